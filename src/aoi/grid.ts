@@ -1,0 +1,110 @@
+export interface Area {
+  readonly minX: number;
+  readonly maxX: number;
+  readonly minZ: number;
+  readonly maxZ: number;
+}
+
+export interface GridMap extends Area {
+  readonly cellX: number;
+  readonly cellZ: number;
+}
+
+/** Keeps `row * columns + column` an exact integer. */
+export const MAX_CELLS_PER_SIDE: number = 2 ** 26;
+
+export interface Cell<Content> {
+  readonly grid: Grid<Content>;
+  readonly column: number;
+  readonly row: number;
+  /** Those of the nine cells in sight of this one that exist, itself included. */
+  readonly around: Cell<Content>[];
+  readonly content: Content;
+}
+
+/** Whether one cell is among the nine around the other. Nowhere is in sight of nothing. */
+export function inSight<Content>(a: Cell<Content> | undefined, b: Cell<Content> | undefined): boolean {
+  if (a === undefined || b === undefined) return false;
+  return a.grid === b.grid && Math.abs(a.column - b.column) <= 1 && Math.abs(a.row - b.row) <= 1;
+}
+
+/** A map cut into cells. Only cells in use exist, so a map's size costs neither time nor memory. */
+export class Grid<Content> {
+  readonly columns: number;
+  readonly rows: number;
+  private readonly cells: Map<number, Cell<Content>> = new Map();
+
+  constructor(
+    readonly map: GridMap,
+    private readonly createContent: () => Content,
+  ) {
+    // Rounding down leaves the remainder to the last column and row.
+    this.columns = Math.max(1, Math.floor((map.maxX - map.minX) / map.cellX));
+    this.rows = Math.max(1, Math.floor((map.maxZ - map.minZ) / map.cellZ));
+  }
+
+  get cellCount(): number {
+    return this.cells.size;
+  }
+
+  clampX(x: number): number {
+    return clamp(x, this.map.minX, this.map.maxX);
+  }
+
+  clampZ(z: number): number {
+    return clamp(z, this.map.minZ, this.map.maxZ);
+  }
+
+  /** The cell that holds a point, made on first use. A point off the map gets the nearest cell. */
+  cellAt(x: number, z: number): Cell<Content> {
+    const column = this.columnAt(x);
+    const row = this.rowAt(z);
+    return this.find(column, row) ?? this.create(column, row);
+  }
+
+  /** Forgets a cell that is no longer in use. */
+  release(cell: Cell<Content>): void {
+    if (this.find(cell.column, cell.row) !== cell) return;
+    this.cells.delete(cell.row * this.columns + cell.column);
+    for (const neighbour of cell.around) {
+      if (neighbour !== cell) removeUnordered(neighbour.around, cell);
+    }
+  }
+
+  private columnAt(x: number): number {
+    return clamp(Math.floor((x - this.map.minX) / this.map.cellX), 0, this.columns - 1);
+  }
+
+  private rowAt(z: number): number {
+    return clamp(Math.floor((z - this.map.minZ) / this.map.cellZ), 0, this.rows - 1);
+  }
+
+  private find(column: number, row: number): Cell<Content> | undefined {
+    // Past either side, the key would name a cell of another row.
+    return column < 0 || column >= this.columns ? undefined : this.cells.get(row * this.columns + column);
+  }
+
+  private create(column: number, row: number): Cell<Content> {
+    const cell: Cell<Content> = { grid: this, column, row, around: [], content: this.createContent() };
+    this.cells.set(row * this.columns + column, cell);
+    for (let r = row - 1; r <= row + 1; r++) {
+      for (let c = column - 1; c <= column + 1; c++) {
+        const neighbour = this.find(c, r);
+        if (neighbour === undefined) continue;
+        cell.around.push(neighbour);
+        if (neighbour !== cell) neighbour.around.push(cell);
+      }
+    }
+    return cell;
+  }
+}
+
+/** Removes an item that is in the list, by moving the last one into its place. */
+export function removeUnordered<Item>(list: Item[], item: Item): void {
+  const last = list.pop();
+  if (last !== undefined && last !== item) list[list.indexOf(item)] = last;
+}
+
+function clamp(value: number, min: number, max: number): number {
+  return Math.min(Math.max(value, min), max);
+}

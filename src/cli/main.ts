@@ -1,0 +1,37 @@
+import { Command } from "commander";
+import { description, version } from "../../package.json";
+import { StartupError } from "../core/startup-error";
+import { escapeUnprintable } from "./log-output";
+import { serveCommand } from "./serve";
+
+const serve = serveCommand();
+const program = new Command("ninegrid")
+  .description(description)
+  .version(version)
+  .addCommand(serve, { isDefault: true })
+  .addHelpText("after", () => `\n${serve.helpInformation()}`);
+
+for (const command of [program, ...program.commands]) {
+  command.configureOutput({
+    outputError: (text: string) =>
+      complain(
+        text
+          .replace(/^error: /, "")
+          .trim()
+          .replace("\n", " "),
+      ),
+  });
+}
+
+try {
+  await program.parseAsync();
+  process.exit(0);
+} catch (error) {
+  if (!(error instanceof StartupError)) throw error;
+  complain(error.message);
+  process.exit(1);
+}
+
+function complain(message: string): void {
+  console.error(`ninegrid: ${escapeUnprintable(message)}`);
+}

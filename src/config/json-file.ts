@@ -1,0 +1,54 @@
+import { readFileSync } from "node:fs";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { StartupError } from "../core/startup-error";
+
+export type JsonObject = Record<string, unknown>;
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Reads a JSON object as editors save one: comments, trailing commas, a byte-order mark and UTF-16 are fine. */
+export function readJsonFile(path: string): JsonObject {
+  const text = readText(path);
+  const fail = (offset: number, cause: string): StartupError =>
+    new StartupError(`${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}: ${cause}.`);
+
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) {
+    const cause = printParseErrorCode(error.error)
+      .replace(/\B[A-Z]/g, " $&")
+      .toLowerCase();
+    throw fail(error.offset, `not valid JSON (${cause}). Check the quotes, commas and braces there`);
+  }
+  if (tree === undefined) return {};
+  if (tree.type !== "object") throw fail(tree.offset, 'the file must hold one object, such as { "port": 8999 }');
+  const repeated = findRepeatedKey(tree);
+  if (repeated) throw fail(repeated.offset, `${JSON.stringify(repeated.value)} is set twice. Remove one`);
+  return getNodeValue(tree);
+}
+
+function readText(path: string): string {
+  try {
+    const bytes = readFileSync(path);
+    const mark = bytes.subarray(0, 2).toString("hex");
+    return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    throw new StartupError(`cannot read the config file ${path} (${cause}). Check the path and its permissions.`);
+  }
+}
+
+function findRepeatedKey(object: Node): Node | undefined {
+  const seen = new Set<unknown>();
+  for (const property of object.children ?? []) {
+    const [key, value] = property.children ?? [];
+    if (seen.has(key?.value)) return key;
+    seen.add(key?.value);
+    const nested = value?.type === "object" ? findRepeatedKey(value) : undefined;
+    if (nested) return nested;
+  }
+  return undefined;
+}

@@ -1,0 +1,63 @@
+import type * as z from "zod";
+import { StartupError } from "../core/startup-error";
+import { isJsonObject, type JsonObject } from "./json-file";
+import { settingPaths } from "./names";
+import { nearest } from "./nearest";
+import { type Settings, settingsSchema } from "./schema";
+
+/** Some settings from one place: the file, one variable or one flag. */
+export interface Layer {
+  /** Completes "port …", as in "in ninegrid.json" or "from --port". */
+  readonly origin: string;
+  readonly values: JsonObject;
+}
+
+/** Lays each layer over the ones before it, and all over the defaults. A bad value is named with its origin. */
+export function resolveSettings(layers: readonly Layer[]): Settings {
+  const merged = layers.reduce((below: JsonObject, layer: Layer) => merge(below, layer.values), {});
+  const result = settingsSchema.safeParse(merged);
+  if (result.success) return result.data;
+  throw new StartupError(result.error.issues.map((issue: z.core.$ZodIssue) => explain(issue, layers)).join(" "));
+}
+
+/** A layer that holds one setting. */
+export function singleSetting(path: string, value: unknown, origin: string): Layer {
+  const [key = "", ...inner] = path.split(".");
+  return {
+    origin,
+    values: { [key]: inner.reduceRight((nested: unknown, name: string) => ({ [name]: nested }), value) },
+  };
+}
+
+function merge(below: JsonObject, above: JsonObject): JsonObject {
+  const merged = new Map(Object.entries(below));
+  for (const [key, value] of Object.entries(above)) {
+    const lower = merged.get(key);
+    if (value !== undefined) merged.set(key, isJsonObject(lower) && isJsonObject(value) ? merge(lower, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+function explain(issue: z.core.$ZodIssue, layers: readonly Layer[]): string {
+  const path = issue.path.map(String);
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key: string) => explainUnknown([...path, key], layers)).join(" ");
+  }
+  const rule = issue.code === "invalid_type" ? "must be an object of settings, in braces" : issue.message;
+  return `${path.join(".")} ${originOf(path, layers)} ${rule}.`;
+}
+
+function explainUnknown(path: readonly string[], layers: readonly Layer[]): string {
+  const name = path.join(".");
+  const known = settingPaths().flatMap((leaf: string) => [leaf, leaf.replace(/\.\w+$/, "")]);
+  const guess = nearest(name, known) ?? nearest(`world.${name}`, known);
+  const nesting = guess?.includes(".") ? ", as nested objects" : "";
+  const fix = guess ? `Did you mean ${guess}${nesting}?` : "Remove it.";
+  return `${JSON.stringify(name)} ${originOf(path, layers)} is not a setting. ${fix}`;
+}
+
+function originOf(path: readonly string[], layers: readonly Layer[]): string {
+  const valueIn = (layer: Layer): unknown =>
+    path.reduce((at: unknown, key: string) => (isJsonObject(at) ? at[key] : undefined), layer.values);
+  return layers.findLast((layer: Layer) => valueIn(layer) !== undefined)?.origin ?? "(left at its default)";
+}

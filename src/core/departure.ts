@@ -1,0 +1,10 @@
+/** Why the server turned a client away. Each is also an incident. */
+export type DropReason =
+  "server-full" | "address-full" | "frame-too-large" | "wrong-layout" | "frame-timeout" | "rate-limit" | "slow-reader";
+
+/** How a session ended. */
+export interface Departure {
+  readonly reason: DropReason | "disconnected" | "shutdown";
+  /** The cause in words. The client is told it, where it can still be reached. */
+  readonly message: string;
+}

@@ -1,0 +1,32 @@
+import type { Log, LogFields } from "./log";
+
+/** Every way in which the server turns a client or its message away, with the line that it logs. */
+const LOG_MESSAGES = {
+  "server-full": "refused a client: maxConnections reached",
+  "address-full": "refused a client: maxConnectionsPerAddress reached",
+  "frame-too-large": "dropped a client: frame length over the maxFrameBytes limit",
+  "wrong-layout": "dropped a client: frame too large, and its header looks like Zinx's big-endian layout",
+  "frame-timeout": "dropped a client: unfinished frame timed out",
+  "rate-limit": "dropped a client: over its rate limit",
+  "slow-reader": "dropped a client: it stopped reading and its send queue is full",
+  "unknown-message": "skipped a message: unknown id",
+  "malformed-message": "skipped a message: malformed body",
+  "invalid-position": "skipped a move: NaN or Infinity",
+  "action-limit": "skipped an action: over the rate limit",
+  "chat-limit": "skipped a chat line: over the rate limit",
+  "chat-busy": "skipped a chat line: over the server-wide chat budget",
+} as const;
+
+export type Incident = keyof typeof LOG_MESSAGES;
+
+/** Counts each incident by its cause, and logs it. */
+export class Incidents {
+  readonly counts: Partial<Record<Incident, number>> = {};
+
+  constructor(private readonly log: Log) {}
+
+  report(cause: Incident, fields: LogFields): void {
+    this.counts[cause] = (this.counts[cause] ?? 0) + 1;
+    this.log("warn", LOG_MESSAGES[cause], fields);
+  }
+}

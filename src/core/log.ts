@@ -1,0 +1,6 @@
+export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+export type LogFields = Readonly<Record<string, unknown>>;
+
+/** A message is the server's own fixed wording. Whatever varies, and all that a client sent, goes in fields. */
+export type Log = (level: LogLevel, message: string, fields?: LogFields) => void;

@@ -1,0 +1,105 @@
+import type { Connection, Receiver } from "../transport/connection";
+import { FrameReader, type FrameSink, HEADER_BYTES, type OversizedFrame } from "../wire/frames";
+import type { Cancel, Clock } from "./clock";
+import type { Departure } from "./departure";
+import { RateLimit } from "./rate-limit";
+
+export interface SessionLimits {
+  readonly maxFrameBytes: number;
+  readonly frameTimeoutMs: number;
+  readonly maxMessagesPerSecond: number;
+  readonly maxBytesPerSecond: number;
+  readonly maxQueuedBytes: number;
+}
+
+export interface SessionOwner {
+  message(id: number, body: Uint8Array): void;
+  /** Called once, possibly in the middle of a flush. The owner closes the connection when it is ready to. */
+  ended(departure: Departure): void;
+}
+
+/** One client's connection as a stream of messages, held to its limits in both directions. */
+export class Session implements Receiver, FrameSink {
+  private readonly frames: FrameReader;
+  private readonly messageRate: RateLimit;
+  private readonly byteRate: RateLimit;
+  private receivedAtMs: number = 0;
+  /** When the first byte of the unfinished frame came. */
+  private frameStartMs: number = 0;
+  private cancelFrameTimer: Cancel | undefined;
+  private hasEnded: boolean = false;
+
+  constructor(
+    readonly connection: Connection,
+    private readonly limits: SessionLimits,
+    private readonly clock: Clock,
+    private readonly owner: SessionOwner,
+  ) {
+    this.frames = new FrameReader(limits.maxFrameBytes, this);
+    this.messageRate = new RateLimit(limits.maxMessagesPerSecond);
+    this.byteRate = new RateLimit(limits.maxBytesPerSecond);
+  }
+
+  write(bytes: Uint8Array, start: number, end: number): void {
+    this.connection.write(bytes, start, end);
+    if (this.connection.queuedBytes > this.limits.maxQueuedBytes) {
+      this.end({ reason: "slow-reader", message: `More than ${this.limits.maxQueuedBytes} bytes went unread.` });
+      this.connection.abort();
+    }
+  }
+
+  end(departure: Departure): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.frames.stop();
+    this.cancelFrameTimer?.();
+    this.owner.ended(departure);
+  }
+
+  receive(chunk: Uint8Array): void {
+    this.receivedAtMs = this.clock.now();
+    if (!this.frames.isMidFrame) this.frameStartMs = this.receivedAtMs;
+    this.frames.push(chunk);
+    if (this.cancelFrameTimer === undefined) this.watchUnfinishedFrame();
+  }
+
+  closed(cause: string): void {
+    this.end({ reason: "disconnected", message: cause });
+  }
+
+  frame(id: number, body: Uint8Array): void {
+    this.frameStartMs = this.receivedAtMs;
+    if (!this.messageRate.take(1, this.receivedAtMs)) {
+      this.endOverRate(`${this.limits.maxMessagesPerSecond} messages`);
+    } else if (!this.byteRate.take(HEADER_BYTES + body.length, this.receivedAtMs)) {
+      this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
+    } else {
+      this.owner.message(id, body);
+    }
+  }
+
+  oversized({ claimedBytes, looksBigEndian }: OversizedFrame): void {
+    const message = `A frame of ${claimedBytes} bytes is too large: the limit is ${this.limits.maxFrameBytes}.`;
+    const hint = "Its header looks big-endian. Send the length, then the message id, both little-endian.";
+    this.end(
+      looksBigEndian
+        ? { reason: "wrong-layout", message: `${message} ${hint}` }
+        : { reason: "frame-too-large", message },
+    );
+  }
+
+  private endOverRate(limit: string): void {
+    this.end({ reason: "rate-limit", message: `Sending too fast: the rate limit is ${limit} a second.` });
+  }
+
+  /** One timer serves any number of frames: when it fires, it looks at whichever is unfinished then. */
+  private watchUnfinishedFrame(): void {
+    this.cancelFrameTimer = undefined;
+    if (!this.frames.isMidFrame) return;
+    const { frameTimeoutMs } = this.limits;
+    const remainingMs = this.frameStartMs + frameTimeoutMs - this.clock.now();
+    if (remainingMs > 0) this.cancelFrameTimer = this.clock.after(remainingMs, () => this.watchUnfinishedFrame());
+    else
+      this.end({ reason: "frame-timeout", message: `Timed out: a frame stayed unfinished for ${frameTimeoutMs} ms.` });
+  }
+}

@@ -1,0 +1,31 @@
+import { StartupError } from "../core/startup-error";
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+  /** The flag that sets the port, to name in the fix. */
+  readonly flag: string;
+}
+
+/** Turns a failure to bind into one line with the cause and the fix. */
+export function explainListenError(error: unknown, { host, port, flag }: Endpoint): StartupError {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  const explain = (cause: string): StartupError =>
+    new StartupError(`cannot listen on ${joinHostPort(host, port)}: ${cause}`, { cause: error });
+  switch (code) {
+    case "EADDRINUSE":
+      return explain(`the port is already in use. Stop the program that holds it, or choose another with ${flag}.`);
+    case "EACCES":
+      return explain(`permission denied. Choose a port of 1024 or above with ${flag}.`);
+    case "EADDRNOTAVAIL":
+    case "ENOTFOUND":
+    case "EAI_AGAIN":
+      return explain("that host is not an address of this machine. Set --host to one that is, or to 0.0.0.0 for all.");
+    default:
+      return explain(`${code ?? error}. Check --host and ${flag}.`);
+  }
+}
+
+export function joinHostPort(host: string, port: number): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}

@@ -1,0 +1,39 @@
+const INITIAL_CAPACITY: number = 64;
+
+/** A growable byte buffer, made to be reused: shortening it keeps its memory. */
+export class ByteWriter {
+  /** Replaced when the buffer grows, so read it again after appending. */
+  bytes: Uint8Array = new Uint8Array(INITIAL_CAPACITY);
+  view: DataView = new DataView(this.bytes.buffer);
+  length: number = 0;
+
+  /** Makes room for `count` more bytes, for callers that store into `bytes` or `view` themselves. */
+  reserve(count: number): void {
+    if (this.length + count > this.bytes.length) this.grow(this.length + count);
+  }
+
+  append(source: Uint8Array): void {
+    this.reserve(source.length);
+    this.bytes.set(source, this.length);
+    this.length += source.length;
+  }
+
+  /** Appends a copy of an earlier part of this buffer, without allocating a view of it. */
+  repeat(start: number, end: number): void {
+    this.reserve(end - start);
+    this.bytes.copyWithin(this.length, start, end);
+    this.length += end - start;
+  }
+
+  /** A view of the contents, valid until the next change. */
+  contents(): Uint8Array {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  private grow(needed: number): void {
+    const grown = new Uint8Array(Math.max(needed, this.bytes.length * 2));
+    grown.set(this.contents());
+    this.bytes = grown;
+    this.view = new DataView(grown.buffer);
+  }
+}
