@@ -7,7 +7,6 @@ const outfile: string = process.argv[2] ?? join(root, "dist", "ninegrid");
 
 await Bun.build({
   entrypoints: [join(root, "src", "cli", "main.ts")],
-  sourcemap: "inline",
   // Left on, a stray .env would change the settings and a bunfig.toml could run code.
   compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
 });

@@ -1,7 +1,5 @@
 import type { Cancel, Clock } from "./clock";
 
-/** Rest this many times as long as the last flush took, which holds flushing to a third of the time. */
-const REST_PER_COST: number = 2;
 /** Timers are no finer than this, so a shorter wait would be a longer one than asked for. */
 const TIMER_RESOLUTION_MS: number = 1;
 
@@ -38,7 +36,8 @@ export class FlushScheduler {
       this.flush();
     } finally {
       const endMs = this.clock.now();
-      const restMs = Math.min((endMs - startMs) * REST_PER_COST, this.pace.tickMs);
+      // Resting as long as the flush took leaves half the time for input.
+      const restMs = Math.min(endMs - startMs, this.pace.tickMs);
       this.restUntilMs = Math.max(
         restMs < TIMER_RESOLUTION_MS ? endMs : endMs + restMs,
         startMs + this.pace.minIntervalMs,

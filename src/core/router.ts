@@ -1,7 +1,7 @@
-import { type DescMessage, fromBinary, type MessageShape } from "@bufbuild/protobuf";
+import type { Decoder } from "../wire/decoder";
 import type { Incidents } from "./incidents";
 
-type Route<Sender> = (sender: Sender, body: Uint8Array) => void;
+type Route<Sender> = (sender: Sender, bytes: Uint8Array, start: number, end: number) => void;
 
 /** Decodes each message and hands it to the handler for its id. */
 export class Router<Sender extends { readonly id: number }> {
@@ -9,27 +9,23 @@ export class Router<Sender extends { readonly id: number }> {
 
   constructor(private readonly incidents: Incidents) {}
 
-  on<Schema extends DescMessage>(
-    id: number,
-    schema: Schema,
-    handler: (sender: Sender, message: MessageShape<Schema>) => void,
-  ): void {
-    this.routes.set(id, (sender: Sender, body: Uint8Array): void => {
-      let message: MessageShape<Schema>;
+  on<Message>(id: number, decode: Decoder<Message>, handler: (sender: Sender, message: Message) => void): void {
+    this.routes.set(id, (sender: Sender, bytes: Uint8Array, start: number, end: number): void => {
+      let message: Message;
       try {
-        message = fromBinary(schema, body);
+        message = decode(bytes, start, end);
       } catch (error) {
         const detail = error instanceof Error ? error.message : error;
-        this.incidents.report("malformed-message", { player: sender.id, id, type: schema.typeName, detail });
+        this.incidents.report("malformed-message", { player: sender.id, id, detail });
         return;
       }
       handler(sender, message);
     });
   }
 
-  dispatch(sender: Sender, id: number, body: Uint8Array): void {
+  dispatch(sender: Sender, id: number, bytes: Uint8Array, start: number, end: number): void {
     const route = this.routes.get(id);
-    if (route) route(sender, body);
+    if (route) route(sender, bytes, start, end);
     else this.incidents.report("unknown-message", { player: sender.id, id });
   }
 }

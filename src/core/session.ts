@@ -13,7 +13,8 @@ export interface SessionLimits {
 }
 
 export interface SessionOwner {
-  message(id: number, body: Uint8Array): void;
+  /** The body is `bytes[start..end]`. */
+  message(id: number, bytes: Uint8Array, start: number, end: number): void;
   /** Called once, possibly in the middle of a flush. The owner closes the connection when it is ready to. */
   ended(departure: Departure): void;
 }
@@ -67,14 +68,14 @@ export class Session implements Receiver, FrameSink {
     this.end({ reason: "disconnected", message: cause });
   }
 
-  frame(id: number, body: Uint8Array): void {
+  frame(id: number, bytes: Uint8Array, start: number, end: number): void {
     this.frameStartMs = this.receivedAtMs;
     if (!this.messageRate.take(1, this.receivedAtMs)) {
       this.endOverRate(`${this.limits.maxMessagesPerSecond} messages`);
-    } else if (!this.byteRate.take(HEADER_BYTES + body.length, this.receivedAtMs)) {
+    } else if (!this.byteRate.take(HEADER_BYTES + end - start, this.receivedAtMs)) {
       this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
     } else {
-      this.owner.message(id, body);
+      this.owner.message(id, bytes, start, end);
     }
   }
 

@@ -43,7 +43,8 @@ export class Roster {
   accept(connection: Connection): Receiver {
     const { settings, clock, router, world, log } = this.parts;
     const session = new Session(connection, settings, clock, {
-      message: (id: number, body: Uint8Array): void => viewer.entity && router.dispatch(viewer.entity, id, body),
+      message: (id: number, bytes: Uint8Array, start: number, end: number): void =>
+        viewer.entity && router.dispatch(viewer.entity, id, bytes, start, end),
       ended: (departure: Departure): void => this.noteLeaver({ session, viewer, departure }),
     });
     const viewer = new Viewer(session);

@@ -1,6 +1,7 @@
 // A frame:  length: u32 LE | message id: u32 LE | `length` bytes of body
 
 import { ByteWriter } from "./byte-writer";
+import { readUint32 } from "./read-uint32";
 
 export const HEADER_BYTES: number = 8;
 
@@ -30,8 +31,8 @@ export interface OversizedFrame {
 }
 
 export interface FrameSink {
-  /** `body` is the sink's to keep. */
-  frame(id: number, body: Uint8Array): void;
+  /** The body is `bytes[start..end]`, the sink's to keep. A view of it would cost more than handling a move. */
+  frame(id: number, bytes: Uint8Array, start: number, end: number): void;
   oversized(frame: OversizedFrame): void;
 }
 
@@ -100,13 +101,6 @@ export class FrameReader {
   }
 
   private deliver(bytes: Uint8Array, start: number, end: number): void {
-    this.sink.frame(readUint32(bytes, start + 4), bytes.subarray(start + HEADER_BYTES, end));
+    this.sink.frame(readUint32(bytes, start + 4), bytes, start + HEADER_BYTES, end);
   }
-}
-
-/** Little-endian. A DataView would be one more allocation for every read from a socket. */
-function readUint32(bytes: Uint8Array, at: number): number {
-  return (
-    ((bytes[at] ?? 0) | ((bytes[at + 1] ?? 0) << 8) | ((bytes[at + 2] ?? 0) << 16) | ((bytes[at + 3] ?? 0) << 24)) >>> 0
-  );
 }

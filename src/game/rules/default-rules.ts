@@ -3,8 +3,10 @@ import type { Incidents } from "../../core/incidents";
 import type { Log } from "../../core/log";
 import { RateLimit } from "../../core/rate-limit";
 import type { Router } from "../../core/router";
-import { ActionSchema, PositionSchema, TalkSchema } from "../../gen/pb/classic_pb";
+import { ActionSchema, TalkSchema } from "../../gen/pb/classic_pb";
 import { ClassicId, encodeAction, encodeChat, SERVER_PID } from "../../wire/classic-messages";
+import { moveDecoder } from "../../wire/classic-move";
+import { protobufDecoder } from "../../wire/decoder";
 import type { Entity } from "../../world/entity";
 import type { World } from "../../world/world";
 import { ChatBudget } from "./chat-budget";
@@ -30,16 +32,17 @@ export function installDefaultRules(parts: RuleParts): Cancel {
 }
 
 function installMoves({ router, world, incidents }: RuleParts): void {
-  router.on(ClassicId.move, PositionSchema, (player, { X, Y, Z, V }) => {
+  router.on(ClassicId.move, moveDecoder(), (player, position) => {
+    const { x, y, z, facing } = position;
     // Four float32 values cannot overflow a double, so the sum is finite only if each one is.
-    if (Number.isFinite(X + Y + Z + V)) world.move(player, { x: X, y: Y, z: Z, facing: V });
-    else incidents.report("invalid-position", { player: player.id, detail: `${X} ${Y} ${Z} ${V}` });
+    if (Number.isFinite(x + y + z + facing)) world.move(player, position);
+    else incidents.report("invalid-position", { player: player.id, detail: `${x} ${y} ${z} ${facing}` });
   });
 }
 
 function installActions({ router, world, incidents, settings, clock }: RuleParts): void {
   const mayAct = perPlayerRate(settings.maxActionsPerSecond, clock);
-  router.on(ClassicId.action, ActionSchema, (player, { ActionData }) => {
+  router.on(ClassicId.action, protobufDecoder(ActionSchema), (player, { ActionData }) => {
     if (mayAct(player)) world.sendNearby(player, ClassicId.broadcast, encodeAction(player.id, ActionData));
     else incidents.report("action-limit", { player: player.id });
   });
@@ -57,7 +60,7 @@ function installChat({ router, world, incidents, settings, clock, log }: RulePar
     world.send(player.viewer, { id: ClassicId.broadcast, body });
   };
 
-  router.on(ClassicId.talk, TalkSchema, (player, { Content }) => {
+  router.on(ClassicId.talk, protobufDecoder(TalkSchema), (player, { Content }) => {
     if (!mayTalk(player)) return refuse(player, "chat-limit", "you are sending too fast");
     const body = encodeChat(player.id, Content);
     const release = (): void => {
