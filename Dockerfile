@@ -1,0 +1,22 @@
+# The base images are arguments, so that a mirror or a local image can stand in.
+ARG BUILD_IMAGE=oven/bun:1.5.0
+ARG RUNTIME_IMAGE=debian:bookworm-slim
+
+FROM ${BUILD_IMAGE} AS build
+WORKDIR /build
+COPY package.json bun.lock ./
+RUN bun install --frozen-lockfile --production
+COPY tsconfig.json ./
+COPY scripts scripts
+COPY src src
+RUN bun run build
+
+FROM ${RUNTIME_IMAGE}
+COPY --from=build /build/dist/ninegrid /usr/local/bin/ninegrid
+# Mount a folder here to supply a ninegrid.json.
+WORKDIR /app
+USER 65532:65532
+EXPOSE 8999
+# The exec form makes the server process 1, so that SIGTERM reaches it.
+ENTRYPOINT ["/usr/local/bin/ninegrid"]
+CMD ["serve"]

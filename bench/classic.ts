@@ -1,0 +1,65 @@
+// The classic protocol's speed targets. See docs/benchmarks.md.
+
+import { parseArgs } from "node:util";
+import { buildTools, type CrowdReport, median, runCrowd, type Target, withServer } from "./harness";
+
+type Figures = ReturnType<typeof summarize>;
+
+interface Workload {
+  readonly crowd: string;
+  readonly holds: (figures: Figures) => boolean;
+}
+
+const TIMES_THE_PEER: number = 50;
+const WORKLOADS: readonly Workload[] = [
+  {
+    crowd: "--players 3000",
+    holds: (f: Figures) => f.delivered >= 0.95 && f.p99Ms <= 150 && f.rssMb <= 150 && f.userShare <= 0.3,
+  },
+  { crowd: "--players 100", holds: (f: Figures) => f.p50Ms <= 1 },
+  { crowd: "--players 1000 --cols 2 --rows 2", holds: (f: Figures) => f.delivered >= 0.95 && f.p99Ms <= 100 },
+];
+
+const { values: flags } = parseArgs({
+  options: { runs: { type: "string", default: "3" }, "peer-port": { type: "string" }, "peer-pid": { type: "string" } },
+});
+
+await buildTools();
+const rows: Record<string, Figures & { met?: boolean }> = {};
+for (const { crowd, holds } of WORKLOADS) {
+  const figures = await measure(() => withServer([], (server: Target) => runCrowd(server, crowd.split(" "))));
+  rows[crowd] = { ...figures, met: holds(figures) && figures.faults === 0 };
+}
+let met: boolean = Object.values(rows).every((row) => row.met);
+
+if (flags["peer-port"]) {
+  const peer = { port: Number(flags["peer-port"]), pid: Number(flags["peer-pid"]) };
+  const theirs = await measure(() => runCrowd(peer, ["--players", "300"]));
+  const ratio = (rows["--players 3000"]?.updatesPerCpuSecond ?? 0) / theirs.updatesPerCpuSecond;
+  rows["peer, --players 300"] = theirs;
+  met &&= ratio >= TIMES_THE_PEER;
+  console.log(`${ratio.toFixed(0)} times the peer's updates per CPU second (target: ${TIMES_THE_PEER})`);
+}
+console.table(rows);
+process.exit(met ? 0 : 1);
+
+async function measure(run: () => Promise<CrowdReport>): Promise<Figures> {
+  const reports: CrowdReport[] = [];
+  while (reports.length < Number(flags.runs)) reports.push(await run());
+  return summarize(reports);
+}
+
+function summarize(reports: readonly CrowdReport[]) {
+  const middle = (figure: (report: CrowdReport) => number): number =>
+    Number(median(reports.map(figure)).toPrecision(3));
+  return {
+    delivered: middle((r) => r.delivered),
+    p50Ms: middle((r) => r.p50_ms),
+    p99Ms: middle((r) => r.p99_ms),
+    cpu: middle((r) => r.server_cpu),
+    userShare: middle((r) => r.server_user_cpu / r.server_cpu),
+    rssMb: middle((r) => r.server_rss_mb),
+    updatesPerCpuSecond: middle((r) => r.updates_per_s / r.server_cpu),
+    faults: reports.reduce((sum: number, r: CrowdReport) => sum + r.wrong_views + r.disconnected, 0),
+  };
+}

@@ -1,0 +1,67 @@
+// Runs the executable on core 0 and bench/crowd.c on core 1. Needs Linux, cc and taskset.
+
+import { join } from "node:path";
+import { $, type Subprocess } from "bun";
+
+const root: string = join(import.meta.dir, "..");
+const crowdPath: string = join(root, "dist", "crowd");
+
+export interface CrowdReport {
+  readonly updates_per_s: number;
+  readonly delivered: number;
+  readonly p50_ms: number;
+  readonly p99_ms: number;
+  readonly server_cpu: number;
+  readonly server_user_cpu: number;
+  readonly server_rss_mb: number;
+  readonly wrong_views: number;
+  readonly disconnected: number;
+}
+
+export interface Target {
+  readonly port: number;
+  readonly pid: number;
+}
+
+export async function buildTools(): Promise<void> {
+  await $`${process.execPath} ${join(root, "scripts", "build.ts")}`.quiet();
+  await $`cc -O2 -o ${crowdPath} ${join(root, "bench", "crowd.c")} -lm`;
+}
+
+export async function runCrowd({ port, pid }: Target, args: readonly string[]): Promise<CrowdReport> {
+  // It exits 1 on a wrong view, which the report shows.
+  const { stdout, stderr } = await $`taskset -c 1 ${crowdPath} --port ${port} --server-pid ${pid} ${args}`
+    .nothrow()
+    .quiet();
+  if (!stdout.includes("updates_per_s")) throw new Error(`the crowd failed: ${stdout}${stderr}`);
+  return JSON.parse(stdout.toString());
+}
+
+/** Runs `work` against a fresh server, then stops it. `logLines` goes on filling until then. */
+export async function withServer<Result>(
+  args: readonly string[],
+  work: (target: Target, logLines: readonly string[]) => Promise<Result>,
+): Promise<Result> {
+  const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", "--port", "0"];
+  const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], { stderr: "inherit" });
+  const logLines: string[] = [];
+  const listening = Promise.withResolvers<number>();
+  void (async (): Promise<void> => {
+    for await (const text of server.stdout.pipeThrough(new TextDecoderStream())) {
+      logLines.push(...text.trim().split("\n"));
+      const port = /listening on tcp:.*?:(\d+)/.exec(text)?.[1];
+      if (port) listening.resolve(Number(port));
+    }
+    listening.reject(new Error("the server exited before it listened"));
+  })();
+  try {
+    return await work({ port: await listening.promise, pid: server.pid }, logLines);
+  } finally {
+    server.kill();
+    await server.exited;
+  }
+}
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a: number, b: number) => a - b)[values.length >> 1] ?? Number.NaN;
+}

@@ -1,0 +1,25 @@
+import { expect, test } from "bun:test";
+import { createLog } from "../../src/cli/log-output";
+
+const hostile = 'hi\n{"level":"ERROR"} \u001b[2J\u009b\u202e\u2028{player} %s';
+
+function logged(isTTY: boolean) {
+  const lines: string[] = [];
+  const log = createLog({ isTTY, write: (line) => lines.push(line) }, "info");
+  log("debug", "below the level");
+  log("warn", "chat", { player: 7, text: hostile, absent: undefined });
+  return lines;
+}
+
+test("off a terminal, a record is one line of JSON with the text intact", () => {
+  const [line = "", ...more] = logged(false);
+  expect(more).toEqual([]);
+  expect(line.slice(0, -1)).not.toMatch(/\p{Cc}/u);
+  expect(JSON.parse(line)).toMatchObject({ level: "WARN", message: "chat", player: 7, text: hostile });
+});
+
+test("on a terminal, it is one readable line in which the text can do nothing", () => {
+  expect(logged(true).map((line) => line.replace(/^[\d:.]+ /, ""))).toEqual([
+    `${String.raw`WRN chat player=7 text="hi\n{\"level\":\"ERROR\"} \u001b[2J\u009b\u202e\u2028{player} %s"`}\n`,
+  ]);
+});

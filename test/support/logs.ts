@@ -1,0 +1,12 @@
+import { resolveSettings } from "../../src/config/resolve";
+import type { Log } from "../../src/core/log";
+
+export const settingsWith = (values: Record<string, unknown> = {}) =>
+  resolveSettings([{ origin: "in a test", values }]);
+
+export function recordLog() {
+  const lines: Record<string, unknown>[] = [];
+  const log: Log = (level, message, fields) => lines.push({ level, message, ...fields });
+  const warnings = () => lines.filter(({ level }) => level === "warn" || level === "error");
+  return { log, lines, warnings };
+}

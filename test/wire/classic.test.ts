@@ -1,0 +1,65 @@
+import { describe, expect, test } from "bun:test";
+import { create, type DescMessage, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import fc from "fast-check";
+import { BroadCastSchema, PositionSchema, SyncPidSchema, SyncPlayersSchema } from "../../src/gen/pb/classic_pb";
+import { ByteWriter } from "../../src/wire/byte-writer";
+import { moveDecoder } from "../../src/wire/classic-move";
+import * as byHand from "../../src/wire/classic-view-frames";
+import { frame } from "../support/classic";
+
+const float = fc.oneof(fc.float({ noNaN: true }), fc.constantFrom(0, -0));
+const id = fc.oneof(fc.integer({ min: 1, max: 2 ** 31 - 1 }), fc.constantFrom(1, 127, 128, 16_383, 16_384, 2 ** 28));
+const sighting = fc.record({ id, x: float, y: float, z: float, facing: float });
+const P = ({ x, y, z, facing }: byHand.Sighting) => ({ X: x, Y: y, Z: z, V: facing });
+
+function generated<Schema extends DescMessage>(id: number, schema: Schema, init: MessageInitShape<Schema>) {
+  return frame(id, toBinary(schema, create(schema, init)));
+}
+
+describe("the hand-written paths agree with the generated code", () => {
+  test("encoding", () => {
+    const property = fc.property(sighting, fc.array(sighting), (one, many) => {
+      const out = new ByteWriter();
+      byHand.appendYourId(out, one.id);
+      byHand.appendAppeared(out, one);
+      byHand.appendInView(out, many);
+      byHand.appendMoved(out, one);
+      byHand.appendLeft(out, one.id);
+      const Data = { case: "P", value: P(one) } as const;
+      expect(Buffer.from(out.contents())).toEqual(
+        Buffer.concat([
+          generated(1, SyncPidSchema, { Pid: one.id }),
+          generated(200, BroadCastSchema, { Pid: one.id, Tp: 2, Data }),
+          generated(202, SyncPlayersSchema, { ps: many.map((each) => ({ Pid: each.id, P: P(each) })) }),
+          generated(200, BroadCastSchema, { Pid: one.id, Tp: 4, Data }),
+          generated(201, SyncPidSchema, { Pid: one.id }),
+        ]),
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  test("decoding, with fields in any order, repeated, unknown or cut short", () => {
+    const tag = fc.oneof({ weight: 8, arbitrary: fc.constantFrom(0x0d, 0x15, 0x1d, 0x25, 0x2d) }, fc.nat(255));
+    const field = fc.tuple(tag, fc.uint8Array({ minLength: 4, maxLength: 4 })).map(([key, value]) => [key, ...value]);
+    const outcome = (decode: () => unknown) => {
+      try {
+        return decode();
+      } catch {
+        return "malformed";
+      }
+    };
+    const decodeMove = moveDecoder();
+    const property = fc.property(fc.array(field, { maxLength: 6 }), fc.constantFrom(0, 0, 0, 1, 3), (fields, lost) => {
+      const body = Uint8Array.from(fields.flat().slice(0, Math.max(0, fields.length * 5 - lost)));
+      const amidOthers = Uint8Array.from([0x0d, 0x0d, ...body, 0x0d, 1, 2, 3, 4]);
+      expect(outcome(() => decodeMove(amidOthers, 2, 2 + body.length))).toEqual(
+        outcome(() => {
+          const { X, Y, Z, V } = fromBinary(PositionSchema, body);
+          return { x: X, y: Y, z: Z, facing: V };
+        }),
+      );
+    });
+    fc.assert(property, { seed: 2, numRuns: 2000 });
+  });
+});

@@ -1,0 +1,63 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { FrameReader, type OversizedFrame } from "../../src/wire/frames";
+import { frame, hex } from "../support/classic";
+
+function read(chunks: Uint8Array[], maxBodyBytes = 4096) {
+  const frames: { id: number; body: Uint8Array }[] = [];
+  const oversized: OversizedFrame[] = [];
+  const reader = new FrameReader(maxBodyBytes, {
+    frame: (id, bytes, start, end) => frames.push({ id, body: bytes.subarray(start, end) }),
+    oversized: (fault) => oversized.push(fault),
+  });
+  for (const chunk of chunks) reader.push(new Uint8Array(chunk));
+  return { frames, oversized, isMidFrame: reader.isMidFrame };
+}
+
+function cut(stream: Uint8Array, points: number[]) {
+  const edges = [0, ...points.map((point) => point % (stream.length + 1)).sort((a, b) => a - b), stream.length];
+  return edges.slice(1).map((end, index) => stream.subarray(edges[index], end));
+}
+
+const frames = fc.array(
+  fc.record(
+    { id: fc.nat(2 ** 32 - 1), body: fc.uint8Array({ maxLength: 200, size: "max" }) },
+    { noNullPrototype: true },
+  ),
+);
+const cuts = fc.array(fc.nat(), { maxLength: 300, size: "max" });
+
+test("any cutting of a stream gives the frames that were sent", () => {
+  const property = fc.property(frames, cuts, (sent, points) => {
+    const stream = Buffer.concat(sent.map(({ id, body }) => frame(id, body)));
+    expect(read(cut(stream, points))).toEqual({ frames: sent, oversized: [], isMidFrame: false });
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("any cutting of any bytes gives what the uncut bytes give", () => {
+  const mostlyZeros = fc.array(fc.oneof({ weight: 12, arbitrary: fc.constant(0) }, fc.nat(40)), { size: "medium" });
+  const property = fc.property(mostlyZeros, cuts, (bytes, points) => {
+    const stream = Uint8Array.from(bytes);
+    expect(read(cut(stream, points), 32)).toEqual(read([stream], 32));
+  });
+  fc.assert(property, { seed: 2, numRuns: 500 });
+});
+
+test("a body of exactly the limit passes, and one byte more stops the reader at the header", () => {
+  expect(read([frame(7, new Uint8Array(4096))]).frames).toHaveLength(1);
+  expect(read([frame(1), frame(7, new Uint8Array(4097)).subarray(0, 8), frame(2)])).toEqual({
+    frames: [{ id: 1, body: new Uint8Array() }],
+    oversized: [{ claimedBytes: 4097, looksBigEndian: false }],
+    isMidFrame: false,
+  });
+});
+
+test.each([
+  ["ffffffff 03000000", 0xffffffff, false],
+  ["00000003 0000000a", 0x03000000, true],
+  ["0001869f 00000000", 0x9f860100, true],
+  ["47455420 2f204854", 0x20544547, false],
+])("the header %s claims %d bytes, and looks big-endian: %p", (header, claimedBytes, looksBigEndian) => {
+  expect(read([hex(header)]).oversized).toEqual([{ claimedBytes, looksBigEndian }]);
+});
