@@ -23,8 +23,7 @@ export function readJsonFile(path: string): JsonObject {
       .toLowerCase();
     throw fail(error.offset, `not valid JSON (${cause}). Check the quotes, commas and braces there`);
   }
-  if (tree === undefined) return {};
-  if (tree.type !== "object") throw fail(tree.offset, 'the file must hold one object, such as { "port": 8999 }');
+  if (tree?.type !== "object") throw fail(tree?.offset ?? 0, 'the file must hold one object, such as { "port": 8999 }');
   const repeated = findRepeatedKey(tree);
   if (repeated) throw fail(repeated.offset, `${JSON.stringify(repeated.value)} is set twice. Remove one`);
   return getNodeValue(tree);

@@ -97,6 +97,7 @@ test.each([
   [{ file: '{ "port": 1 } { "port": 2 }' }, "line 1: not valid JSON"],
   [{ file: '{ "world": { "minX": 1,\n"minX": 2 } }' }, 'line 2: "minX" is set twice'],
   [{ file: "[]" }, "must hold one object"],
+  [{ file: "" }, "must hold one object"],
 ])("%j is refused with its cause", (sources, message) => {
   expect(() => load(sources)).toThrow(message);
 });
