@@ -4,11 +4,12 @@ modules:
 lint:
   use:
     - STANDARD
+  except:
+    # `pb` is fixed by Zinx's clients, and `(ninegrid.id)` reads better without a version.
+    - PACKAGE_VERSION_SUFFIX
   ignore_only:
     # Existing clients generate code from the classic names, so those stay as Zinx spells them.
     FIELD_LOWER_SNAKE_CASE:
       - proto/pb
     ONEOF_LOWER_SNAKE_CASE:
-      - proto/pb
-    PACKAGE_VERSION_SUFFIX:
       - proto/pb

@@ -6,8 +6,16 @@ const root: string = join(import.meta.dir, "..");
 const outfile: string = process.argv[2] ?? join(root, "dist", "ninegrid");
 
 await Bun.build({
-  entrypoints: [join(root, "src", "cli", "main.ts")],
-  // Left on, a stray .env would change the settings and a bunfig.toml could run code.
-  compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
+  entrypoints: [join(root, "src", "cli", "main.ts"), join(root, "src", "server", "task-worker.ts")],
+  naming: "[name].[ext]",
+  compile: {
+    outfile,
+    // Left on, a stray .env would change the settings and a bunfig.toml could run code.
+    autoloadDotenv: false,
+    autoloadBunfig: false,
+    // A game's npm packages and path aliases need these.
+    autoloadPackageJson: true,
+    autoloadTsconfig: true,
+  },
 });
 console.log(`wrote ${outfile}`);

@@ -62,6 +62,23 @@ export class Grid<Content> {
     return this.find(column, row) ?? this.create(column, row);
   }
 
+  /** The existing cells that reach within `radius` of a point along both axes. */
+  cellsNear(x: number, z: number, radius: number): Cell<Content>[] {
+    return this.cellsIn(
+      this.columnAt(x - radius),
+      this.columnAt(x + radius),
+      this.rowAt(z - radius),
+      this.rowAt(z + radius),
+    );
+  }
+
+  /** The existing cells in sight of a point, whether or not its own cell exists. */
+  cellsInSightOf(x: number, z: number): Cell<Content>[] {
+    const column = this.columnAt(x);
+    const row = this.rowAt(z);
+    return this.cellsIn(column - 1, column + 1, row - 1, row + 1);
+  }
+
   /** Forgets a cell that is no longer in use. */
   release(cell: Cell<Content>): void {
     if (this.find(cell.column, cell.row) !== cell) return;
@@ -84,17 +101,29 @@ export class Grid<Content> {
     return column < 0 || column >= this.columns ? undefined : this.cells.get(row * this.columns + column);
   }
 
-  private create(column: number, row: number): Cell<Content> {
-    const cell: Cell<Content> = { grid: this, column, row, around: [], content: this.createContent() };
-    this.cells.set(row * this.columns + column, cell);
-    for (let r = row - 1; r <= row + 1; r++) {
-      for (let c = column - 1; c <= column + 1; c++) {
-        const neighbour = this.find(c, r);
-        if (neighbour === undefined) continue;
-        cell.around.push(neighbour);
-        if (neighbour !== cell) neighbour.around.push(cell);
+  private cellsIn(firstColumn: number, lastColumn: number, firstRow: number, lastRow: number): Cell<Content>[] {
+    if ((lastColumn - firstColumn + 1) * (lastRow - firstRow + 1) > this.cells.size) {
+      return [...this.cells.values()].filter(
+        ({ column, row }: Cell<Content>) =>
+          column >= firstColumn && column <= lastColumn && row >= firstRow && row <= lastRow,
+      );
+    }
+    const found: Cell<Content>[] = [];
+    for (let row = firstRow; row <= lastRow; row++) {
+      for (let column = firstColumn; column <= lastColumn; column++) {
+        const cell = this.find(column, row);
+        if (cell) found.push(cell);
       }
     }
+    return found;
+  }
+
+  private create(column: number, row: number): Cell<Content> {
+    const around = this.cellsIn(column - 1, column + 1, row - 1, row + 1);
+    const cell: Cell<Content> = { grid: this, column, row, around, content: this.createContent() };
+    for (const neighbour of around) neighbour.around.push(cell);
+    around.push(cell);
+    this.cells.set(row * this.columns + column, cell);
     return cell;
   }
 }

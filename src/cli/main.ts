@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { description, version } from "../../package.json";
 import { StartupError } from "../core/startup-error";
-import { escapeUnprintable } from "./log-output";
+import { escapeUnprintable } from "../server/log-output";
 import { serveCommand } from "./serve";
 
 const serve = serveCommand();
@@ -27,8 +27,8 @@ try {
   await program.parseAsync();
   process.exit(0);
 } catch (error) {
-  if (!(error instanceof StartupError)) throw error;
-  complain(error.message);
+  if (error instanceof StartupError) complain(error.message);
+  else console.error(error);
   process.exit(1);
 }
 

@@ -1,8 +1,14 @@
 import { Command } from "commander";
+import { defineGame } from "../api/game";
+import type { Server } from "../api/server";
 import { loadSettings } from "../config/load";
 import { systemClock } from "../core/clock";
+import type { Log } from "../core/log";
+import { ThrottledLog } from "../core/throttled-log";
+import { Faults } from "../game/faults";
+import { createLog } from "../server/log-output";
 import { startServer } from "../server/server";
-import { createLog } from "./log-output";
+import { loadGame } from "./load-game";
 
 const MORE_HELP: string = `
 A port is a number, 0 for any free one, or "off".
@@ -13,6 +19,7 @@ config file ("port"). The map and the other limits are set in those two places.`
 export function serveCommand(): Command {
   return new Command("serve")
     .description("run the server (the default command)")
+    .argument("[game]", "a game module, such as game.ts (default: chat, moves and actions alone)")
     .option("--config <file>", "the config file (default: ninegrid.json, if there is one)")
     .option("--host <address>", "the address to listen on (default: 0.0.0.0)")
     .option("--port <port>", "the classic protocol over TCP (default: 8999)")
@@ -26,17 +33,31 @@ export function serveCommand(): Command {
     .action(serve);
 }
 
-async function serve(flags: Record<string, string | undefined>): Promise<void> {
+async function serve(gameFile: string | undefined, flags: Record<string, string | undefined>): Promise<void> {
   const { settings, warnings } = loadSettings({ flags, env: process.env, directory: process.cwd() });
   // A log reader that goes away must not take the players with it.
   process.stdout.on("error", () => {});
   const log = createLog(process.stdout, settings.logLevel);
   for (const warning of warnings) log("warn", warning);
 
+  const start = async (): Promise<Server> => {
+    const module = gameFile === undefined ? { definition: defineGame(() => {}) } : await loadGame(gameFile);
+    return startServer(module, settings, { log });
+  };
+  surviveStrayErrors(log);
   const signalled = untilSignal();
-  const server = startServer(settings, { clock: systemClock(), random: Math.random, log });
+  // A signal must also end a set-up that never finishes.
+  const server = await Promise.race([start(), signalled.then(() => undefined)]);
+  if (server && server.port === undefined) log("warn", "not listening: every port is off");
   log("info", "shutting down", { signal: await signalled });
-  await server.stop();
+  await server?.stop();
+}
+
+/** A game's own timers and unawaited promises are outside every guard, and by default would end the process. */
+function surviveStrayErrors(log: Log): void {
+  const faults = new Faults(new ThrottledLog(systemClock(), log).log);
+  process.on("uncaughtException", (error: unknown) => faults.report(undefined, error));
+  process.on("unhandledRejection", (error: unknown) => faults.report(undefined, error));
 }
 
 function untilSignal(): Promise<string> {

@@ -4,7 +4,7 @@ import { readJsonFile } from "./json-file";
 import { ENV_PREFIX, envName, flagName, settingPaths } from "./names";
 import { nearest } from "./nearest";
 import { type Layer, resolveSettings, singleSetting } from "./resolve";
-import type { Settings } from "./schema";
+import type { Settings } from "./settings";
 
 const DEFAULT_FILE: string = "ninegrid.json";
 const CONFIG_VARIABLE: string = envName("config");

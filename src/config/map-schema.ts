@@ -1,10 +1,7 @@
 import * as z from "zod";
-import { type Area, type GridMap, MAX_CELLS_PER_SIDE } from "../aoi/grid";
+import { type Area, MAX_CELLS_PER_SIDE } from "../aoi/grid";
+import type { ZoneMap } from "./settings";
 import { decimal } from "./values";
-
-export interface ZoneMap extends GridMap {
-  readonly spawn: Area;
-}
 
 const MAX_COORDINATE: number = 1e9;
 const CLASSIC_SPAWN: Area = { minX: 160, maxX: 209, minZ: 134, maxZ: 183 };
@@ -18,7 +15,7 @@ const coordinate = decimal(-MAX_COORDINATE, MAX_COORDINATE);
 const cellSize = decimal(0.001, MAX_COORDINATE);
 const spawnEdge = coordinate.optional();
 
-export const mapFields = z.strictObject({
+const mapFields = z.strictObject({
   minX: coordinate.default(85),
   maxX: coordinate.default(410),
   minZ: coordinate.default(75),

@@ -1,9 +1,11 @@
 import type * as z from "zod";
 import { StartupError } from "../core/startup-error";
 import { isJsonObject, type JsonObject } from "./json-file";
+import { mapSchema } from "./map-schema";
 import { settingPaths } from "./names";
 import { nearest } from "./nearest";
-import { type Settings, settingsSchema } from "./schema";
+import { settingsSchema } from "./schema";
+import type { MapOptions, Settings, ZoneMap } from "./settings";
 
 /** Some settings from one place: the file, one variable or one flag. */
 export interface Layer {
@@ -18,6 +20,16 @@ export function resolveSettings(layers: readonly Layer[]): Settings {
   const result = settingsSchema.safeParse(merged);
   if (result.success) return result.data;
   throw new StartupError(result.error.issues.map((issue: z.core.$ZodIssue) => explain(issue, layers)).join(" "));
+}
+
+/** A zone's map, checked as the `world` setting is. */
+export function resolveMap(options: MapOptions = {}): ZoneMap {
+  const result = mapSchema.safeParse(options);
+  if (result.success) return result.data;
+  const faults = result.error.issues.map(
+    ({ path, message }: z.core.$ZodIssue) => `${["map", ...path].join(".")} ${message}`,
+  );
+  throw new RangeError(faults.join("; "));
 }
 
 /** A layer that holds one setting. */

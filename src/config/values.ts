@@ -4,7 +4,7 @@
 import * as z from "zod";
 
 /** What a setting accepts, and what it becomes. */
-export type Value<Output, Input = Output> = z.ZodType<Output, Input>;
+export type Value<Output> = z.ZodType<Output, Output>;
 
 const DECIMAL: RegExp = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
@@ -16,9 +16,9 @@ export function integer(min: number, max: number): Value<number> {
   return kind(`a whole number from ${min} to ${max}`, (value: unknown) => integerWithin(value, min, max));
 }
 
-export function integerOrOff(min: number, max: number): Value<number | "off"> {
-  return kind(`a whole number from ${min} to ${max}, or "off"`, (value: unknown) =>
-    word(value) === "off" ? "off" : integerWithin(value, min, max),
+export function orOff<Output>(other: Value<Output>): Value<Output | "off"> {
+  return kind(`${other.description}, or "off"`, (value: unknown) =>
+    word(value) === "off" ? "off" : other.safeParse(value).data,
   );
 }
 
@@ -36,12 +36,18 @@ export function hostName(): Value<string> {
 }
 
 function kind<Output>(expected: string, read: (value: unknown) => Output | undefined): Value<Output> {
-  return z.custom<Output>().transform((value: unknown, context: z.RefinementCtx): Output => {
-    const result = read(value);
-    if (result !== undefined) return result;
-    context.addIssue({ code: "custom", message: `must be ${expected}, not ${JSON.stringify(value)}` });
-    return z.NEVER;
-  });
+  return z
+    .custom<Output>()
+    .transform((value: unknown, context: z.RefinementCtx): Output => {
+      const result = read(value);
+      if (result !== undefined) return result;
+      context.addIssue({
+        code: "custom",
+        message: `must be ${expected}, not ${typeof value === "number" ? value : JSON.stringify(value)}`,
+      });
+      return z.NEVER;
+    })
+    .describe(expected);
 }
 
 function word(value: unknown): string | undefined {

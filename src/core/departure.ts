@@ -1,8 +1,17 @@
 /** Why the server turned a client away. Each is also an incident. */
 export type DropReason =
-  "server-full" | "address-full" | "frame-too-large" | "wrong-layout" | "frame-timeout" | "rate-limit" | "slow-reader";
+  | "server-full"
+  | "address-full"
+  | "frame-too-large"
+  | "wrong-layout"
+  | "frame-timeout"
+  | "rate-limit"
+  | "slow-reader"
+  | "backlog"
+  | "refused"
+  | "kicked";
 
-/** How a session ended. */
+/** How a player's stay ended. Later versions may add reasons. */
 export interface Departure {
   readonly reason: DropReason | "disconnected" | "shutdown";
   /** The cause in words. The client is told it, where it can still be reached. */

@@ -1,31 +1,51 @@
 import type { Decoder } from "../wire/decoder";
+import { type Eventually, isPending } from "./eventually";
 import type { Incidents } from "./incidents";
+import { type Outcome, runPipeline, type Step, type TimeLimit } from "./pipeline";
 
-type Route<Sender> = (sender: Sender, bytes: Uint8Array, start: number, end: number) => void;
+/** One message on its way through its route. A step may replace the content for those after it. */
+export interface Call<Content = unknown> {
+  readonly id: number;
+  readonly name: string;
+  content: Content;
+}
 
-/** Decodes each message and hands it to the handler for its id. */
-export class Router<Sender extends { readonly id: number }> {
-  private readonly routes: Map<number, Route<Sender>> = new Map();
+export type Ending<AnyStep> = Outcome<AnyStep> | { readonly kind: "malformed" };
 
-  constructor(private readonly incidents: Incidents) {}
+export interface Route<Sender, AnyStep> {
+  readonly id: number;
+  readonly name: string;
+  readonly decode: Decoder<unknown>;
+  readonly steps: readonly AnyStep[];
+  readonly limit: TimeLimit;
+  /** Called once for every message with this id, however it ended. */
+  finish(sender: Sender, ending: Ending<AnyStep>, content: unknown): void;
+}
 
-  on<Message>(id: number, decode: Decoder<Message>, handler: (sender: Sender, message: Message) => void): void {
-    this.routes.set(id, (sender: Sender, bytes: Uint8Array, start: number, end: number): void => {
-      let message: Message;
-      try {
-        message = decode(bytes, start, end);
-      } catch (error) {
-        const detail = error instanceof Error ? error.message : error;
-        this.incidents.report("malformed-message", { player: sender.id, id, detail });
-        return;
-      }
-      handler(sender, message);
-    });
+/** Decodes each message, and runs it through the steps of the route for its id. */
+export class Router<Sender extends { readonly id: number }, AnyStep extends Step<Sender, Call>> {
+  private readonly routes: Map<number, Route<Sender, AnyStep>>;
+
+  constructor(
+    routes: readonly Route<Sender, AnyStep>[],
+    private readonly incidents: Incidents,
+  ) {
+    this.routes = new Map(routes.map((route: Route<Sender, AnyStep>) => [route.id, route]));
   }
 
-  dispatch(sender: Sender, id: number, bytes: Uint8Array, start: number, end: number): void {
+  dispatch(sender: Sender, id: number, bytes: Uint8Array, start: number, end: number): Eventually<void> {
     const route = this.routes.get(id);
-    if (route) route(sender, bytes, start, end);
-    else this.incidents.report("unknown-message", { player: sender.id, id });
+    if (route === undefined) return this.incidents.report("unknown-message", { player: sender.id, id });
+    let call: Call;
+    try {
+      call = { id, name: route.name, content: route.decode(bytes, start, end) };
+    } catch (error) {
+      const detail = error instanceof Error ? error.message : error;
+      this.incidents.report("malformed-message", { player: sender.id, id, detail });
+      return route.finish(sender, { kind: "malformed" }, undefined);
+    }
+    const outcome = runPipeline(route.steps, sender, call, route.limit);
+    if (!isPending(outcome)) return route.finish(sender, outcome, call.content);
+    return outcome.then((late: Outcome<AnyStep>) => route.finish(sender, late, call.content));
   }
 }

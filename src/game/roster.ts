@@ -1,100 +1,93 @@
-import type { Area } from "../aoi/grid";
-import type { Clock } from "../core/clock";
+import type { Kind } from "../api/kinds";
 import type { Departure } from "../core/departure";
-import { Gate, type GateLimits } from "../core/gate";
-import type { Incidents } from "../core/incidents";
-import type { Log } from "../core/log";
-import type { Router } from "../core/router";
-import { Session, type SessionLimits } from "../core/session";
+import { type Eventually, isPending } from "../core/eventually";
+import { Gate } from "../core/gate";
 import type { Connection, Receiver } from "../transport/connection";
-import { ClassicId, encodeChat, SERVER_PID } from "../wire/classic-messages";
-import type { Position } from "../wire/position";
-import type { Entity } from "../world/entity";
-import { Viewer } from "../world/viewer";
-import type { World } from "../world/world";
+import type { GameRouter } from "./routes";
+import type { Runtime } from "./runtime";
+import { Visit, type VisitHost } from "./visit";
 
-export interface RosterParts {
-  readonly settings: GateLimits & SessionLimits & { readonly world: { readonly spawn: Area } };
-  readonly world: World;
-  readonly router: Router<Entity>;
-  readonly clock: Clock;
-  readonly random: () => number;
-  readonly log: Log;
-  readonly incidents: Incidents;
-  readonly requestFlush: () => void;
-}
+const SHUTDOWN: Departure = { reason: "shutdown", message: "The server is shutting down." };
 
-interface Leaver {
-  readonly session: Session;
-  readonly viewer: Viewer;
-  readonly departure: Departure;
-}
-
-/** Takes each connection into the world as a player, and out again. */
-export class Roster {
+/** Lets connections in, and sees each one out at the start of a flush, when the world is safe to change. */
+export class Roster implements VisitHost {
   private readonly gate: Gate;
-  private readonly sessions: Set<Session> = new Set();
-  private leavers: Leaver[] = [];
+  /** Each holds a place at the gate. */
+  private readonly visits: Set<Visit> = new Set();
+  private readonly leaving: Map<Visit, Departure> = new Map();
+  private readonly closing: Map<Visit, Departure> = new Map();
+  private runningLeaveHooks: number = 0;
+  private emptied: PromiseWithResolvers<void> | undefined;
 
-  constructor(private readonly parts: RosterParts) {
-    this.gate = new Gate(parts.settings);
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly playerKind: Kind,
+    private readonly router: GameRouter,
+    private readonly requestFlush: () => void,
+  ) {
+    this.gate = new Gate(runtime.settings);
   }
 
   accept(connection: Connection): Receiver {
-    const { settings, clock, router, world, log } = this.parts;
-    const session = new Session(connection, settings, clock, {
-      message: (id: number, bytes: Uint8Array, start: number, end: number): void =>
-        viewer.entity && router.dispatch(viewer.entity, id, bytes, start, end),
-      ended: (departure: Departure): void => this.noteLeaver({ session, viewer, departure }),
-    });
-    const viewer = new Viewer(session);
-    const refusal = this.gate.enter(connection.address);
+    const visit = new Visit(connection, this.runtime, this);
+    const refusal = this.emptied ? SHUTDOWN : this.gate.enter(connection.address);
     if (refusal) {
-      session.end(refusal);
+      visit.session.end(refusal);
     } else {
-      this.sessions.add(session);
-      const player = world.spawn(this.spawnPoint(), viewer);
-      log("info", "player joined", { player: player.id, address: connection.address });
+      this.visits.add(visit);
+      visit.join(this.playerKind, this.router);
     }
-    return session;
+    return visit.session;
   }
 
-  endAll(departure: Departure): void {
-    for (const session of this.sessions) session.end(departure);
+  readyToLeave(visit: Visit, departure: Departure): void {
+    if (!this.visits.delete(visit)) return;
+    this.gate.leave(visit.session.connection.address);
+    this.leaving.set(visit, departure);
+    this.requestFlush();
   }
 
-  /**
-   * Runs a flush. Players leave only here, so that one who ends in the middle of a flush never
-   * changes the world under it, and so that all their mail goes out before their connection closes.
-   */
+  readyToClose(visit: Visit, departure: Departure): void {
+    this.closing.set(visit, departure);
+    this.requestFlush();
+  }
+
+  /** Players leave before the flush and connections close after it, so that all their mail goes out first. */
   aroundFlush(flush: () => void): void {
-    const { leavers } = this;
-    this.leavers = [];
-    for (const leaver of leavers) this.remove(leaver);
+    // A leave hook may kick another player, whom this loop then reaches too.
+    for (const [visit, departure] of this.leaving) for (const hook of visit.leave(departure)) this.waitFor(hook);
+    this.leaving.clear();
+    const closing = [...this.closing];
+    this.closing.clear();
+    for (const [visit, departure] of closing) visit.sayGoodbye(departure);
     flush();
-    for (const { session } of leavers) session.connection.close();
+    for (const [visit] of closing) visit.session.connection.close();
+    this.noteProgress();
   }
 
-  private noteLeaver(leaver: Leaver): void {
-    if (this.sessions.delete(leaver.session)) this.gate.leave(leaver.session.connection.address);
-    this.leavers.push(leaver);
-    this.parts.requestFlush();
+  /** Ends every visit. Resolves when all have left, and their leave hooks have finished. */
+  shutDown(): Promise<void> {
+    this.emptied = Promise.withResolvers();
+    for (const visit of this.visits) visit.session.end(SHUTDOWN);
+    this.requestFlush();
+    return this.emptied.promise;
   }
 
-  private remove({ session, viewer, departure: { reason, message } }: Leaver): void {
-    const { world, log, incidents } = this.parts;
-    const fields = { player: viewer.entity?.id, address: session.connection.address, detail: message };
-    if (reason === "disconnected") log("info", "player left", fields);
-    else if (reason !== "shutdown") incidents.report(reason, fields);
-    if (reason !== "disconnected")
-      world.send(viewer, { id: ClassicId.broadcast, body: encodeChat(SERVER_PID, message) });
-    if (viewer.entity) world.despawn(viewer.entity);
+  /** Stops waiting for handlers that are still running, so that their players' leave hooks get to run. */
+  evictAll(): void {
+    for (const visit of this.visits) this.readyToLeave(visit, SHUTDOWN);
   }
 
-  private spawnPoint(): Position {
-    const { minX, maxX, minZ, maxZ } = this.parts.settings.world.spawn;
-    // Rounded to the wire's float32, so that clients work out the same cell as we do.
-    const between = (min: number, max: number): number => Math.fround(min + this.parts.random() * (max - min));
-    return { x: between(minX, maxX), y: 0, z: between(minZ, maxZ), facing: 0 };
+  private waitFor(hook: Eventually<unknown>): void {
+    if (!isPending(hook)) return;
+    this.runningLeaveHooks++;
+    hook.then(() => {
+      this.runningLeaveHooks--;
+      this.noteProgress();
+    });
+  }
+
+  private noteProgress(): void {
+    if (this.visits.size + this.leaving.size + this.runningLeaveHooks === 0) this.emptied?.resolve();
   }
 }

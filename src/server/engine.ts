@@ -1,66 +1,84 @@
-import type { Settings } from "../config/schema";
-import type { Cancel, Clock } from "../core/clock";
+import type { Game } from "../api/game";
+import type { Settings } from "../config/settings";
+import { within } from "../core/eventually";
 import { FlushScheduler } from "../core/flush-scheduler";
-import { Incidents } from "../core/incidents";
-import type { Log } from "../core/log";
-import { Router } from "../core/router";
 import { ThrottledLog } from "../core/throttled-log";
+import { define, type GameModule } from "../game/define";
 import { Roster } from "../game/roster";
-import { installDefaultRules } from "../game/rules/default-rules";
+import { type Environment, Runtime } from "../game/runtime";
+import { ViewHooks } from "../game/view-hooks";
 import { ClassicSync } from "../sync/classic";
 import type { Connection, Receiver } from "../transport/connection";
 import type { Changes } from "../world/changes";
-import type { Entity } from "../world/entity";
 import { World } from "../world/world";
 
-/** All that the engine takes from outside. With these replaced, it runs the same way every time. */
-export interface Environment {
-  readonly clock: Clock;
-  readonly random: () => number;
-  readonly log: Log;
+/** The whole server but its sockets: connections come in through `accept`. */
+export interface Engine {
+  readonly game: Game;
+  readonly runtime: Runtime;
+  accept(connection: Connection): Receiver;
+  /** Runs the shutdown hooks, sends what is pending, tells every client why, and starts to close their connections. */
+  stop(): Promise<void>;
 }
 
-/** The whole server but its sockets: connections come in through `accept`. */
-export class Engine {
-  /** Throttled, and so safe for whatever a client can cause. */
-  readonly log: Log;
-  readonly incidents: Incidents;
-  readonly world: World;
-  private readonly throttle: ThrottledLog;
-  private readonly roster: Roster;
-  private readonly scheduler: FlushScheduler;
-  private readonly sync: ClassicSync = new ClassicSync();
-  private readonly stopRules: Cancel;
+/** Resolves when the world is set up. Rejects with a StartupError if the game cannot be defined. */
+export async function startEngine(module: GameModule, settings: Settings, environment: Environment): Promise<Engine> {
+  const { clock } = environment;
+  const throttle = new ThrottledLog(clock, environment.log);
+  const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
+  const scheduler = new FlushScheduler(clock, pace, () => flush());
+  const requestFlush = (): void => scheduler.request();
+  const world = new World(requestFlush);
+  const runtime = new Runtime(settings, world, { ...environment, log: throttle.log });
+  const sync = new ClassicSync();
+  const viewHooks = new ViewHooks(runtime);
 
-  constructor(settings: Settings, { clock, random, log }: Environment) {
-    const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
-    const requestFlush = (): void => this.scheduler.request();
-    this.scheduler = new FlushScheduler(clock, pace, () => this.flush());
-    this.throttle = new ThrottledLog(clock, log);
-    this.log = this.throttle.log;
-    this.incidents = new Incidents(this.log);
-    this.world = new World(settings.world, requestFlush);
+  const { game, router } = await define(module, runtime).catch((error: unknown): never => {
+    release();
+    throw error;
+  });
+  const roster = new Roster(runtime, module.definition.playerKind, router, requestFlush);
+  await runtime.start();
 
-    const router = new Router<Entity>(this.incidents);
-    const parts = { settings, world: this.world, router, clock, log: this.log, incidents: this.incidents };
-    this.roster = new Roster({ ...parts, random, requestFlush });
-    this.stopRules = installDefaultRules(parts);
+  function publish(changes: Changes): void {
+    sync.publish(changes);
+    viewHooks.collect(changes);
   }
 
-  accept(connection: Connection): Receiver {
-    return this.roster.accept(connection);
+  function flush(): void {
+    roster.aroundFlush(() => world.changes.flush(publish));
+    viewHooks.run();
   }
 
-  /** Sends what is pending, tells every client why, and starts to close their connections. */
-  stop(): void {
-    this.stopRules();
-    this.scheduler.flushNow();
-    this.roster.endAll({ reason: "shutdown", message: "The server is shutting down." });
-    this.scheduler.flushNow();
-    this.throttle.endWindow();
+  async function waitFor(what: string, work: Promise<unknown>): Promise<void> {
+    const { shutdownTimeoutMs } = settings;
+    await within(shutdownTimeoutMs, clock, work).catch(() => {
+      runtime.log("error", `gave up waiting for the game's ${what}`, { shutdownTimeoutMs });
+    });
   }
 
-  private flush(): void {
-    this.roster.aroundFlush(() => this.world.changes.flush((changes: Changes) => this.sync.publish(changes)));
+  async function runShutdownHooks(): Promise<void> {
+    for (const hook of runtime.hooks.shutdown) await runtime.faults.call(hook);
   }
+
+  async function stop(): Promise<void> {
+    await waitFor("onShutdown hooks", runShutdownHooks());
+    runtime.chat.budget.stop();
+    scheduler.flushNow();
+    const allLeft = roster.shutDown();
+    scheduler.flushNow();
+    await waitFor("handlers and onLeave hooks", allLeft);
+    roster.evictAll();
+    scheduler.flushNow();
+    release();
+  }
+
+  function release(): void {
+    runtime.stop();
+    scheduler.stop();
+    environment.tasks.stop();
+    throttle.stop();
+  }
+
+  return { game, runtime, accept: (connection: Connection): Receiver => roster.accept(connection), stop };
 }

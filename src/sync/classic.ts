@@ -7,9 +7,11 @@ import { ByteWriter } from "../wire/byte-writer";
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
 import { appendFrame } from "../wire/frames";
 import { type Changes, empty } from "../world/changes";
-import type { Entity, WorldCell } from "../world/entity";
+import type { Entity, PlayerEntity, WorldCell } from "../world/entity";
+import { maySee, saw, sees } from "../world/sight";
 import { ViewChange } from "../world/view-change";
 import type { Viewer } from "../world/viewer";
+import { NO_GROUPS } from "../world/visibility";
 
 interface Span {
   readonly start: number;
@@ -42,8 +44,11 @@ export class ClassicSync {
   private publishToCell(cell: WorldCell): void {
     for (const source of cell.around) this.encodeMoves(source);
     const run = this.buildSharedRun(cell);
-    for (const viewer of cell.content.viewers) {
-      if (viewer.entity?.shownCell !== cell) this.sendToArrival(viewer, cell, run);
+    const seesSecret = cell.around.some((source: WorldCell) => source.content.hasSecret);
+    for (const player of cell.content.players) {
+      const { viewer } = player;
+      const hasOwnView = player.shownCell !== cell || player.groups !== player.shownGroups || player.needsCorrection;
+      if (hasOwnView || seesSecret) this.sendOwnView(player, cell, run);
       else if (viewer.mail.length > 0) this.sendWithMail(viewer, run);
       else if (run.end > run.start) viewer.outlet.write(this.out.bytes, run.start, run.end);
     }
@@ -59,7 +64,7 @@ export class ClassicSync {
 
   private buildSharedRun(cell: WorldCell): SharedRun {
     const { out, view } = this;
-    view.compute(cell, cell);
+    view.compute({ cell, shownCell: cell, groups: NO_GROUPS, shownGroups: NO_GROUPS });
     const start = out.length;
     this.appendAppearances(view.appeared);
     const movesStart = out.length;
@@ -79,17 +84,20 @@ export class ClassicSync {
     this.sendTail(viewer, run.end);
   }
 
-  /** A viewer who is new to the cell shares its moves, but has appearances and leaves of its own. */
-  private sendToArrival(viewer: Viewer, cell: WorldCell, run: SharedRun): void {
+  /** Shares the cell's public moves, but has its own appearances, secrets and leaves. */
+  private sendOwnView(player: PlayerEntity, cell: WorldCell, run: SharedRun): void {
     const { out, view } = this;
-    const self = viewer.entity;
-    view.compute(self?.shownCell, cell);
-    if (self && self.shownCell === undefined) this.appendLogin(self, view.appeared);
+    view.compute(player);
+    if (player.shownCell === undefined) this.appendLogin(player, view.appeared);
     else this.appendAppearances(view.appeared);
-    this.appendMail(viewer);
+    this.appendMail(player.viewer);
     out.repeat(run.movesStart, run.movesEnd);
+    for (const source of cell.around) {
+      for (const entity of source.content.movedInSecret) if (maySee(player, entity)) appendMoved(out, entity);
+    }
+    if (player.needsCorrection && !player.hasMoved) appendMoved(out, player);
     for (const entity of view.left) appendLeft(out, entity.id);
-    this.sendTail(viewer, run.end);
+    this.sendTail(player.viewer, run.end);
   }
 
   private appendLogin(self: Entity, inView: readonly Entity[]): void {
@@ -104,11 +112,12 @@ export class ClassicSync {
     for (const entity of entities) appendAppeared(this.out, entity);
   }
 
-  private appendMail(viewer: Viewer): void {
-    for (const { id, body, about } of viewer.mail) {
-      if (about === undefined || viewer.knows(about)) appendFrame(this.out, id, body);
+  private appendMail({ mail, entity: self }: Viewer): void {
+    for (const { id, body, about } of mail) {
+      const isKnown = about === undefined || (self !== undefined && (sees(self, about) || saw(self, about)));
+      if (isKnown) appendFrame(this.out, id, body);
     }
-    empty(viewer.mail);
+    empty(mail);
   }
 
   /** Sends what was appended since `start`, and takes it off the buffer. */

@@ -3,29 +3,31 @@ import type { Message, Viewer } from "./viewer";
 
 /** What happened since the last flush. All its work is in proportion to that, and none to the map. */
 export class Changes {
-  /** During a flush: the cells that hold a viewer and have a change in sight. */
+  /** During a flush: the cells that hold a player and have a change in sight. */
   readonly watchingCells: WorldCell[] = [];
   readonly viewersWithMail: Viewer[] = [];
-  private readonly entities: Entity[] = [];
+  readonly entities: Entity[] = [];
   private readonly cells: WorldCell[] = [];
 
   constructor(private readonly requestFlush: () => void) {}
 
-  noteEntity(entity: Entity): void {
+  /** Call it before and after a change of cell, so that both cells are noted. */
+  note(entity: Entity): void {
+    if (entity.cell) this.noteCell(entity.cell);
     if (entity.isChanged) return;
     entity.isChanged = true;
     this.entities.push(entity);
     this.requestFlush();
   }
 
-  noteCell(cell: WorldCell): void {
+  private noteCell(cell: WorldCell): void {
     if (cell.content.isChanged) return;
     cell.content.isChanged = true;
     this.cells.push(cell);
   }
 
   post(viewer: Viewer, message: Message): void {
-    if (viewer.mail.push(message) > 1) return;
+    if (viewer.mail.push(message) > 1 || viewer.isMailHeld) return;
     this.viewersWithMail.push(viewer);
     this.requestFlush();
   }
@@ -42,17 +44,22 @@ export class Changes {
   }
 
   private fileByCell(entity: Entity): void {
-    const { cell, shownCell } = entity;
-    if (cell !== shownCell) {
-      shownCell?.content.departed.push(entity);
-      cell?.content.arrived.push(entity);
+    const now = entity.cell?.content;
+    const before = entity.shownCell?.content;
+    if (entity.hasShifted) {
+      before?.departed.push(entity);
+      now?.arrived.push(entity);
     }
-    if (entity.hasMoved) cell?.content.moved.push(entity);
+    const isPublic = entity.visibility === "all";
+    if (entity.hasMoved) (isPublic ? now?.moved : now?.movedInSecret)?.push(entity);
+    if (isPublic && entity.shownVisibility === "all") return;
+    if (now) now.hasSecret = true;
+    if (before) before.hasSecret = true;
   }
 
   private findWatchers(changed: WorldCell): void {
     for (const cell of changed.around) {
-      if (cell.content.seesChange || cell.content.viewers.length === 0) continue;
+      if (cell.content.seesChange || cell.content.players.length === 0) continue;
       cell.content.seesChange = true;
       this.watchingCells.push(cell);
     }
@@ -61,14 +68,17 @@ export class Changes {
   private commit(): void {
     for (const entity of this.entities) {
       entity.shownCell = entity.cell;
-      entity.hasMoved = entity.isChanged = false;
+      entity.shownVisibility = entity.visibility;
+      entity.shownGroups = entity.groups;
+      entity.hasMoved = entity.needsCorrection = entity.isChanged = false;
     }
     for (const cell of this.cells) {
       const { content } = cell;
       empty(content.arrived);
       empty(content.departed);
       empty(content.moved);
-      content.isChanged = false;
+      empty(content.movedInSecret);
+      content.isChanged = content.hasSecret = false;
       if (content.entities.length === 0) cell.grid.release(cell);
     }
     for (const cell of this.watchingCells) cell.content.seesChange = false;

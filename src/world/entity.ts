@@ -1,38 +1,66 @@
 import type { Cell, Grid } from "../aoi/grid";
 import type { Position } from "../wire/position";
+import type { Eye } from "./sight";
 import type { Viewer } from "./viewer";
+import { NO_GROUPS, type Visibility } from "./visibility";
 
 export type WorldGrid = Grid<CellContent>;
 export type WorldCell = Cell<CellContent>;
 
-/** Something that stands in the world. Only `World` changes it. */
-export class Entity implements Position {
+/**
+ * Something that stands in the world. Only `World` changes it. A `shown` field holds the value at
+ * the last flush, which is all that clients know.
+ */
+export class Entity<Client extends Viewer | undefined = Viewer | undefined> implements Position, Eye {
   x: number = 0;
   y: number = 0;
   z: number = 0;
   facing: number = 0;
-  /** Where it is now. Undefined once it has despawned. */
+  /** A player is `joining` until its join hooks finish: it has a position, but is in no cell. */
+  stage: "joining" | "present" | "gone" = "joining";
   cell: WorldCell | undefined;
-  /** Where it was at the last flush, which is all that clients know. Undefined before its first. */
   shownCell: WorldCell | undefined;
+  visibility: Visibility = "all";
+  shownVisibility: Visibility = "all";
+  /** Replaced, never changed, so that it differs from `shownGroups` by identity. */
+  groups: ReadonlySet<string> = NO_GROUPS;
+  shownGroups: ReadonlySet<string> = NO_GROUPS;
   hasMoved: boolean = false;
+  /** Its own client believes that it is somewhere else. */
+  needsCorrection: boolean = false;
   isChanged: boolean = false;
 
   constructor(
     readonly id: number,
-    readonly viewer: Viewer | undefined,
+    public grid: WorldGrid,
+    readonly viewer: Client,
   ) {}
+
+  /** Whether others may have gained or lost sight of it since the last flush. */
+  get hasShifted(): boolean {
+    return this.cell !== this.shownCell || this.visibility !== this.shownVisibility;
+  }
 }
 
 export class CellContent {
   readonly entities: Entity[] = [];
-  /** The viewers of those entities that have one. */
-  readonly viewers: Viewer[] = [];
+  /** Those of the entities that have a client. */
+  readonly players: PlayerEntity[] = [];
 
   // Since the last flush. `Changes` fills these when a flush begins, and empties them when it ends.
   readonly arrived: Entity[] = [];
   readonly departed: Entity[] = [];
   readonly moved: Entity[] = [];
+  /** Those who moved but are not visible to all, and so stay out of shared buffers. */
+  readonly movedInSecret: Entity[] = [];
   isChanged: boolean = false;
+  /** A change here involves an entity that is, or was, not visible to all. */
+  hasSecret: boolean = false;
   seesChange: boolean = false;
+}
+
+export type PlayerEntity = Entity<Viewer>;
+
+export function hasViewer(entity: Entity): entity is PlayerEntity {
+  return entity.viewer !== undefined;
 }

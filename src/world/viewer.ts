@@ -1,4 +1,3 @@
-import { inSight } from "../aoi/grid";
 import type { Entity } from "./entity";
 
 /** A reliable message, encoded once however many receive it. */
@@ -13,16 +12,13 @@ export interface Outlet {
   write(bytes: Uint8Array, start: number, end: number): void;
 }
 
-/** A client, as the world sees it: a point of view, and the messages that wait for its next write. */
+/** A client, as the world sees it: where to write, and the messages that wait for the next write. */
 export class Viewer {
-  /** Undefined until the client is in the world. */
+  /** Undefined for a client that was refused at the gate. */
   entity: Entity | undefined;
   readonly mail: Message[] = [];
+  /** Mail waits until the login frames can go ahead of it. */
+  isMailHeld: boolean = true;
 
   constructor(readonly outlet: Outlet) {}
-
-  /** Whether the client has `other` in view at some point of the write that this flush gives it. */
-  knows(other: Entity): boolean {
-    return inSight(this.entity?.cell, other.cell) || inSight(this.entity?.shownCell, other.shownCell);
-  }
 }

@@ -1,89 +1,104 @@
 import { Grid, type GridMap, removeUnordered } from "../aoi/grid";
 import type { Position } from "../wire/position";
-import { Changes } from "./changes";
-import { CellContent, Entity, type WorldCell, type WorldGrid } from "./entity";
+import { Changes, empty } from "./changes";
+import { CellContent, type Entity, hasViewer, type WorldCell, type WorldGrid } from "./entity";
+import { maySee } from "./sight";
 import type { Message, Viewer } from "./viewer";
+import type { Visibility } from "./visibility";
 
-/** The classic protocol carries ids as int32. */
-const MAX_ENTITY_ID: number = 2 ** 31 - 1;
-
-/** Where everything is. Each method takes effect at once, and clients hear of it at the next flush. */
+/** Where everything is, and who may see it. Each method takes effect at once, and clients hear at the next flush. */
 export class World {
   readonly changes: Changes;
-  readonly grid: WorldGrid;
-  private readonly entities: Map<number, Entity> = new Map();
-  private readonly viewers: Set<Viewer> = new Set();
-  private lastId: number = 0;
 
-  constructor(map: GridMap, requestFlush: () => void) {
-    this.grid = new Grid(map, () => new CellContent());
+  constructor(requestFlush: () => void) {
     this.changes = new Changes(requestFlush);
   }
 
-  spawn(position: Position, viewer?: Viewer): Entity {
-    const entity = new Entity(this.nextId(), viewer);
-    this.entities.set(entity.id, entity);
-    if (viewer) {
-      viewer.entity = entity;
-      this.viewers.add(viewer);
-    }
-    this.place(entity, position);
-    return entity;
+  /** Each zone has a grid of its own, and nothing is seen from one grid to another. */
+  createGrid(map: GridMap): WorldGrid {
+    return new Grid(map, () => new CellContent());
   }
 
-  move(entity: Entity, position: Position): void {
-    entity.hasMoved = true;
-    this.place(entity, position);
+  /** Puts an entity into the cell at its position, for others to see. */
+  show(entity: Entity): void {
+    entity.stage = "present";
+    if (entity.viewer) entity.viewer.isMailHeld = false;
+    this.enterCell(entity, entity.grid.cellAt(entity.x, entity.z));
   }
 
-  despawn(entity: Entity): void {
-    this.entities.delete(entity.id);
-    if (entity.viewer) this.viewers.delete(entity.viewer);
+  remove(entity: Entity): void {
+    entity.stage = "gone";
     this.enterCell(entity, undefined);
+  }
+
+  move(entity: Entity, { x, y, z, facing }: Position, grid: WorldGrid = entity.grid): void {
+    entity.grid = grid;
+    entity.x = grid.clampX(x);
+    entity.y = y;
+    entity.z = grid.clampZ(z);
+    entity.facing = facing;
+    if (entity.stage !== "present") return;
+    entity.hasMoved = true;
+    this.enterCell(entity, grid.cellAt(x, z));
+  }
+
+  /** Tells a player's own client, and no one else, where the player is. */
+  correct(entity: Entity): void {
+    entity.needsCorrection = true;
+    this.changes.note(entity);
+  }
+
+  setVisibility(entity: Entity, visibility: Visibility): void {
+    entity.visibility = visibility;
+    this.changes.note(entity);
+  }
+
+  setGroups(entity: Entity, groups: ReadonlySet<string>): void {
+    entity.groups = groups;
+    this.changes.note(entity);
+  }
+
+  /** The other entities within a ground distance, hidden ones too. */
+  nearby(centre: Entity, radius: number): Entity[] {
+    const found: Entity[] = [];
+    for (const cell of centre.grid.cellsNear(centre.x, centre.z, radius)) {
+      for (const entity of cell.content.entities) {
+        const isWithin = (entity.x - centre.x) ** 2 + (entity.z - centre.z) ** 2 <= radius ** 2;
+        if (isWithin && entity !== centre) found.push(entity);
+      }
+    }
+    return found;
   }
 
   send(viewer: Viewer, message: Message): void {
     this.changes.post(viewer, message);
   }
 
-  sendToAll(message: Message): void {
-    for (const viewer of this.viewers) this.changes.post(viewer, message);
+  /** A last message. A client that never got in gets this alone, and none of what was held for it. */
+  sendParting(viewer: Viewer, message: Message): void {
+    if (viewer.isMailHeld) empty(viewer.mail);
+    viewer.isMailHeld = false;
+    this.changes.post(viewer, message);
   }
 
   /** To everyone who sees `about`, its own client included. */
   sendNearby(about: Entity, id: number, body: Uint8Array): void {
     const message: Message = { id, body, about };
-    for (const cell of about.cell?.around ?? []) {
-      for (const viewer of cell.content.viewers) this.changes.post(viewer, message);
+    if (about.cell === undefined && about.viewer) this.changes.post(about.viewer, message);
+    for (const cell of about.cell?.around ?? about.grid.cellsInSightOf(about.x, about.z)) {
+      for (const player of cell.content.players) if (maySee(player, about)) this.changes.post(player.viewer, message);
     }
-  }
-
-  private place(entity: Entity, { x, y, z, facing }: Position): void {
-    entity.x = this.grid.clampX(x);
-    entity.y = y;
-    entity.z = this.grid.clampZ(z);
-    entity.facing = facing;
-    this.enterCell(entity, this.grid.cellAt(x, z));
   }
 
   private enterCell(entity: Entity, cell: WorldCell | undefined): void {
-    const { cell: previous, viewer } = entity;
-    this.changes.noteEntity(entity);
-    if (cell) this.changes.noteCell(cell);
+    const previous = entity.cell;
+    this.changes.note(entity);
     if (cell === previous) return;
-    if (previous) {
-      this.changes.noteCell(previous);
-      removeUnordered(previous.content.entities, entity);
-      if (viewer) removeUnordered(previous.content.viewers, viewer);
-    }
+    if (previous) removeUnordered(previous.content.entities, entity);
+    if (previous && hasViewer(entity)) removeUnordered(previous.content.players, entity);
     entity.cell = cell;
     cell?.content.entities.push(entity);
-    if (viewer) cell?.content.viewers.push(viewer);
-  }
-
-  private nextId(): number {
-    do this.lastId = (this.lastId % MAX_ENTITY_ID) + 1;
-    while (this.entities.has(this.lastId));
-    return this.lastId;
+    if (hasViewer(entity)) cell?.content.players.push(entity);
+    this.changes.note(entity);
   }
 }

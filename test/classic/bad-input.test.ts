@@ -2,16 +2,16 @@ import { describe, expect, test } from "bun:test";
 import { frame, hex, move, talk } from "../support/classic";
 import { simulate } from "../support/simulation";
 
-function twoNeighbours(settings = {}) {
-  const simulation = simulate(settings);
-  return { ...simulation, sender: simulation.playerAt(100, 100), witness: simulation.playerAt(100, 100) };
+async function twoNeighbours(settings = {}) {
+  const simulation = await simulate(settings);
+  return { ...simulation, sender: await simulation.playerAt(100, 100), witness: await simulation.playerAt(100, 100) };
 }
 
 describe("a length over the limit", () => {
-  test("drops the sender at the header, after what it had sent before, and says why", () => {
-    const { sender, witness, flush, warnings } = twoNeighbours();
+  test("drops the sender at the header, after what it had sent before, and says why", async () => {
+    const { sender, witness, flush, warnings } = await twoNeighbours();
     sender.send(talk("before"), hex("ffffffff 03000000"), talk("after"));
-    flush();
+    await flush();
     const why = "A frame of 4294967295 bytes is too large: the limit is 4096.";
     expect(sender.take()).toMatchObject([{ text: "before" }, { pid: 0, text: why }]);
     expect(sender.state).toBe("closed");
@@ -19,44 +19,44 @@ describe("a length over the limit", () => {
     expect(warnings()).toMatchObject([{ player: sender.id, address: "192.0.2.1", detail: why }]);
   });
 
-  test("in Zinx's other layout gets a hint", () => {
-    const { sender, flush, warnings } = twoNeighbours();
+  test("in Zinx's other layout gets a hint", async () => {
+    const { sender, flush, warnings } = await twoNeighbours();
     sender.send(hex("00000003 0000000a"));
-    flush();
+    await flush();
     expect(sender.state).toBe("closed");
     expect(warnings()).toMatchObject([{ message: expect.stringContaining("big-endian") }]);
   });
 });
 
 describe("time-outs", () => {
-  test("half a frame times out, however it trickles", () => {
-    const { sender, clock, warnings } = twoNeighbours();
+  test("half a frame times out, however it trickles", async () => {
+    const { sender, flush, warnings } = await twoNeighbours();
     for (const byte of talk("never finished").subarray(0, 10)) {
       expect(sender.state).toBe("open");
       sender.send(Uint8Array.of(byte));
-      clock.advance(1000);
+      await flush(1000);
     }
     expect(sender.state).toBe("closed");
     expect(sender.linesFrom(0)).toEqual(["Timed out: a frame stayed unfinished for 10000 ms."]);
     expect(warnings()).toMatchObject([{ message: expect.stringContaining("timed out") }]);
   });
 
-  test("a stream that is always cut mid-frame, but moves on, does not", () => {
-    const { sender, witness, clock } = twoNeighbours();
+  test("a stream that is always cut mid-frame, but moves on, does not", async () => {
+    const { sender, witness, flush } = await twoNeighbours();
     const line = talk("slow");
     sender.send(line.subarray(0, 5));
     for (let count = 0; count < 20; count++) {
-      clock.advance(9000);
+      await flush(9000);
       sender.send(line.subarray(5), line.subarray(0, 5));
     }
-    clock.advance();
+    await flush();
     expect(sender.state).toBe("open");
     expect(witness.linesFrom(sender.id)).toHaveLength(20);
   });
 
-  test("a silent client is fine for a day", () => {
-    const { sender, clock } = twoNeighbours();
-    clock.advance(24 * 3_600_000);
+  test("a silent client is fine for a day", async () => {
+    const { sender, flush } = await twoNeighbours();
+    await flush(24 * 3_600_000);
     expect([sender.state, sender.take()]).toEqual(["open", []]);
   });
 });
@@ -72,20 +72,20 @@ test.each([
   ["NaN in the facing", move(100, 100, 0, Number.NaN), "invalid-position"],
   ["an unknown id", frame(77, hex("010203")), "unknown-message"],
   ["one of the server's own ids", frame(201, hex("0802")), "unknown-message"],
-])("%s is counted, logged and skipped", (_, bad, cause) => {
-  const { sender, witness, flush, engine, warnings } = twoNeighbours();
+])("%s is counted, logged and skipped", async (_, bad, cause) => {
+  const { sender, witness, flush, engine, warnings } = await twoNeighbours();
   sender.send(bad, talk("still here"));
-  flush();
+  await flush();
   expect(witness.take()).toEqual([{ type: "chat", pid: sender.id, text: "still here" }]);
-  expect(engine.incidents.counts).toEqual({ [cause]: 1 });
+  expect(engine.runtime.incidents.counts).toEqual({ [cause]: 1 });
   expect(warnings()).toMatchObject([{ player: sender.id }]);
 });
 
-test("a flood of one fault neither fills the log nor hides another", () => {
-  const { sender, clock, warnings, engine } = twoNeighbours();
+test("a flood of one fault neither fills the log nor hides another", async () => {
+  const { sender, flush, warnings, engine } = await twoNeighbours();
   sender.send(...Array.from({ length: 5000 }, (_, index) => frame(1000 + index)), move(Number.NaN, 0));
-  clock.advance(10_000);
-  expect(engine.incidents.counts["unknown-message"]).toBe(5000);
+  await flush(10_000);
+  expect(engine.runtime.incidents.counts["unknown-message"]).toBe(5000);
   expect(warnings()).toHaveLength(12);
   expect(warnings().slice(10)).toMatchObject([
     { message: "skipped a move: NaN or Infinity" },
@@ -93,9 +93,9 @@ test("a flood of one fault neither fills the log nor hides another", () => {
   ]);
 });
 
-test("nor does reconnecting", () => {
-  const { connect, flush, lines } = simulate();
+test("nor does reconnecting", async () => {
+  const { connect, flush, lines } = await simulate();
   for (let count = 0; count < 1000; count++) connect().close();
-  flush();
+  await flush();
   expect(lines).toHaveLength(20);
 });

@@ -8,129 +8,134 @@ const times = <Item>(count: number, make: (index: number) => Item) =>
 const fullLine = (index: number) => String(index).padEnd(4093, ".");
 
 describe("connections", () => {
-  test("maxConnections is never exceeded, the refused are told, and a freed place is free at once", () => {
-    const { connect, flush, warnings } = simulate({ maxConnections: 2 });
+  test("maxConnections is never exceeded, the refused are told, and a freed place is free at once", async () => {
+    const { connect, flush, warnings } = await simulate({ maxConnections: 2 });
     const [first, second, refused] = [connect(), connect(), connect()];
     refused.send(talk("let me in"));
-    flush();
+    await flush();
     expect(refused.take()).toEqual([{ type: "chat", pid: 0, text: "The server is full. Try again later." }]);
     expect([refused.state, first.view.size, first.linesFrom(3)]).toEqual(["closed", 2, []]);
     expect(warnings()).toMatchObject([{ message: expect.stringContaining("maxConnections") }]);
 
     second.close();
     const [next, alsoRefused] = [connect(), connect()];
-    flush();
+    await flush();
     expect([next.view.size, alsoRefused.state]).toEqual([2, "closed"]);
   });
 
-  test("the cap per address counts each address on its own", () => {
-    const { connect, flush } = simulate({ maxConnectionsPerAddress: 1 });
+  test("the cap per address counts each address on its own", async () => {
+    const { connect, flush } = await simulate({ maxConnectionsPerAddress: 1 });
     const clients = [connect("192.0.2.1"), connect("192.0.2.1"), connect("192.0.2.2")];
-    flush();
+    await flush();
     clients[0]?.close();
     clients.push(connect("192.0.2.1"));
-    flush();
+    await flush();
     expect(clients.map(({ id }) => id)).toEqual([1, 0, 2, 3]);
     expect(clients[1]?.linesFrom(0)).toEqual(["Too many connections from your address: the limit is 1."]);
   });
 });
 
 describe("rates", () => {
-  test("a move on each of 1,000 rendered frames a second is fine, even after ten seconds of lag", () => {
-    const { playerAt, clock, warnings } = simulate();
-    const mover = playerAt(100, 100);
+  test("a move on each of 1,000 rendered frames a second is fine, even after ten seconds of lag", async () => {
+    const { playerAt, flush, warnings } = await simulate();
+    const mover = await playerAt(100, 100);
     for (const seconds of [...times(30, () => 1), 10]) {
-      clock.advance(seconds * 1000);
+      await flush(seconds * 1000);
       mover.send(...Array(seconds * 1000).fill(move(101, 101)));
     }
-    clock.advance();
+    await flush();
     expect([mover.state, warnings()]).toEqual(["open", []]);
   });
 
   test.each([
     ["2000 messages", 20_100, move(101, 101)],
     ["1048576 bytes", 2600, frame(77, new Uint8Array(4096))],
-  ])("a flood over %s a second drops the sender alone", (limit, count, sent) => {
-    const { playerAt, flush, engine } = simulate();
-    const [flooder, witness] = [playerAt(100, 100), playerAt(100, 100)];
+  ])("a flood over %s a second drops the sender alone", async (limit, count, sent) => {
+    const { playerAt, flush, engine } = await simulate();
+    const [flooder, witness] = [await playerAt(100, 100), await playerAt(100, 100)];
     flooder.send(...times(count, () => sent));
-    flush();
+    await flush();
     expect(flooder.linesFrom(0)).toEqual([`Sending too fast: the rate limit is ${limit} a second.`]);
-    expect([flooder.state, witness.state, engine.incidents.counts["rate-limit"]]).toEqual(["closed", "open", 1]);
+    expect([flooder.state, witness.state, engine.runtime.incidents.counts["rate-limit"]]).toEqual([
+      "closed",
+      "open",
+      1,
+    ]);
   });
 
-  test("actions over their rate are skipped", () => {
-    const { playerAt, flush, engine } = simulate({ maxActionsPerSecond: 1 });
-    const actor = playerAt(100, 100);
+  test("actions over their rate are skipped", async () => {
+    const { playerAt, flush, engine } = await simulate({ maxActionsPerSecond: 1 });
+    const actor = await playerAt(100, 100);
     actor.send(...times(20, act));
-    flush();
-    expect([actor.take().length, engine.incidents.counts]).toEqual([11, { "action-limit": 9 }]);
+    await flush();
+    expect([actor.take().length, engine.runtime.incidents.counts]).toEqual([11, { "action-limit": 9 }]);
   });
 
-  test("chat lines over their rate are skipped, and the talker is told once", () => {
-    const { playerAt, flush } = simulate();
-    const talker = playerAt(100, 100);
+  test("chat lines over their rate are skipped, and the talker is told once", async () => {
+    const { playerAt, flush } = await simulate();
+    const talker = await playerAt(100, 100);
     talker.send(...times(300, () => talk("spam")));
-    flush();
+    await flush();
     expect(talker.linesFrom(talker.id)).toHaveLength(201);
     expect(talker.linesFrom(0)).toEqual(["Your chat line was not sent: you are sending too fast."]);
   });
 });
 
 describe("the chat budget", () => {
-  test("a paste of 50 ordinary lines goes out in one flush", () => {
-    const { playerAt, flush } = simulate();
-    const talker = playerAt(100, 100);
+  test("a paste of 50 ordinary lines goes out in one flush", async () => {
+    const { playerAt, flush } = await simulate();
+    const talker = await playerAt(100, 100);
     talker.send(...times(50, () => talk("x".repeat(200))));
-    flush();
+    await flush();
     expect(talker.linesFrom(talker.id)).toHaveLength(50);
   });
 
-  test("a paste of 50 lines that each fill a frame arrives whole, though the talker has left", () => {
-    const { playerAt, clock, warnings } = simulate();
-    const [talker, listener] = [playerAt(100, 100), playerAt(400, 400)];
+  test("a paste of 50 lines that each fill a frame arrives whole, though the talker has left", async () => {
+    const { playerAt, flush, warnings } = await simulate();
+    const [talker, listener] = [await playerAt(100, 100), await playerAt(400, 400)];
     expect(talk(fullLine(0))).toHaveLength(8 + 4096);
     talker.send(...times(50, (index) => talk(fullLine(index))));
     talker.close();
-    clock.advance(1500);
+    await flush(1500);
     expect(listener.linesFrom(talker.id)).toEqual(times(50, fullLine));
     expect(warnings()).toEqual([]);
   });
 
-  test("40 flooders neither overflow a stalled listener nor silence an honest talker", () => {
-    const { playerAt, clock, engine } = simulate();
-    const [listener, honest] = [playerAt(100, 100), playerAt(100, 100)];
-    const flooders = times(40, () => Object.assign(playerAt(400, 400), { stalled: true }));
+  test("40 flooders neither overflow a stalled listener nor silence an honest talker", async () => {
+    const { playerAt, flush, engine } = await simulate();
+    const [listener, honest] = [await playerAt(100, 100), await playerAt(100, 100)];
+    const flooders = [];
+    while (flooders.length < 40) flooders.push(Object.assign(await playerAt(400, 400), { stalled: true }));
     listener.stalled = true;
     for (let second = 0; second < 10; second++) {
       for (const flooder of flooders) flooder.send(...Array(20).fill(talk(fullLine(0))));
       honest.send(talk(`hello ${second}`));
-      clock.advance(1000);
+      await flush(1000);
     }
     expect(listener.queuedBytes).toBeWithin(10 * 131_072, 10.5 * 131_072);
-    clock.advance(4000);
+    await flush(4000);
     expect(listener.state).toBe("open");
     expect(honest.linesFrom(honest.id)).toEqual(times(10, (second) => `hello ${second}`));
-    expect(engine.incidents.counts["chat-busy"]).toBeGreaterThan(7000);
+    expect(engine.runtime.incidents.counts["chat-busy"]).toBeGreaterThan(7000);
   });
 
-  test("a line that could never fit is refused as too long", () => {
-    const { playerAt, flush } = simulate({ maxFrameBytes: 1_000_000 });
-    const talker = playerAt(100, 100);
+  test("a line that could never fit is refused as too long", async () => {
+    const { playerAt, flush } = await simulate({ maxFrameBytes: 1_000_000 });
+    const talker = await playerAt(100, 100);
     talker.send(talk("x".repeat(900_000)));
-    flush();
+    await flush();
     expect(talker.take()).toEqual([{ type: "chat", pid: 0, text: "Your chat line was not sent: it is too long." }]);
   });
 });
 
-test("a client that stops reading is dropped in mid-flush at its queue's bound, and the others see it leave", () => {
-  const { playerAt, flush, warnings } = simulate({ maxQueuedBytes: 5000, chatBytesPerSecond: 1024 });
-  const [stalled, mover] = [playerAt(100, 100), playerAt(100, 100)];
+test("a client that stops reading is dropped in mid-flush at its queue's bound, and the others see it leave", async () => {
+  const { playerAt, flush, warnings } = await simulate({ maxQueuedBytes: 5000, chatBytesPerSecond: 1024 });
+  const [stalled, mover] = [await playerAt(100, 100), await playerAt(100, 100)];
   stalled.stalled = true;
   let moves = 0;
   for (; stalled.state === "open"; moves++) {
     mover.send(move(101, 101));
-    flush();
+    await flush();
   }
   expect([stalled.state, moves]).toEqual(["aborted", Math.ceil(5000 / 24)]);
   expect(mover.take().map(({ type }) => type)).toEqual([...times(moves, () => "moved"), "left"]);

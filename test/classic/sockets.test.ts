@@ -1,22 +1,20 @@
 import { afterEach, expect, test } from "bun:test";
-import { systemClock } from "../../src/core/clock";
-import { type RunningServer, startServer } from "../../src/server/server";
+import { createServer, type Server } from "ninegrid";
 import { act, hex, move, talk } from "../support/classic";
-import { recordLog, settingsWith } from "../support/logs";
+import { recordLog } from "../support/logs";
 import { SocketClient, until } from "../support/socket-client";
 
-let server: RunningServer;
+let server: Server;
 afterEach(() => server.stop());
 
-function serve(values = {}) {
+async function serve(values = {}) {
   const { log, warnings } = recordLog();
-  const settings = settingsWith({ host: "127.0.0.1", port: 0, maxConnections: 100, ...values });
-  server = startServer(settings, { clock: systemClock(), random: () => 0.5, log });
+  server = await createServer({ host: "127.0.0.1", port: 0, maxConnections: 100, random: () => 0.5, log, ...values });
   return { port: server.port ?? 0, warnings };
 }
 
 test("two players log in, talk, act, walk apart and back, and log out", async () => {
-  const { port } = serve();
+  const { port } = await serve();
   const a = await SocketClient.join(port);
   const b = await SocketClient.join(port);
   await until(() => a.view.has(b.id));
@@ -33,7 +31,7 @@ test("two players log in, talk, act, walk apart and back, and log out", async ()
 });
 
 test("a dropped client reads why before the connection ends, even in mid-flood", async () => {
-  const { port } = serve();
+  const { port } = await serve();
   const client = await SocketClient.join(port);
   client.send(hex("ffffffff 03000000"), new Uint8Array(2_000_000));
   await until(() => client.ended);
@@ -41,7 +39,7 @@ test("a dropped client reads why before the connection ends, even in mid-flood",
 });
 
 test("of a rush of connections, exactly maxConnections get in", async () => {
-  const { port } = serve({ maxConnections: 10 });
+  const { port } = await serve({ maxConnections: 10 });
   const clients = Array.from({ length: 60 }, () => new SocketClient(port));
   await until(() => clients.every(({ id, ended }) => id > 0 || ended));
   expect(clients.filter(({ id }) => id > 0)).toHaveLength(10);
@@ -50,7 +48,7 @@ test("of a rush of connections, exactly maxConnections get in", async () => {
 
 test("a stalled reader is dropped while the talker plays on", async () => {
   const generous = { maxBytesPerSecond: 1e9, maxChatLinesPerSecond: 1e6, chatBytesPerSecond: 5e6, maxQueuedBytes: 2e7 };
-  const { port, warnings } = serve({ ...generous, maxFrameBytes: 1e6 });
+  const { port, warnings } = await serve({ ...generous, maxFrameBytes: 1e6 });
   const [stalled, talker] = [await SocketClient.join(port), await SocketClient.join(port)];
   stalled.socket.pause();
   while (talker.view.has(stalled.id)) {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import type { CheckingClient } from "../support/checking-client";
 import { act, move, talk } from "../support/classic";
-import type { MemoryClient } from "../support/memory-client";
 import { simulate } from "../support/simulation";
 
 // Five columns by four rows, the last of each with a remainder, so that most moves change a view.
@@ -18,7 +18,7 @@ const clamp = (value: number, min: number, max: number) => Math.max(min, Math.mi
 const column = (x: number) => Math.min(4, Math.floor((x + 20) / 10));
 const row = (z: number) => Math.min(3, Math.floor(z / 5));
 
-type Model = { client: MemoryClient; id: number; x: number; z: number; hasMoved: boolean };
+type Model = { client: CheckingClient; id: number; x: number; z: number; hasMoved: boolean };
 const sees = (a: Model, b: Model) => Math.abs(column(a.x) - column(b.x)) <= 1 && Math.abs(row(a.z) - row(b.z)) <= 1;
 
 const step = fc.record({
@@ -40,18 +40,18 @@ const step = fc.record({
   z: fc.integer({ min: -5, max: 30 }),
 });
 
-test("after any mix of joins, moves, teleports, leaves and flushes, each view is the brute-force one", () => {
-  const property = fc.property(fc.array(step, { maxLength: 150, size: "max" }), (steps) => {
-    const { connect, flush, engine } = simulate({ world });
+test("after any mix of joins, moves, teleports, leaves and flushes, each view is the brute-force one", async () => {
+  const property = fc.asyncProperty(fc.array(step, { maxLength: 150, size: "max" }), async (steps) => {
+    const { connect, flush, engine } = await simulate({ world });
     const players = new Set<Model>();
     let joined = 0;
     let said: { text?: string; actor?: Model; action?: number; audience: Model[] }[] = [];
 
-    function flushAndCheck() {
+    async function flushAndCheck() {
       const before = new Map(
         [...players].map(({ client }) => [client, { view: new Set(client.view.keys()), writes: client.writes.length }]),
       );
-      flush();
+      await flush();
       for (const player of players) {
         const { client } = player;
         const inView = [...players].filter((other) => sees(player, other));
@@ -70,7 +70,9 @@ test("after any mix of joins, moves, teleports, leaves and flushes, each view is
         );
         expect(heard).toEqual(due.map(({ text, action }) => text ?? action));
       }
-      expect(engine.world.grid.cellCount).toBe(new Set([...players].map(({ x, z }) => `${column(x)},${row(z)}`)).size);
+      expect(engine.runtime.zones.main.grid.cellCount).toBe(
+        new Set([...players].map(({ x, z }) => `${column(x)},${row(z)}`)).size,
+      );
       for (const player of players) player.hasMoved = false;
       said = [];
     }
@@ -78,7 +80,7 @@ test("after any mix of joins, moves, teleports, leaves and flushes, each view is
     for (const [index, { kind, who, x, z }] of steps.entries()) {
       const player = [...players][who % players.size];
       if (kind === "flush") {
-        flushAndCheck();
+        await flushAndCheck();
       } else if (kind === "join" || !player) {
         players.add({ client: connect(), id: ++joined, x: 0, z: 7, hasMoved: false });
       } else if (kind === "leave") {
@@ -96,7 +98,7 @@ test("after any mix of joins, moves, teleports, leaves and flushes, each view is
         Object.assign(player, { x: clamp(to.x, -20, 33), z: clamp(to.z, 0, 22), hasMoved: true });
       }
     }
-    flushAndCheck();
+    await flushAndCheck();
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { createLog } from "../../src/cli/log-output";
+import { createLog } from "../../src/server/log-output";
 
 const hostile = 'hi\n{"level":"ERROR"} \u001b[2J\u009b\u202e\u2028{player} %s';
 

@@ -1,31 +1,40 @@
-import { Engine } from "../../src/server/engine";
+import { defineGame, FakeClock, type GameDefinition } from "ninegrid";
+import { startEngine } from "../../src/server/engine";
+import { inlineTasks } from "../../src/tasks/task";
+import { CheckingClient } from "./checking-client";
 import { move } from "./classic";
-import { FakeClock } from "./fake-clock";
 import { recordLog, settingsWith } from "./logs";
-import { MemoryClient } from "./memory-client";
 
-/** A whole server with no sockets, on a fake clock. */
-export function simulate(values: Record<string, unknown> = {}, random = () => 0.5) {
+type Options = { game?: GameDefinition; random?: () => number } & Record<string, unknown>;
+
+/** A whole server with no sockets, on a fake clock, for tests that look at each write. */
+export async function simulate({ game = defineGame(() => {}), random = () => 0.5, ...values }: Options = {}) {
   const clock = new FakeClock();
   const { log, lines, warnings } = recordLog();
-  const engine = new Engine(settingsWith(values), { clock, random, log });
-  const clients: MemoryClient[] = [];
-  const flush = () => clock.advance();
+  const environment = { clock, random, log, tasks: inlineTasks(clock) };
+  const engine = await startEngine({ definition: game }, settingsWith(values), environment);
+  const clients: CheckingClient[] = [];
+
+  async function flush(ms = 0) {
+    await clock.advance(ms);
+    const faults = clients.flatMap((client) => client.faults.map((fault) => `client ${client.id}: ${fault}`));
+    if (faults.length > 0) throw new Error(faults.join("\n"));
+  }
 
   function connect(address?: string) {
-    const client = new MemoryClient((connection) => engine.accept(connection), address);
+    const client = new CheckingClient(engine.accept, address);
     clients.push(client);
     return client;
   }
 
   /** A player standing at a spot, with everyone's events so far forgotten. */
-  function playerAt(x: number, z: number) {
+  async function playerAt(x: number, z: number) {
     const client = connect();
     client.send(move(x, z));
-    flush();
+    await flush();
     for (const each of clients) each.take();
     return client;
   }
 
-  return { engine, clock, lines, warnings, flush, connect, playerAt };
+  return { engine, lines, warnings, flush, connect, playerAt };
 }

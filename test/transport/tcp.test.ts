@@ -1,9 +1,9 @@
 import { afterEach, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { listenTcp } from "../../src/transport/tcp";
-import { FakeClock } from "../support/fake-clock";
 import { recordLog } from "../support/logs";
 import { until } from "../support/socket-client";
 
@@ -72,7 +72,7 @@ test.each([
   const { connection, server, clock } = await pair();
   prepare(connection);
   connection.close();
-  clock.advance(1000);
+  await clock.advance(1000);
   await until(() => server.closes.length > 0);
   expect([server.closes.length, connection.queuedBytes]).toEqual([1, 0]);
 });

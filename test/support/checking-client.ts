@@ -3,8 +3,8 @@ import { ClassicView, type Event } from "./classic";
 
 const SECTIONS = { id: 0, inView: 0, appeared: 0, chat: 1, action: 1, other: 1, moved: 2, left: 3 };
 
-/** A client on an in-memory connection. It sees each write alone, and throws at one that breaks a rule. */
-export class MemoryClient extends ClassicView implements Connection {
+/** A client on an in-memory connection. It sees each write alone, and notes any that breaks a rule. */
+export class CheckingClient extends ClassicView implements Connection {
   readonly writes: Buffer[] = [];
   state: "open" | "closed" | "aborted" = "open";
   /** While set, writes pile up unread. */
@@ -34,7 +34,6 @@ export class MemoryClient extends ClassicView implements Connection {
     const known = new Set(this.view.keys());
     this.writes.push(write);
     this.checkWrite(this.read(write), known);
-    if (this.faults.length > 0) throw new Error(`client ${this.id}: ${this.faults.join("; ")}`);
   }
 
   close() {

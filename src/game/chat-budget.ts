@@ -1,9 +1,9 @@
-import type { Cancel, Clock } from "../../core/clock";
-import { RateLimit } from "../../core/rate-limit";
-import { HEADER_BYTES } from "../../wire/frames";
+import type { Cancel, Clock } from "../core/clock";
+import { RateLimit } from "../core/rate-limit";
+import { HEADER_BYTES } from "../wire/frames";
 
 /** This much of the budget may wait its turn, which is also the longest that a line is delayed. */
-export const CHAT_BACKLOG_SECONDS: number = 4;
+const CHAT_BACKLOG_SECONDS: number = 4;
 /** This much goes out at once. Every byte is written to every client, so more would stall the server. */
 const RELEASE_BURST_MS: number = 250;
 

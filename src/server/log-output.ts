@@ -42,6 +42,12 @@ function terminalFormatter(stream: LogStream): TextFormatter {
 
 function formatField([name, value]: [string, unknown]): string[] {
   if (value === undefined) return [];
-  if (value instanceof Error) return [String(value.stack).split("\n").map(escapeUnprintable).join("\n    ")];
+  if (value instanceof Error)
+    return [
+      String(value.stack ?? value.message)
+        .split("\n")
+        .map(escapeUnprintable)
+        .join("\n    "),
+    ];
   return [`${name}=${escapeUnprintable(JSON.stringify(value))}`];
 }

@@ -1,0 +1,80 @@
+import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
+import type { Kind, StateOf } from "./kinds";
+import type { Audience, Point, Position, TimerOwner, Visibility } from "./values";
+import type { Zone } from "./zones";
+
+/**
+ * A live, read-only reference to an entity, which is what queries return. To change the entity,
+ * `tell` it. Compare entities by `id`. Sending to one that has no client does nothing.
+ */
+export interface EntityRef<K extends Kind = Kind> extends Audience {
+  /** A positive int32, which classic clients know as the Pid. */
+  readonly id: number;
+  /** The name of its kind. */
+  readonly kind: string;
+  readonly isPlayer: boolean;
+  /** False once it has left or despawned. From then on, whatever would change it or reach it does nothing. */
+  readonly exists: boolean;
+  readonly zone: Zone;
+  readonly position: Position;
+  readonly state: StateOf<K["state"]>;
+  readonly visibility: Visibility;
+  /** Tests its kind, and so gives `state` its type. */
+  is<Other extends Kind>(kind: Other): this is EntityRef<Other>;
+  /** Sends a message to the entity's `onTold` handler, which runs later, where the entity is owned. */
+  tell<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>): void;
+  /** Disconnects a player, and shows it the reason. */
+  kick(reason?: string): void;
+}
+
+/** An entity that this code owns, and so may change. Its timers end when it does. */
+export interface Entity<K extends Kind = Kind> extends EntityRef<K>, TimerOwner {
+  readonly data: ReturnType<K["data"]>;
+  visibility: Visibility;
+  is<Other extends Kind>(kind: Other): this is Entity<Other>;
+  /** Replaces the given fields of the public state. */
+  setState(changes: MessageInitShape<K["state"]>): void;
+  /** One step of continuous motion. Like every position, it is clamped to the map. */
+  moveTo(point: Point): void;
+  /** A jump, which clients should not smooth. */
+  teleport(point: Point): void;
+  /** Changes zone. With no point, it lands in the zone's spawn area. */
+  enter(zone: Zone, point?: Point): void;
+  /** The other entities within a ground distance, hidden ones too. Throws past `maxNearbyRadius`. */
+  nearby(radius: number): EntityRef[];
+  /** Whether the other's visibility lets this entity see it, at any distance. */
+  canSee(other: EntityRef): boolean;
+  /** Sends to every player who sees this entity, itself included. */
+  readonly sendNearby: Audience["send"];
+  /** Shows an action to every player who sees this entity. */
+  act(action: number): void;
+  /** A chat line from this entity, to everyone by default. It reaches only those who may see the entity. */
+  say(text: string, to?: Audience): void;
+}
+
+export interface Player<K extends Kind = Kind> extends Entity<K> {
+  readonly isPlayer: true;
+  /** The client's IP address. */
+  readonly address: string;
+  readonly privateState: StateOf<K["privateState"]>;
+  readonly groups: ReadonlySet<string>;
+  /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */
+  topSpeed: number;
+  is<Other extends Kind>(kind: Other): this is Player<Other>;
+  /** Replaces the given fields of the private state. */
+  setPrivateState(changes: MessageInitShape<K["privateState"]>): void;
+  joinGroup(name: string): void;
+  leaveGroup(name: string): void;
+}
+
+/** An entity that the server runs: a monster, an item. Classic clients see it as a player. */
+export interface Npc<K extends Kind = Kind> extends Entity<K> {
+  readonly isPlayer: false;
+  /** Where it is walking to, if it is. */
+  readonly destination: Position | undefined;
+  is<Other extends Kind>(kind: Other): this is Npc<Other>;
+  /** Walks in a straight line, facing ahead, at units a second. Any other move ends the walk, with no `onArrive`. */
+  walkTo(point: Point, speed: number, onArrive?: () => unknown): void;
+  stop(): void;
+  despawn(): void;
+}

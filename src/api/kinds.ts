@@ -1,0 +1,43 @@
+import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
+import { EmptySchema } from "@bufbuild/protobuf/wkt";
+
+/** What sort of thing an entity is, and the shape of all that it carries. Made by `defineKind`. */
+export interface Kind<
+  State extends DescMessage = DescMessage,
+  PrivateState extends DescMessage = DescMessage,
+  Data = unknown,
+> {
+  readonly name: string;
+  /** Public state, for all who see the entity: a name, health. */
+  readonly state: State;
+  /** A player's state for its own client alone: gold. */
+  readonly privateState: PrivateState;
+  /** Makes each entity's data, which never leaves the server: cooldowns, a monster's target. */
+  readonly data: () => Data;
+}
+
+type Empty = typeof EmptySchema;
+
+/** Any part that is left out is empty. */
+export function defineKind<
+  State extends DescMessage = Empty,
+  PrivateState extends DescMessage = Empty,
+  Data = undefined,
+>(name: string, parts?: Partial<Omit<Kind<State, PrivateState, Data>, "name">>): Kind<State, PrivateState, Data>;
+export function defineKind(name: string, parts: Partial<Omit<Kind, "name">> = {}): Kind {
+  if (typeof name !== "string" || name === "")
+    throw new TypeError('defineKind needs a name first, as in defineKind("wolf")');
+  const { state = EmptySchema, privateState = EmptySchema, data = (): undefined => undefined } = parts;
+  if (typeof data !== "function")
+    throw new TypeError(`the data of "${name}" must be a function, as in () => ({ score: 0 })`);
+  return { name, state, privateState, data };
+}
+
+/** A message that cannot be changed, at any depth. */
+export type Frozen<Value> = Value extends Uint8Array
+  ? Readonly<Uint8Array>
+  : Value extends object
+    ? { readonly [Key in keyof Value]: Frozen<Value[Key]> }
+    : Value;
+
+export type StateOf<Schema extends DescMessage> = Frozen<MessageShape<Schema>>;

@@ -1,0 +1,59 @@
+import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { MapOptions, Settings } from "../config/settings";
+import type { Log } from "../core/log";
+import type { FakeClock } from "../testing/fake-clock";
+import type { Player } from "./entities";
+import type { Game, GameDefinition } from "./game";
+import type { Kind } from "./kinds";
+import type { Audience, Point, Position } from "./values";
+
+/** Any setting, by its key in ninegrid.json. No file or variable is read, and a port is off unless it is given. */
+export interface ServerOptions<P extends Kind = Kind> extends Partial<Omit<Settings, "world">> {
+  readonly game?: GameDefinition<P>;
+  readonly world?: MapOptions;
+  /** Takes the log lines, of every level, in place of standard output. */
+  readonly log?: Log;
+  /** Puts the game's time under a test's control. Tasks then run on the main thread. */
+  readonly clock?: FakeClock;
+  /** Chooses spawn points. It returns a number from 0 up to 1. */
+  readonly random?: () => number;
+}
+
+export interface Server<P extends Kind = Kind> {
+  readonly game: Game<P>;
+  /** The classic TCP port that was bound, or undefined when it is off. */
+  readonly port: number | undefined;
+  /** Joins as an in-memory player. Rejects with a Refusal if the game or a limit keeps it out. */
+  connect(): Promise<MemoryClient<P>>;
+  /** Does what SIGTERM does, and resolves when every connection has closed. */
+  stop(): Promise<void>;
+}
+
+/** A player with no socket. The server gets what it sends at once, and it hears back at the next flush. */
+export interface MemoryClient<P extends Kind = Kind> {
+  readonly id: number;
+  /** The server's side of this player, for a test to arrange and inspect. */
+  readonly player: Player<P>;
+  readonly isConnected: boolean;
+  /** Where the server last said that it is. */
+  readonly position: Position;
+  /** The others in view. */
+  readonly view: ReadonlyMap<number, Position>;
+  /** Every line heard. The server's own are from 0. */
+  readonly chat: readonly { readonly from: number; readonly text: string }[];
+  readonly actions: readonly { readonly from: number; readonly action: number }[];
+  move(point: Point): void;
+  say(text: string): void;
+  act(action: number): void;
+  readonly send: Audience["send"];
+  /** A failure rejects with an Error whose `reason` is "refused", "timeout", "malformed", "internal" or "closed". */
+  request<Request extends DescMessage, Reply extends DescMessage>(
+    request: Request,
+    reply: Reply,
+    message: MessageInitShape<Request>,
+  ): Promise<MessageShape<Reply>>;
+  /** Every message of one type that it has been sent. */
+  received<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>[];
+  received(id: number): Uint8Array[];
+  close(): void;
+}

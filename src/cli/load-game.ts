@@ -1,0 +1,35 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { StartupError } from "../core/startup-error";
+import { type GameModule, isGameDefinition, startupErrorOf } from "../game/define";
+import { provideBundledModules } from "../server/bundled-modules";
+
+/** Imports a game file, with no build step. Whatever is wrong with it becomes one line. */
+export async function loadGame(file: string): Promise<GameModule> {
+  const path = resolve(file);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
+    throw new StartupError(
+      `there is no game file at ${path}. Check the path, or make a game with "ninegrid init my-game".`,
+    );
+  }
+  const protoFiles = provideBundledModules();
+  const exports: { default?: unknown } = await import(path).catch((error: unknown): never => {
+    throw explain(path, error instanceof AggregateError ? error.errors[0] : error);
+  });
+  if (!isGameDefinition(exports.default)) {
+    throw new StartupError(`${path} exports no game. End it with: export default defineGame((game) => { … });`);
+  }
+  return { definition: exports.default, protoFiles };
+}
+
+function explain(path: string, error: unknown): StartupError {
+  if (error instanceof ResolveMessage) {
+    const fix = error.specifier.startsWith(".") ? "Check the path" : "Install it in the game's folder";
+    return new StartupError(`cannot load ${path}: ${error.message}. ${fix}.`);
+  }
+  if (error instanceof BuildMessage && error.position) {
+    const { file, line, column } = error.position;
+    return new StartupError(`the game does not compile: ${error.message} (at ${file}:${line}:${column})`);
+  }
+  return startupErrorOf(`cannot load ${path}`, error);
+}

@@ -1,0 +1,68 @@
+import type { Cancel, Clock } from "./clock";
+import type { Log } from "./log";
+
+/** Further behind than this, catching up would only add to the overload. */
+const MAX_CATCH_UP_MS: number = 1000;
+/** Keeps a time that is on a deadline from rounding to the wrong side of it. */
+const EPSILON_TICKS: number = 1e-6;
+
+/** Numbered ticks on absolute deadlines, so that they never drift. It sleeps while there is nothing to do. */
+export class Ticker {
+  /** While awake, the number of the tick that runs next. */
+  nextTick: number = 0;
+  private readonly originMs: number;
+  private cancel: Cancel | undefined;
+  private state: "stopped" | "asleep" | "awake" = "stopped";
+
+  constructor(
+    readonly clock: Clock,
+    private readonly tickMs: number,
+    private readonly log: Log,
+    /** Returns whether there is more to do. */
+    private readonly onTick: (tick: number) => boolean,
+  ) {
+    this.originMs = clock.now();
+  }
+
+  /** The first tick that is due at or after a time. */
+  tickAt(timeMs: number): number {
+    return Math.ceil((timeMs - this.originMs) / this.tickMs - EPSILON_TICKS);
+  }
+
+  start(): void {
+    this.state = "asleep";
+    this.wake();
+  }
+
+  wake(): void {
+    if (this.state !== "asleep") return;
+    this.state = "awake";
+    this.nextTick = Math.max(this.nextTick, this.lastDueTick() + 1);
+    this.schedule();
+  }
+
+  stop(): void {
+    this.state = "stopped";
+    this.cancel?.();
+  }
+
+  private lastDueTick(): number {
+    return Math.floor((this.clock.now() - this.originMs) / this.tickMs + EPSILON_TICKS);
+  }
+
+  private schedule(): void {
+    this.cancel = this.clock.after(this.originMs + this.nextTick * this.tickMs - this.clock.now(), () => this.run());
+  }
+
+  private run(): void {
+    const behind = this.lastDueTick() - this.nextTick;
+    if (behind * this.tickMs > MAX_CATCH_UP_MS) {
+      this.log("warn", "skipped ticks: the server fell behind", { ticks: behind });
+      this.nextTick += behind;
+    }
+    const hasMore = this.onTick(this.nextTick++);
+    if (this.state === "stopped") return;
+    if (hasMore) this.schedule();
+    else this.state = "asleep";
+  }
+}

@@ -1,0 +1,101 @@
+// Chat, moves and actions. The server's guards come first, so that they hold whatever a game's rules do.
+
+import type { Point, Position } from "../api/values";
+import { andThen, type Eventually } from "../core/eventually";
+import type { Call, Ending } from "../core/router";
+import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
+import { ClassicId } from "../wire/classic-messages";
+import { moveDecoder } from "../wire/classic-move";
+import { protobufDecoder } from "../wire/decoder";
+import { checkAction, checkPoint, checkText, isFinitePosition } from "./arguments";
+import type { PlayerHandle } from "./handles/player";
+import type { BuiltIn, MessageHook } from "./hooks";
+import { announceRefusal, type GameStep, type RouteSpec } from "./routes";
+import type { Runtime } from "./runtime";
+
+export const BUILT_IN_IDS: Readonly<Record<BuiltIn, number>> = {
+  chat: ClassicId.talk,
+  move: ClassicId.move,
+  action: ClassicId.action,
+};
+
+export function builtInRoutes(runtime: Runtime): RouteSpec[] {
+  return [chatRoute(runtime), moveRoute(runtime), actionRoute(runtime)];
+}
+
+function chatRoute({ hooks, chat, clock }: Runtime): RouteSpec {
+  const decodeTalk = protobufDecoder(TalkSchema);
+  const withinRate = (player: PlayerHandle): boolean => {
+    if (player.chatRate.take(1, clock.now())) return true;
+    chat.refuse(player.entity, "chat-limit", "you are sending too fast");
+    return false;
+  };
+  return {
+    id: BUILT_IN_IDS.chat,
+    name: "chat",
+    decode: (bytes: Uint8Array, start: number, end: number): string => decodeTalk(bytes, start, end).Content,
+    guards: [{ run: withinRate }],
+    steps: ruleSteps(hooks.rules.chat, (text: unknown) => checkText("a chat line", text)),
+  };
+}
+
+function actionRoute({ hooks, incidents, clock }: Runtime): RouteSpec {
+  const decodeAction = protobufDecoder(ActionSchema);
+  const withinRate = (player: PlayerHandle): boolean => {
+    if (player.actionRate.take(1, clock.now())) return true;
+    incidents.report("action-limit", { player: player.id });
+    return false;
+  };
+  return {
+    id: BUILT_IN_IDS.action,
+    name: "action",
+    decode: (bytes: Uint8Array, start: number, end: number): number => decodeAction(bytes, start, end).ActionData,
+    guards: [{ run: withinRate }],
+    steps: ruleSteps(hooks.rules.action, checkAction),
+  };
+}
+
+function moveRoute({ hooks, incidents, clock, world }: Runtime): RouteSpec {
+  const isPossible = (player: PlayerHandle, call: Call<Position>): boolean => {
+    const { entity, moveGuard } = player;
+    const { x, y, z, facing } = call.content;
+    if (!isFinitePosition(call.content)) {
+      incidents.report("invalid-position", { player: player.id, detail: `${x} ${y} ${z} ${facing}` });
+      return false;
+    }
+    const nowMs = clock.now();
+    if (moveGuard.predatesJump(entity, call.content, nowMs)) return false;
+    call.content = { x: entity.grid.clampX(x), y, z: entity.grid.clampZ(z), facing };
+    if (moveGuard.allows(entity, call.content, nowMs)) return true;
+    incidents.report("too-fast", { player: player.id, topSpeed: moveGuard.topSpeed });
+    return false;
+  };
+  return {
+    id: BUILT_IN_IDS.move,
+    name: "move",
+    decode: moveDecoder(),
+    guards: [{ run: isPossible }],
+    steps: ruleSteps(hooks.rules.move, (point: unknown, asked: unknown) =>
+      checkPoint(point as Point, asked as Position),
+    ),
+    answerUndone(player: PlayerHandle, ending: Ending<GameStep>, asked: unknown): void {
+      announceRefusal(player, ending);
+      if (ending.kind !== "malformed" && isFinitePosition(asked as Position)) world.correct(player.entity);
+    },
+  };
+}
+
+/** Each rule may stop the message, or replace its content with something that passes `check`. */
+function ruleSteps(
+  rules: readonly MessageHook[],
+  check: (replacement: unknown, previous: unknown) => unknown,
+): GameStep[] {
+  return rules.map((rule: MessageHook) => ({
+    origin: rule,
+    run: (player: PlayerHandle, call: Call): Eventually<boolean> =>
+      andThen(rule.run(player, call.content), (verdict: unknown): boolean => {
+        if (verdict !== undefined && typeof verdict !== "boolean") call.content = check(verdict, call.content);
+        return verdict !== false;
+      }),
+  }));
+}

@@ -1,0 +1,42 @@
+import type { DescFile } from "@bufbuild/protobuf";
+import type { Game, GameDefinition } from "../api/game";
+import { StartupError } from "../core/startup-error";
+import { builtInRoutes } from "./built-in-routes";
+import { defaultRules } from "./default-rules";
+import { asError, gameLine } from "./faults";
+import { createGameHandle } from "./handles/game";
+import { createRouter, type GameRouter } from "./routes";
+import type { Runtime } from "./runtime";
+
+export interface GameModule {
+  readonly definition: GameDefinition;
+  /** Generated files whose ids should be checked even if no handler uses them. */
+  readonly protoFiles?: readonly DescFile[];
+}
+
+/** Lets a game register all that it has. A fault here would leave half a game, so it stops start-up. */
+export async function define(
+  { definition, protoFiles = [] }: GameModule,
+  runtime: Runtime,
+): Promise<{ game: Game; router: GameRouter }> {
+  const game = createGameHandle(runtime);
+  try {
+    for (const file of protoFiles) runtime.catalog.addFile(file);
+    runtime.population.checkKind(definition.playerKind);
+    await definition.setUp(game);
+    defaultRules.setUp(game);
+    for (const check of runtime.hooks.startupChecks) await check();
+  } catch (error) {
+    throw startupErrorOf("the game cannot start", error);
+  }
+  return { game, router: createRouter([...builtInRoutes(runtime), ...runtime.hooks.routes.values()], runtime) };
+}
+
+export function isGameDefinition(value: unknown): value is GameDefinition {
+  return typeof value === "object" && value !== null && "setUp" in value && "playerKind" in value;
+}
+
+export function startupErrorOf(lead: string, error: unknown): StartupError {
+  const line = gameLine(error);
+  return new StartupError(`${lead}: ${asError(error).message}${line ? ` (at ${line})` : ""}`, { cause: error });
+}

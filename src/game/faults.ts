@@ -1,0 +1,58 @@
+import { sep } from "node:path";
+import { type Eventually, isPending } from "../core/eventually";
+import type { Log, LogFields } from "../core/log";
+import { OWN_FOLDER } from "../own-folder";
+
+/** A piece of the game's code, as the log names it. */
+export interface Origin {
+  /** Completes "the game's …". */
+  readonly what: string;
+  /** Made where the game handed the code over. It stands in when an error's own stack has no line of the game's. */
+  readonly site: Error;
+}
+
+export interface Hook<Args extends unknown[]> extends Origin {
+  readonly run: (...args: Args) => unknown;
+}
+
+export function hookOf<Args extends unknown[]>(what: string, run: (...args: Args) => unknown): Hook<Args> {
+  if (typeof run !== "function") throw new TypeError(`the ${what} must be a function, not ${typeof run}`);
+  return { what, run, site: new Error() };
+}
+
+/** Keeps a game's mistakes from reaching the server: each is logged with the game's own file and line. */
+export class Faults {
+  constructor(private readonly log: Log) {}
+
+  /** Never throws or rejects. */
+  call<Args extends unknown[]>(hook: Hook<Args>, ...args: Args): Eventually<unknown> {
+    try {
+      const result = hook.run(...args);
+      if (isPending(result)) return Promise.resolve(result).catch((error: unknown) => this.report(hook, error));
+    } catch (error) {
+      this.report(hook, error);
+    }
+    return undefined;
+  }
+
+  report(origin: Origin | undefined, error: unknown, fields?: LogFields): void {
+    const at = gameLine(error) ?? gameLine(origin?.site);
+    this.log("error", `the game's ${origin?.what ?? "code"} failed`, { ...fields, at, error: asError(error) });
+  }
+}
+
+/** The innermost `file:line:column` of a stack that is neither ninegrid's nor a package's. */
+export function gameLine(error: unknown): string | undefined {
+  const stack = error instanceof Error ? String(error.stack) : "";
+  for (const [, place = ""] of stack.matchAll(/^\s+at (?:async )?(?:.*? \()?((?:\/|\w:\\).*:\d+:\d+)\)?$/gm)) {
+    if (!place.startsWith(OWN_FOLDER + sep) && !place.includes(`${sep}node_modules${sep}`)) return place;
+  }
+  return undefined;
+}
+
+/** Anything can be thrown, but a log needs words. */
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error
+    ? thrown
+    : Object.assign(new Error(Bun.inspect(thrown, { compact: true })), { stack: undefined });
+}

@@ -1,0 +1,71 @@
+import type { DescMessage, Message } from "@bufbuild/protobuf";
+import type { EntityRef } from "../../api/entities";
+import type { Kind } from "../../api/kinds";
+import type { Position, Visibility } from "../../api/values";
+import type { Zone } from "../../api/zones";
+import type { PlayerEntity } from "../../world/entity";
+import type { Runtime } from "../runtime";
+import type { OwnedEntity } from "./owned-entity";
+import { Recipients } from "./recipients";
+
+/** An object of its own, not just a narrower type, since a game file runs with no type check. */
+export class ReadOnlyRef extends Recipients implements EntityRef {
+  readonly #target: OwnedEntity;
+
+  constructor(runtime: Runtime, target: OwnedEntity) {
+    super(runtime);
+    this.#target = target;
+  }
+
+  get id(): number {
+    return this.#target.id;
+  }
+
+  get kind(): string {
+    return this.#target.kind;
+  }
+
+  get isPlayer(): boolean {
+    return this.#target.isPlayer;
+  }
+
+  get exists(): boolean {
+    return this.#target.exists;
+  }
+
+  get zone(): Zone {
+    return this.#target.zone;
+  }
+
+  get position(): Position {
+    return this.#target.position;
+  }
+
+  get state(): Message {
+    return this.#target.state;
+  }
+
+  get visibility(): Visibility {
+    return this.#target.visibility;
+  }
+
+  is<Other extends Kind>(kind: Other): this is EntityRef<Other> {
+    return kind.name === this.kind;
+  }
+
+  tell(schema: DescMessage, content: unknown): void {
+    this.#target.tell(schema, content);
+  }
+
+  kick(reason?: string): void {
+    this.#target.kick(reason);
+  }
+
+  recipients(): Iterable<PlayerEntity> {
+    return this.#target.recipients();
+  }
+
+  toJSON(): unknown {
+    return this.#target.toJSON();
+  }
+}

@@ -1,0 +1,87 @@
+import type { EntityRef } from "../../api/entities";
+import type { Game, Group } from "../../api/game";
+import type { Kind } from "../../api/kinds";
+import type { Audience } from "../../api/values";
+import type { Zone, ZoneOptions } from "../../api/zones";
+import type { Cancel } from "../../core/clock";
+import type { Log } from "../../core/log";
+import type { PlayerEntity } from "../../world/entity";
+import { checkText } from "../arguments";
+import type { Runtime } from "../runtime";
+import { TimerScope } from "../timer-scope";
+import type { NpcHandle } from "./npc";
+import type { PlayerHandle } from "./player";
+import { GroupHandle, PlayerList, Recipients } from "./recipients";
+import { registration } from "./registration";
+
+export function createGameHandle(runtime: Runtime): Game {
+  const game: Record<keyof Game, unknown> = Object.assign(new GameHandle(runtime), registration(runtime));
+  // The handles serve every kind and schema alike. The API's generics say what each is at run time.
+  return game as Game;
+}
+
+/** The half of `Game` that works on the running world. */
+class GameHandle extends Recipients {
+  readonly mainZone: Zone;
+  readonly log: Log;
+  private readonly timers: TimerScope;
+
+  constructor(runtime: Runtime) {
+    super(runtime);
+    this.mainZone = runtime.zones.main;
+    this.log = runtime.log;
+    this.timers = new TimerScope(runtime);
+  }
+
+  now(): number {
+    return this.runtime.clock.now();
+  }
+
+  createZone(name: string, options: ZoneOptions = {}): Promise<Zone> {
+    return this.runtime.zones.create(name, options);
+  }
+
+  zone(name: string): Zone | undefined {
+    return this.runtime.zones.find(name);
+  }
+
+  group(name: string): Group {
+    return new GroupHandle(this.runtime, checkText("a group's name", name));
+  }
+
+  to(players: Iterable<EntityRef | number>): Audience {
+    const ids = Array.from(players, (player: EntityRef | number) => (typeof player === "number" ? player : player.id));
+    return new PlayerList(this.runtime, new Set(ids));
+  }
+
+  async find(id: number): Promise<EntityRef | undefined> {
+    const found = this.runtime.population.find(id);
+    return found?.entity.stage === "present" ? found.ref : undefined;
+  }
+
+  localPlayers(): PlayerHandle[] {
+    return [...this.runtime.population.players.values()].filter(
+      (player: PlayerHandle) => player.entity.stage === "present",
+    );
+  }
+
+  localNpcs(kind: Kind): NpcHandle[] {
+    return [...this.runtime.population.npcs(kind)];
+  }
+
+  after(delayMs: number, task: () => unknown): Cancel {
+    return this.timers.after(delayMs, task);
+  }
+
+  every(periodMs: number, task: () => unknown): Cancel {
+    return this.timers.every(periodMs, task);
+  }
+
+  recipients(): Iterable<PlayerEntity> {
+    return this.runtime.population.players.keys();
+  }
+
+  toJSON(): unknown {
+    return { players: this.runtime.population.players.size };
+  }
+}

@@ -1,0 +1,162 @@
+import type { DescMessage, Message } from "@bufbuild/protobuf";
+import type { EntityRef } from "../../api/entities";
+import type { Kind } from "../../api/kinds";
+import type { Audience, Point, Position, Visibility } from "../../api/values";
+import type { Zone } from "../../api/zones";
+import type { Cancel } from "../../core/clock";
+import { ClassicId, encodeAction } from "../../wire/classic-messages";
+import type { Entity, PlayerEntity } from "../../world/entity";
+import { admits } from "../../world/visibility";
+import { checkAction, checkNumber, checkPoint, checkText, checkVisibility } from "../arguments";
+import type { Runtime } from "../runtime";
+import { changedState } from "../state";
+import { TimerScope } from "../timer-scope";
+import { ReadOnlyRef } from "./entity-ref";
+import { Recipients } from "./recipients";
+import type { ZoneHandle } from "./zone";
+
+/** What players and server entities have in common. See `Entity` in the API for each member's meaning. */
+export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipients {
+  abstract readonly isPlayer: boolean;
+  readonly ref: EntityRef;
+  data: unknown;
+  private currentState: Message;
+  private readonly timers: TimerScope;
+
+  constructor(
+    runtime: Runtime,
+    readonly entity: Body,
+    protected readonly definition: Kind,
+    private currentZone: ZoneHandle,
+    state: object = {},
+  ) {
+    super(runtime);
+    this.ref = new ReadOnlyRef(runtime, this);
+    this.currentState = changedState(definition.state, undefined, state);
+    this.timers = new TimerScope(runtime);
+  }
+
+  abstract kick(reason?: string): void;
+
+  get id(): number {
+    return this.entity.id;
+  }
+
+  get kind(): string {
+    return this.definition.name;
+  }
+
+  get exists(): boolean {
+    return this.entity.stage !== "gone";
+  }
+
+  get zone(): ZoneHandle {
+    return this.currentZone;
+  }
+
+  get position(): Position {
+    const { x, y, z, facing } = this.entity;
+    return { x, y, z, facing };
+  }
+
+  get state(): Message {
+    return this.currentState;
+  }
+
+  get visibility(): Visibility {
+    return this.entity.visibility;
+  }
+
+  set visibility(visibility: Visibility) {
+    const checked = checkVisibility(visibility);
+    if (this.exists) this.runtime.world.setVisibility(this.entity, checked);
+  }
+
+  is(kind: Kind): boolean {
+    return kind.name === this.kind;
+  }
+
+  setState(changes: object): void {
+    if (this.exists) this.currentState = changedState(this.definition.state, this.currentState, changes);
+  }
+
+  moveTo(point: Point): void {
+    this.place(point, this.currentZone, false);
+  }
+
+  teleport(point: Point): void {
+    this.place(point, this.currentZone, true);
+  }
+
+  enter(zone: Zone, point?: Point): void {
+    const target = this.runtime.zones.checkAlive(zone);
+    this.place(point ?? target.spawnPoint(), target, true);
+  }
+
+  nearby(radius: number): EntityRef[] {
+    const { world, population, settings } = this.runtime;
+    checkNumber("nearby's radius (see maxNearbyRadius)", radius, 0, settings.maxNearbyRadius);
+    return world.nearby(this.entity, radius).map((other: Entity) => population.handleOf(other).ref);
+  }
+
+  canSee(other: EntityRef): boolean {
+    return other.id === this.id || admits(other.visibility, this.entity.groups);
+  }
+
+  tell(schema: DescMessage, content: unknown): void {
+    this.runtime.tells.post(this, schema, content);
+  }
+
+  sendNearby(key: DescMessage | number, content: unknown): void {
+    const { id, body } = this.runtime.catalog.encode(key, content);
+    if (this.exists) this.runtime.world.sendNearby(this.entity, id, body);
+  }
+
+  act(action: number): void {
+    const body = encodeAction(this.id, checkAction(action));
+    if (this.exists) this.runtime.world.sendNearby(this.entity, ClassicId.broadcast, body);
+  }
+
+  say(text: string, to?: Audience): void {
+    const { chat, population } = this.runtime;
+    checkText("a chat line", text);
+    if (to !== undefined && !(to instanceof Recipients))
+      throw new TypeError("say's audience must be a player, a group, a zone or game.to([...])");
+    if (this.exists)
+      chat.say(this.entity, text, (): Iterable<PlayerEntity> => to?.recipients() ?? population.players.keys());
+  }
+
+  after(delayMs: number, task: () => unknown): Cancel {
+    return this.timers.after(delayMs, task);
+  }
+
+  every(periodMs: number, task: () => unknown): Cancel {
+    return this.timers.every(periodMs, task);
+  }
+
+  toJSON(): unknown {
+    return { id: this.id, kind: this.kind, zone: this.zone.name, position: this.position };
+  }
+
+  /** Called just before each change of place that the game asks for. */
+  protected abstract willMove(isJump: boolean): void;
+
+  /** Takes it out of the world for good. */
+  protected retire(): void {
+    this.timers.end();
+    this.currentZone.release(this);
+    this.runtime.world.remove(this.entity);
+  }
+
+  private place(point: Point, zone: ZoneHandle, isJump: boolean): void {
+    const position = checkPoint(point, this.entity);
+    if (!this.exists) return;
+    this.willMove(isJump);
+    if (zone !== this.currentZone) {
+      this.currentZone.release(this);
+      this.currentZone = zone;
+      zone.hold(this);
+    }
+    this.runtime.world.move(this.entity, position, zone.grid);
+  }
+}

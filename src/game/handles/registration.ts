@@ -1,0 +1,83 @@
+import type { DescMessage } from "@bufbuild/protobuf";
+import type { GameHooks, MessageKey, TimeoutOption } from "../../api/game";
+import { defineTask, type TaskFunction } from "../../tasks/task";
+import { checkNumber, checkText } from "../arguments";
+import { BUILT_IN_IDS } from "../built-in-routes";
+import { type Hook, hookOf } from "../faults";
+import { checkSchema } from "../message-catalog";
+import { handlerRoute, nameOf, type RouteSpec, requestRoute } from "../routes";
+import type { Runtime } from "../runtime";
+
+type Callback = (...args: unknown[]) => unknown;
+
+/** The half of `Game` that registers things. The API's types hold each callback to its arguments. */
+export function registration(runtime: Runtime): Record<keyof GameHooks, (...args: never[]) => unknown> {
+  const { hooks, catalog, tells, settings } = runtime;
+
+  function register(what: string, run: Callback): Hook<unknown[]> {
+    runtime.checkDefining(what);
+    return hookOf(what, run);
+  }
+
+  function addTo(list: { push(hook: Hook<unknown[]>): unknown }, what: string): (run: Callback) => void {
+    return (run: Callback): void => void list.push(register(what, run));
+  }
+
+  function addRoute(route: RouteSpec): void {
+    const taken = hooks.routes.get(route.id);
+    if (taken)
+      throw new Error(`message id ${route.id} has two handlers, for ${taken.name} and for ${route.name}: remove one`);
+    hooks.routes.set(route.id, route);
+  }
+
+  function idOfKey(key: MessageKey): number {
+    if (typeof key !== "string") return catalog.idOf(key);
+    if (!Object.hasOwn(BUILT_IN_IDS, key)) throw new TypeError(`"${key}" is not "chat", "move" or "action"`);
+    return BUILT_IN_IDS[key];
+  }
+
+  return {
+    on(key: DescMessage | number, handler: Callback): void {
+      addRoute(handlerRoute(catalog.idOf(key), key, register(`handler for ${nameOf(key)}`, handler)));
+    },
+    onRequest(request: DescMessage, reply: DescMessage, handler: Callback, options?: TimeoutOption): void {
+      const id = catalog.idOf(checkSchema(request));
+      catalog.idOf(checkSchema(reply));
+      const route = requestRoute(id, request, reply, register(`handler for ${request.typeName}`, handler));
+      addRoute({ ...route, timeoutMs: timeoutOf(options, settings.handlerTimeoutMs) });
+    },
+    onTold(schema: DescMessage, handler: Callback): void {
+      catalog.addFile(checkSchema(schema).file);
+      tells.register(schema, register(`onTold handler for ${schema.typeName}`, handler));
+    },
+    use(...args: [Callback] | [readonly MessageKey[], Callback]): void {
+      const [keys, middleware] = args.length === 1 ? [undefined, args[0]] : args;
+      if (keys !== undefined && !Array.isArray(keys)) throw new TypeError("use takes its messages as an array");
+      hooks.middleware.push({ ids: keys && new Set(keys.map(idOfKey)), hook: register("middleware", middleware) });
+    },
+    onChat: addTo(hooks.rules.chat, "onChat rule"),
+    onMove: addTo(hooks.rules.move, "onMove rule"),
+    onAction: addTo(hooks.rules.action, "onAction rule"),
+    onJoin: addTo(hooks.join, "onJoin hook"),
+    onLeave: addTo(hooks.leave, "onLeave hook"),
+    onEnterView: addTo(hooks.enterView, "onEnterView hook"),
+    onLeaveView: addTo(hooks.leaveView, "onLeaveView hook"),
+    onTick: addTo(hooks.tick, "onTick hook"),
+    onWorldSetup: addTo(hooks.worldSetup, "onWorldSetup hook"),
+    onShutdown: addTo(hooks.shutdown, "onShutdown hook"),
+    onZoneSetup(type: string, run: Callback): void {
+      const others = hooks.zoneSetup.get(checkText("a zone type", type)) ?? [];
+      hooks.zoneSetup.set(type, [...others, register(`onZoneSetup hook for "${type}"`, run)]);
+    },
+    task(module: string | URL, run: TaskFunction, options?: TimeoutOption): TaskFunction {
+      register("task", run);
+      const { task, findExport } = defineTask(module, run, timeoutOf(options, settings.taskTimeoutMs));
+      hooks.startupChecks.push(findExport);
+      return (...args: unknown[]): Promise<unknown> => runtime.tasks.run(task, args);
+    },
+  };
+}
+
+function timeoutOf(options: TimeoutOption | undefined, fallbackMs: number): number {
+  return checkNumber("timeoutMs", options?.timeoutMs ?? fallbackMs, 1, 2 ** 31 - 1);
+}

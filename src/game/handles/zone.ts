@@ -1,0 +1,111 @@
+import type { EntityRef, Npc } from "../../api/entities";
+import type { Kind } from "../../api/kinds";
+import type { Point, Position } from "../../api/values";
+import type { SpawnOptions, Zone } from "../../api/zones";
+import type { ZoneMap } from "../../config/settings";
+import type { Cancel } from "../../core/clock";
+import { hasViewer, type PlayerEntity, type WorldGrid } from "../../world/entity";
+import type { Runtime } from "../runtime";
+import { TimerScope } from "../timer-scope";
+import { NpcHandle } from "./npc";
+import type { OwnedEntity } from "./owned-entity";
+import { Recipients } from "./recipients";
+
+/** See `Zone` in the API. */
+export class ZoneHandle extends Recipients implements Zone {
+  readonly grid: WorldGrid;
+  private readonly occupants: Set<OwnedEntity> = new Set();
+  private readonly playerEntities: Set<PlayerEntity> = new Set();
+  private readonly timers: TimerScope;
+  private isDestroyed: boolean = false;
+  private emptyLifeMs: number | undefined;
+  private cancelExpiry: Cancel | undefined;
+
+  constructor(
+    runtime: Runtime,
+    readonly name: string,
+    readonly type: string,
+    readonly map: ZoneMap,
+  ) {
+    super(runtime);
+    this.grid = runtime.world.createGrid(map);
+    this.timers = new TimerScope(runtime);
+  }
+
+  get exists(): boolean {
+    return !this.isDestroyed;
+  }
+
+  spawn<K extends Kind>(kind: K, point: Point, options: SpawnOptions<K> = {}): Npc<K> {
+    const { population, settings, zones } = this.runtime;
+    this.runtime.checkRunning("spawn");
+    zones.checkAlive(this);
+    population.checkKind(kind);
+    if (population.npcCount >= settings.maxNpcs)
+      throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);
+    // One class serves every kind. The kind's schemas make its types true at run time.
+    return new NpcHandle(this.runtime, kind, this, point, options) as unknown as Npc<K>;
+  }
+
+  async players(): Promise<EntityRef[]> {
+    return this.presentRecipients();
+  }
+
+  destroy(): void {
+    const { zones } = this.runtime;
+    if (this === zones.main) throw new Error("the main zone cannot be destroyed");
+    if (this.isDestroyed) return;
+    this.isDestroyed = true;
+    this.timers.end();
+    zones.forget(this);
+    for (const occupant of this.occupants) {
+      if (occupant instanceof NpcHandle) occupant.despawn();
+      else occupant.enter(zones.main);
+    }
+  }
+
+  after(delayMs: number, task: () => unknown): Cancel {
+    return this.timers.after(delayMs, task);
+  }
+
+  every(periodMs: number, task: () => unknown): Cancel {
+    return this.timers.every(periodMs, task);
+  }
+
+  recipients(): Iterable<PlayerEntity> {
+    return this.playerEntities;
+  }
+
+  toJSON(): unknown {
+    return { zone: this.name };
+  }
+
+  spawnPoint(): Position {
+    const { minX, maxX, minZ, maxZ } = this.map.spawn;
+    // Rounded to the wire's float32, so that clients work out the same cell as we do.
+    const between = (min: number, max: number): number => Math.fround(min + this.runtime.random() * (max - min));
+    return { x: between(minX, maxX), y: 0, z: between(minZ, maxZ), facing: 0 };
+  }
+
+  hold(occupant: OwnedEntity): void {
+    this.occupants.add(occupant);
+    if (!hasViewer(occupant.entity)) return;
+    this.playerEntities.add(occupant.entity);
+    this.cancelExpiry?.();
+  }
+
+  release(occupant: OwnedEntity): void {
+    this.occupants.delete(occupant);
+    if (hasViewer(occupant.entity) && this.playerEntities.delete(occupant.entity)) this.expireIfEmpty();
+  }
+
+  destroyWhenEmptyFor(lifeMs: number): void {
+    this.emptyLifeMs = lifeMs;
+    this.expireIfEmpty();
+  }
+
+  private expireIfEmpty(): void {
+    if (this.emptyLifeMs === undefined || this.playerEntities.size > 0) return;
+    this.cancelExpiry = this.after(this.emptyLifeMs, () => this.destroy());
+  }
+}

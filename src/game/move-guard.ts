@@ -1,0 +1,71 @@
+import type { Position } from "../wire/position";
+
+/** Covers a client clock that runs fast, and rounding. */
+const SPEED_SLACK: number = 1.05;
+/** How long after a jump a classic client's moves may still have been sent before it heard. */
+const IN_FLIGHT_MS: number = 1000;
+
+interface Jump {
+  readonly from: Position;
+  readonly reach: number;
+  readonly untilMs: number;
+}
+
+/** Judges whether one player could really have made a move. */
+export class MoveGuard {
+  /** Ground distance that the player has earned and not yet walked. */
+  private credit: number = Number.POSITIVE_INFINITY;
+  private earnedUntilMs: number = 0;
+  private jump: Jump | undefined;
+
+  constructor(
+    private speed: number,
+    private readonly maxLagMs: number,
+  ) {}
+
+  get topSpeed(): number {
+    return this.speed;
+  }
+
+  setTopSpeed(speed: number, nowMs: number): void {
+    this.earn(nowMs);
+    this.speed = speed;
+  }
+
+  /** Time earns distance, up to `maxLagMs` of it, so moves that lag held back may arrive together. */
+  allows(from: Position, to: Position, nowMs: number): boolean {
+    if (this.speed === Number.POSITIVE_INFINITY) return true;
+    this.earn(nowMs);
+    const distance = groundDistance(from, to);
+    if (distance > this.credit) return false;
+    this.credit -= distance;
+    return true;
+  }
+
+  /** The server moved the player away from `from`. Moves within `reach` of there may be old ones. */
+  noteJump(from: Position, reach: number, nowMs: number): void {
+    const unheard = this.jump && nowMs < this.jump.untilMs ? this.jump : { from, reach };
+    this.jump = { ...unheard, untilMs: nowMs + IN_FLIGHT_MS };
+  }
+
+  /** The classic protocol acknowledges nothing, so a move from before a jump is known by where it points. */
+  predatesJump(current: Position, to: Position, nowMs: number): boolean {
+    if (this.jump === undefined) return false;
+    const fromOldPlace = groundDistance(this.jump.from, to);
+    if (nowMs < this.jump.untilMs && fromOldPlace < Math.min(this.jump.reach, groundDistance(current, to))) return true;
+    this.jump = undefined;
+    return false;
+  }
+
+  private earn(nowMs: number): void {
+    const perMs = (this.speed * SPEED_SLACK) / 1000;
+    const earned = Number.isFinite(perMs) ? perMs * (nowMs - this.earnedUntilMs) : perMs;
+    this.credit = Math.min(this.credit + earned, perMs * this.maxLagMs);
+    this.earnedUntilMs = nowMs;
+  }
+}
+
+/** As the client measures it: it knows its position only as float32. */
+function groundDistance(from: Position, to: Position): number {
+  return Math.hypot(Math.fround(to.x) - Math.fround(from.x), Math.fround(to.z) - Math.fround(from.z));
+}

@@ -1,0 +1,66 @@
+import type { Kind } from "../api/kinds";
+import type { Entity, PlayerEntity } from "../world/entity";
+import type { NpcHandle } from "./handles/npc";
+import type { OwnedEntity } from "./handles/owned-entity";
+import type { PlayerHandle } from "./handles/player";
+
+/** The classic protocol carries ids as int32. */
+const MAX_ENTITY_ID: number = 2 ** 31 - 1;
+
+/** Every entity that this node owns, by id and by sort. */
+export class Population {
+  /** Joining ones too. */
+  readonly players: Map<PlayerEntity, PlayerHandle> = new Map();
+  private readonly npcsByKind: Map<string, Set<NpcHandle>> = new Map();
+  private readonly byId: Map<number, OwnedEntity> = new Map();
+  /** Weak, since a view hook still needs the handle of an entity that has gone. */
+  private readonly handles: WeakMap<Entity, OwnedEntity> = new WeakMap();
+  private readonly kinds: Map<string, Kind> = new Map();
+  private lastId: number = 0;
+
+  get npcCount(): number {
+    return this.byId.size - this.players.size;
+  }
+
+  /** Counts up, so that an id comes round again as late as it can. */
+  nextId(): number {
+    do this.lastId = (this.lastId % MAX_ENTITY_ID) + 1;
+    while (this.byId.has(this.lastId));
+    return this.lastId;
+  }
+
+  /** A kind is known by its name, so two may not share one. */
+  checkKind(kind: Kind): void {
+    if (typeof kind?.data !== "function") throw new TypeError("expected a kind made by defineKind");
+    if ((this.kinds.get(kind.name) ?? kind) !== kind)
+      throw new Error(`two kinds are named "${kind.name}": define each kind once`);
+    this.kinds.set(kind.name, kind);
+  }
+
+  add(handle: PlayerHandle | NpcHandle): void {
+    this.byId.set(handle.id, handle);
+    this.handles.set(handle.entity, handle);
+    if (handle.isPlayer) this.players.set(handle.entity, handle);
+    else this.npcsByKind.set(handle.kind, (this.npcsByKind.get(handle.kind) ?? new Set<NpcHandle>()).add(handle));
+  }
+
+  remove(handle: PlayerHandle | NpcHandle): void {
+    this.byId.delete(handle.id);
+    if (handle.isPlayer) this.players.delete(handle.entity);
+    else this.npcsByKind.get(handle.kind)?.delete(handle);
+  }
+
+  find(id: number): OwnedEntity | undefined {
+    return this.byId.get(id);
+  }
+
+  npcs(kind: Kind): Iterable<NpcHandle> {
+    return this.npcsByKind.get(kind.name) ?? [];
+  }
+
+  handleOf(entity: Entity): OwnedEntity {
+    const handle = this.handles.get(entity);
+    if (handle === undefined) throw new Error(`entity ${entity.id} was never added`);
+    return handle;
+  }
+}

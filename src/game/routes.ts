@@ -1,0 +1,109 @@
+// A message runs through:  the route's guards → the game's middleware → the route's steps
+
+import type { DescMessage } from "@bufbuild/protobuf";
+import { Refusal } from "../api/refusal";
+import { andThen, type Eventually, TimeoutError } from "../core/eventually";
+import type { Step } from "../core/pipeline";
+import { type Call, type Ending, type Route, Router } from "../core/router";
+import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
+import { type Decoder, protobufDecoder } from "../wire/decoder";
+import type { Origin } from "./faults";
+import type { PlayerHandle } from "./handles/player";
+import type { MessageHook, MiddlewareEntry } from "./hooks";
+import type { Runtime } from "./runtime";
+
+export interface GameStep extends Step<PlayerHandle, Call> {
+  /** Undefined for a step of the server's own. */
+  readonly origin?: Origin;
+}
+
+export type GameRouter = Router<PlayerHandle, GameStep>;
+type GameEnding = Ending<GameStep>;
+
+export interface RouteSpec {
+  readonly id: number;
+  readonly name: string;
+  readonly decode: Decoder<unknown>;
+  readonly guards?: readonly GameStep[];
+  readonly steps: readonly GameStep[];
+  readonly timeoutMs?: number;
+  /** Tells the client that its message did not get through. By default only a Refusal is told, as a chat line. */
+  readonly answerUndone?: (player: PlayerHandle, ending: GameEnding, content: unknown) => void;
+}
+
+export function createRouter(specs: readonly RouteSpec[], runtime: Runtime): GameRouter {
+  const routes = specs.map((spec: RouteSpec) => completeRoute(spec, runtime));
+  return new Router(routes, runtime.incidents);
+}
+
+export function handlerRoute(id: number, key: DescMessage | number, handler: MessageHook): RouteSpec {
+  return {
+    id,
+    name: nameOf(key),
+    decode: typeof key === "number" ? rawBytes : protobufDecoder(key),
+    steps: [{ origin: handler, run: (player: PlayerHandle, call: Call): unknown => handler.run(player, call.content) }],
+  };
+}
+
+export function requestRoute(id: number, request: DescMessage, reply: DescMessage, handler: MessageHook): RouteSpec {
+  const ask = (player: PlayerHandle, call: Call): Eventually<void> =>
+    andThen(handler.run(player, call.content), (answer: unknown): void => {
+      call.content = answer;
+    });
+  // A step of its own, so that an answer which comes after the time-out is never sent.
+  const answer = (player: PlayerHandle, call: Call): void => player.send(reply, call.content);
+  return {
+    id,
+    name: request.typeName,
+    decode: protobufDecoder(request),
+    steps: [
+      { origin: handler, run: ask },
+      { origin: handler, run: answer },
+    ],
+    answerUndone: (player: PlayerHandle, ending: GameEnding): void =>
+      player.send(FailureSchema, { requestId: id, ...describeFailure(ending) }),
+  };
+}
+
+export function nameOf(key: DescMessage | number): string {
+  return typeof key === "number" ? String(key) : key.typeName;
+}
+
+export function announceRefusal(player: PlayerHandle, ending: GameEnding): void {
+  if (ending.kind === "failed" && ending.error instanceof Refusal) player.announce(ending.error.message);
+}
+
+function completeRoute(spec: RouteSpec, { hooks, faults, clock, settings }: Runtime): Route<PlayerHandle, GameStep> {
+  const { id, name, decode, guards = [], timeoutMs = settings.handlerTimeoutMs, answerUndone = announceRefusal } = spec;
+  const middleware = hooks.middleware
+    .filter(({ ids }: MiddlewareEntry) => ids?.has(id) ?? true)
+    .map(({ hook }: MiddlewareEntry): GameStep => ({ origin: hook, run: hook.run }));
+  return {
+    id,
+    name,
+    decode,
+    steps: [...guards, ...middleware, ...spec.steps],
+    limit: { clock, timeoutMs },
+    finish(player: PlayerHandle, ending: GameEnding, content: unknown): void {
+      if (ending.kind === "done") return;
+      if (ending.kind === "failed" && !(ending.error instanceof Refusal)) {
+        faults.report(ending.step.origin, ending.error, { player: player.id });
+      }
+      answerUndone(player, ending, content);
+    },
+  };
+}
+
+function describeFailure(ending: GameEnding): { reason: Failure_Reason; message: string } {
+  if (ending.kind === "malformed") return { reason: Failure_Reason.MALFORMED, message: "The request is malformed." };
+  if (ending.kind !== "failed") return { reason: Failure_Reason.REFUSED, message: "The request was refused." };
+  if (ending.error instanceof Refusal) return { reason: Failure_Reason.REFUSED, message: ending.error.message };
+  if (ending.error instanceof TimeoutError)
+    return { reason: Failure_Reason.TIMEOUT, message: "The request timed out." };
+  return { reason: Failure_Reason.INTERNAL, message: "The server failed to answer." };
+}
+
+function rawBytes(bytes: Uint8Array, start: number, end: number): Uint8Array {
+  // A copy, since a game may keep it, and a view would keep the socket's whole read alive.
+  return new Uint8Array(bytes.subarray(start, end));
+}

@@ -1,0 +1,97 @@
+import type { Settings } from "../config/settings";
+import type { Clock } from "../core/clock";
+import { Incidents } from "../core/incidents";
+import type { Log } from "../core/log";
+import { Ticker } from "../core/ticker";
+import { Timers } from "../core/timers";
+import type { TaskRunner } from "../tasks/task";
+import type { World } from "../world/world";
+import { Chat } from "./chat";
+import { Faults } from "./faults";
+import { Groups } from "./groups";
+import { Hooks } from "./hooks";
+import { MessageCatalog } from "./message-catalog";
+import { Population } from "./population";
+import { Tells } from "./tells";
+import { Walks } from "./walks";
+import { Zones } from "./zones";
+
+/** All that a game takes from outside. With these replaced, it runs the same way every time. */
+export interface Environment {
+  readonly clock: Clock;
+  readonly random: () => number;
+  readonly log: Log;
+  readonly tasks: TaskRunner;
+}
+
+/** The parts of one running game, which the API's handles work on. */
+export class Runtime implements Environment {
+  readonly clock: Clock;
+  readonly random: () => number;
+  readonly log: Log;
+  readonly tasks: TaskRunner;
+  readonly hooks: Hooks = new Hooks();
+  readonly catalog: MessageCatalog = new MessageCatalog();
+  readonly population: Population = new Population();
+  readonly incidents: Incidents;
+  readonly faults: Faults;
+  readonly timers: Timers;
+  readonly walks: Walks;
+  readonly tells: Tells;
+  readonly groups: Groups;
+  readonly chat: Chat;
+  readonly zones: Zones;
+  private readonly ticker: Ticker;
+  private isDefining: boolean = true;
+
+  constructor(
+    readonly settings: Settings,
+    readonly world: World,
+    { clock, random, log, tasks }: Environment,
+  ) {
+    this.clock = clock;
+    this.random = random;
+    this.log = log;
+    this.tasks = tasks;
+    this.incidents = new Incidents(log);
+    this.faults = new Faults(log);
+    this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, (tick: number) => this.tick(tick));
+    this.timers = new Timers(this.ticker);
+    this.walks = new Walks(world, this.ticker);
+    this.tells = new Tells(settings.maxQueuedTells, clock, this.faults);
+    this.groups = new Groups(world);
+    this.chat = new Chat(this);
+    this.zones = new Zones(this);
+  }
+
+  /** Ends the defining, and runs the set-up hooks. Ticks begin after them. */
+  async start(): Promise<void> {
+    this.isDefining = false;
+    await this.zones.setUp(this.zones.main);
+    for (const hook of this.hooks.worldSetup) await this.faults.call(hook);
+    this.ticker.start();
+  }
+
+  stop(): void {
+    this.ticker.stop();
+    this.chat.budget.stop();
+    this.tells.stop();
+  }
+
+  checkDefining(what: string): void {
+    if (!this.isDefining) throw new Error(`too late to register the ${what}: do it in defineGame's function itself`);
+  }
+
+  checkRunning(action: string): void {
+    if (this.isDefining)
+      throw new Error(`too early to ${action}: do it in game.onWorldSetup, which runs once for the whole world`);
+  }
+
+  private tick(tick: number): boolean {
+    const seconds = 1 / this.settings.tickRate;
+    this.walks.advance(seconds);
+    this.timers.runThrough(tick);
+    for (const hook of this.hooks.tick) this.faults.call(hook, seconds);
+    return this.hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty;
+  }
+}

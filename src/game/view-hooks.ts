@@ -1,0 +1,44 @@
+import type { Changes } from "../world/changes";
+import { type Entity, hasViewer } from "../world/entity";
+import { ViewChange } from "../world/view-change";
+import { PlayerHandle } from "./handles/player";
+import type { ViewHook } from "./hooks";
+import type { Runtime } from "./runtime";
+
+interface ViewEvent {
+  readonly hooks: readonly ViewHook[];
+  readonly player: Entity;
+  readonly other: Entity;
+}
+
+/** Notes who came into and left each view during a flush, and runs the game's hooks once the world may change again. */
+export class ViewHooks {
+  private readonly view: ViewChange = new ViewChange();
+  private events: ViewEvent[] = [];
+
+  constructor(private readonly runtime: Runtime) {}
+
+  collect(changes: Changes): void {
+    const { enterView, leaveView } = this.runtime.hooks;
+    if (enterView.length === 0 && leaveView.length === 0) return;
+    for (const cell of changes.watchingCells) for (const player of cell.content.players) this.collectFor(player);
+    for (const entity of changes.entities) if (hasViewer(entity) && entity.stage === "gone") this.collectFor(entity);
+  }
+
+  run(): void {
+    if (this.events.length === 0) return;
+    const { population, faults } = this.runtime;
+    for (const { hooks, player, other } of this.events.splice(0)) {
+      const handle = population.handleOf(player);
+      if (!(handle instanceof PlayerHandle)) continue;
+      for (const hook of hooks) faults.call(hook, handle, population.handleOf(other).ref);
+    }
+  }
+
+  private collectFor(player: Entity): void {
+    const { enterView, leaveView } = this.runtime.hooks;
+    this.view.compute(player);
+    for (const other of this.view.left) if (other !== player) this.events.push({ hooks: leaveView, player, other });
+    for (const other of this.view.appeared) if (other !== player) this.events.push({ hooks: enterView, player, other });
+  }
+}

@@ -1,0 +1,117 @@
+import type { Kind } from "../api/kinds";
+import { Refusal } from "../api/refusal";
+import type { Cancel } from "../core/clock";
+import type { Departure } from "../core/departure";
+import { andThen, type Eventually } from "../core/eventually";
+import { Inbox } from "../core/inbox";
+import { type Outcome, runPipeline, type Step } from "../core/pipeline";
+import { Session, type SessionOwner } from "../core/session";
+import type { Connection } from "../transport/connection";
+import { Viewer } from "../world/viewer";
+import { serverLine } from "./chat";
+import type { Origin } from "./faults";
+import { PlayerHandle } from "./handles/player";
+import type { GameRouter } from "./routes";
+import type { Runtime } from "./runtime";
+
+/** A visit may end at any moment, even inside a flush, so it asks its host to call back at a safe one. */
+export interface VisitHost {
+  /** Call `leave`. Nothing of the player's is running any more. */
+  readyToLeave(visit: Visit, departure: Departure): void;
+  /** Call `sayGoodbye`, flush, and close the connection. */
+  readyToClose(visit: Visit, departure: Departure): void;
+}
+
+type JoinStep = Step<PlayerHandle, undefined> & { readonly origin?: Origin };
+
+/** One connection's stay: join, then its messages in order, then leave. */
+export class Visit implements SessionOwner {
+  readonly session: Session;
+  private readonly viewer: Viewer;
+  private player: PlayerHandle | undefined;
+  private inbox: Inbox | undefined;
+  private hasJoined: boolean = false;
+  private cancelDrainLimit: Cancel | undefined;
+
+  constructor(
+    connection: Connection,
+    private readonly runtime: Runtime,
+    private readonly host: VisitHost,
+  ) {
+    this.session = new Session(connection, runtime.settings, runtime.clock, this);
+    this.viewer = new Viewer(this.session);
+  }
+
+  join(kind: Kind, router: GameRouter): void {
+    const { hooks, clock, settings } = this.runtime;
+    const player = new PlayerHandle(this.runtime, kind, this.session, this.viewer);
+    const makeData = (): void => {
+      player.data = kind.data();
+    };
+    const steps: JoinStep[] = [
+      { run: makeData },
+      ...hooks.join.map((hook) => ({ origin: hook, run: (): unknown => hook.run(player) })),
+    ];
+    const limit = { clock, timeoutMs: settings.handlerTimeoutMs };
+
+    this.player = player;
+    this.inbox = new Inbox(settings.maxPendingBytes, (id: number, bytes: Uint8Array, start: number, end: number) =>
+      router.dispatch(player, id, bytes, start, end),
+    );
+    this.inbox.begin(() =>
+      andThen(runPipeline(steps, player, undefined, limit), (outcome: Outcome<JoinStep>) =>
+        this.finishJoin(player, outcome),
+      ),
+    );
+  }
+
+  message(id: number, bytes: Uint8Array, start: number, end: number): void {
+    if (this.inbox?.push(id, bytes, start, end)) return;
+    this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
+  }
+
+  ended(departure: Departure): void {
+    const { inbox, host, runtime } = this;
+    host.readyToClose(this, departure);
+    if (inbox === undefined) return;
+    // What a client sent before it hung up still counts, for a bounded time.
+    if (departure.reason !== "disconnected") inbox.discardWaiting();
+    else this.cancelDrainLimit = runtime.clock.after(runtime.settings.handlerTimeoutMs, () => inbox.discardWaiting());
+    inbox.whenIdle(() => host.readyToLeave(this, departure));
+  }
+
+  /** Does nothing the second time. Returns what the leave hooks still have running. */
+  leave(departure: Departure): Eventually<unknown>[] {
+    const { player, runtime } = this;
+    this.cancelDrainLimit?.();
+    this.inbox?.discardWaiting();
+    if (!player?.exists) return [];
+    const hooks = this.hasJoined ? runtime.hooks.leave : [];
+    const running = hooks.map((hook) => runtime.faults.call(hook, player, departure));
+    player.retire();
+    return running;
+  }
+
+  sayGoodbye({ reason, message }: Departure): void {
+    const { log, incidents, world } = this.runtime;
+    const fields = { player: this.player?.id, address: this.session.connection.address, detail: message };
+    if (reason === "disconnected") log("info", "player left", fields);
+    else if (reason !== "shutdown") incidents.report(reason, fields);
+    if (reason !== "disconnected") world.sendParting(this.viewer, serverLine(message));
+  }
+
+  private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {
+    const { world, log, faults } = this.runtime;
+    if (outcome.kind === "done") {
+      this.hasJoined = true;
+      if (player.exists) world.show(player.entity);
+      log("info", "player joined", { player: player.id, address: player.address });
+      return;
+    }
+    const error = outcome.kind === "failed" ? outcome.error : undefined;
+    if (outcome.kind === "failed" && !(error instanceof Refusal))
+      faults.report(outcome.step.origin, error, { player: player.id });
+    this.inbox?.discardWaiting();
+    this.session.end({ reason: "refused", message: error instanceof Refusal ? error.message : "You cannot join now." });
+  }
+}

@@ -1,0 +1,10 @@
+export type { Entity, EntityRef, Npc, Player } from "./api/entities";
+export { defineGame, type Game, type GameDefinition, type Group, type Middleware } from "./api/game";
+export { defineKind, type Kind } from "./api/kinds";
+export { Refusal } from "./api/refusal";
+export type { MemoryClient, Server, ServerOptions } from "./api/server";
+export type { Audience, Point, Position, Visibility } from "./api/values";
+export type { Zone, ZoneOptions } from "./api/zones";
+export type { Departure } from "./core/departure";
+export { createServer } from "./server/create-server";
+export { FakeClock } from "./testing/fake-clock";

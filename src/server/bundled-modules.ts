@@ -1,0 +1,39 @@
+import type { DescFile } from "@bufbuild/protobuf";
+import * as protobuf from "@bufbuild/protobuf";
+import * as codegenv1 from "@bufbuild/protobuf/codegenv1";
+import * as codegenv2 from "@bufbuild/protobuf/codegenv2";
+import * as reflect from "@bufbuild/protobuf/reflect";
+import * as wire from "@bufbuild/protobuf/wire";
+import * as wkt from "@bufbuild/protobuf/wkt";
+import type { PluginBuilder } from "bun";
+import * as ninegrid from "../index";
+
+/**
+ * Lets files on disk import ninegrid and the protobuf runtime with no node_modules. It holds for
+ * this thread, from now on. Returns a list that fills with the generated files that get loaded.
+ */
+export function provideBundledModules(): readonly DescFile[] {
+  const protoFiles: DescFile[] = [];
+  const fileDesc: typeof codegenv2.fileDesc = (...args) => {
+    const file = codegenv2.fileDesc(...args);
+    protoFiles.push(file);
+    return file;
+  };
+  const modules: Record<string, object> = {
+    ninegrid,
+    "@bufbuild/protobuf": protobuf,
+    "@bufbuild/protobuf/codegenv1": codegenv1,
+    "@bufbuild/protobuf/codegenv2": { ...codegenv2, fileDesc },
+    "@bufbuild/protobuf/reflect": reflect,
+    "@bufbuild/protobuf/wire": wire,
+    "@bufbuild/protobuf/wkt": wkt,
+  };
+  Bun.plugin({
+    name: "ninegrid",
+    setup(build: PluginBuilder): void {
+      for (const [name, exports] of Object.entries(modules))
+        build.module(name, () => ({ loader: "object", exports: { ...exports } }));
+    },
+  });
+  return protoFiles;
+}

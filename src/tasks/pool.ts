@@ -1,0 +1,54 @@
+import type { Clock } from "../core/clock";
+import type { Task, TaskRunner } from "./task";
+import { TaskThread } from "./thread";
+
+export interface PoolLimits {
+  readonly taskThreads: number;
+  readonly maxQueuedTasks: number;
+}
+
+/** Runs tasks on a few threads, each started when it is first needed, behind a bounded queue. */
+export class TaskPool implements TaskRunner {
+  private readonly threads: readonly TaskThread[];
+  private readonly idle: TaskThread[];
+  private readonly waiting: PromiseWithResolvers<TaskThread>[] = [];
+  private stopped: Error | undefined;
+
+  constructor(
+    private readonly limits: PoolLimits,
+    entryPoint: URL,
+    clock: Clock,
+  ) {
+    this.threads = Array.from({ length: limits.taskThreads }, () => new TaskThread(entryPoint, clock));
+    this.idle = [...this.threads];
+  }
+
+  async run(task: Task, args: unknown[]): Promise<unknown> {
+    const free = this.idle.pop();
+    // Copied now if it must wait, since the caller may change its arguments meanwhile.
+    const copied = free ? args : structuredClone(args);
+    const thread = free ?? (await this.waitForThread());
+    try {
+      if (this.stopped) throw this.stopped;
+      return await thread.run(task, copied);
+    } finally {
+      const next = this.waiting.shift();
+      if (next) next.resolve(thread);
+      else this.idle.push(thread);
+    }
+  }
+
+  stop(): void {
+    this.stopped = new Error("the server has stopped");
+    for (const thread of this.threads) thread.kill(this.stopped);
+  }
+
+  private waitForThread(): Promise<TaskThread> {
+    const { maxQueuedTasks } = this.limits;
+    if (this.waiting.length >= maxQueuedTasks)
+      throw new RangeError(`more than maxQueuedTasks (${maxQueuedTasks}) tasks are waiting`);
+    const turn = Promise.withResolvers<TaskThread>();
+    this.waiting.push(turn);
+    return turn.promise;
+  }
+}

@@ -1,0 +1,134 @@
+import { type DescMessage, fromBinary } from "@bufbuild/protobuf";
+import { Refusal } from "../api/refusal";
+import type { MemoryClient } from "../api/server";
+import type { Point } from "../api/values";
+import { encodeMessage } from "../game/message-catalog";
+import type { Runtime } from "../game/runtime";
+import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
+import { ActionSchema, PositionSchema, TalkSchema } from "../gen/pb/classic_pb";
+import type { Accept, Connection, Receiver } from "../transport/connection";
+import { ByteWriter } from "../wire/byte-writer";
+import { ClassicId } from "../wire/classic-messages";
+import { appendFrame, FrameReader } from "../wire/frames";
+import type { Message } from "../world/viewer";
+import { ClientView } from "./client-view";
+
+interface Host {
+  readonly runtime: Runtime;
+  readonly accept: Accept;
+}
+
+interface OpenRequest extends PromiseWithResolvers<Uint8Array> {
+  readonly requestId: number;
+  readonly replyId: number;
+}
+
+export async function connectInMemory(host: Host): Promise<MemoryClient> {
+  const client = new InMemoryClient(host);
+  await client.joined.promise;
+  // As with a game's handles, the API's generics say what each message is at run time.
+  return client satisfies Record<keyof MemoryClient, unknown> as unknown as MemoryClient;
+}
+
+/** It speaks the real classic protocol, so a test takes the same path through the server as a socket does. */
+class InMemoryClient extends ClientView implements Connection {
+  readonly address: string = "127.0.0.1";
+  readonly queuedBytes: number = 0;
+  readonly joined: PromiseWithResolvers<void> = Promise.withResolvers();
+  player: unknown;
+  isConnected: boolean = true;
+  private readonly messages: Message[] = [];
+  private readonly openRequests: OpenRequest[] = [];
+  private readonly runtime: Runtime;
+  private readonly server: Receiver;
+  private readonly frames: FrameReader = new FrameReader(Number.POSITIVE_INFINITY, {
+    frame: (id: number, bytes: Uint8Array, start: number, end: number): void => this.hear(id, bytes.slice(start, end)),
+    oversized: (): void => {},
+  });
+
+  constructor({ runtime, accept }: Host) {
+    super();
+    this.runtime = runtime;
+    this.server = accept(this);
+  }
+
+  move({ x, z, y = this.position.y, facing = this.position.facing }: Point): void {
+    this.transmit({ id: ClassicId.move, body: encodeMessage(PositionSchema, { X: x, Y: y, Z: z, V: facing }) });
+  }
+
+  say(text: string): void {
+    this.transmit({ id: ClassicId.talk, body: encodeMessage(TalkSchema, { Content: text }) });
+  }
+
+  act(action: number): void {
+    this.transmit({ id: ClassicId.action, body: encodeMessage(ActionSchema, { ActionData: action }) });
+  }
+
+  send(key: DescMessage | number, content: unknown): void {
+    this.transmit(this.runtime.catalog.encode(key, content));
+  }
+
+  async request(request: DescMessage, reply: DescMessage, content: unknown): Promise<unknown> {
+    const { catalog, hooks } = this.runtime;
+    const message = catalog.encode(request, content);
+    if (!hooks.routes.get(message.id)?.answerUndone)
+      throw new Error(`the game has no onRequest for ${request.typeName}`);
+    if (!this.isConnected) throw requestError("closed", "The connection has closed.");
+    const open = { ...Promise.withResolvers<Uint8Array>(), requestId: message.id, replyId: catalog.idOf(reply) };
+    this.openRequests.push(open);
+    this.transmit(message);
+    return fromBinary(reply, await open.promise);
+  }
+
+  received(key: DescMessage | number): unknown[] {
+    const wanted = this.runtime.catalog.idOf(key);
+    return this.messages
+      .filter(({ id }: Message) => id === wanted)
+      .map(({ body }: Message) => (typeof key === "number" ? body : fromBinary(key, body)));
+  }
+
+  write(bytes: Uint8Array, start: number, end: number): void {
+    if (this.isConnected) this.frames.push(bytes.subarray(start, end));
+  }
+
+  close(): void {
+    if (!this.isConnected) return;
+    this.isConnected = false;
+    this.joined.reject(new Refusal(this.chat.at(-1)?.text));
+    for (const open of this.openRequests.splice(0)) open.reject(requestError("closed", "The connection has closed."));
+    this.server.closed("connection closed");
+  }
+
+  abort(): void {
+    this.close();
+  }
+
+  private transmit({ id, body }: Message): void {
+    const frame = new ByteWriter();
+    appendFrame(frame, id, body);
+    if (this.isConnected) this.server.receive(frame.contents());
+  }
+
+  private hear(id: number, body: Uint8Array): void {
+    if (!this.apply(id, body)) {
+      this.messages.push({ id, body });
+      this.answerOldestRequest(id, body);
+    } else if (id === ClassicId.yourId) {
+      this.player = this.runtime.population.find(this.id);
+      this.joined.resolve();
+    }
+  }
+
+  private answerOldestRequest(id: number, body: Uint8Array): void {
+    const [oldest] = this.openRequests;
+    const failure = id === this.runtime.catalog.idOf(FailureSchema) ? fromBinary(FailureSchema, body) : undefined;
+    if (!oldest || (failure ? failure.requestId !== oldest.requestId : id !== oldest.replyId)) return;
+    this.openRequests.shift();
+    if (failure) oldest.reject(requestError(Failure_Reason[failure.reason].toLowerCase(), failure.message));
+    else oldest.resolve(body);
+  }
+}
+
+function requestError(reason: string, message: string): Error {
+  return Object.assign(new Error(message), { reason });
+}

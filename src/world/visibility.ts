@@ -1,0 +1,8 @@
+/** Who may see an entity and hear of it. A player always sees itself. */
+export type Visibility = "all" | "none" | { readonly group: string };
+
+export const NO_GROUPS: ReadonlySet<string> = new Set();
+
+export function admits(visibility: Visibility, groups: ReadonlySet<string>): boolean {
+  return visibility === "all" || (visibility !== "none" && groups.has(visibility.group));
+}
