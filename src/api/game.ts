@@ -1,7 +1,7 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { Eventually } from "../base/eventually";
+import type { Log } from "../base/log";
 import type { Departure } from "../core/departure";
-import type { Eventually } from "../core/eventually";
-import type { Log } from "../core/log";
 import type { EntityRef, Npc, Player } from "./entities";
 import { defineKind, type Kind } from "./kinds";
 import type { Audience, Point, Position, TimerOwner } from "./values";

@@ -1,6 +1,6 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { Log } from "../base/log";
 import type { MapOptions, Settings } from "../config/settings";
-import type { Log } from "../core/log";
 import type { FakeClock } from "../testing/fake-clock";
 import type { Player } from "./entities";
 import type { Game, GameDefinition } from "./game";

@@ -1,5 +1,5 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
-import type { Cancel } from "../core/clock";
+import type { Cancel } from "../base/clock";
 
 export type { Position } from "../wire/position";
 export type { Visibility } from "../world/visibility";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 import { type GameModule, isGameDefinition, startupErrorOf } from "../game/define";
 import { provideBundledModules } from "../server/bundled-modules";
 

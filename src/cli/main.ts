@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { description, version } from "../../package.json";
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 import { escapeUnprintable } from "../server/log-output";
 import { serveCommand } from "./serve";
 

@@ -1,9 +1,9 @@
 import { Command } from "commander";
 import { defineGame } from "../api/game";
 import type { Server } from "../api/server";
+import { systemClock } from "../base/clock";
+import type { Log } from "../base/log";
 import { loadSettings } from "../config/load";
-import { systemClock } from "../core/clock";
-import type { Log } from "../core/log";
 import { ThrottledLog } from "../core/throttled-log";
 import { Faults } from "../game/faults";
 import { createLog } from "../server/log-output";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 
 export type JsonObject = Record<string, unknown>;
 

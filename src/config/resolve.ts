@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 import { isJsonObject, type JsonObject } from "./json-file";
 import { mapSchema } from "./map-schema";
 import { settingPaths } from "./names";

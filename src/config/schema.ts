@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LOG_LEVELS } from "../core/log";
+import { LOG_LEVELS } from "../base/log";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
 import { decimal, hostName, integer, oneOf, orOff } from "./values";

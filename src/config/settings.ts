@@ -1,7 +1,7 @@
 // The settings as types. schema.ts gives their defaults and ranges, and docs/configuration.md their meaning.
 
 import type { Area, GridMap } from "../aoi/grid";
-import type { LogLevel } from "../core/log";
+import type { LogLevel } from "../base/log";
 
 export interface ZoneMap extends GridMap {
   readonly spawn: Area;

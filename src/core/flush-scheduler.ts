@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "./clock";
+import type { Cancel, Clock } from "../base/clock";
 
 /** Timers are no finer than this, so a shorter wait would be a longer one than asked for. */
 const TIMER_RESOLUTION_MS: number = 1;

@@ -1,4 +1,4 @@
-import { type Eventually, isPending } from "./eventually";
+import { type Eventually, isPending } from "../base/eventually";
 
 /** What a waiting message costs beyond its body, so that a flood of empty ones is bounded too. */
 const OVERHEAD_BYTES: number = 64;

@@ -1,4 +1,4 @@
-import type { Log, LogFields } from "./log";
+import type { Log, LogFields } from "../base/log";
 
 /** Every way in which the server turns a client or its message away, with the line that it logs. */
 const LOG_MESSAGES = {

@@ -1,5 +1,5 @@
-import type { Clock } from "./clock";
-import { type Eventually, isPending, within } from "./eventually";
+import type { Clock } from "../base/clock";
+import { type Eventually, isPending, within } from "../base/eventually";
 
 export interface Step<Subject, Input> {
   /** Gives false to stop the pipeline. */

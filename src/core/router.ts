@@ -1,5 +1,5 @@
+import { type Eventually, isPending } from "../base/eventually";
 import type { Decoder } from "../wire/decoder";
-import { type Eventually, isPending } from "./eventually";
 import type { Incidents } from "./incidents";
 import { type Outcome, runPipeline, type Step, type TimeLimit } from "./pipeline";
 

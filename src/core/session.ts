@@ -1,6 +1,6 @@
+import type { Cancel, Clock } from "../base/clock";
 import type { Connection, Receiver } from "../transport/connection";
 import { FrameReader, type FrameSink, HEADER_BYTES, type OversizedFrame } from "../wire/frames";
-import type { Cancel, Clock } from "./clock";
 import type { Departure } from "./departure";
 import { RateLimit } from "./rate-limit";
 

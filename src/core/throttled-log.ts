@@ -1,5 +1,5 @@
-import type { Cancel, Clock } from "./clock";
-import type { Log, LogFields, LogLevel } from "./log";
+import type { Cancel, Clock } from "../base/clock";
+import type { Log, LogFields, LogLevel } from "../base/log";
 
 const WINDOW_MS: number = 10_000;
 const LINES_PER_WINDOW: number = 10;

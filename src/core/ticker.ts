@@ -1,5 +1,5 @@
-import type { Cancel, Clock } from "./clock";
-import type { Log } from "./log";
+import type { Cancel, Clock } from "../base/clock";
+import type { Log } from "../base/log";
 
 /** Further behind than this, catching up would only add to the overload. */
 const MAX_CATCH_UP_MS: number = 1000;

@@ -1,4 +1,4 @@
-import type { Cancel } from "./clock";
+import type { Cancel } from "../base/clock";
 import type { Ticker } from "./ticker";
 
 interface Timer {

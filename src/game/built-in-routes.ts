@@ -1,7 +1,7 @@
 // Chat, moves and actions. The server's guards come first, so that they hold whatever a game's rules do.
 
 import type { Point, Position } from "../api/values";
-import { andThen, type Eventually } from "../core/eventually";
+import { andThen, type Eventually } from "../base/eventually";
 import type { Call, Ending } from "../core/router";
 import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import { ClassicId } from "../wire/classic-messages";

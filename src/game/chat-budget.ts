@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "../core/clock";
+import type { Cancel, Clock } from "../base/clock";
 import { RateLimit } from "../core/rate-limit";
 import { HEADER_BYTES } from "../wire/frames";
 

@@ -1,6 +1,6 @@
-import type { Clock } from "../core/clock";
+import type { Clock } from "../base/clock";
+import type { Log } from "../base/log";
 import type { Incidents } from "../core/incidents";
-import type { Log } from "../core/log";
 import { ClassicId, encodeChat, SERVER_PID } from "../wire/classic-messages";
 import type { Entity, PlayerEntity } from "../world/entity";
 import type { Message } from "../world/viewer";

@@ -1,6 +1,6 @@
 import type { DescFile } from "@bufbuild/protobuf";
 import type { Game, GameDefinition } from "../api/game";
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 import { builtInRoutes } from "./built-in-routes";
 import { defaultRules } from "./default-rules";
 import { asError, gameLine } from "./faults";

@@ -1,6 +1,6 @@
 import { sep } from "node:path";
-import { type Eventually, isPending } from "../core/eventually";
-import type { Log, LogFields } from "../core/log";
+import { type Eventually, isPending } from "../base/eventually";
+import type { Log, LogFields } from "../base/log";
 import { OWN_FOLDER } from "../own-folder";
 
 /** A piece of the game's code, as the log names it. */

@@ -1,6 +1,6 @@
 import type { Kind } from "../api/kinds";
+import { type Eventually, isPending } from "../base/eventually";
 import type { Departure } from "../core/departure";
-import { type Eventually, isPending } from "../core/eventually";
 import { Gate } from "../core/gate";
 import type { Connection, Receiver } from "../transport/connection";
 import type { GameRouter } from "./routes";

@@ -2,7 +2,7 @@
 
 import type { DescMessage } from "@bufbuild/protobuf";
 import { Refusal } from "../api/refusal";
-import { andThen, type Eventually, TimeoutError } from "../core/eventually";
+import { andThen, type Eventually, TimeoutError } from "../base/eventually";
 import type { Step } from "../core/pipeline";
 import { type Call, type Ending, type Route, Router } from "../core/router";
 import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";

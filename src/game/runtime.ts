@@ -1,7 +1,7 @@
+import type { Clock } from "../base/clock";
+import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
-import type { Clock } from "../core/clock";
 import { Incidents } from "../core/incidents";
-import type { Log } from "../core/log";
 import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
 import type { TaskRunner } from "../tasks/task";

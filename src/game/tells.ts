@@ -1,5 +1,5 @@
 import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
-import type { Clock } from "../core/clock";
+import type { Clock } from "../base/clock";
 import type { Faults, Hook } from "./faults";
 import type { OwnedEntity } from "./handles/owned-entity";
 import { checkSchema, encodeMessage } from "./message-catalog";

@@ -1,5 +1,5 @@
 import type { TimerOwner } from "../api/values";
-import type { Cancel } from "../core/clock";
+import type { Cancel } from "../base/clock";
 import type { TimerSet, Timers } from "../core/timers";
 import { checkNumber } from "./arguments";
 import { type Faults, hookOf } from "./faults";

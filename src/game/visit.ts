@@ -1,8 +1,8 @@
 import type { Kind } from "../api/kinds";
 import { Refusal } from "../api/refusal";
-import type { Cancel } from "../core/clock";
+import type { Cancel } from "../base/clock";
+import { andThen, type Eventually } from "../base/eventually";
 import type { Departure } from "../core/departure";
-import { andThen, type Eventually } from "../core/eventually";
 import { Inbox } from "../core/inbox";
 import { type Outcome, runPipeline, type Step } from "../core/pipeline";
 import { Session, type SessionOwner } from "../core/session";

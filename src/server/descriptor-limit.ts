@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Log } from "../core/log";
+import type { Log } from "../base/log";
 
 const LIMITS_FILE: string = "/proc/self/limits";
 /** For the runtime's own files, and for connections that are being refused. */

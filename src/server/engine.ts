@@ -1,6 +1,6 @@
 import type { Game } from "../api/game";
+import { within } from "../base/eventually";
 import type { Settings } from "../config/settings";
-import { within } from "../core/eventually";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
 import { define, type GameModule } from "../game/define";

@@ -1,6 +1,6 @@
 import type { FormattedValues, TextFormatter } from "@logtape/logtape";
 import { getAnsiColorFormatter, getJsonLinesFormatter, getTextFormatter } from "@logtape/logtape";
-import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from "../core/log";
+import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from "../base/log";
 
 export interface LogStream {
   readonly isTTY?: boolean;

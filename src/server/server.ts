@@ -1,7 +1,7 @@
 import type { Server } from "../api/server";
+import { systemClock } from "../base/clock";
+import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
-import { systemClock } from "../core/clock";
-import type { Log } from "../core/log";
 import type { GameModule } from "../game/define";
 import { TaskPool } from "../tasks/pool";
 import { inlineTasks } from "../tasks/task";

@@ -1,4 +1,4 @@
-import type { Clock } from "../core/clock";
+import type { Clock } from "../base/clock";
 import type { Task, TaskRunner } from "./task";
 import { TaskThread } from "./thread";
 

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import type { Clock } from "../core/clock";
-import { within } from "../core/eventually";
+import type { Clock } from "../base/clock";
+import { within } from "../base/eventually";
 
 export type TaskFunction = (...args: unknown[]) => unknown;
 

@@ -1,5 +1,5 @@
-import type { Cancel, Clock } from "../core/clock";
-import { TimeoutError } from "../core/eventually";
+import type { Cancel, Clock } from "../base/clock";
+import { TimeoutError } from "../base/eventually";
 import type { TaskOrder, TaskReport } from "./protocol";
 import type { Task } from "./task";
 

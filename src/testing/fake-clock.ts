@@ -1,4 +1,4 @@
-import { type Cancel, type Clock, systemClock } from "../core/clock";
+import { type Cancel, type Clock, systemClock } from "../base/clock";
 
 interface Timer {
   readonly atMs: number;

@@ -1,4 +1,4 @@
-import { StartupError } from "../core/startup-error";
+import { StartupError } from "../base/startup-error";
 
 export interface Endpoint {
   readonly host: string;

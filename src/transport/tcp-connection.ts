@@ -1,5 +1,5 @@
 import type { Socket } from "bun";
-import type { Cancel, Clock } from "../core/clock";
+import type { Cancel, Clock } from "../base/clock";
 import type { Connection } from "./connection";
 import { SendQueue } from "./send-queue";
 

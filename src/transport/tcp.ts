@@ -1,6 +1,6 @@
 import type { Socket } from "bun";
-import type { Clock } from "../core/clock";
-import type { Log } from "../core/log";
+import type { Clock } from "../base/clock";
+import type { Log } from "../base/log";
 import type { Accept, Listener, Receiver } from "./connection";
 import { TcpConnection } from "./tcp-connection";
 

@@ -1,5 +1,5 @@
+import type { Log } from "../../src/base/log";
 import { resolveSettings } from "../../src/config/resolve";
-import type { Log } from "../../src/core/log";
 
 export const settingsWith = (values: Record<string, unknown> = {}) =>
   resolveSettings([{ origin: "in a test", values }]);

@@ -3,7 +3,7 @@ import type { EntityRef } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Audience, Point, Position, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
-import type { Cancel } from "../../core/clock";
+import type { Cancel } from "../../base/clock";
 import { ClassicId, encodeAction } from "../../wire/classic-messages";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { admits } from "../../world/visibility";
