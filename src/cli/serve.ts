@@ -4,17 +4,21 @@ import type { Server } from "../api/server";
 import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { loadSettings } from "../config/load";
+import type { Settings } from "../config/settings";
 import { ThrottledLog } from "../core/throttled-log";
 import { Faults } from "../game/faults";
 import { createLog } from "../server/log-output";
 import { startServer } from "../server/server";
 import { loadGame } from "./load-game";
+import { PatientStdout } from "./patient-stdout";
 
 const MORE_HELP: string = `
 A port is a number, 0 for any free one, or "off".
 
-A flag beats its environment variable (NINEGRID_PORT), which beats its key in the
-config file ("port"). The map and the other limits are set in those two places.`;
+Every setting, the map and the limits among them, has a key in the config file
+("maxConnections") and a variable (NINEGRID_MAX_CONNECTIONS). A flag beats the
+variable, which beats the file.`;
+const LOG_DRAIN_MS: number = 250;
 
 export function serveCommand(): Command {
   return new Command("serve")
@@ -35,11 +39,19 @@ export function serveCommand(): Command {
 
 async function serve(gameFile: string | undefined, flags: Record<string, string | undefined>): Promise<void> {
   const { settings, warnings } = loadSettings({ flags, env: process.env, directory: process.cwd() });
-  // A log reader that goes away must not take the players with it.
-  process.stdout.on("error", () => {});
-  const log = createLog(process.stdout, settings.logLevel);
+  const stdout = new PatientStdout((lines: number) =>
+    log("warn", "dropped log lines: the log's reader fell behind", { lines }),
+  );
+  const log = createLog(stdout, settings.logLevel);
   for (const warning of warnings) log("warn", warning);
+  try {
+    await serveUntilSignal(gameFile, settings, log);
+  } finally {
+    await stdout.drained(LOG_DRAIN_MS);
+  }
+}
 
+async function serveUntilSignal(gameFile: string | undefined, settings: Settings, log: Log): Promise<void> {
   const start = async (): Promise<Server> => {
     const module = gameFile === undefined ? { definition: defineGame(() => {}) } : await loadGame(gameFile);
     return startServer(module, settings, { log });

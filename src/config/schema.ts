@@ -31,6 +31,7 @@ export const settingsFields = z.strictObject({
   frameTimeoutMs: integer(1, HOUR_MS).default(10_000),
   keepAliveMs: integer(1000, 2 * HOUR_MS).default(60_000),
   maxQueuedBytes: integer(4096, 1024 * MIB).default(4_000_000),
+  maxTotalQueuedBytes: integer(4096, 2 ** 40).default(500_000_000),
   maxPendingBytes: integer(1024, 1024 * MIB).default(MIB),
   maxMessagesPerSecond: integer(1, 1_000_000).default(2000),
   maxBytesPerSecond: integer(1024, 1024 * MIB).default(MIB),

@@ -32,6 +32,7 @@ export interface Settings {
   readonly frameTimeoutMs: number;
   readonly keepAliveMs: number;
   readonly maxQueuedBytes: number;
+  readonly maxTotalQueuedBytes: number;
   readonly maxPendingBytes: number;
   readonly maxMessagesPerSecond: number;
   readonly maxBytesPerSecond: number;

@@ -3,6 +3,10 @@ import type { Connection, Receiver } from "../transport/connection";
 import { FrameReader, type FrameSink, HEADER_BYTES, type OversizedFrame } from "../wire/frames";
 import type { Departure } from "./departure";
 import { RateLimit } from "./rate-limit";
+import type { Laggard, SendBacklog } from "./send-backlog";
+
+/** Rejecting a body costs an exception, which is as much work as this many sound messages. */
+const MALFORMED_COST: number = 20;
 
 export interface SessionLimits {
   readonly maxFrameBytes: number;
@@ -20,7 +24,7 @@ export interface SessionOwner {
 }
 
 /** One client's connection as a stream of messages, held to its limits in both directions. */
-export class Session implements Receiver, FrameSink {
+export class Session implements Receiver, FrameSink, Laggard {
   private readonly frames: FrameReader;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
@@ -34,6 +38,7 @@ export class Session implements Receiver, FrameSink {
     readonly connection: Connection,
     private readonly limits: SessionLimits,
     private readonly clock: Clock,
+    private readonly backlog: SendBacklog,
     private readonly owner: SessionOwner,
   ) {
     this.frames = new FrameReader(limits.maxFrameBytes, this);
@@ -41,12 +46,26 @@ export class Session implements Receiver, FrameSink {
     this.byteRate = new RateLimit(limits.maxBytesPerSecond);
   }
 
+  get queuedBytes(): number {
+    return this.connection.queuedBytes;
+  }
+
   write(bytes: Uint8Array, start: number, end: number): void {
     this.connection.write(bytes, start, end);
-    if (this.connection.queuedBytes > this.limits.maxQueuedBytes) {
-      this.end({ reason: "slow-reader", message: `More than ${this.limits.maxQueuedBytes} bytes went unread.` });
-      this.connection.abort();
-    }
+    const { queuedBytes } = this.connection;
+    if (queuedBytes === 0) return;
+    const { maxQueuedBytes } = this.limits;
+    if (queuedBytes > maxQueuedBytes) this.dropAsSlow(`More than ${maxQueuedBytes} bytes went unread.`);
+    else this.backlog.note(this);
+  }
+
+  dropAsSlow(why: string): void {
+    this.end({ reason: "slow-reader", message: why });
+    this.connection.abort();
+  }
+
+  chargeForMalformed(): void {
+    this.messageRate.take(MALFORMED_COST - 1, this.receivedAtMs);
   }
 
   end(departure: Departure): void {

@@ -20,7 +20,12 @@ export const BUILT_IN_IDS: Readonly<Record<BuiltIn, number>> = {
 };
 
 export function builtInRoutes(runtime: Runtime): RouteSpec[] {
-  return [chatRoute(runtime), moveRoute(runtime), actionRoute(runtime)];
+  return [chatRoute(runtime), moveRoute(runtime), actionRoute(runtime), heartbeatRoute()];
+}
+
+/** Zinx's clients may send it. It needs no answer, but it is no unknown message either. */
+function heartbeatRoute(): RouteSpec {
+  return { id: ClassicId.heartbeat, name: "heartbeat", decode: (): undefined => undefined, steps: [] };
 }
 
 function chatRoute({ hooks, chat, clock }: Runtime): RouteSpec {
@@ -42,7 +47,7 @@ function chatRoute({ hooks, chat, clock }: Runtime): RouteSpec {
 function actionRoute({ hooks, incidents, clock }: Runtime): RouteSpec {
   const decodeAction = protobufDecoder(ActionSchema);
   const withinRate = (player: PlayerHandle): boolean => {
-    if (player.actionRate.take(1, clock.now())) return true;
+    if (player.mayAct(clock.now())) return true;
     incidents.report("action-limit", { player: player.id });
     return false;
   };

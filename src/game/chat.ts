@@ -2,17 +2,22 @@ import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
 import type { Incidents } from "../core/incidents";
 import { ClassicId, encodeChat, SERVER_PID } from "../wire/classic-messages";
+import { HEADER_BYTES } from "../wire/frames";
 import type { Entity, PlayerEntity } from "../world/entity";
 import type { Message } from "../world/viewer";
 import { admits } from "../world/visibility";
 import type { World } from "../world/world";
 import { ChatBudget } from "./chat-budget";
+import type { Groups } from "./groups";
 
 const NOTICE_INTERVAL_MS: number = 1000;
+/** A line to chosen listeners is posted to each, so a large audience is charged for that work too. */
+const LISTENERS_PER_BYTE: number = 8;
 
 export interface ChatParts {
-  readonly settings: { readonly chatBytesPerSecond: number };
+  readonly settings: { readonly chatBytesPerSecond: number; readonly maxQueuedBytes: number };
   readonly world: World;
+  readonly groups: Groups;
   readonly clock: Clock;
   readonly log: Log;
   readonly incidents: Incidents;
@@ -31,23 +36,26 @@ export class Chat {
     this.budget = new ChatBudget(parts.settings.chatBytesPerSecond, parts.clock);
   }
 
-  say(speaker: Entity, text: string, listeners: () => Iterable<PlayerEntity>): void {
-    const { world, log } = this.parts;
-    // As it is now: a line spoken in hiding stays hidden, however long it waits.
-    const { visibility } = speaker;
+  /** With no audience, to everyone who may see the speaker. */
+  say(speaker: Entity, text: string, audience: Iterable<PlayerEntity> | undefined): void {
+    const { world, log, settings } = this.parts;
     const message: Message = { id: ClassicId.broadcast, body: encodeChat(speaker.id, text) };
+    const listeners = this.listenersOf(speaker, audience);
+    const cost = HEADER_BYTES + message.body.length + Math.floor((listeners?.length ?? 0) / LISTENERS_PER_BYTE);
     const release = (): void => {
       log("debug", "chat", { player: speaker.id, text });
-      for (const listener of listeners()) {
-        if (listener === speaker || admits(visibility, listener.groups)) world.send(listener.viewer, message);
+      if (listeners === undefined) world.mail.postToAll(message);
+      for (const listener of listeners ?? []) {
+        if (listener.viewer && listener.stage !== "gone") world.mail.post(listener.viewer, message);
       }
     };
-    if (this.budget.offer(speaker.id, message.body.length, release)) return;
-    this.refuse(
-      speaker,
-      "chat-busy",
-      message.body.length < this.budget.backlogLimitBytes ? "chat is too busy" : "it is too long",
-    );
+    if (message.body.length > settings.maxQueuedBytes / 2) this.refuse(speaker, "chat-busy", "it is too long");
+    else if (!this.budget.offer(speaker.id, { cost, release })) this.refuse(speaker, "chat-busy", "chat is too busy");
+  }
+
+  forget(speaker: Entity): void {
+    const lines = this.budget.forget(speaker.id);
+    if (lines > 0) this.parts.incidents.report("chat-busy", { player: speaker.id, lines });
   }
 
   refuse(speaker: Entity, cause: "chat-limit" | "chat-busy", why: string): void {
@@ -56,6 +64,15 @@ export class Chat {
     const lastMs = this.lastNoticeMs.get(speaker) ?? Number.NEGATIVE_INFINITY;
     if (!speaker.viewer || clock.now() - lastMs < NOTICE_INTERVAL_MS) return;
     this.lastNoticeMs.set(speaker, clock.now());
-    world.send(speaker.viewer, serverLine(`Your chat line was not sent: ${why}.`));
+    world.mail.post(speaker.viewer, serverLine(`Your chat line was not sent: ${why}.`));
+  }
+
+  /** Undefined for everyone. Chosen now, so that a line spoken in hiding stays hidden however long it waits. */
+  private listenersOf(speaker: Entity, audience: Iterable<PlayerEntity> | undefined): Entity[] | undefined {
+    const { visibility } = speaker;
+    if (audience)
+      return [...audience].filter((listener: Entity) => listener === speaker || admits(visibility, listener.groups));
+    if (visibility === "all") return undefined;
+    return [...new Set([speaker, ...(visibility === "none" ? [] : this.parts.groups.members(visibility.group))])];
   }
 }

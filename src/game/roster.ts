@@ -2,6 +2,7 @@ import type { Kind } from "../api/kinds";
 import { type Eventually, isPending } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import { Gate } from "../core/gate";
+import { SendBacklog } from "../core/send-backlog";
 import type { Connection, Receiver } from "../transport/connection";
 import type { GameRouter } from "./routes";
 import type { Runtime } from "./runtime";
@@ -11,6 +12,7 @@ const SHUTDOWN: Departure = { reason: "shutdown", message: "The server is shutti
 
 /** Lets connections in, and sees each one out at the start of a flush, when the world is safe to change. */
 export class Roster implements VisitHost {
+  readonly backlog: SendBacklog;
   private readonly gate: Gate;
   /** Each holds a place at the gate. */
   private readonly visits: Set<Visit> = new Set();
@@ -25,6 +27,7 @@ export class Roster implements VisitHost {
     private readonly router: GameRouter,
     private readonly requestFlush: () => void,
   ) {
+    this.backlog = new SendBacklog(runtime.settings.maxTotalQueuedBytes);
     this.gate = new Gate(runtime.settings);
   }
 
@@ -61,6 +64,7 @@ export class Roster implements VisitHost {
     this.closing.clear();
     for (const [visit, departure] of closing) visit.sayGoodbye(departure);
     flush();
+    this.backlog.enforce();
     for (const [visit] of closing) visit.session.connection.close();
     this.noteProgress();
   }

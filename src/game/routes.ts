@@ -86,6 +86,7 @@ function completeRoute(spec: RouteSpec, { hooks, faults, clock, settings }: Runt
     limit: { clock, timeoutMs },
     finish(player: PlayerHandle, ending: GameEnding, content: unknown): void {
       if (ending.kind === "done") return;
+      if (ending.kind === "malformed") player.session.chargeForMalformed();
       if (ending.kind === "failed" && !(ending.error instanceof Refusal)) {
         faults.report(ending.step.origin, ending.error, { player: player.id });
       }

@@ -6,6 +6,7 @@ import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
 import type { TaskRunner } from "../tasks/task";
 import type { World } from "../world/world";
+import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
 import { Faults } from "./faults";
 import { Groups } from "./groups";
@@ -40,6 +41,7 @@ export class Runtime implements Environment {
   readonly tells: Tells;
   readonly groups: Groups;
   readonly chat: Chat;
+  readonly actionLimits: ActionLimits;
   readonly zones: Zones;
   private readonly ticker: Ticker;
   private isDefining: boolean = true;
@@ -60,6 +62,7 @@ export class Runtime implements Environment {
     this.walks = new Walks(world, this.ticker);
     this.tells = new Tells(settings.maxQueuedTells, clock, this.faults);
     this.groups = new Groups(world);
+    this.actionLimits = new ActionLimits(settings.maxActionsPerSecond);
     this.chat = new Chat(this);
     this.zones = new Zones(this);
   }

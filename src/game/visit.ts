@@ -5,6 +5,7 @@ import { andThen, type Eventually } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import { Inbox } from "../core/inbox";
 import { type Outcome, runPipeline, type Step } from "../core/pipeline";
+import type { SendBacklog } from "../core/send-backlog";
 import { Session, type SessionOwner } from "../core/session";
 import type { Connection } from "../transport/connection";
 import { Viewer } from "../world/viewer";
@@ -16,6 +17,7 @@ import type { Runtime } from "./runtime";
 
 /** A visit may end at any moment, even inside a flush, so it asks its host to call back at a safe one. */
 export interface VisitHost {
+  readonly backlog: SendBacklog;
   /** Call `leave`. Nothing of the player's is running any more. */
   readyToLeave(visit: Visit, departure: Departure): void;
   /** Call `sayGoodbye`, flush, and close the connection. */
@@ -38,7 +40,7 @@ export class Visit implements SessionOwner {
     private readonly runtime: Runtime,
     private readonly host: VisitHost,
   ) {
-    this.session = new Session(connection, runtime.settings, runtime.clock, this);
+    this.session = new Session(connection, runtime.settings, runtime.clock, host.backlog, this);
     this.viewer = new Viewer(this.session);
   }
 
@@ -97,7 +99,7 @@ export class Visit implements SessionOwner {
     const fields = { player: this.player?.id, address: this.session.connection.address, detail: message };
     if (reason === "disconnected") log("info", "player left", fields);
     else if (reason !== "shutdown") incidents.report(reason, fields);
-    if (reason !== "disconnected") world.sendParting(this.viewer, serverLine(message));
+    if (reason !== "disconnected") world.mail.postParting(this.viewer, serverLine(message));
   }
 
   private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {

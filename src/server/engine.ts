@@ -30,7 +30,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
   const runtime = new Runtime(settings, world, { ...environment, log: throttle.log });
-  const sync = new ClassicSync();
+  const sync = new ClassicSync(world.mail);
   const viewHooks = new ViewHooks(runtime);
 
   const { game, router } = await define(module, runtime).catch((error: unknown): never => {
@@ -46,7 +46,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   }
 
   function flush(): void {
-    roster.aroundFlush(() => world.changes.flush(publish));
+    roster.aroundFlush(() => world.flush(publish));
     viewHooks.run();
   }
 

@@ -1,4 +1,4 @@
-import type { FormattedValues, TextFormatter } from "@logtape/logtape";
+import type { FormattedValues, LogRecord, TextFormatter } from "@logtape/logtape";
 import { getAnsiColorFormatter, getJsonLinesFormatter, getTextFormatter } from "@logtape/logtape";
 import { LOG_LEVELS, type Log, type LogFields, type LogLevel } from "../base/log";
 
@@ -13,7 +13,7 @@ const UNPRINTABLE: RegExp = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** Readable lines on a terminal, and JSON lines anywhere else. */
 export function createLog(stream: LogStream, lowest: LogLevel): Log {
-  const format = stream.isTTY ? terminalFormatter(stream) : getJsonLinesFormatter({ properties: "flatten" });
+  const format = stream.isTTY ? terminalFormatter(stream) : jsonFormatter();
   return (level: LogLevel, message: string, fields: LogFields = {}): void => {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(lowest)) return;
     const line = format({
@@ -30,6 +30,12 @@ export function createLog(stream: LogStream, lowest: LogLevel): Log {
 
 export function escapeUnprintable(text: string): string {
   return text.replace(UNPRINTABLE, (found: string) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+function jsonFormatter(): TextFormatter {
+  const format = getJsonLinesFormatter({ properties: "flatten" });
+  // JSON allows some of these raw, and JSON logs end up on terminals too.
+  return (record: LogRecord): string => `${escapeUnprintable(format(record).trimEnd())}\n`;
 }
 
 function terminalFormatter(stream: LogStream): TextFormatter {

@@ -1,17 +1,18 @@
 // A client's one write per flush runs:  appearances | messages | moves | leaves
 //
-// All of it is built in one reused buffer. Each cell's moves are encoded once, at the front. Behind
-// them comes the run that a cell's viewers share, and behind that a write for one viewer alone.
+// All of it is built in one reused buffer. Messages to everyone and each cell's moves are encoded
+// once, at the front. Then comes the run that a cell's viewers share, and last a write for one viewer.
 
 import { ByteWriter } from "../wire/byte-writer";
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
-import { appendFrame } from "../wire/frames";
-import { type Changes, empty } from "../world/changes";
+import type { Changes } from "../world/changes";
 import type { Entity, PlayerEntity, WorldCell } from "../world/entity";
-import { maySee, saw, sees } from "../world/sight";
+import type { Mailroom } from "../world/mailroom";
+import { maySee } from "../world/sight";
 import { ViewChange } from "../world/view-change";
 import type { Viewer } from "../world/viewer";
 import { NO_GROUPS } from "../world/visibility";
+import { ClassicMail } from "./classic-mail";
 
 interface Span {
   readonly start: number;
@@ -29,14 +30,18 @@ export class ClassicSync {
   private readonly out: ByteWriter = new ByteWriter();
   private readonly movesByCell: Map<WorldCell, Span> = new Map();
   private readonly view: ViewChange = new ViewChange();
+  private readonly mail: ClassicMail;
+
+  constructor(private readonly mailroom: Mailroom) {
+    this.mail = new ClassicMail(this.out, mailroom);
+  }
 
   publish(changes: Changes): void {
+    const { broadcasts, everyone, viewersWithMail } = this.mailroom;
+    this.mail.frameBroadcasts();
     for (const cell of changes.watchingCells) this.publishToCell(cell);
-    for (const viewer of changes.viewersWithMail) {
-      const start = this.out.length;
-      this.appendMail(viewer);
-      this.sendTail(viewer, start);
-    }
+    for (const viewer of viewersWithMail) this.sendMailAlone(viewer);
+    if (broadcasts.length > 0) for (const viewer of everyone) this.sendMailAlone(viewer);
     this.out.length = 0;
     this.movesByCell.clear();
   }
@@ -49,7 +54,7 @@ export class ClassicSync {
       const { viewer } = player;
       const hasOwnView = player.shownCell !== cell || player.groups !== player.shownGroups || player.needsCorrection;
       if (hasOwnView || seesSecret) this.sendOwnView(player, cell, run);
-      else if (viewer.mail.length > 0) this.sendWithMail(viewer, run);
+      else if (this.mail.isWaitingFor(viewer)) this.sendWithMail(viewer, run);
       else if (run.end > run.start) viewer.outlet.write(this.out.bytes, run.start, run.end);
     }
     this.out.length = run.start;
@@ -79,7 +84,7 @@ export class ClassicSync {
 
   private sendWithMail(viewer: Viewer, run: SharedRun): void {
     this.out.repeat(run.start, run.movesStart);
-    this.appendMail(viewer);
+    this.mail.append(viewer);
     this.out.repeat(run.movesStart, run.end);
     this.sendTail(viewer, run.end);
   }
@@ -90,7 +95,7 @@ export class ClassicSync {
     view.compute(player);
     if (player.shownCell === undefined) this.appendLogin(player, view.appeared);
     else this.appendAppearances(view.appeared);
-    this.appendMail(player.viewer);
+    this.mail.append(player.viewer);
     out.repeat(run.movesStart, run.movesEnd);
     for (const source of cell.around) {
       for (const entity of source.content.movedInSecret) if (maySee(player, entity)) appendMoved(out, entity);
@@ -112,12 +117,11 @@ export class ClassicSync {
     for (const entity of entities) appendAppeared(this.out, entity);
   }
 
-  private appendMail({ mail, entity: self }: Viewer): void {
-    for (const { id, body, about } of mail) {
-      const isKnown = about === undefined || (self !== undefined && (sees(self, about) || saw(self, about)));
-      if (isKnown) appendFrame(this.out, id, body);
-    }
-    empty(mail);
+  /** Writes nothing to a viewer whose mail went with its cell's changes. */
+  private sendMailAlone(viewer: Viewer): void {
+    const start = this.out.length;
+    this.mail.append(viewer);
+    this.sendTail(viewer, start);
   }
 
   /** Sends what was appended since `start`, and takes it off the buffer. */

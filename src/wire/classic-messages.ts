@@ -9,6 +9,7 @@ export const ClassicId = {
   broadcast: 200,
   left: 201,
   inView: 202,
+  heartbeat: 99_999,
 } as const;
 
 /** The values of `BroadCast.Tp`. */

@@ -1,11 +1,9 @@
 import type { Entity, WorldCell } from "./entity";
-import type { Message, Viewer } from "./viewer";
 
 /** What happened since the last flush. All its work is in proportion to that, and none to the map. */
 export class Changes {
   /** During a flush: the cells that hold a player and have a change in sight. */
   readonly watchingCells: WorldCell[] = [];
-  readonly viewersWithMail: Viewer[] = [];
   readonly entities: Entity[] = [];
   private readonly cells: WorldCell[] = [];
 
@@ -26,21 +24,12 @@ export class Changes {
     this.cells.push(cell);
   }
 
-  post(viewer: Viewer, message: Message): void {
-    if (viewer.mail.push(message) > 1 || viewer.isMailHeld) return;
-    this.viewersWithMail.push(viewer);
-    this.requestFlush();
-  }
-
   /** Sorts the changes into their cells for `publish` to read, then makes them what clients know. */
   flush(publish: (changes: Changes) => void): void {
     for (const entity of this.entities) this.fileByCell(entity);
     for (const cell of this.cells) this.findWatchers(cell);
-    try {
-      publish(this);
-    } finally {
-      this.commit();
-    }
+    publish(this);
+    this.commit();
   }
 
   private fileByCell(entity: Entity): void {
@@ -82,11 +71,9 @@ export class Changes {
       if (content.entities.length === 0) cell.grid.release(cell);
     }
     for (const cell of this.watchingCells) cell.content.seesChange = false;
-    for (const viewer of this.viewersWithMail) empty(viewer.mail);
     empty(this.entities);
     empty(this.cells);
     empty(this.watchingCells);
-    empty(this.viewersWithMail);
   }
 }
 

@@ -6,6 +6,8 @@ export interface Message {
   readonly body: Uint8Array;
   /** Only a client that knows this entity may get the message. */
   readonly about?: Entity;
+  /** Set when it is posted: its place among the messages to everyone. */
+  broadcastsBefore?: number;
 }
 
 export interface Outlet {
@@ -17,6 +19,8 @@ export class Viewer {
   /** Undefined for a client that was refused at the gate. */
   entity: Entity | undefined;
   readonly mail: Message[] = [];
+  /** The number of the first message to everyone that it has not been sent. */
+  nextBroadcast: number = 0;
   /** Mail waits until the login frames can go ahead of it. */
   isMailHeld: boolean = true;
 

@@ -1,17 +1,26 @@
 import { Grid, type GridMap, removeUnordered } from "../aoi/grid";
 import type { Position } from "../wire/position";
-import { Changes, empty } from "./changes";
+import { Changes } from "./changes";
 import { CellContent, type Entity, hasViewer, type WorldCell, type WorldGrid } from "./entity";
+import { Mailroom } from "./mailroom";
 import { maySee } from "./sight";
-import type { Message, Viewer } from "./viewer";
+import type { Message } from "./viewer";
 import type { Visibility } from "./visibility";
 
 /** Where everything is, and who may see it. Each method takes effect at once, and clients hear at the next flush. */
 export class World {
   readonly changes: Changes;
+  readonly mail: Mailroom;
 
   constructor(requestFlush: () => void) {
     this.changes = new Changes(requestFlush);
+    this.mail = new Mailroom(requestFlush);
+  }
+
+  /** `publish` must write to every client all that changed and all its mail, and change nothing. */
+  flush(publish: (changes: Changes) => void): void {
+    this.changes.flush(publish);
+    this.mail.clear();
   }
 
   /** Each zone has a grid of its own, and nothing is seen from one grid to another. */
@@ -22,12 +31,13 @@ export class World {
   /** Puts an entity into the cell at its position, for others to see. */
   show(entity: Entity): void {
     entity.stage = "present";
-    if (entity.viewer) entity.viewer.isMailHeld = false;
+    if (entity.viewer) this.mail.admit(entity.viewer);
     this.enterCell(entity, entity.grid.cellAt(entity.x, entity.z));
   }
 
   remove(entity: Entity): void {
     entity.stage = "gone";
+    if (entity.viewer) this.mail.everyone.delete(entity.viewer);
     this.enterCell(entity, undefined);
   }
 
@@ -70,23 +80,12 @@ export class World {
     return found;
   }
 
-  send(viewer: Viewer, message: Message): void {
-    this.changes.post(viewer, message);
-  }
-
-  /** A last message. A client that never got in gets this alone, and none of what was held for it. */
-  sendParting(viewer: Viewer, message: Message): void {
-    if (viewer.isMailHeld) empty(viewer.mail);
-    viewer.isMailHeld = false;
-    this.changes.post(viewer, message);
-  }
-
   /** To everyone who sees `about`, its own client included. */
   sendNearby(about: Entity, id: number, body: Uint8Array): void {
     const message: Message = { id, body, about };
-    if (about.cell === undefined && about.viewer) this.changes.post(about.viewer, message);
+    if (about.cell === undefined && about.viewer) this.mail.post(about.viewer, message);
     for (const cell of about.cell?.around ?? about.grid.cellsInSightOf(about.x, about.z)) {
-      for (const player of cell.content.players) if (maySee(player, about)) this.changes.post(player.viewer, message);
+      for (const player of cell.content.players) if (maySee(player, about)) this.mail.post(player.viewer, message);
     }
   }
 

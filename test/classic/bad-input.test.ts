@@ -65,6 +65,8 @@ test.each([
   ["a cut-off move", hex("02000000 03000000 0d00"), "malformed-message"],
   ["chat that overruns its frame", frame(2, hex("0a05 6869")), "malformed-message"],
   ["chat that is not UTF-8", frame(2, hex("0a02 fffe")), "malformed-message"],
+  ["a move whose X is a varint", hex("05000000 03000000 0841424344"), "malformed-message"],
+  ["chat whose text is a varint", hex("03000000 02000000 080141"), "malformed-message"],
   ["a cut-off action", frame(4, hex("08ff")), "malformed-message"],
   ["NaN in X", move(Number.NaN, 100), "invalid-position"],
   ["Infinity in Z", move(100, Number.POSITIVE_INFINITY), "invalid-position"],
@@ -79,6 +81,13 @@ test.each([
   expect(witness.take()).toEqual([{ type: "chat", pid: sender.id, text: "still here" }]);
   expect(engine.runtime.incidents.counts).toEqual({ [cause]: 1 });
   expect(warnings()).toMatchObject([{ player: sender.id }]);
+});
+
+test("Zinx's heartbeat is no fault", async () => {
+  const { sender, flush, warnings } = await twoNeighbours();
+  sender.send(frame(99_999, Buffer.from("heartbeat")));
+  await flush();
+  expect([sender.take(), warnings()]).toEqual([[], []]);
 });
 
 test("a flood of one fault neither fills the log nor hides another", async () => {

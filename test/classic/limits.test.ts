@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { act, frame, move, talk } from "../support/classic";
+import { act, frame, hex, move, talk } from "../support/classic";
 import { simulate } from "../support/simulation";
 
 const times = <Item>(count: number, make: (index: number) => Item) =>
@@ -49,6 +49,7 @@ describe("rates", () => {
 
   test.each([
     ["2000 messages", 20_100, move(101, 101)],
+    ["2000 messages", 1010, frame(3, hex("0d00"))],
     ["1048576 bytes", 2600, frame(77, new Uint8Array(4096))],
   ])("a flood over %s a second drops the sender alone", async (limit, count, sent) => {
     const { playerAt, flush, engine } = await simulate();
@@ -66,9 +67,28 @@ describe("rates", () => {
   test("actions over their rate are skipped", async () => {
     const { playerAt, flush, engine } = await simulate({ maxActionsPerSecond: 1 });
     const actor = await playerAt(100, 100);
+    await flush(60_000);
     actor.send(...times(20, act));
     await flush();
     expect([actor.take().length, engine.runtime.incidents.counts]).toEqual([11, { "action-limit": 9 }]);
+  });
+
+  test("reconnecting earns no fresh burst of actions, and costs a settled player none of its own", async () => {
+    const { playerAt, connect, flush } = await simulate();
+    const settled = await playerAt(184, 158);
+    await flush(10_000);
+    for (let count = 0; count < 50; count++) {
+      const visitor = connect();
+      visitor.send(...times(500, act));
+      await flush();
+      visitor.close();
+    }
+    settled.send(...times(500, act));
+    await flush();
+    const actors = settled.take().flatMap((event) => (event.type === "action" ? [event.pid] : []));
+    expect(actors.filter((pid) => pid === 2)).toHaveLength(500);
+    expect(actors.filter((pid) => pid === settled.id)).toHaveLength(500);
+    expect(actors.filter((pid) => pid !== settled.id)).toHaveLength(2001 + 50);
   });
 
   test("chat lines over their rate are skipped, and the talker is told once", async () => {
@@ -109,18 +129,40 @@ describe("the chat budget", () => {
     listener.stalled = true;
     for (let second = 0; second < 10; second++) {
       for (const flooder of flooders) flooder.send(...Array(20).fill(talk(fullLine(0))));
-      honest.send(talk(`hello ${second}`));
+      if (second % 2 === 0) honest.send(talk(fullLine(second / 2)));
       await flush(1000);
     }
     expect(listener.queuedBytes).toBeWithin(10 * 131_072, 10.5 * 131_072);
     await flush(4000);
     expect(listener.state).toBe("open");
-    expect(honest.linesFrom(honest.id)).toEqual(times(10, (second) => `hello ${second}`));
+    expect(honest.linesFrom(honest.id)).toEqual(times(5, fullLine));
     expect(engine.runtime.incidents.counts["chat-busy"]).toBeGreaterThan(7000);
   });
 
+  test("a flooder that keeps reconnecting barely delays an honest talker", async () => {
+    const { playerAt, connect, flush } = await simulate();
+    const honest = await playerAt(100, 100);
+    for (let round = 0; round < 20; round++) {
+      const flooder = connect();
+      flooder.send(...Array(200).fill(talk(fullLine(0))));
+      flooder.close();
+      await flush();
+      honest.send(talk(fullLine(round)));
+      await flush(100);
+      expect(honest.linesFrom(honest.id)).toHaveLength(round + 1);
+    }
+  });
+
+  test("a line that fills a frame passes, however small the budget", async () => {
+    const { playerAt, flush } = await simulate({ chatBytesPerSecond: 1024, maxFrameBytes: 100_000 });
+    const talker = await playerAt(100, 100);
+    talker.send(talk("x".repeat(99_000)));
+    await flush();
+    expect(talker.linesFrom(talker.id)).toHaveLength(1);
+  });
+
   test("a line that could never fit is refused as too long", async () => {
-    const { playerAt, flush } = await simulate({ maxFrameBytes: 1_000_000 });
+    const { playerAt, flush } = await simulate({ maxFrameBytes: 1_000_000, maxQueuedBytes: 1_000_000 });
     const talker = await playerAt(100, 100);
     talker.send(talk("x".repeat(900_000)));
     await flush();
@@ -140,4 +182,34 @@ test("a client that stops reading is dropped in mid-flush at its queue's bound, 
   expect([stalled.state, moves]).toEqual(["aborted", Math.ceil(5000 / 24)]);
   expect(mover.take().map(({ type }) => type)).toEqual([...times(moves, () => "moved"), "left"]);
   expect(warnings()).toMatchObject([{ message: expect.stringContaining("stopped reading"), player: stalled.id }]);
+});
+
+test("when all queues together pass their bound, the client furthest behind goes first", async () => {
+  const { playerAt, flush } = await simulate({ maxTotalQueuedBytes: 10_000 });
+  const [worst, behind, talker] = [await playerAt(100, 100), await playerAt(400, 400), await playerAt(400, 100)];
+  for (const client of [worst, behind]) {
+    client.stalled = true;
+    talker.send(talk(fullLine(0)));
+    await flush();
+  }
+  expect([worst.state, behind.state, talker.state]).toEqual(["aborted", "open", "open"]);
+});
+
+test("players who come and go leave nothing behind", async () => {
+  const { playerAt, connect, flush, engine } = await simulate();
+  const { population, world, zones } = engine.runtime;
+  const stayer = await playerAt(184, 158);
+  const buffers = new Set();
+  const write = stayer.write.bind(stayer);
+  stayer.write = (bytes, start, end) => write(buffers.add(bytes) && bytes, start, end);
+  for (let round = 0; round < 200; round++) {
+    const visitor = connect();
+    visitor.send(talk("hello"), move(185, 159));
+    await flush();
+    visitor.close();
+  }
+  await flush();
+  expect([population.players.size, population.npcCount, world.mail.everyone.size]).toEqual([1, 0, 1]);
+  expect([zones.main.grid.cellCount, [...zones.main.recipients()].length]).toEqual([1, 1]);
+  expect(buffers.size).toBeLessThanOrEqual(3);
 });

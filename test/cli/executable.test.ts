@@ -4,7 +4,7 @@ import { hex, talk } from "../support/classic";
 import { builtExecutable } from "../support/executable";
 import { SocketClient, until } from "../support/socket-client";
 
-const { run, serve, spawn } = builtExecutable();
+const { path, run, serve, spawn } = builtExecutable();
 
 test("--version and --help", async () => {
   expect(await run(["--version"])).toEqual({ stdout: `${version}\n`, stderr: "", code: 0 });
@@ -83,3 +83,27 @@ test("it plays on when its log reader goes away", async () => {
   await reader.cancel();
   for (const id of [1, 2, 3]) expect((await SocketClient.join(port)).id).toBe(id);
 });
+
+test.skipIf(process.platform === "win32")(
+  "it plays on, and stops on a signal, while its terminal is paused",
+  async () => {
+    let screen = "";
+    await using terminal = new Bun.Terminal({
+      data(_, bytes) {
+        screen += Buffer.from(bytes);
+      },
+    });
+    const child = Bun.spawn([path, "--host", "127.0.0.1", "--port", "0"], { terminal });
+    try {
+      await until(() => screen.includes("port="));
+      const port = Number(/listening on tcp:\/\/127.0.0.1:(\d+)/.exec(screen)?.[1]);
+      terminal.write("\u0013");
+      for (const id of [1, 2, 3]) expect((await SocketClient.join(port)).id).toBe(id);
+      child.kill("SIGTERM");
+      expect(await child.exited).toBe(0);
+      expect(screen).not.toContain("stopped");
+    } finally {
+      child.kill("SIGKILL");
+    }
+  },
+);

@@ -14,7 +14,7 @@ function logged(isTTY: boolean) {
 test("off a terminal, a record is one line of JSON with the text intact", () => {
   const [line = "", ...more] = logged(false);
   expect(more).toEqual([]);
-  expect(line.slice(0, -1)).not.toMatch(/\p{Cc}/u);
+  expect(line.slice(0, -1)).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
   expect(JSON.parse(line)).toMatchObject({ level: "WARN", message: "chat", player: 7, text: hostile });
 });
 

@@ -41,6 +41,7 @@ export class CheckingClient extends ClassicView implements Connection {
   }
 
   abort() {
+    this.queuedBytes = 0;
     this.finish("aborted");
   }
 

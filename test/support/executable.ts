@@ -46,5 +46,5 @@ export function builtExecutable() {
     return { child, log, drained, port: listening().port as number };
   }
 
-  return { folderWith, spawn, run, serve };
+  return { path, folderWith, spawn, run, serve };
 }

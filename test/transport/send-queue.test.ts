@@ -15,3 +15,13 @@ test("bytes come out as they went in, however they are taken", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("a reader that stays a little behind does not make the buffer grow", () => {
+  const queue = new SendQueue();
+  queue.push(new Uint8Array(10));
+  for (let round = 0; round < 1000; round++) {
+    queue.push(new Uint8Array(100));
+    queue.consume(100);
+  }
+  expect(queue.peek().buffer.byteLength).toBeLessThan(500);
+});

@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { listenTcp } from "../../src/transport/tcp";
+import { TcpConnection } from "../../src/transport/tcp-connection";
 import { recordLog } from "../support/logs";
 import { until } from "../support/socket-client";
 
@@ -54,6 +55,20 @@ test("a slow reader loses nothing, even when the close comes before it reads", a
   connection.write(Uint8Array.of(1), 0, 1);
   expect((await readToEnd()).equals(written)).toBe(true);
   expect(connection.queuedBytes).toBe(0);
+});
+
+test("a write never passes queued bytes, even if the socket has room before it says so", () => {
+  let sent = "";
+  const write = (bytes: Uint8Array, start = 0, length = bytes.length) => {
+    const taken = sent === "" ? 2 : length;
+    sent += Buffer.from(bytes.subarray(start, start + taken));
+    return taken;
+  };
+  const connection = new TcpConnection({ write } as never, new FakeClock());
+  connection.write(Buffer.from("first "), 0, 6);
+  connection.write(Buffer.from("second"), 0, 6);
+  connection.handleDrain();
+  expect(sent).toBe("first second");
 });
 
 test("a peer that is still sending gets the last bytes and a clean end, not a reset", async () => {

@@ -1,10 +1,11 @@
 import { describe, expect, test } from "bun:test";
-import { create, type DescMessage, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { BroadCastSchema, PositionSchema, SyncPidSchema, SyncPlayersSchema } from "../../src/gen/pb/classic_pb";
 import { ByteWriter } from "../../src/wire/byte-writer";
 import { moveDecoder } from "../../src/wire/classic-move";
 import * as byHand from "../../src/wire/classic-view-frames";
+import { protobufDecoder } from "../../src/wire/decoder";
 import { frame } from "../support/classic";
 
 const float = fc.oneof(fc.float({ noNaN: true }), fc.constantFrom(0, -0));
@@ -55,7 +56,7 @@ describe("the hand-written paths agree with the generated code", () => {
       const amidOthers = Uint8Array.from([0x0d, 0x0d, ...body, 0x0d, 1, 2, 3, 4]);
       expect(outcome(() => decodeMove(amidOthers, 2, 2 + body.length))).toEqual(
         outcome(() => {
-          const { X, Y, Z, V } = fromBinary(PositionSchema, body);
+          const { X, Y, Z, V } = protobufDecoder(PositionSchema)(body, 0, body.length);
           return { x: X, y: Y, z: Z, facing: V };
         }),
       );

@@ -6,6 +6,7 @@ import type { Zone, ZoneOptions } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
 import type { Log } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
+import type { Message } from "../../world/viewer";
 import { checkText } from "../arguments";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
@@ -83,5 +84,9 @@ class GameHandle extends Recipients {
 
   toJSON(): unknown {
     return { players: this.runtime.population.players.size };
+  }
+
+  protected override deliver(message: Message): void {
+    this.runtime.world.mail.postToAll(message);
   }
 }

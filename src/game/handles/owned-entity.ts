@@ -5,7 +5,7 @@ import type { Audience, Point, Position, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
 import { ClassicId, encodeAction } from "../../wire/classic-messages";
-import type { Entity, PlayerEntity } from "../../world/entity";
+import type { Entity } from "../../world/entity";
 import { admits } from "../../world/visibility";
 import { checkAction, checkNumber, checkPoint, checkText, checkVisibility } from "../arguments";
 import type { Runtime } from "../runtime";
@@ -118,12 +118,10 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   say(text: string, to?: Audience): void {
-    const { chat, population } = this.runtime;
     checkText("a chat line", text);
     if (to !== undefined && !(to instanceof Recipients))
       throw new TypeError("say's audience must be a player, a group, a zone or game.to([...])");
-    if (this.exists)
-      chat.say(this.entity, text, (): Iterable<PlayerEntity> => to?.recipients() ?? population.players.keys());
+    if (this.exists) this.runtime.chat.say(this.entity, text, to?.recipients());
   }
 
   after(delayMs: number, task: () => unknown): Cancel {
@@ -144,6 +142,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   /** Takes it out of the world for good. */
   protected retire(): void {
     this.timers.end();
+    this.runtime.chat.forget(this.entity);
     this.currentZone.release(this);
     this.runtime.world.remove(this.entity);
   }

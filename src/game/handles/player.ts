@@ -15,13 +15,13 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   readonly isPlayer: true = true;
   readonly moveGuard: MoveGuard;
   readonly chatRate: RateLimit;
-  readonly actionRate: RateLimit;
+  readonly mayAct: (nowMs: number) => boolean;
   private currentPrivateState: Message;
 
   constructor(
     runtime: Runtime,
     kind: Kind,
-    private readonly session: Session,
+    readonly session: Session,
     viewer: Viewer,
   ) {
     const { population, settings, world, zones } = runtime;
@@ -31,9 +31,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
       settings.maxLagMs,
     );
     this.chatRate = new RateLimit(settings.maxChatLinesPerSecond);
-    this.actionRate = new RateLimit(settings.maxActionsPerSecond);
+    this.mayAct = runtime.actionLimits.forPlayer(runtime.clock.now());
     this.currentPrivateState = changedState(kind.privateState, undefined, {});
     viewer.entity = this.entity;
+    world.mail.open(viewer);
     world.move(this.entity, zones.main.spawnPoint());
     population.add(this);
     zones.main.hold(this);

@@ -35,8 +35,8 @@ export abstract class Recipients implements Audience {
       .map((player: PlayerEntity) => this.runtime.population.handleOf(player).ref);
   }
 
-  private deliver(message: Message): void {
-    for (const player of this.recipients()) this.runtime.world.send(player.viewer, message);
+  protected deliver(message: Message): void {
+    for (const player of this.recipients()) this.runtime.world.mail.post(player.viewer, message);
   }
 }
 

@@ -1,0 +1,51 @@
+import type { ByteWriter } from "../wire/byte-writer";
+import { appendFrame } from "../wire/frames";
+import { empty } from "../world/changes";
+import type { Mailroom } from "../world/mailroom";
+import { saw, sees } from "../world/sight";
+import type { Viewer } from "../world/viewer";
+
+/** Frames each client's messages. Those to everyone are framed once, and then copied in runs. */
+export class ClassicMail {
+  /** Where each broadcast's frame starts in `out`, and last, where they end. */
+  private offsets: number[] = [];
+
+  constructor(
+    private readonly out: ByteWriter,
+    private readonly mailroom: Mailroom,
+  ) {}
+
+  frameBroadcasts(): void {
+    this.offsets = [this.out.length];
+    for (const { id, body } of this.mailroom.broadcasts) {
+      appendFrame(this.out, id, body);
+      this.offsets.push(this.out.length);
+    }
+  }
+
+  isWaitingFor(viewer: Viewer): boolean {
+    return viewer.mail.length > 0 || viewer.nextBroadcast < this.mailroom.broadcastCount;
+  }
+
+  /** Appends all that waits for a client, and marks it as sent. */
+  append(viewer: Viewer): void {
+    const self = viewer.entity;
+    for (const { id, body, about, broadcastsBefore = 0 } of viewer.mail) {
+      this.appendBroadcasts(viewer, broadcastsBefore);
+      const isKnown = about === undefined || (self !== undefined && (sees(self, about) || saw(self, about)));
+      if (isKnown) appendFrame(this.out, id, body);
+    }
+    this.appendBroadcasts(viewer, this.mailroom.broadcastCount);
+    empty(viewer.mail);
+  }
+
+  private appendBroadcasts(viewer: Viewer, until: number): void {
+    if (until <= viewer.nextBroadcast) return;
+    const { firstBroadcast } = this.mailroom;
+    this.out.repeat(
+      this.offsets[viewer.nextBroadcast - firstBroadcast] ?? 0,
+      this.offsets[until - firstBroadcast] ?? 0,
+    );
+    viewer.nextBroadcast = until;
+  }
+}
