@@ -5,15 +5,16 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /build
 COPY package.json bun.lock ./
-RUN bun install --frozen-lockfile --production
+RUN bun install --frozen-lockfile --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts
+COPY examples/starter examples/starter
 COPY src src
-RUN bun run build
+RUN bun scripts/build.ts
 
 FROM ${RUNTIME_IMAGE}
 COPY --from=build /build/dist/ninegrid /usr/local/bin/ninegrid
-# Mount a folder here to supply a ninegrid.json.
+# Mount a folder here to supply a game or a ninegrid.json.
 WORKDIR /app
 USER 65532:65532
 EXPOSE 8999

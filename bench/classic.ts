@@ -1,9 +1,7 @@
 // The classic protocol's speed targets. See docs/benchmarks.md.
 
 import { parseArgs } from "node:util";
-import { buildTools, type CrowdReport, median, runCrowd, type Target, withServer } from "./harness";
-
-type Figures = ReturnType<typeof summarize>;
+import { buildTools, type CrowdReport, type Figures, runCrowd, summarize, type Target, withServer } from "./harness";
 
 interface Workload {
   readonly crowd: string;
@@ -47,19 +45,4 @@ async function measure(run: () => Promise<CrowdReport>): Promise<Figures> {
   const reports: CrowdReport[] = [];
   while (reports.length < Number(flags.runs)) reports.push(await run());
   return summarize(reports);
-}
-
-function summarize(reports: readonly CrowdReport[]) {
-  const middle = (figure: (report: CrowdReport) => number): number =>
-    Number(median(reports.map(figure)).toPrecision(3));
-  return {
-    delivered: middle((r) => r.delivered),
-    p50Ms: middle((r) => r.p50_ms),
-    p99Ms: middle((r) => r.p99_ms),
-    cpu: middle((r) => r.server_cpu),
-    userShare: middle((r) => r.server_user_cpu / r.server_cpu),
-    rssMb: middle((r) => r.server_rss_mb),
-    updatesPerCpuSecond: middle((r) => r.updates_per_s / r.server_cpu),
-    faults: reports.reduce((sum: number, r: CrowdReport) => sum + r.wrong_views + r.disconnected, 0),
-  };
 }

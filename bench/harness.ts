@@ -65,3 +65,24 @@ export async function withServer<Result>(
 export function median(values: readonly number[]): number {
   return values.toSorted((a: number, b: number) => a - b)[values.length >> 1] ?? Number.NaN;
 }
+
+export type Figures = Record<
+  "delivered" | "p50Ms" | "p99Ms" | "cpu" | "userShare" | "rssMb" | "updatesPerCpuSecond" | "faults",
+  number
+>;
+
+/** Medians, but for `faults`, which is the total. */
+export function summarize(reports: readonly CrowdReport[]): Figures {
+  const middle = (figure: (report: CrowdReport) => number): number =>
+    Number(median(reports.map(figure)).toPrecision(3));
+  return {
+    delivered: middle((r) => r.delivered),
+    p50Ms: middle((r) => r.p50_ms),
+    p99Ms: middle((r) => r.p99_ms),
+    cpu: middle((r) => r.server_cpu),
+    userShare: middle((r) => r.server_user_cpu / r.server_cpu),
+    rssMb: middle((r) => r.server_rss_mb),
+    updatesPerCpuSecond: middle((r) => r.updates_per_s / r.server_cpu),
+    faults: reports.reduce((sum: number, r: CrowdReport) => sum + r.wrong_views + r.disconnected, 0),
+  };
+}

@@ -1,11 +1,15 @@
 // Writes the executable: `bun scripts/build.ts [outfile]`.
 
 import { join } from "node:path";
+import { projectFiles } from "../src/cli/new-project";
 
 const root: string = join(import.meta.dir, "..");
 const outfile: string = process.argv[2] ?? join(root, "dist", "ninegrid");
 
+const newProject: string = `export const projectFiles = async () => JSON.parse(${JSON.stringify(JSON.stringify(await projectFiles()))});`;
+
 await Bun.build({
+  files: { [join(root, "src", "cli", "new-project.ts")]: newProject },
   entrypoints: [join(root, "src", "cli", "main.ts"), join(root, "src", "server", "task-worker.ts")],
   naming: "[name].[ext]",
   compile: {

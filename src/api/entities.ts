@@ -11,7 +11,7 @@ export interface EntityRef<K extends Kind = Kind> extends Audience {
   /** A positive int32, which classic clients know as the Pid. */
   readonly id: number;
   /** The name of its kind. */
-  readonly kind: string;
+  readonly kind: K["name"];
   readonly isPlayer: boolean;
   /** False once it has left or despawned. From then on, whatever would change it or reach it does nothing. */
   readonly exists: boolean;
@@ -27,11 +27,16 @@ export interface EntityRef<K extends Kind = Kind> extends Audience {
   kick(reason?: string): void;
 }
 
+/** One signature for players and server entities alike, since TypeScript cannot narrow by a union of two. */
+interface OwnedKindTest {
+  /** Tests its kind, and so gives `state` and `data` their types. */
+  is<Other extends Kind>(kind: Other): this is Player<Other> | Npc<Other>;
+}
+
 /** An entity that this code owns, and so may change. Its timers end when it does. */
-export interface Entity<K extends Kind = Kind> extends EntityRef<K>, TimerOwner {
+export interface Entity<K extends Kind = Kind> extends Omit<EntityRef<K>, "is">, OwnedKindTest, TimerOwner {
   readonly data: ReturnType<K["data"]>;
   visibility: Visibility;
-  is<Other extends Kind>(kind: Other): this is Entity<Other>;
   /** Replaces the given fields of the public state. */
   setState(changes: MessageInitShape<K["state"]>): void;
   /** One step of continuous motion. Like every position, it is clamped to the map. */
@@ -60,7 +65,6 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   readonly groups: ReadonlySet<string>;
   /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */
   topSpeed: number;
-  is<Other extends Kind>(kind: Other): this is Player<Other>;
   /** Replaces the given fields of the private state. */
   setPrivateState(changes: MessageInitShape<K["privateState"]>): void;
   joinGroup(name: string): void;
@@ -72,7 +76,6 @@ export interface Npc<K extends Kind = Kind> extends Entity<K> {
   readonly isPlayer: false;
   /** Where it is walking to, if it is. */
   readonly destination: Position | undefined;
-  is<Other extends Kind>(kind: Other): this is Npc<Other>;
   /** Walks in a straight line, facing ahead, at units a second. Any other move ends the walk, with no `onArrive`. */
   walkTo(point: Point, speed: number, onArrive?: () => unknown): void;
   stop(): void;

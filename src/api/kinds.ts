@@ -3,11 +3,12 @@ import { EmptySchema } from "@bufbuild/protobuf/wkt";
 
 /** What sort of thing an entity is, and the shape of all that it carries. Made by `defineKind`. */
 export interface Kind<
+  Name extends string = string,
   State extends DescMessage = DescMessage,
   PrivateState extends DescMessage = DescMessage,
   Data = unknown,
 > {
-  readonly name: string;
+  readonly name: Name;
   /** Public state, for all who see the entity: a name, health. */
   readonly state: State;
   /** A player's state for its own client alone: gold. */
@@ -20,10 +21,14 @@ type Empty = typeof EmptySchema;
 
 /** Any part that is left out is empty. */
 export function defineKind<
+  Name extends string,
   State extends DescMessage = Empty,
   PrivateState extends DescMessage = Empty,
   Data = undefined,
->(name: string, parts?: Partial<Omit<Kind<State, PrivateState, Data>, "name">>): Kind<State, PrivateState, Data>;
+>(
+  name: Name,
+  parts?: Partial<Omit<Kind<Name, State, PrivateState, Data>, "name">>,
+): Kind<Name, State, PrivateState, Data>;
 export function defineKind(name: string, parts: Partial<Omit<Kind, "name">> = {}): Kind {
   if (typeof name !== "string" || name === "")
     throw new TypeError('defineKind needs a name first, as in defineKind("wolf")');

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { description, version } from "../../package.json";
 import { StartupError } from "../base/startup-error";
 import { escapeUnprintable } from "../server/log-output";
+import { initCommand } from "./init";
 import { serveCommand } from "./serve";
 
 const serve = serveCommand();
@@ -9,6 +10,7 @@ const program = new Command("ninegrid")
   .description(description)
   .version(version)
   .addCommand(serve, { isDefault: true })
+  .addCommand(initCommand())
   .addHelpText("after", () => `\n${serve.helpInformation()}`);
 
 for (const command of [program, ...program.commands]) {

@@ -1,0 +1,93 @@
+// Makes the files of a new game from this checkout. The executable has no checkout, so its build
+// calls `projectFiles` and replaces this module with the result.
+
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, posix } from "node:path";
+import { dependencies, devDependencies, version } from "../../package.json";
+
+/** Contents by relative path. */
+export type Files = Record<string, string>;
+
+const ROOT: string = join(import.meta.dir, "..", "..");
+const STARTER: string = join(ROOT, "examples", "starter");
+const VENDOR: string = "vendor/ninegrid";
+
+export async function projectFiles(): Promise<Files> {
+  return { ...starterFiles(), ...toolingFiles(), ...(await libraryCode()), ...(await libraryTypes()) };
+}
+
+function starterFiles(): Files {
+  const paths = [...new Bun.Glob("**").scanSync(STARTER)];
+  return Object.fromEntries(paths.map((path: string) => [path, readFileSync(join(STARTER, path), "utf8")]));
+}
+
+/** Not in the starter's folder, where they would hide this checkout's own. */
+function toolingFiles(): Files {
+  const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+  const tools = ["@bufbuild/buf", "@bufbuild/protoc-gen-es", "bun", "bun-types", "typescript"] as const;
+  return {
+    ".gitignore": "node_modules/\n",
+    "package.json": json({
+      private: true,
+      type: "module",
+      scripts: { test: "bun test", generate: "bun --bun buf generate", check: "bun --bun tsc" },
+      dependencies: { "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"] },
+      devDependencies: Object.fromEntries(tools.map((tool: (typeof tools)[number]) => [tool, devDependencies[tool]])),
+      allowScripts: { "@bufbuild/buf": true, bun: true },
+    }),
+    "tsconfig.json": json({
+      compilerOptions: {
+        target: "esnext",
+        module: "preserve",
+        types: ["bun-types"],
+        strict: true,
+        skipLibCheck: true,
+        noEmit: true,
+        paths: { ninegrid: [`./${VENDOR}`] },
+      },
+      exclude: ["node_modules", "vendor"],
+    }),
+    [`${VENDOR}/package.json`]: json({
+      name: "ninegrid",
+      version,
+      type: "module",
+      main: "index.js",
+      types: "types/index.d.ts",
+    }),
+  };
+}
+
+async function libraryCode(): Promise<Files> {
+  const { outputs } = await Bun.build({
+    entrypoints: [join(ROOT, "src", "index.ts"), join(ROOT, "src", "server", "task-worker.ts")],
+    naming: "[name].[ext]",
+    target: "bun",
+    external: ["@bufbuild/protobuf"],
+    splitting: true,
+    minify: { whitespace: true },
+  });
+  const files: Files = {};
+  for (const output of outputs) files[posix.join(VENDOR, output.path)] = await output.text();
+  return files;
+}
+
+/** The declarations that index.ts can reach, and no others. */
+async function libraryTypes(): Promise<Files> {
+  const folder = mkdtempSync(join(tmpdir(), "ninegrid-types-"));
+  try {
+    const tsc = join(ROOT, "node_modules", "typescript", "bin", "tsc");
+    await Bun.$`${process.execPath} ${tsc} -p ${ROOT} --noEmit false --noCheck --declaration --emitDeclarationOnly --outDir ${folder}`;
+    const files: Files = {};
+    const modules = new Set(["index"]);
+    for (const module of modules) {
+      const text = readFileSync(join(folder, "src", `${module}.d.ts`), "utf8");
+      files[`${VENDOR}/types/${module}.d.ts`] = text;
+      for (const [, path = ""] of text.matchAll(/(?:from |import\()"(\.[^"]*)"/g))
+        modules.add(posix.join(module, "..", path));
+    }
+    return files;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

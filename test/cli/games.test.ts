@@ -1,0 +1,148 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { frame, hex, talk } from "../support/classic";
+import { builtExecutable } from "../support/executable";
+import { SocketClient, until } from "../support/socket-client";
+
+const { run, serve, folderWith } = builtExecutable();
+const root = join(import.meta.dir, "../..");
+const generated = Object.fromEntries(
+  ["spells_pb.ts", "clash_pb.ts", "ninegrid/options_pb.ts"].map((name) => [
+    `gen/${name}`,
+    readFileSync(join(root, "test/fixtures/gen", name), "utf8"),
+  ]),
+);
+const gameOf = (body: string, imports = "") =>
+  `import { defineGame } from "ninegrid"; ${imports}\nexport default defineGame((game) => {\n${body}\n});`;
+const others = (client: SocketClient) =>
+  client.events.flatMap((event) => (event.type === "other" ? [frame(event.id, event.body)] : []));
+
+test("the README's game runs from the bare executable", async () => {
+  const sample = /```ts\n(.*?)```/s.exec(readFileSync(join(root, "README.md"), "utf8"))?.[1] ?? "";
+  const files = {
+    "game.ts": sample,
+    ...generated,
+    "ninegrid.json": '{ "world": { "spawn": { "maxX": 161, "maxZ": 135 } } }',
+  };
+  const { port } = await serve(["serve", "game.ts"], { files });
+  const [caster, target] = [await SocketClient.join(port), await SocketClient.join(port)];
+  caster.send(frame(1001, hex("c0ffee")), frame(2001, hex("0d0000a040")));
+  await until(() => others(caster).length === 2 && others(target).length === 1);
+  const hit = frame(2002, hex("0801 100a"));
+  expect([others(caster), others(target)]).toEqual([[frame(1002, hex("c0ffee")), hit], [hit]]);
+});
+
+test("a game imports its own files and npm packages, and runs its own file on a worker", async () => {
+  const files = {
+    "src/game.ts": gameOf(
+      "const work = game.task(import.meta.url, heavy); game.onJoin(async (player) => player.announce(await work(greeting)));",
+      'import { greeting } from "./words"; import shout from "shout"; export const heavy = (text: string) => shout(text) + Bun.isMainThread;',
+    ),
+    "src/words.ts": 'export const greeting: string = "hello";',
+    "node_modules/shout/package.json": '{ "name": "shout", "exports": "./lib/main.cjs" }',
+    "node_modules/shout/lib/main.cjs": "module.exports = (text) => text.toUpperCase();",
+  };
+  const { port, child } = await serve(["src/game.ts"], { files });
+  expect((await SocketClient.join(port)).linesFrom(0)).toEqual(["HELLOfalse"]);
+  child.kill("SIGTERM");
+  expect(await child.exited).toBe(0);
+});
+
+test("faults are logged with the game's file and line, even outside its hooks, and play goes on", async () => {
+  const body = `game.on(1001, (player) => {
+    setTimeout(() => { throw new Error("stray timer"); });
+    void (async () => { throw new Error("stray promise"); })();
+    player.teleport({ x: NaN, z: 0 });
+  });`;
+  const { port, log } = await serve(["game.ts"], { files: { "game.ts": gameOf(body) } });
+  const client = await SocketClient.join(port);
+  client.send(frame(1001));
+  const errors = () => log().filter(({ level }) => level === "ERROR");
+  await until(() => errors().length === 3);
+  expect(
+    errors()
+      .map(({ at, error }) => `${/game\.ts:\d+/.exec(at)} ${error.message.slice(0, 13)}`)
+      .sort(),
+  ).toEqual(["game.ts:4 stray timer", "game.ts:5 stray promise", "game.ts:6 a position mu"]);
+  client.send(talk("still here"));
+  await until(() => client.linesFrom(client.id).length > 0);
+});
+
+test.each([
+  ["is missing", undefined, /there is no game file at .*game\.ts/],
+  ["does not compile", gameOf("const = ;"), /does not compile: .*game\.ts:3:\d+/],
+  ["imports a file that does not compile", 'import "./broken";', /does not compile: .*broken\.ts:2:\d+/],
+  ["imports a missing package", 'import "left-out";', /left-out.*Install it/],
+  ["exports no game", "export default 5;", /exports no game/],
+  ["throws as it loads", '\nthrow new Error("no licence");', /no licence \(at .*game\.ts:2:\d+\)/],
+  ["throws as it is defined", gameOf("game.on(2, () => {});"), /reserved message id 2.*game\.ts:3:\d+/],
+  [
+    "only sends two messages that share an id",
+    gameOf("", 'import "./gen/spells_pb"; import "./gen/clash_pb";'),
+    /spells.Hit and spells.Heal/,
+  ],
+])("a game that %s gets one line and a non-zero exit", async (_, text, message) => {
+  const files = { ...generated, "broken.ts": "\nlet 5;", ...(text && { "game.ts": text }) };
+  const { stderr, code } = await run(["serve", "game.ts", "--port", "off"], { files });
+  expect([stderr.split("\n"), code]).toEqual([[expect.stringMatching(message), ""], 1]);
+});
+
+async function newProject() {
+  const cwd = join(folderWith(), "my-game");
+  expect(await run(["init", cwd])).toMatchObject({ code: 0, stderr: "" });
+  return cwd;
+}
+
+/** Runs a project's script, with this checkout's packages standing in for an install. */
+async function script(cwd: string, name: string) {
+  if (!existsSync(join(cwd, "node_modules")))
+    symlinkSync(join(root, "node_modules"), join(cwd, "node_modules"), "junction");
+  const { exitCode, stdout, stderr } = await Bun.$`${process.execPath} run ${name}`.cwd(cwd).nothrow().quiet();
+  expect(exitCode === 0 ? "" : `${stdout}${stderr}`).toBe("");
+  return String(stderr);
+}
+
+test("init writes a project that serves with nothing installed, and whose test and types pass", async () => {
+  const cwd = await newProject();
+  const { port, log } = await serve(["serve", "game.ts"], { cwd });
+  const client = await SocketClient.join(port);
+  client.send(frame(1001, hex("0d0000c842")));
+  await until(() => client.linesFrom(0).length === 2);
+  expect(client.linesFrom(0)).toEqual(["Welcome!", "A spell reaches 20 units at most."]);
+  expect(log().filter(({ level }) => level === "ERROR")).toEqual([]);
+
+  expect(await script(cwd, "test")).toContain("1 pass");
+  writeFileSync(join(cwd, "types.ts"), readFileSync(join(root, "test/fixtures/types.ts"), "utf8"));
+  writeFileSync(join(cwd, "gen/spells_pb.ts"), generated["gen/spells_pb.ts"]);
+  await script(cwd, "check");
+}, 60_000);
+
+test("init overwrites nothing", async () => {
+  const cwd = folderWith({ "game.ts": "mine" });
+  expect(await run(["init", "."], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("game.ts already exists"),
+  });
+  expect([readFileSync(join(cwd, "game.ts"), "utf8"), existsSync(join(cwd, "package.json"))]).toEqual(["mine", false]);
+});
+
+test("following the tutorial builds the example, and the API manual's snippets have sound types", async () => {
+  const cwd = await newProject();
+  const blocks = (page: string) => [
+    ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
+  ];
+  const steps = blocks("tutorial.md");
+  expect(steps).toHaveLength(8);
+  for (const [, info, code] of steps) {
+    const path = /title="(.*)"/.exec(info)?.[1] ?? "untitled";
+    expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
+    writeFileSync(join(cwd, path), code);
+  }
+  for (const [index, [, , code]] of blocks("game-api.md").entries())
+    writeFileSync(join(cwd, `snippet-${index}.ts`), code);
+  await script(cwd, "generate");
+  await script(cwd, "check");
+  expect(await script(cwd, "test")).toContain("1 pass");
+  expect((await SocketClient.join((await serve(["game.ts"], { cwd })).port)).id).toBe(4);
+}, 60_000);

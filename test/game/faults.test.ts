@@ -1,0 +1,77 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { HitSchema } from "../fixtures/gen/spells_pb";
+import { games, Orc, texts } from "../support/game";
+
+const start = games();
+const source = readFileSync(import.meta.path, "utf8").split("\n");
+
+/** The text of the line of this file that a log record points at. */
+function blamedLine({ at }: Record<string, unknown>) {
+  const [, path, line] = /^(.*):(\d+):\d+$/.exec(String(at)) ?? [];
+  return path === import.meta.path ? source[Number(line) - 1] : at;
+}
+
+const faults = {
+  throws() {
+    throw new Error("here");
+  },
+  async rejects() {
+    await Promise.resolve();
+    throw new Error("here");
+  },
+};
+
+const places = {
+  handler: (game, fault) => game.on(1001, fault),
+  middleware: (game, fault) => [game.on(1001, () => {}), game.use([1001], fault)],
+  rule: (game, fault) => game.onAction(fault),
+  told: (game, fault) => [game.onTold(HitSchema, fault), game.onJoin((player) => player.tell(HitSchema, {}))],
+  leave: (game, fault) => game.onLeave(fault),
+  enterView: (game, fault) => game.onEnterView(fault),
+  leaveView: (game, fault) => game.onLeaveView(fault),
+  tick: (game, fault) => game.onTick(fault),
+  timer: (game, fault) => game.every(50, fault),
+  worldSetup: (game, fault) => game.onWorldSetup(fault),
+  zoneSetup: (game, fault) => game.onZoneSetup("main", fault),
+  arrival: (game, fault) =>
+    game.onWorldSetup(() => game.mainZone.spawn(Orc, { x: 0, z: 0 }).walkTo({ x: 0, z: 0 }, 1, fault)),
+  shutdown: (game, fault) => game.onShutdown(fault),
+};
+
+const cases = Object.keys(places).flatMap((place) => Object.keys(faults).map((fault) => [place, fault]));
+
+test.each(cases)("a %s that %s is logged with its own line, and the server goes on", async (place, fault) => {
+  const { playerAt, clock, warnings, server } = await start((game) => places[place](game, faults[fault]));
+  const [client, leaver] = [await playerAt(100, 100), await playerAt(100, 100)];
+  client.send(1001, new Uint8Array());
+  client.act(1);
+  leaver.close();
+  client.say("still here");
+  await clock.advance(100);
+  await server.stop();
+  const errors = warnings().filter(({ level }) => level === "error");
+  expect(texts(client)).toEqual(["still here", "The server is shutting down."]);
+  expect(new Set(errors.map(blamedLine))).toEqual(new Set(['    throw new Error("here");']));
+});
+
+test("a fault with no line of the game's in its stack is blamed on where it was registered", async () => {
+  const { playerAt, clock, warnings } = await start((game) => {
+    game.on(1001, (player) => player.nearby(1e9));
+    game.on(1002, () => Promise.reject("just text"));
+  });
+  const client = await playerAt(100, 100);
+  for (const id of [1001, 1002]) client.send(id, new Uint8Array());
+  await clock.advance();
+  expect(warnings().map(blamedLine)).toEqual([
+    expect.stringContaining("nearby(1e9)"),
+    expect.stringContaining("just text"),
+  ]);
+  expect(warnings()[1]).toMatchObject({ player: 1, error: { message: '"just text"' } });
+});
+
+test("a fault on every tick cannot flood the log", async () => {
+  const { clock, warnings } = await start((game) => game.onTick(faults.throws));
+  await clock.advance(9000);
+  expect(warnings()).toHaveLength(10);
+});
