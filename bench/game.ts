@@ -15,7 +15,7 @@ import {
 const RUNS: number = 3;
 const ALLOWED_GROWTH: number = 1.1;
 const TICK_BUDGET_MS: number = 25;
-/** At 20 Hz, the crowd's ten measured seconds lie between these, counted back from its end. */
+/** The herd never lets the crowd settle, so its ten measured seconds end five before it does. At 20 Hz: */
 const MEASURED_TICKS = { from: -300, to: -100 } as const;
 
 await buildTools();
