@@ -52,7 +52,7 @@ export class Inbox {
   private continueAfter(work: Eventually<void>): void {
     let current = work;
     while (!isPending(current)) {
-      const next = this.waiting.shift();
+      const next = this.waitingBytes > 0 ? this.waiting.shift() : undefined;
       if (next === undefined) {
         this.isBusy = false;
         this.onIdle?.();

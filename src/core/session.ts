@@ -28,7 +28,8 @@ export class Session implements Receiver, FrameSink, Laggard {
   private readonly frames: FrameReader;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
-  private receivedAtMs: number = 0;
+  /** When the latest bytes came. */
+  receivedAtMs: number = 0;
   /** When the first byte of the unfinished frame came. */
   private frameStartMs: number = 0;
   private cancelFrameTimer: Cancel | undefined;

@@ -1,7 +1,7 @@
 // Chat, moves and actions. The server's guards come first, so that they hold whatever a game's rules do.
 
 import type { Point, Position } from "../api/values";
-import { andThen, type Eventually } from "../base/eventually";
+import { type Eventually, isPending } from "../base/eventually";
 import type { Call, Ending } from "../core/router";
 import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import { ClassicId } from "../wire/classic-messages";
@@ -60,7 +60,7 @@ function actionRoute({ hooks, incidents, clock }: Runtime): RouteSpec {
   };
 }
 
-function moveRoute({ hooks, incidents, clock, world }: Runtime): RouteSpec {
+function moveRoute({ hooks, incidents, world }: Runtime): RouteSpec {
   const isPossible = (player: PlayerHandle, call: Call<Position>): boolean => {
     const { entity, moveGuard } = player;
     const { x, y, z, facing } = call.content;
@@ -68,9 +68,9 @@ function moveRoute({ hooks, incidents, clock, world }: Runtime): RouteSpec {
       incidents.report("invalid-position", { player: player.id, detail: `${x} ${y} ${z} ${facing}` });
       return false;
     }
-    const nowMs = clock.now();
+    const nowMs = player.session.receivedAtMs;
     if (moveGuard.predatesJump(entity, call.content, nowMs)) return false;
-    call.content = { x: entity.grid.clampX(x), y, z: entity.grid.clampZ(z), facing };
+    if (!entity.grid.contains(x, z)) call.content = { x: entity.grid.clampX(x), y, z: entity.grid.clampZ(z), facing };
     if (moveGuard.allows(entity, call.content, nowMs)) return true;
     incidents.report("too-fast", { player: player.id, topSpeed: moveGuard.topSpeed });
     return false;
@@ -95,12 +95,18 @@ function ruleSteps(
   rules: readonly MessageHook[],
   check: (replacement: unknown, previous: unknown) => unknown,
 ): GameStep[] {
+  function follow(verdict: unknown, call: Call): boolean {
+    const replaces = verdict !== undefined && typeof verdict !== "boolean" && verdict !== call.content;
+    if (replaces) call.content = check(verdict, call.content);
+    return verdict !== false;
+  }
   return rules.map((rule: MessageHook) => ({
     origin: rule,
-    run: (player: PlayerHandle, call: Call): Eventually<boolean> =>
-      andThen(rule.run(player, call.content), (verdict: unknown): boolean => {
-        if (verdict !== undefined && typeof verdict !== "boolean") call.content = check(verdict, call.content);
-        return verdict !== false;
-      }),
+    run(player: PlayerHandle, call: Call): Eventually<boolean> {
+      const verdict = rule.run(player, call.content);
+      return isPending(verdict)
+        ? Promise.resolve(verdict).then((late: unknown) => follow(late, call))
+        : follow(verdict, call);
+    },
   }));
 }

@@ -59,9 +59,9 @@ export class MoveGuard {
 
   private earn(nowMs: number): void {
     const perMs = (this.speed * SPEED_SLACK) / 1000;
-    const earned = Number.isFinite(perMs) ? perMs * (nowMs - this.earnedUntilMs) : perMs;
+    const earned = Number.isFinite(perMs) ? perMs * Math.max(0, nowMs - this.earnedUntilMs) : perMs;
     this.credit = Math.min(this.credit + earned, perMs * this.maxLagMs);
-    this.earnedUntilMs = nowMs;
+    this.earnedUntilMs = Math.max(this.earnedUntilMs, nowMs);
   }
 }
 

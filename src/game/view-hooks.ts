@@ -21,7 +21,7 @@ export class ViewHooks {
   collect(changes: Changes): void {
     const { enterView, leaveView } = this.runtime.hooks;
     if (enterView.length === 0 && leaveView.length === 0) return;
-    for (const cell of changes.watchingCells) for (const player of cell.content.players) this.collectFor(player);
+    for (const cell of changes.watchingCells) for (const player of cell.players) this.collectFor(player);
     for (const entity of changes.entities) if (hasViewer(entity) && entity.stage === "gone") this.collectFor(entity);
   }
 

@@ -5,8 +5,9 @@
 
 import { ByteWriter } from "../wire/byte-writer";
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
+import type { WorldCell } from "../world/cell";
 import type { Changes } from "../world/changes";
-import type { Entity, PlayerEntity, WorldCell } from "../world/entity";
+import type { Entity, PlayerEntity } from "../world/entity";
 import type { Mailroom } from "../world/mailroom";
 import { maySee } from "../world/sight";
 import { ViewChange } from "../world/view-change";
@@ -49,8 +50,8 @@ export class ClassicSync {
   private publishToCell(cell: WorldCell): void {
     for (const source of cell.around) this.encodeMoves(source);
     const run = this.buildSharedRun(cell);
-    const seesSecret = cell.around.some((source: WorldCell) => source.content.hasSecret);
-    for (const player of cell.content.players) {
+    const seesSecret = cell.around.some((source: WorldCell) => source.hasSecret);
+    for (const player of cell.players) {
       const { viewer } = player;
       const hasOwnView = player.shownCell !== cell || player.groups !== player.shownGroups || player.needsCorrection;
       if (hasOwnView || seesSecret) this.sendOwnView(player, cell, run);
@@ -61,9 +62,9 @@ export class ClassicSync {
   }
 
   private encodeMoves(cell: WorldCell): void {
-    if (cell.content.moved.length === 0 || this.movesByCell.has(cell)) return;
+    if (cell.moved.length === 0 || this.movesByCell.has(cell)) return;
     const start = this.out.length;
-    for (const entity of cell.content.moved) appendMoved(this.out, entity);
+    for (const entity of cell.moved) appendMoved(this.out, entity);
     this.movesByCell.set(cell, { start, end: this.out.length });
   }
 
@@ -98,7 +99,7 @@ export class ClassicSync {
     this.mail.append(player.viewer);
     out.repeat(run.movesStart, run.movesEnd);
     for (const source of cell.around) {
-      for (const entity of source.content.movedInSecret) if (maySee(player, entity)) appendMoved(out, entity);
+      for (const entity of source.movedInSecret) if (maySee(player, entity)) appendMoved(out, entity);
     }
     if (player.needsCorrection && !player.hasMoved) appendMoved(out, player);
     for (const entity of view.left) appendLeft(out, entity.id);

@@ -1,4 +1,5 @@
-import type { Entity, WorldCell } from "./entity";
+import type { WorldCell } from "./cell";
+import type { Entity } from "./entity";
 
 /** What happened since the last flush. All its work is in proportion to that, and none to the map. */
 export class Changes {
@@ -9,18 +10,17 @@ export class Changes {
 
   constructor(private readonly requestFlush: () => void) {}
 
-  /** Call it before and after a change of cell, so that both cells are noted. */
   note(entity: Entity): void {
-    if (entity.cell) this.noteCell(entity.cell);
     if (entity.isChanged) return;
     entity.isChanged = true;
     this.entities.push(entity);
     this.requestFlush();
   }
 
-  private noteCell(cell: WorldCell): void {
-    if (cell.content.isChanged) return;
-    cell.content.isChanged = true;
+  /** Any cell that an entity leaves must be noted, so that it is released if it ends up empty. */
+  noteCell(cell: WorldCell): void {
+    if (cell.isChanged) return;
+    cell.isChanged = true;
     this.cells.push(cell);
   }
 
@@ -33,23 +33,26 @@ export class Changes {
   }
 
   private fileByCell(entity: Entity): void {
-    const now = entity.cell?.content;
-    const before = entity.shownCell?.content;
-    if (entity.hasShifted) {
-      before?.departed.push(entity);
-      now?.arrived.push(entity);
-    }
+    const { cell, shownCell, hasShifted } = entity;
     const isPublic = entity.visibility === "all";
-    if (entity.hasMoved) (isPublic ? now?.moved : now?.movedInSecret)?.push(entity);
-    if (isPublic && entity.shownVisibility === "all") return;
-    if (now) now.hasSecret = true;
-    if (before) before.hasSecret = true;
+    const isSecret = !isPublic || entity.shownVisibility !== "all";
+    if (shownCell && hasShifted) {
+      this.noteCell(shownCell);
+      shownCell.departed.push(entity);
+      shownCell.hasSecret ||= isSecret;
+    }
+    if (cell === undefined || cell.watchers === 0) return;
+    this.noteCell(cell);
+    cell.hasSecret ||= isSecret;
+    if (hasShifted) cell.arrived.push(entity);
+    if (entity.hasMoved) (isPublic ? cell.moved : cell.movedInSecret).push(entity);
   }
 
   private findWatchers(changed: WorldCell): void {
+    if (changed.watchers === 0) return;
     for (const cell of changed.around) {
-      if (cell.content.seesChange || cell.content.players.length === 0) continue;
-      cell.content.seesChange = true;
+      if (cell.seesChange || cell.players.length === 0) continue;
+      cell.seesChange = true;
       this.watchingCells.push(cell);
     }
   }
@@ -62,15 +65,14 @@ export class Changes {
       entity.hasMoved = entity.needsCorrection = entity.isChanged = false;
     }
     for (const cell of this.cells) {
-      const { content } = cell;
-      empty(content.arrived);
-      empty(content.departed);
-      empty(content.moved);
-      empty(content.movedInSecret);
-      content.isChanged = content.hasSecret = false;
-      if (content.entities.length === 0) cell.grid.release(cell);
+      empty(cell.arrived);
+      empty(cell.departed);
+      empty(cell.moved);
+      empty(cell.movedInSecret);
+      cell.isChanged = cell.hasSecret = false;
+      if (cell.entities.length === 0) cell.grid.release(cell);
     }
-    for (const cell of this.watchingCells) cell.content.seesChange = false;
+    for (const cell of this.watchingCells) cell.seesChange = false;
     empty(this.entities);
     empty(this.cells);
     empty(this.watchingCells);

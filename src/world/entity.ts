@@ -1,11 +1,8 @@
-import type { Cell, Grid } from "../aoi/grid";
 import type { Position } from "../wire/position";
+import type { WorldCell, WorldGrid } from "./cell";
 import type { Eye } from "./sight";
 import type { Viewer } from "./viewer";
 import { NO_GROUPS, type Visibility } from "./visibility";
-
-export type WorldGrid = Grid<CellContent>;
-export type WorldCell = Cell<CellContent>;
 
 /**
  * Something that stands in the world. Only `World` changes it. A `shown` field holds the value at
@@ -40,23 +37,6 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   get hasShifted(): boolean {
     return this.cell !== this.shownCell || this.visibility !== this.shownVisibility;
   }
-}
-
-export class CellContent {
-  readonly entities: Entity[] = [];
-  /** Those of the entities that have a client. */
-  readonly players: PlayerEntity[] = [];
-
-  // Since the last flush. `Changes` fills these when a flush begins, and empties them when it ends.
-  readonly arrived: Entity[] = [];
-  readonly departed: Entity[] = [];
-  readonly moved: Entity[] = [];
-  /** Those who moved but are not visible to all, and so stay out of shared buffers. */
-  readonly movedInSecret: Entity[] = [];
-  isChanged: boolean = false;
-  /** A change here involves an entity that is, or was, not visible to all. */
-  hasSecret: boolean = false;
-  seesChange: boolean = false;
 }
 
 export type PlayerEntity = Entity<Viewer>;

@@ -1,5 +1,6 @@
 import { inSight } from "../aoi/grid";
-import type { Entity, WorldCell } from "./entity";
+import type { WorldCell } from "./cell";
+import type { Entity } from "./entity";
 import { admits } from "./visibility";
 
 /** A point of view, now and at the last flush. */

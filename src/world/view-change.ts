@@ -17,17 +17,17 @@ export class ViewChange {
     empty(this.appeared);
     empty(this.left);
     for (const cell of eye.cell?.around ?? []) {
-      const { arrived, entities } = cell.content;
+      const { arrived, entities } = cell;
       for (const entity of keptGroups && inSight(cell, eye.shownCell) ? arrived : entities) {
         if (!saw(eye, entity) && sees(eye, entity)) this.appeared.push(entity);
       }
     }
     for (const cell of eye.shownCell?.around ?? []) {
-      for (const entity of cell.content.departed) {
+      for (const entity of cell.departed) {
         if (!sees(eye, entity) && saw(eye, entity)) this.left.push(entity);
       }
       if (keptGroups && inSight(cell, eye.cell)) continue;
-      for (const entity of cell.content.entities) {
+      for (const entity of cell.entities) {
         if (!entity.hasShifted && !sees(eye, entity) && saw(eye, entity)) this.left.push(entity);
       }
     }

@@ -1,7 +1,8 @@
-import { Grid, type GridMap, removeUnordered } from "../aoi/grid";
+import { Grid, type GridMap } from "../aoi/grid";
 import type { Position } from "../wire/position";
+import { WorldCell, type WorldGrid } from "./cell";
 import { Changes } from "./changes";
-import { CellContent, type Entity, hasViewer, type WorldCell, type WorldGrid } from "./entity";
+import type { Entity } from "./entity";
 import { Mailroom } from "./mailroom";
 import { maySee } from "./sight";
 import type { Message } from "./viewer";
@@ -25,7 +26,7 @@ export class World {
 
   /** Each zone has a grid of its own, and nothing is seen from one grid to another. */
   createGrid(map: GridMap): WorldGrid {
-    return new Grid(map, () => new CellContent());
+    return new Grid(map, WorldCell);
   }
 
   /** Puts an entity into the cell at its position, for others to see. */
@@ -42,6 +43,7 @@ export class World {
   }
 
   move(entity: Entity, { x, y, z, facing }: Position, grid: WorldGrid = entity.grid): void {
+    const staysInCell = grid === entity.grid && grid.inSameCell(entity.x, entity.z, x, z);
     entity.grid = grid;
     entity.x = grid.clampX(x);
     entity.y = y;
@@ -49,7 +51,8 @@ export class World {
     entity.facing = facing;
     if (entity.stage !== "present") return;
     entity.hasMoved = true;
-    this.enterCell(entity, grid.cellAt(x, z));
+    if (staysInCell) this.changes.note(entity);
+    else this.enterCell(entity, grid.cellAt(x, z));
   }
 
   /** Tells a player's own client, and no one else, where the player is. */
@@ -72,7 +75,7 @@ export class World {
   nearby(centre: Entity, radius: number): Entity[] {
     const found: Entity[] = [];
     for (const cell of centre.grid.cellsNear(centre.x, centre.z, radius)) {
-      for (const entity of cell.content.entities) {
+      for (const entity of cell.entities) {
         const isWithin = (entity.x - centre.x) ** 2 + (entity.z - centre.z) ** 2 <= radius ** 2;
         if (isWithin && entity !== centre) found.push(entity);
       }
@@ -85,19 +88,17 @@ export class World {
     const message: Message = { id, body, about };
     if (about.cell === undefined && about.viewer) this.mail.post(about.viewer, message);
     for (const cell of about.cell?.around ?? about.grid.cellsInSightOf(about.x, about.z)) {
-      for (const player of cell.content.players) if (maySee(player, about)) this.mail.post(player.viewer, message);
+      for (const player of cell.players) if (maySee(player, about)) this.mail.post(player.viewer, message);
     }
   }
 
   private enterCell(entity: Entity, cell: WorldCell | undefined): void {
-    const previous = entity.cell;
-    this.changes.note(entity);
-    if (cell === previous) return;
-    if (previous) removeUnordered(previous.content.entities, entity);
-    if (previous && hasViewer(entity)) removeUnordered(previous.content.players, entity);
+    if (entity.cell) {
+      entity.cell.remove(entity);
+      this.changes.noteCell(entity.cell);
+    }
     entity.cell = cell;
-    cell?.content.entities.push(entity);
-    if (hasViewer(entity)) cell?.content.players.push(entity);
+    cell?.add(entity);
     this.changes.note(entity);
   }
 }

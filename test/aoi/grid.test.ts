@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Grid, inSight } from "../../src/aoi/grid";
+import { Cell, Grid, inSight } from "../../src/aoi/grid";
 
-const classic = () => new Grid({ minX: 85, maxX: 410, minZ: 75, maxZ: 400, cellX: 32, cellZ: 16 }, () => null);
+const classic = () => new Grid({ minX: 85, maxX: 410, minZ: 75, maxZ: 400, cellX: 32, cellZ: 16 }, Cell);
 
 test.each([
   [85, 75, 0, 0],
@@ -17,7 +17,7 @@ test.each([
 });
 
 test("a map smaller than a cell has one", () => {
-  const grid = new Grid({ minX: 0, maxX: 5, minZ: 0, maxZ: 5, cellX: 32, cellZ: 16 }, () => null);
+  const grid = new Grid({ minX: 0, maxX: 5, minZ: 0, maxZ: 5, cellX: 32, cellZ: 16 }, Cell);
   expect(grid.cellAt(5, 5)).toBe(grid.cellAt(0, 0));
 });
 
@@ -28,7 +28,7 @@ test("cells of different grids are never in sight", () => {
 test("as cells come and go, each one's neighbours are exactly those in sight", () => {
   const steps = fc.array(fc.tuple(fc.nat(3), fc.nat(3), fc.boolean()), { size: "medium" });
   const property = fc.property(steps, (steps) => {
-    const grid = new Grid({ minX: 0, maxX: 4, minZ: 0, maxZ: 4, cellX: 1, cellZ: 1 }, () => null);
+    const grid = new Grid({ minX: 0, maxX: 4, minZ: 0, maxZ: 4, cellX: 1, cellZ: 1 }, Cell);
     const live = new Set<ReturnType<typeof grid.cellAt>>();
     for (const [x, z, keep] of steps) {
       const cell = grid.cellAt(x, z);

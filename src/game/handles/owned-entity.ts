@@ -18,9 +18,10 @@ import type { ZoneHandle } from "./zone";
 /** What players and server entities have in common. See `Entity` in the API for each member's meaning. */
 export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipients {
   abstract readonly isPlayer: boolean;
-  readonly ref: EntityRef;
   data: unknown;
-  private currentState: Message;
+  // These two are made on first use, since many entities never need them.
+  private reference: EntityRef | undefined;
+  private currentState: Message | undefined;
   private readonly timers: TimerScope;
 
   constructor(
@@ -28,15 +29,19 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     readonly entity: Body,
     protected readonly definition: Kind,
     private currentZone: ZoneHandle,
-    state: object = {},
+    state?: object,
   ) {
     super(runtime);
-    this.ref = new ReadOnlyRef(runtime, this);
-    this.currentState = changedState(definition.state, undefined, state);
+    if (state) this.setState(state);
     this.timers = new TimerScope(runtime);
   }
 
   abstract kick(reason?: string): void;
+
+  get ref(): EntityRef {
+    this.reference ??= new ReadOnlyRef(this.runtime, this);
+    return this.reference;
+  }
 
   get id(): number {
     return this.entity.id;
@@ -60,6 +65,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   get state(): Message {
+    this.currentState ??= changedState(this.definition.state, undefined, {});
     return this.currentState;
   }
 

@@ -16,7 +16,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   readonly moveGuard: MoveGuard;
   readonly chatRate: RateLimit;
   readonly mayAct: (nowMs: number) => boolean;
-  private currentPrivateState: Message;
+  private currentPrivateState: Message | undefined;
 
   constructor(
     runtime: Runtime,
@@ -32,7 +32,6 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     );
     this.chatRate = new RateLimit(settings.maxChatLinesPerSecond);
     this.mayAct = runtime.actionLimits.forPlayer(runtime.clock.now());
-    this.currentPrivateState = changedState(kind.privateState, undefined, {});
     viewer.entity = this.entity;
     world.mail.open(viewer);
     world.move(this.entity, zones.main.spawnPoint());
@@ -45,6 +44,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   }
 
   get privateState(): Message {
+    this.currentPrivateState ??= changedState(this.definition.privateState, undefined, {});
     return this.currentPrivateState;
   }
 

@@ -1,0 +1,40 @@
+import { Cell, type Grid, removeUnordered } from "../aoi/grid";
+import { type Entity, hasViewer, type PlayerEntity } from "./entity";
+
+export type WorldGrid = Grid<WorldCell>;
+
+export class WorldCell extends Cell {
+  readonly entities: Entity[] = [];
+  /** Those of the entities that have a client. */
+  readonly players: PlayerEntity[] = [];
+  /** How many players are in sight. A move where there are none needs no more work. */
+  watchers: number = 0;
+
+  // Since the last flush. `Changes` fills these when a flush begins, and empties them when it ends.
+  readonly arrived: Entity[] = [];
+  readonly departed: Entity[] = [];
+  readonly moved: Entity[] = [];
+  /** Those who moved but are not visible to all, and so stay out of shared buffers. */
+  readonly movedInSecret: Entity[] = [];
+  isChanged: boolean = false;
+  /** A change here involves an entity that is, or was, not visible to all. */
+  hasSecret: boolean = false;
+  seesChange: boolean = false;
+
+  add(entity: Entity): void {
+    // An empty cell may be a new one, which has yet to count its neighbours' players.
+    if (this.entities.length === 0)
+      this.watchers = this.around.reduce((sum: number, cell: WorldCell) => sum + cell.players.length, 0);
+    this.entities.push(entity);
+    if (!hasViewer(entity)) return;
+    this.players.push(entity);
+    for (const cell of this.around) cell.watchers++;
+  }
+
+  remove(entity: Entity): void {
+    removeUnordered(this.entities, entity);
+    if (!hasViewer(entity)) return;
+    removeUnordered(this.players, entity);
+    for (const cell of this.around) cell.watchers--;
+  }
+}
