@@ -43,7 +43,10 @@ export async function withServer<Result>(
   work: (target: Target, logLines: readonly string[]) => Promise<Result>,
 ): Promise<Result> {
   const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", "--port", "0"];
-  const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], { stderr: "inherit" });
+  const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
+    stderr: "inherit",
+    env: process.env,
+  });
   const logLines: string[] = [];
   const listening = Promise.withResolvers<number>();
   void (async (): Promise<void> => {

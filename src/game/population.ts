@@ -13,8 +13,6 @@ export class Population {
   readonly players: Map<PlayerEntity, PlayerHandle> = new Map();
   private readonly npcsByKind: Map<string, Set<NpcHandle>> = new Map();
   private readonly byId: Map<number, OwnedEntity> = new Map();
-  /** Weak, since a view hook still needs the handle of an entity that has gone. */
-  private readonly handles: WeakMap<Entity, OwnedEntity> = new WeakMap();
   private readonly kinds: Map<string, Kind> = new Map();
   private lastId: number = 0;
 
@@ -39,7 +37,7 @@ export class Population {
 
   add(handle: PlayerHandle | NpcHandle): void {
     this.byId.set(handle.id, handle);
-    this.handles.set(handle.entity, handle);
+    handle.entity.handle = handle;
     if (handle.isPlayer) this.players.set(handle.entity, handle);
     else this.npcsByKind.set(handle.kind, (this.npcsByKind.get(handle.kind) ?? new Set<NpcHandle>()).add(handle));
   }
@@ -57,10 +55,11 @@ export class Population {
   npcs(kind: Kind): Iterable<NpcHandle> {
     return this.npcsByKind.get(kind.name) ?? [];
   }
+}
 
-  handleOf(entity: Entity): OwnedEntity {
-    const handle = this.handles.get(entity);
-    if (handle === undefined) throw new Error(`entity ${entity.id} was never added`);
-    return handle;
-  }
+/** It still works once the entity has gone, which view hooks need. */
+export function handleOf(entity: PlayerEntity): PlayerHandle;
+export function handleOf(entity: Entity): OwnedEntity;
+export function handleOf(entity: Entity): unknown {
+  return entity.handle;
 }

@@ -1,13 +1,13 @@
 import type { Changes } from "../world/changes";
-import { type Entity, hasViewer } from "../world/entity";
+import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
 import { ViewChange } from "../world/view-change";
-import { PlayerHandle } from "./handles/player";
 import type { ViewHook } from "./hooks";
+import { handleOf } from "./population";
 import type { Runtime } from "./runtime";
 
 interface ViewEvent {
   readonly hooks: readonly ViewHook[];
-  readonly player: Entity;
+  readonly player: PlayerEntity;
   readonly other: Entity;
 }
 
@@ -27,15 +27,13 @@ export class ViewHooks {
 
   run(): void {
     if (this.events.length === 0) return;
-    const { population, faults } = this.runtime;
+    const { faults } = this.runtime;
     for (const { hooks, player, other } of this.events.splice(0)) {
-      const handle = population.handleOf(player);
-      if (!(handle instanceof PlayerHandle)) continue;
-      for (const hook of hooks) faults.call(hook, handle, population.handleOf(other).ref);
+      for (const hook of hooks) faults.call(hook, handleOf(player), handleOf(other).ref);
     }
   }
 
-  private collectFor(player: Entity): void {
+  private collectFor(player: PlayerEntity): void {
     const { enterView, leaveView } = this.runtime.hooks;
     this.view.compute(player);
     for (const other of this.view.left) if (other !== player) this.events.push({ hooks: leaveView, player, other });

@@ -26,6 +26,8 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   /** Its own client believes that it is somewhere else. */
   needsCorrection: boolean = false;
   isChanged: boolean = false;
+  /** Whatever the layer above knows it by. The world never looks. */
+  handle: unknown;
 
   constructor(
     readonly id: number,

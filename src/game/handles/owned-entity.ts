@@ -8,6 +8,7 @@ import { ClassicId, encodeAction } from "../../wire/classic-messages";
 import type { Entity } from "../../world/entity";
 import { admits } from "../../world/visibility";
 import { checkAction, checkNumber, checkPoint, checkText, checkVisibility } from "../arguments";
+import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
 import { changedState } from "../state";
 import { TimerScope } from "../timer-scope";
@@ -100,9 +101,9 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   nearby(radius: number): EntityRef[] {
-    const { world, population, settings } = this.runtime;
+    const { world, settings } = this.runtime;
     checkNumber("nearby's radius (see maxNearbyRadius)", radius, 0, settings.maxNearbyRadius);
-    return world.nearby(this.entity, radius).map((other: Entity) => population.handleOf(other).ref);
+    return world.nearby(this.entity, radius).map((other: Entity) => handleOf(other).ref);
   }
 
   canSee(other: EntityRef): boolean {

@@ -6,6 +6,7 @@ import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkText } from "../arguments";
 import { serverLine } from "../chat";
+import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
 
 /** Anything that a game can send to. */
@@ -32,7 +33,7 @@ export abstract class Recipients implements Audience {
   protected presentRecipients(): EntityRef[] {
     return [...this.recipients()]
       .filter((player: PlayerEntity) => player.stage === "present")
-      .map((player: PlayerEntity) => this.runtime.population.handleOf(player).ref);
+      .map((player: PlayerEntity) => handleOf(player).ref);
   }
 
   protected deliver(message: Message): void {
