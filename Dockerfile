@@ -6,7 +6,7 @@ FROM ${BUILD_IMAGE} AS build
 WORKDIR /build
 COPY package.json bun.lock ./
 RUN bun install --frozen-lockfile --ignore-scripts
-COPY tsconfig.json ./
+COPY tsconfig.json ninegrid.schema.json ./
 COPY scripts scripts
 COPY examples/starter examples/starter
 COPY src src
@@ -17,7 +17,7 @@ COPY --from=build /build/dist/ninegrid /usr/local/bin/ninegrid
 # Mount a folder here to supply a game or a ninegrid.json.
 WORKDIR /app
 USER 65532:65532
-EXPOSE 8999
+EXPOSE 8999 9000
 # The exec form makes the server process 1, so that SIGTERM reaches it.
 ENTRYPOINT ["/usr/local/bin/ninegrid"]
 CMD ["serve"]

@@ -42,7 +42,19 @@ export async function withServer<Result>(
   args: readonly string[],
   work: (target: Target, logLines: readonly string[]) => Promise<Result>,
 ): Promise<Result> {
-  const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", "--port", "0"];
+  const command = [
+    join(root, "dist", "ninegrid"),
+    "serve",
+    ...args,
+    "--host",
+    "127.0.0.1",
+    "--port",
+    "0",
+    "--ws-port",
+    "0",
+    "--kcp-port",
+    "0",
+  ];
   const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
     stderr: "inherit",
     env: process.env,

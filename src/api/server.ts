@@ -21,8 +21,10 @@ export interface ServerOptions<P extends Kind = Kind> extends Partial<Omit<Setti
 
 export interface Server<P extends Kind = Kind> {
   readonly game: Game<P>;
-  /** The classic TCP port that was bound, or undefined when it is off. */
+  /** The ports that were bound. One that is off is undefined. */
   readonly port: number | undefined;
+  readonly wsPort: number | undefined;
+  readonly kcpPort: number | undefined;
   /** Joins as an in-memory player. Rejects with a Refusal if the game or a limit keeps it out. */
   connect(): Promise<MemoryClient<P>>;
   /** Does what SIGTERM does, and resolves when every connection has closed. */

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { description, version } from "../../package.json";
 import { StartupError } from "../base/startup-error";
 import { escapeUnprintable } from "../server/log-output";
+import { configCommand } from "./config";
 import { initCommand } from "./init";
 import { serveCommand } from "./serve";
 
@@ -11,6 +12,7 @@ const program = new Command("ninegrid")
   .version(version)
   .addCommand(serve, { isDefault: true })
   .addCommand(initCommand())
+  .addCommand(configCommand())
   .addHelpText("after", () => `\n${serve.helpInformation()}`);
 
 for (const command of [program, ...program.commands]) {

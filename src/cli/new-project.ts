@@ -4,6 +4,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
+import settingsJsonSchema from "../../ninegrid.schema.json";
 import { dependencies, devDependencies, version } from "../../package.json";
 
 /** Contents by relative path. */
@@ -27,6 +28,8 @@ function toolingFiles(): Files {
   const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
   const tools = ["@bufbuild/buf", "@bufbuild/protoc-gen-es", "bun", "bun-types", "typescript"] as const;
   return {
+    "ninegrid.json": json({ $schema: `./${VENDOR}/ninegrid.schema.json` }),
+    [`${VENDOR}/ninegrid.schema.json`]: json(settingsJsonSchema),
     ".gitignore": "node_modules/\n",
     "package.json": json({
       private: true,

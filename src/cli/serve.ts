@@ -11,39 +11,24 @@ import { createLog } from "../server/log-output";
 import { startServer } from "../server/server";
 import { loadGame } from "./load-game";
 import { PatientStdout } from "./patient-stdout";
+import { withSettingFlags } from "./setting-flags";
 
-const MORE_HELP: string = `
-A port is a number, 0 for any free one, or "off".
-
-Every setting, the map and the limits among them, has a key in the config file
-("maxConnections") and a variable (NINEGRID_MAX_CONNECTIONS). A flag beats the
-variable, which beats the file.`;
 const LOG_DRAIN_MS: number = 250;
 
 export function serveCommand(): Command {
-  return new Command("serve")
+  const command = new Command("serve")
     .description("run the server (the default command)")
-    .argument("[game]", "a game module, such as game.ts (default: chat, moves and actions alone)")
-    .option("--config <file>", "the config file (default: ninegrid.json, if there is one)")
-    .option("--host <address>", "the address to listen on (default: 0.0.0.0)")
-    .option("--port <port>", "the classic protocol over TCP (default: 8999)")
-    .option("--ws-port <port>", 'WebSocket; only "off" in this version')
-    .option("--kcp-port <port>", 'KCP; only "off" in this version')
-    .option("--compact-port <port>", 'the compact protocol; only "off" in this version')
-    .option("--admin-port <port>", 'health checks and metrics; only "off" in this version')
-    .option("--max-connections <count>", "the most players at once (default: 12000)")
-    .option("--log-level <level>", "debug, info, warn or error (default: info)")
-    .addHelpText("after", MORE_HELP)
-    .action(serve);
+    .argument("[game]", "a game module, such as game.ts (default: chat, moves and actions alone)");
+  return withSettingFlags(command).action(serve);
 }
 
 async function serve(gameFile: string | undefined, flags: Record<string, string | undefined>): Promise<void> {
-  const { settings, warnings } = loadSettings({ flags, env: process.env, directory: process.cwd() });
+  const { settings, remarks } = loadSettings({ flags, env: process.env, directory: process.cwd() });
   const stdout = new PatientStdout((lines: number) =>
     log("warn", "dropped log lines: the log's reader fell behind", { lines }),
   );
   const log = createLog(stdout, settings.logLevel);
-  for (const warning of warnings) log("warn", warning);
+  for (const { level, text } of remarks) log(level, text);
   try {
     await serveUntilSignal(gameFile, settings, log);
   } finally {
@@ -60,7 +45,8 @@ async function serveUntilSignal(gameFile: string | undefined, settings: Settings
   const signalled = untilSignal();
   // A signal must also end a set-up that never finishes.
   const server = await Promise.race([start(), signalled.then(() => undefined)]);
-  if (server && server.port === undefined) log("warn", "not listening: every port is off");
+  if (server && (server.port ?? server.wsPort ?? server.kcpPort) === undefined)
+    log("warn", "not listening: every port is off");
   log("info", "shutting down", { signal: await signalled });
   await server?.stop();
 }

@@ -9,7 +9,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
 }
 
 /** Reads a JSON object as editors save one: comments, trailing commas, a byte-order mark and UTF-16 are fine. */
-export function readJsonFile(path: string): JsonObject {
+export function readJsonFile(path: string, allowsRepeats: (values: JsonObject) => boolean): JsonObject {
   const text = readText(path);
   const fail = (offset: number, cause: string): StartupError =>
     new StartupError(`${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}: ${cause}.`);
@@ -24,9 +24,10 @@ export function readJsonFile(path: string): JsonObject {
     throw fail(error.offset, `not valid JSON (${cause}). Check the quotes, commas and braces there`);
   }
   if (tree?.type !== "object") throw fail(tree?.offset ?? 0, 'the file must hold one object, such as { "port": 8999 }');
-  const repeated = findRepeatedKey(tree);
+  const values: JsonObject = getNodeValue(tree);
+  const repeated = allowsRepeats(values) ? undefined : findRepeatedKey(tree);
   if (repeated) throw fail(repeated.offset, `${JSON.stringify(repeated.value)} is set twice. Remove one`);
-  return getNodeValue(tree);
+  return values;
 }
 
 function readText(path: string): string {

@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { readJsonFile } from "./json-file";
+import { readFiles } from "./files";
 import { ENV_PREFIX, envName, flagName, settingPaths } from "./names";
 import { nearest } from "./nearest";
-import { type Layer, resolveSettings, singleSetting } from "./resolve";
+import { type Layer, type Reading, type Remark, resolveSettings, singleSetting } from "./resolve";
 import type { Settings } from "./settings";
 
-const DEFAULT_FILE: string = "ninegrid.json";
 const CONFIG_VARIABLE: string = envName("config");
 
 type Strings = Readonly<Record<string, string | undefined>>;
@@ -20,12 +17,14 @@ export interface Sources {
 
 export interface LoadedSettings {
   readonly settings: Settings;
-  readonly warnings: readonly string[];
+  /** Weakest first. */
+  readonly layers: readonly Layer[];
+  readonly remarks: readonly Remark[];
 }
 
 /** A flag beats the environment, which beats the file, which beats the default. */
-export function loadSettings(sources: Sources): LoadedSettings {
-  const { flags, env } = sources;
+export function loadSettings({ flags, env, directory }: Sources): LoadedSettings {
+  const files = readFiles({ config: flags.config || env[CONFIG_VARIABLE], zinx: env.ZINX_CONFIG_FILE_PATH }, directory);
   const paths = settingPaths();
   // An empty variable counts as unset, since that is what `NAME=${UNSET}` gives in a compose file.
   const fromEnv = paths
@@ -34,16 +33,13 @@ export function loadSettings(sources: Sources): LoadedSettings {
   const fromFlags = paths
     .filter((path: string) => flags[path] !== undefined)
     .map((path: string) => singleSetting(path, flags[path], `from ${flagName(path)}`));
-  return {
-    settings: resolveSettings([...fromFile(sources), ...fromEnv, ...fromFlags]),
-    warnings: unknownVariables(env, [CONFIG_VARIABLE, ...paths.map(envName)]),
-  };
-}
-
-function fromFile({ flags, env, directory }: Sources): Layer[] {
-  const named = flags.config || env[CONFIG_VARIABLE];
-  const path = resolve(directory, named || DEFAULT_FILE);
-  return named || existsSync(path) ? [{ origin: `in ${path}`, values: readJsonFile(path) }] : [];
+  const layers = [...files.flatMap((file: Reading) => file.layers), ...fromEnv, ...fromFlags];
+  const settings = resolveSettings(layers);
+  for (const file of files) file.check?.(settings);
+  const unknown = unknownVariables(env, [CONFIG_VARIABLE, ...paths.map(envName)]).map(
+    (text: string): Remark => ({ level: "warn", text }),
+  );
+  return { settings, layers, remarks: [...files.flatMap((file: Reading) => file.remarks), ...unknown] };
 }
 
 /** Only a warning, since Kubernetes and Docker links set NINEGRID_* variables of their own. */

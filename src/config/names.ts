@@ -1,12 +1,22 @@
 // A setting has one path, such as `world.minX`. Its flag and its variable are spelled from that.
 
 import * as z from "zod";
+import { isJsonObject } from "./json-file";
 import { settingsFields } from "./schema";
 
 export const ENV_PREFIX: string = "NINEGRID_";
 
 export function settingPaths(): string[] {
-  return leafPaths(settingsFields, []);
+  return [...settingValues().keys()];
+}
+
+/** Each setting's kind of value, by its path. */
+export function settingValues(): Map<string, z.ZodType> {
+  return new Map(leaves(settingsFields, []));
+}
+
+export function valueAt(values: unknown, path: readonly string[]): unknown {
+  return path.reduce((at: unknown, key: string) => (isJsonObject(at) ? at[key] : undefined), values);
 }
 
 export function envName(path: string): string {
@@ -21,9 +31,11 @@ function words(path: string): string[] {
   return path.split(/\.|(?=[A-Z])/);
 }
 
-function leafPaths(schema: z.core.$ZodType, path: readonly string[]): string[] {
-  if (schema instanceof z.ZodPrefault) return leafPaths(schema.unwrap(), path);
-  if (schema instanceof z.ZodPipe) return leafPaths(schema.in, path);
-  if (!(schema instanceof z.ZodObject)) return [path.join(".")];
-  return Object.keys(schema.shape).flatMap((key: string) => leafPaths(schema.shape[key], [...path, key]));
+function leaves(schema: z.core.$ZodType, path: readonly string[]): [string, z.ZodType][] {
+  if (schema instanceof z.ZodType && schema.description) return [[path.join("."), schema]];
+  if (schema instanceof z.ZodPipe) return leaves(schema.in, path);
+  if (schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault || schema instanceof z.ZodOptional)
+    return leaves(schema.unwrap(), path);
+  const shape = schema instanceof z.ZodObject ? schema.shape : {};
+  return Object.keys(shape).flatMap((key: string) => leaves(shape[key], [...path, key]));
 }

@@ -10,6 +10,7 @@ export function nearest(given: string, candidates: readonly string[]): string | 
   return isClose ? candidates[spellings.indexOf(best)] : undefined;
 }
 
-function plain(name: string): string {
+/** Without letter case and separators. */
+export function plain(name: string): string {
   return name.toLowerCase().replace(/[^a-z0-9]/g, "");
 }

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { StartupError } from "../base/startup-error";
 import { isJsonObject, type JsonObject } from "./json-file";
 import { mapSchema } from "./map-schema";
-import { settingPaths } from "./names";
+import { settingPaths, valueAt } from "./names";
 import { nearest } from "./nearest";
 import { settingsSchema } from "./schema";
 import type { MapOptions, Settings, ZoneMap } from "./settings";
@@ -12,6 +12,20 @@ export interface Layer {
   /** Completes "port …", as in "in ninegrid.json" or "from --port". */
   readonly origin: string;
   readonly values: JsonObject;
+}
+
+/** Something to tell the operator that does not stop start-up. */
+export interface Remark {
+  readonly level: "info" | "warn";
+  readonly text: string;
+}
+
+/** What one file gave. */
+export interface Reading {
+  readonly layers: readonly Layer[];
+  readonly remarks: readonly Remark[];
+  /** Throws a StartupError if the file cannot be honoured under the final settings. */
+  readonly check?: (settings: Settings) => void;
 }
 
 /** Lays each layer over the ones before it, and all over the defaults. A bad value is named with its origin. */
@@ -68,8 +82,11 @@ function explainUnknown(path: readonly string[], layers: readonly Layer[]): stri
   return `${JSON.stringify(name)} ${originOf(path, layers)} is not a setting. ${fix}`;
 }
 
+/** The layer that a setting's value comes from. Undefined for a default. */
+export function layerOf(path: readonly string[], layers: readonly Layer[]): Layer | undefined {
+  return layers.findLast((layer: Layer) => valueAt(layer.values, path) !== undefined);
+}
+
 function originOf(path: readonly string[], layers: readonly Layer[]): string {
-  const valueIn = (layer: Layer): unknown =>
-    path.reduce((at: unknown, key: string) => (isJsonObject(at) ? at[key] : undefined), layer.values);
-  return layers.findLast((layer: Layer) => valueIn(layer) !== undefined)?.origin ?? "(left at its default)";
+  return layerOf(path, layers)?.origin ?? "(left at its default)";
 }

@@ -1,23 +1,59 @@
 import * as z from "zod";
 import { LOG_LEVELS } from "../base/log";
+import { isAddressRange } from "../transport/addresses";
+import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
+import { FRAME_LAYOUTS } from "../wire/frames";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
-import { decimal, hostName, integer, oneOf, orOff } from "./values";
+import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, textLike, yesOrNo } from "./values";
 
 const MIB: number = 1024 * 1024;
+export const FRAME_CEILING_BYTES: number = 16 * MIB;
+/** Their values are never shown. */
+export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase"];
 const HOUR_MS: number = 3_600_000;
 
+const port = orOff(integer(0, 65_535));
 const absentListener = oneOf(["off"], " (this version has no such listener)").default("off");
 
 /** Every setting, with its default. docs/configuration.md describes them, and a test keeps it complete. */
 export const settingsFields = z.strictObject({
   host: hostName().default("0.0.0.0"),
-  port: orOff(integer(0, 65_535)).default(8999),
-  wsPort: absentListener,
-  kcpPort: absentListener,
+  port: port.default(8999),
+  wsPort: port.default(9000),
+  kcpPort: port.default("off"),
   compactPort: absentListener,
   adminPort: absentListener,
   logLevel: oneOf(LOG_LEVELS).default("info"),
+
+  frameLayout: oneOf(FRAME_LAYOUTS).default("little-endian"),
+  heartbeatIntervalMs: orOff(integer(100, HOUR_MS)).default("off"),
+  heartbeatTimeoutMs: integer(100, 24 * HOUR_MS).default(10_000),
+  wsPath: textLike('a path that starts with "/"', (path: string) =>
+    /^\/[^\s?#]*$/.test(path) ? URL.parse(path, "http://host")?.pathname : undefined,
+  ).default("/"),
+  wsOrigins: listOf(textLike('an origin, such as "https://play.example.com"', originOf)).default([]),
+  tlsCert: anyText().default(""),
+  tlsKey: anyText().default(""),
+  tlsPassphrase: anyText().default(""),
+  handshakeTimeoutMs: integer(1, 255_000).default(10_000),
+  maxHandshakes: integer(1, 1_000_000).default(1024),
+  trustedProxies: listOf(
+    textLike('an IP address or a range, such as "10.0.0.0/8"', (range: string) =>
+      isAddressRange(range) ? range : undefined,
+    ),
+  ).default([]),
+  proxyProtocol: yesOrNo().default(false),
+  forwardedHeader: oneOf(FORWARDED_HEADERS).default("x-forwarded-for"),
+
+  kcpNoDelay: yesOrNo().default(true),
+  kcpIntervalMs: integer(1, 5000).default(10),
+  kcpFastResend: integer(0, 1000).default(2),
+  kcpCongestionControl: yesOrNo().default(false),
+  kcpSendWindow: integer(1, 65_535).default(32),
+  kcpReceiveWindow: integer(1, 65_535).default(32),
+  kcpAckNoDelay: yesOrNo().default(false),
+  kcpTimeoutMs: integer(100, HOUR_MS).default(20_000),
 
   world: mapSchema.prefault({}),
   tickRate: integer(1, 1000).default(20),
@@ -27,7 +63,7 @@ export const settingsFields = z.strictObject({
 
   maxConnections: integer(1, 1_000_000).default(12_000),
   maxConnectionsPerAddress: orOff(integer(1, 1_000_000)).default("off"),
-  maxFrameBytes: integer(32, 16 * MIB).default(4096),
+  maxFrameBytes: integer(1, FRAME_CEILING_BYTES).default(4096),
   frameTimeoutMs: integer(1, HOUR_MS).default(10_000),
   keepAliveMs: integer(1000, 2 * HOUR_MS).default(60_000),
   maxQueuedBytes: integer(4096, 1024 * MIB).default(4_000_000),
@@ -51,9 +87,27 @@ export const settingsFields = z.strictObject({
 });
 
 export const settingsSchema = settingsFields.superRefine((settings: Settings, context: z.RefinementCtx): void => {
-  if (settings.maxQueuedBytes >= settings.chatBytesPerSecond) return;
-  const message =
-    `must hold a second of chat (${settings.chatBytesPerSecond} bytes), not ${settings.maxQueuedBytes}. ` +
-    "Raise it, or lower chatBytesPerSecond";
-  context.addIssue({ code: "custom", path: ["maxQueuedBytes"], message });
+  const { maxQueuedBytes, chatBytesPerSecond, tlsCert, tlsKey, proxyProtocol, trustedProxies, port, wsPort } = settings;
+  const refuse = (key: keyof Settings, message: string): void =>
+    context.addIssue({ code: "custom", path: [key], message });
+  if (maxQueuedBytes < chatBytesPerSecond) {
+    refuse(
+      "maxQueuedBytes",
+      `must hold a second of chat (${chatBytesPerSecond} bytes), not ${maxQueuedBytes}. Raise it, or lower chatBytesPerSecond`,
+    );
+  }
+  if (tlsCert && !tlsKey) refuse("tlsCert", "needs its private key. Set tlsKey too");
+  if (tlsKey && !tlsCert) refuse("tlsKey", "needs its certificate. Set tlsCert too");
+  if (proxyProtocol && trustedProxies.length === 0)
+    refuse("proxyProtocol", "needs trustedProxies, the addresses of your load balancers");
+  if (port === wsPort && port !== "off" && port !== 0)
+    refuse("wsPort", `must differ from port, which is also ${port}. Choose another, or "off"`);
 });
+
+/** As a browser sends it: no path, and no default port. A sandboxed or local page sends "null". */
+function originOf(text: string): string | undefined {
+  const url = URL.parse(text);
+  if (url?.host && !url.host.includes("*") && url.pathname.length <= 1)
+    return `${url.protocol}//${url.host}`.toLowerCase();
+  return text === "null" ? text : undefined;
+}

@@ -2,6 +2,9 @@
 
 import type { Area, GridMap } from "../aoi/grid";
 import type { LogLevel } from "../base/log";
+import type { KcpTuning } from "../transport/kcp/tuning";
+import type { ForwardedHeader } from "../transport/websocket/forwarded";
+import type { FrameLayout } from "../wire/frames";
 
 export interface ZoneMap extends GridMap {
   readonly spawn: Area;
@@ -11,14 +14,29 @@ export interface MapOptions extends Partial<GridMap> {
   readonly spawn?: Partial<Area>;
 }
 
-export interface Settings {
+export interface Settings extends KcpTuning {
   readonly host: string;
   readonly port: number | "off";
-  readonly wsPort: "off";
-  readonly kcpPort: "off";
+  readonly wsPort: number | "off";
+  readonly kcpPort: number | "off";
   readonly compactPort: "off";
   readonly adminPort: "off";
   readonly logLevel: LogLevel;
+
+  readonly frameLayout: FrameLayout;
+  readonly heartbeatIntervalMs: number | "off";
+  readonly heartbeatTimeoutMs: number;
+  readonly wsPath: string;
+  readonly wsOrigins: readonly string[];
+  readonly tlsCert: string;
+  readonly tlsKey: string;
+  readonly tlsPassphrase: string;
+  readonly handshakeTimeoutMs: number;
+  readonly maxHandshakes: number;
+  readonly trustedProxies: readonly string[];
+  readonly proxyProtocol: boolean;
+  readonly forwardedHeader: ForwardedHeader;
+  readonly kcpTimeoutMs: number;
 
   readonly world: ZoneMap;
   readonly tickRate: number;

@@ -1,5 +1,6 @@
 // The kinds of value that a setting can have. Flags and the environment give only text, so each
-// kind also reads its text form, and each says what it expects in words that complete "must be".
+// kind also reads its text form. Each says what it expects in words that complete "must be", and
+// as a JSON Schema.
 
 import * as z from "zod";
 
@@ -8,46 +9,97 @@ export type Value<Output> = z.ZodType<Output, Output>;
 
 const DECIMAL: RegExp = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
-export function decimal(min: number, max: number): Value<number> {
-  return kind(`a number from ${min} to ${max}`, (value: unknown) => numberWithin(value, min, max));
+export function decimal(minimum: number, maximum: number): Value<number> {
+  const read = (value: unknown): number | undefined => numberWithin(value, minimum, maximum);
+  return kind(`a number from ${minimum} to ${maximum}`, { type: "number", minimum, maximum }, read);
 }
 
-export function integer(min: number, max: number): Value<number> {
-  return kind(`a whole number from ${min} to ${max}`, (value: unknown) => integerWithin(value, min, max));
+export function integer(minimum: number, maximum: number): Value<number> {
+  return kind(
+    `a whole number from ${minimum} to ${maximum}`,
+    { type: "integer", minimum, maximum },
+    (value: unknown) => {
+      const number = numberWithin(value, minimum, maximum);
+      return Number.isInteger(number) ? number : undefined;
+    },
+  );
+}
+
+export function yesOrNo(): Value<boolean> {
+  return kind("true or false", { type: "boolean" }, (value: unknown) => {
+    const text = word(typeof value === "object" ? "" : String(value)) ?? "";
+    return ["true", "on", "1"].includes(text) ? true : ["false", "off", "0"].includes(text) ? false : undefined;
+  });
 }
 
 export function orOff<Output>(other: Value<Output>): Value<Output | "off"> {
-  return kind(`${other.description}, or "off"`, (value: unknown) =>
+  return kind(`${other.description}, or "off"`, { anyOf: [jsonSchemaOf(other), { const: "off" }] }, (value: unknown) =>
     word(value) === "off" ? "off" : other.safeParse(value).data,
   );
 }
 
 export function oneOf<const Word extends string>(words: readonly Word[], note: string = ""): Value<Word> {
   const expected = words.map((candidate: Word) => `"${candidate}"`).join(" or ") + note;
-  return kind(expected, (value: unknown) => words.find((candidate: Word) => candidate === word(value)));
+  return kind(expected, { enum: words }, (value: unknown) =>
+    words.find((candidate: Word) => candidate === word(value)),
+  );
+}
+
+/** Its error never quotes the value, so it also serves for secrets. */
+export function anyText(): Value<string> {
+  return kind(
+    "text, in quotes",
+    { type: "string" },
+    (value: unknown) => (typeof value === "string" ? value : undefined),
+    false,
+  );
+}
+
+export function textLike(expected: string, read: (text: string) => string | undefined): Value<string> {
+  return kind(expected, { type: "string" }, (value: unknown) =>
+    typeof value === "string" ? read(value.trim()) : undefined,
+  );
 }
 
 export function hostName(): Value<string> {
-  return kind("an IP address or a host name, with no port", (value: unknown) => {
-    const host = word(value)?.replace(/^\[(.*)\]$/, "$1");
-    const isIpv6 = z.ipv6().safeParse(host?.split("%")[0]).success;
-    return host && (isIpv6 || /^[\w.-]+$/.test(host)) ? host : undefined;
+  return textLike("an IP address or a host name, with no port", (text: string) => {
+    const host = text.replace(/^\[(.*)\]$/, "$1");
+    return z.ipv6().safeParse(host.split("%")[0]).success || /^[\w.-]+$/.test(host) ? host : undefined;
   });
 }
 
-function kind<Output>(expected: string, read: (value: unknown) => Output | undefined): Value<Output> {
+/** An array, or text with commas. */
+export function listOf(item: Value<string>): Value<readonly string[]> {
+  return kind(
+    `a list, each item ${item.description}`,
+    { type: "array", items: jsonSchemaOf(item) },
+    (value: unknown) => {
+      const items: unknown = typeof value === "string" ? value.split(",").filter((text: string) => text.trim()) : value;
+      return z.array(item).safeParse(items).data;
+    },
+  );
+}
+
+export function jsonSchemaOf(value: z.ZodType): object {
+  return Object(value.meta()?.jsonSchema);
+}
+
+function kind<Output>(
+  expected: string,
+  jsonSchema: object,
+  read: (value: unknown) => Output | undefined,
+  quotes: boolean = true,
+): Value<Output> {
   return z
     .custom<Output>()
     .transform((value: unknown, context: z.RefinementCtx): Output => {
       const result = read(value);
       if (result !== undefined) return result;
-      context.addIssue({
-        code: "custom",
-        message: `must be ${expected}, not ${typeof value === "number" ? value : JSON.stringify(value)}`,
-      });
+      const given = typeof value === "number" ? value : JSON.stringify(value);
+      context.addIssue({ code: "custom", message: `must be ${expected}${quotes ? `, not ${given}` : ""}` });
       return z.NEVER;
     })
-    .describe(expected);
+    .meta({ description: expected, jsonSchema });
 }
 
 function word(value: unknown): string | undefined {
@@ -57,9 +109,4 @@ function word(value: unknown): string | undefined {
 function numberWithin(value: unknown, min: number, max: number): number | undefined {
   const number = DECIMAL.test(word(value) ?? "") ? Number(value) : value;
   return typeof number === "number" && number >= min && number <= max ? number : undefined;
-}
-
-function integerWithin(value: unknown, min: number, max: number): number | undefined {
-  const number = numberWithin(value, min, max);
-  return Number.isInteger(number) ? number : undefined;
 }

@@ -7,6 +7,7 @@ export type DropReason =
   | "frame-timeout"
   | "rate-limit"
   | "slow-reader"
+  | "idle"
   | "backlog"
   | "refused"
   | "kicked";

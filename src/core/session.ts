@@ -1,6 +1,7 @@
 import type { Cancel, Clock } from "../base/clock";
 import type { Connection, Receiver } from "../transport/connection";
-import { FrameReader, type FrameSink, HEADER_BYTES, type OversizedFrame } from "../wire/frames";
+import { FrameReader, type FrameSink, type OversizedFrame } from "../wire/frame-reader";
+import { type FrameLayout, HEADER_BYTES } from "../wire/frames";
 import type { Departure } from "./departure";
 import { RateLimit } from "./rate-limit";
 import type { Laggard, SendBacklog } from "./send-backlog";
@@ -9,6 +10,7 @@ import type { Laggard, SendBacklog } from "./send-backlog";
 const MALFORMED_COST: number = 20;
 
 export interface SessionLimits {
+  readonly frameLayout: FrameLayout;
   readonly maxFrameBytes: number;
   readonly frameTimeoutMs: number;
   readonly maxMessagesPerSecond: number;
@@ -28,8 +30,8 @@ export class Session implements Receiver, FrameSink, Laggard {
   private readonly frames: FrameReader;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
-  /** When the latest bytes came. */
-  receivedAtMs: number = 0;
+  /** When the latest bytes came, or else when it connected. */
+  receivedAtMs: number;
   /** When the first byte of the unfinished frame came. */
   private frameStartMs: number = 0;
   private cancelFrameTimer: Cancel | undefined;
@@ -42,7 +44,8 @@ export class Session implements Receiver, FrameSink, Laggard {
     private readonly backlog: SendBacklog,
     private readonly owner: SessionOwner,
   ) {
-    this.frames = new FrameReader(limits.maxFrameBytes, this);
+    this.receivedAtMs = clock.now();
+    this.frames = new FrameReader(limits.frameLayout, limits.maxFrameBytes, this);
     this.messageRate = new RateLimit(limits.maxMessagesPerSecond);
     this.byteRate = new RateLimit(limits.maxBytesPerSecond);
   }
@@ -99,13 +102,11 @@ export class Session implements Receiver, FrameSink, Laggard {
     }
   }
 
-  oversized({ claimedBytes, looksBigEndian }: OversizedFrame): void {
+  oversized({ claimedBytes, fitsLayout }: OversizedFrame): void {
     const message = `A frame of ${claimedBytes} bytes is too large: the limit is ${this.limits.maxFrameBytes}.`;
-    const hint = "Its header looks big-endian. Send the length, then the message id, both little-endian.";
+    const hint = `Its header looks ${fitsLayout}, but this server's frameLayout is ${this.limits.frameLayout}.`;
     this.end(
-      looksBigEndian
-        ? { reason: "wrong-layout", message: `${message} ${hint}` }
-        : { reason: "frame-too-large", message },
+      fitsLayout ? { reason: "wrong-layout", message: `${message} ${hint}` } : { reason: "frame-too-large", message },
     );
   }
 

@@ -4,6 +4,7 @@ import type { Settings } from "../config/settings";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
 import { define, type GameModule } from "../game/define";
+import { startHeartbeat } from "../game/heartbeat";
 import { Roster } from "../game/roster";
 import { type Environment, Runtime } from "../game/runtime";
 import { ViewHooks } from "../game/view-hooks";
@@ -30,7 +31,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
   const runtime = new Runtime(settings, world, { ...environment, log: throttle.log });
-  const sync = new ClassicSync(world.mail);
+  const sync = new ClassicSync(world.mail, settings.frameLayout);
   const viewHooks = new ViewHooks(runtime);
 
   const { game, router } = await define(module, runtime).catch((error: unknown): never => {
@@ -39,6 +40,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   });
   const roster = new Roster(runtime, module.definition.playerKind, router, requestFlush);
   await runtime.start();
+  startHeartbeat(runtime);
 
   function publish(changes: Changes): void {
     sync.publish(changes);

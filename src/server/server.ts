@@ -8,10 +8,10 @@ import { inlineTasks } from "../tasks/task";
 import type { FakeClock } from "../testing/fake-clock";
 import { connectInMemory } from "../testing/memory-client";
 import type { Listener } from "../transport/connection";
-import { explainListenError, joinHostPort } from "../transport/listen-error";
-import { listenTcp } from "../transport/tcp";
+import { loadTlsPair } from "../transport/tls-files";
 import { warnOfDescriptorLimit } from "./descriptor-limit";
-import { type Engine, startEngine } from "./engine";
+import { startEngine } from "./engine";
+import { type Listeners, openListeners } from "./listeners";
 
 export interface Surroundings {
   readonly log: Log;
@@ -26,41 +26,29 @@ export async function startServer(module: GameModule, settings: Settings, surrou
   const tasks = surroundings.clock
     ? inlineTasks(clock)
     : new TaskPool(settings, new URL("./task-worker.js", import.meta.url), clock);
+  const tls = loadTlsPair(settings, log);
   const engine = await startEngine(module, settings, { clock, random, log, tasks });
-  let listener: Listener | undefined;
-  try {
-    listener = listenClassic(engine, settings, log);
-  } catch (error) {
-    await engine.stop();
-    throw error;
-  }
-
-  let stopped: Promise<void> | undefined;
-  async function stop(): Promise<void> {
-    const allClosed = listener?.stop();
+  const listeners: Listeners = new Map();
+  async function closeAll(): Promise<void> {
+    const allClosed = Promise.all(Array.from(listeners.values(), (listener: Listener) => listener.stop()));
     await engine.stop();
     await allClosed;
-    log("info", "stopped", engine.runtime.incidents.counts);
   }
+
+  await openListeners(listeners, engine, settings, tls, log).catch(async (error: unknown): Promise<never> => {
+    await closeAll();
+    throw error;
+  });
+  if (listeners.has("port") || listeners.has("wsPort")) warnOfDescriptorLimit(settings.maxConnections, log);
+
+  let stopped: Promise<void> | undefined;
   return {
     game: engine.game,
-    port: listener?.port,
+    port: listeners.get("port")?.port,
+    wsPort: listeners.get("wsPort")?.port,
+    kcpPort: listeners.get("kcpPort")?.port,
     connect: () => (stopped ? Promise.reject(new Error("the server has stopped")) : connectInMemory(engine)),
-    stop: (): Promise<void> => (stopped ??= stop()),
+    stop: (): Promise<void> =>
+      (stopped ??= closeAll().then(() => log("info", "stopped", engine.runtime.incidents.counts))),
   };
-}
-
-function listenClassic(engine: Engine, settings: Settings, log: Log): Listener | undefined {
-  const { host, port, keepAliveMs } = settings;
-  if (port === "off") return undefined;
-  let listener: Listener;
-  try {
-    // Sockets live in real time, whatever clock the game is on.
-    listener = listenTcp({ host, port, keepAliveMs, clock: systemClock(), log: engine.runtime.log }, engine.accept);
-  } catch (error) {
-    throw explainListenError(error, { host, port, flag: "--port" });
-  }
-  log("info", `listening on tcp://${joinHostPort(host, listener.port)}`, { protocol: "classic", port: listener.port });
-  warnOfDescriptorLimit(settings.maxConnections, log);
-  return listener;
 }

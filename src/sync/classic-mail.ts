@@ -1,5 +1,4 @@
-import type { ByteWriter } from "../wire/byte-writer";
-import { appendFrame } from "../wire/frames";
+import type { FrameWriter } from "../wire/frames";
 import { empty } from "../world/changes";
 import type { Mailroom } from "../world/mailroom";
 import { saw, sees } from "../world/sight";
@@ -11,14 +10,14 @@ export class ClassicMail {
   private offsets: number[] = [];
 
   constructor(
-    private readonly out: ByteWriter,
+    private readonly out: FrameWriter,
     private readonly mailroom: Mailroom,
   ) {}
 
   frameBroadcasts(): void {
     this.offsets = [this.out.length];
     for (const { id, body } of this.mailroom.broadcasts) {
-      appendFrame(this.out, id, body);
+      this.out.appendFrame(id, body);
       this.offsets.push(this.out.length);
     }
   }
@@ -33,7 +32,7 @@ export class ClassicMail {
     for (const { id, body, about, broadcastsBefore = 0 } of viewer.mail) {
       this.appendBroadcasts(viewer, broadcastsBefore);
       const isKnown = about === undefined || (self !== undefined && (sees(self, about) || saw(self, about)));
-      if (isKnown) appendFrame(this.out, id, body);
+      if (isKnown) this.out.appendFrame(id, body);
     }
     this.appendBroadcasts(viewer, this.mailroom.broadcastCount);
     empty(viewer.mail);

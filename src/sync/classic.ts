@@ -3,8 +3,8 @@
 // All of it is built in one reused buffer. Messages to everyone and each cell's moves are encoded
 // once, at the front. Then comes the run that a cell's viewers share, and last a write for one viewer.
 
-import { ByteWriter } from "../wire/byte-writer";
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
+import { type FrameLayout, FrameWriter } from "../wire/frames";
 import type { WorldCell } from "../world/cell";
 import type { Changes } from "../world/changes";
 import type { Entity, PlayerEntity } from "../world/entity";
@@ -28,12 +28,16 @@ interface SharedRun extends Span {
 
 /** Turns the world's changes into classic frames. */
 export class ClassicSync {
-  private readonly out: ByteWriter = new ByteWriter();
+  private readonly out: FrameWriter;
   private readonly movesByCell: Map<WorldCell, Span> = new Map();
   private readonly view: ViewChange = new ViewChange();
   private readonly mail: ClassicMail;
 
-  constructor(private readonly mailroom: Mailroom) {
+  constructor(
+    private readonly mailroom: Mailroom,
+    layout: FrameLayout,
+  ) {
+    this.out = new FrameWriter(layout);
     this.mail = new ClassicMail(this.out, mailroom);
   }
 

@@ -7,9 +7,9 @@ import type { Runtime } from "../game/runtime";
 import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
 import { ActionSchema, PositionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import type { Accept, Connection, Receiver } from "../transport/connection";
-import { ByteWriter } from "../wire/byte-writer";
 import { ClassicId } from "../wire/classic-messages";
-import { appendFrame, FrameReader } from "../wire/frames";
+import { FrameReader } from "../wire/frame-reader";
+import { FrameWriter } from "../wire/frames";
 import type { Message } from "../world/viewer";
 import { ClientView } from "./client-view";
 
@@ -41,14 +41,16 @@ class InMemoryClient extends ClientView implements Connection {
   private readonly openRequests: OpenRequest[] = [];
   private readonly runtime: Runtime;
   private readonly server: Receiver;
-  private readonly frames: FrameReader = new FrameReader(Number.POSITIVE_INFINITY, {
-    frame: (id: number, bytes: Uint8Array, start: number, end: number): void => this.hear(id, bytes.slice(start, end)),
-    oversized: (): void => {},
-  });
+  private readonly frames: FrameReader;
 
   constructor({ runtime, accept }: Host) {
     super();
     this.runtime = runtime;
+    this.frames = new FrameReader(runtime.settings.frameLayout, Number.POSITIVE_INFINITY, {
+      frame: (id: number, bytes: Uint8Array, start: number, end: number): void =>
+        this.hear(id, bytes.slice(start, end)),
+      oversized: (): void => {},
+    });
     this.server = accept(this);
   }
 
@@ -104,13 +106,16 @@ class InMemoryClient extends ClientView implements Connection {
   }
 
   private transmit({ id, body }: Message): void {
-    const frame = new ByteWriter();
-    appendFrame(frame, id, body);
+    const frame = new FrameWriter(this.runtime.settings.frameLayout);
+    frame.appendFrame(id, body);
     if (this.isConnected) this.server.receive(frame.contents());
   }
 
   private hear(id: number, body: Uint8Array): void {
-    if (!this.apply(id, body)) {
+    if (id === ClassicId.heartbeat) {
+      // Later, since this is the middle of the server's flush.
+      queueMicrotask(() => this.transmit({ id, body }));
+    } else if (!this.apply(id, body)) {
       this.messages.push({ id, body });
       this.answerOldestRequest(id, body);
     } else if (id === ClassicId.yourId) {

@@ -1,3 +1,6 @@
+import type { Clock } from "../base/clock";
+import type { Log, LogFields } from "../base/log";
+
 /** A reliable, ordered byte stream to one client, whatever carries it. */
 export interface Connection {
   /** The client's IP address. */
@@ -26,4 +29,21 @@ export interface Listener {
   readonly port: number;
   /** Stops accepting. Resolves when every connection has closed. */
   stop(): Promise<void>;
+}
+
+/** How long a closing connection waits for its peer to take the last bytes. */
+export const LINGER_MS: number = 1000;
+
+/** Why a transport turned a peer away by itself. */
+export type TransportFault =
+  "handshake-timeout" | "too-many-handshakes" | "tls-failed" | "bad-proxy-header" | "origin-refused" | "text-message";
+
+/** What every listener is given. */
+export interface ListenOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly accept: Accept;
+  readonly report: (fault: TransportFault, fields: LogFields) => void;
 }

@@ -6,9 +6,8 @@
 //   SyncPlayers  { 0a size  08 pid  12 size Position } ...
 //   Position     0d x  15 y  1d z  25 facing          f32 LE each, left out when +0
 
-import type { ByteWriter } from "./byte-writer";
 import { BroadcastType, ClassicId } from "./classic-messages";
-import { beginFrame, endFrame } from "./frames";
+import type { FrameWriter } from "./frames";
 import type { Position } from "./position";
 
 export interface Sighting extends Position {
@@ -19,24 +18,24 @@ export interface Sighting extends Position {
 /** An upper bound on one sighting in any of these forms. Being under 128, every size fits one byte. */
 const MAX_SIGHTING_BYTES: number = 32;
 
-export function appendYourId(out: ByteWriter, pid: number): void {
+export function appendYourId(out: FrameWriter, pid: number): void {
   appendSyncPid(out, ClassicId.yourId, pid);
 }
 
-export function appendLeft(out: ByteWriter, pid: number): void {
+export function appendLeft(out: FrameWriter, pid: number): void {
   appendSyncPid(out, ClassicId.left, pid);
 }
 
-export function appendAppeared(out: ByteWriter, sighting: Sighting): void {
+export function appendAppeared(out: FrameWriter, sighting: Sighting): void {
   appendBroadcast(out, BroadcastType.appeared, sighting);
 }
 
-export function appendMoved(out: ByteWriter, sighting: Sighting): void {
+export function appendMoved(out: FrameWriter, sighting: Sighting): void {
   appendBroadcast(out, BroadcastType.moved, sighting);
 }
 
-export function appendInView(out: ByteWriter, sightings: readonly Sighting[]): void {
-  const frame = beginFrame(out, ClassicId.inView);
+export function appendInView(out: FrameWriter, sightings: readonly Sighting[]): void {
+  const frame = out.beginFrame(ClassicId.inView);
   out.reserve(sightings.length * MAX_SIGHTING_BYTES);
   for (const sighting of sightings) {
     const player = beginNested(out, 0x0a);
@@ -44,36 +43,36 @@ export function appendInView(out: ByteWriter, sightings: readonly Sighting[]): v
     putPosition(out, 0x12, sighting);
     endNested(out, player);
   }
-  endFrame(out, frame);
+  out.endFrame(frame);
 }
 
-function appendSyncPid(out: ByteWriter, messageId: number, pid: number): void {
-  const frame = beginFrame(out, messageId);
+function appendSyncPid(out: FrameWriter, messageId: number, pid: number): void {
+  const frame = out.beginFrame(messageId);
   out.reserve(MAX_SIGHTING_BYTES);
   putPid(out, pid);
-  endFrame(out, frame);
+  out.endFrame(frame);
 }
 
-function appendBroadcast(out: ByteWriter, type: number, sighting: Sighting): void {
-  const frame = beginFrame(out, ClassicId.broadcast);
+function appendBroadcast(out: FrameWriter, type: number, sighting: Sighting): void {
+  const frame = out.beginFrame(ClassicId.broadcast);
   out.reserve(MAX_SIGHTING_BYTES);
   putPid(out, sighting.id);
   putByte(out, 0x10);
   putByte(out, type);
   putPosition(out, 0x22, sighting);
-  endFrame(out, frame);
+  out.endFrame(frame);
 }
 
 // The functions below store into room that their caller has reserved.
 
-function putPid(out: ByteWriter, pid: number): void {
+function putPid(out: FrameWriter, pid: number): void {
   putByte(out, 0x08);
   let rest = pid;
   for (; rest > 0x7f; rest >>>= 7) putByte(out, rest | 0x80);
   putByte(out, rest);
 }
 
-function putPosition(out: ByteWriter, tag: number, position: Position): void {
+function putPosition(out: FrameWriter, tag: number, position: Position): void {
   const nested = beginNested(out, tag);
   putFloat(out, 0x0d, position.x);
   putFloat(out, 0x15, position.y);
@@ -82,23 +81,23 @@ function putPosition(out: ByteWriter, tag: number, position: Position): void {
   endNested(out, nested);
 }
 
-function putFloat(out: ByteWriter, tag: number, value: number): void {
+function putFloat(out: FrameWriter, tag: number, value: number): void {
   if (Object.is(value, 0)) return;
   putByte(out, tag);
   out.view.setFloat32(out.length, value, true);
   out.length += 4;
 }
 
-function beginNested(out: ByteWriter, tag: number): number {
+function beginNested(out: FrameWriter, tag: number): number {
   putByte(out, tag);
   putByte(out, 0);
   return out.length;
 }
 
-function endNested(out: ByteWriter, start: number): void {
+function endNested(out: FrameWriter, start: number): void {
   out.bytes[start - 1] = out.length - start;
 }
 
-function putByte(out: ByteWriter, value: number): void {
+function putByte(out: FrameWriter, value: number): void {
   out.bytes[out.length++] = value;
 }

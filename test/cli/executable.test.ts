@@ -93,7 +93,7 @@ test.skipIf(process.platform === "win32")(
         screen += Buffer.from(bytes);
       },
     });
-    const child = Bun.spawn([path, "--host", "127.0.0.1", "--port", "0"], { terminal });
+    const child = Bun.spawn([path, "--host", "127.0.0.1", "--port", "0", "--ws-port", "off"], { terminal });
     try {
       await until(() => screen.includes("port="));
       const port = Number(/listening on tcp:\/\/127.0.0.1:(\d+)/.exec(screen)?.[1]);

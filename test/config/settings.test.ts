@@ -103,7 +103,9 @@ test.each([
 });
 
 test("an unknown variable gets a warning", () => {
-  expect(load({ env: { NINEGRID_PROT: "1", NINEGRID_SERVICE_HOST: "10.0.0.1", PORT: "1" } }).warnings).toEqual([
+  expect(
+    load({ env: { NINEGRID_PROT: "1", NINEGRID_SERVICE_HOST: "10.0.0.1", PORT: "1" } }).remarks.map(({ text }) => text),
+  ).toEqual([
     "NINEGRID_PROT is not a setting, and is ignored. Did you mean NINEGRID_PORT?",
     "NINEGRID_SERVICE_HOST is not a setting, and is ignored.",
   ]);
@@ -114,6 +116,6 @@ test("the manual lists every setting with its default", () => {
   const { settings } = load();
   for (const path of settingPaths()) {
     const value = path.split(".").reduce((at, key) => Reflect.get(at, key), settings);
-    expect(manual).toContain(`| \`${path}\` | \`${value}\` |`);
+    expect(manual).toContain(`| \`${path}\` | ${String(value) ? `\`${value}\`` : "none"} |`);
   }
 });

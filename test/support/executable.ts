@@ -18,7 +18,12 @@ export function builtExecutable() {
   type Options = { files?: Record<string, string>; env?: Record<string, string>; cwd?: string };
 
   function spawn(args: string[], { files, env = {}, cwd = folderWith(files) }: Options = {}) {
-    const child = Bun.spawn([path, ...args], { cwd, env, stdout: "pipe", stderr: "pipe" });
+    const child = Bun.spawn([path, ...args], {
+      cwd,
+      env: { NINEGRID_WS_PORT: "off", ...env },
+      stdout: "pipe",
+      stderr: "pipe",
+    });
     children.push(child);
     return child;
   }

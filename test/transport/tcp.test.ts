@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
-import { listenTcp } from "../../src/transport/tcp";
-import { TcpConnection } from "../../src/transport/tcp-connection";
+import { TcpConnection } from "../../src/transport/tcp/connection";
+import { listenTcp } from "../../src/transport/tcp/listen";
 import { recordLog } from "../support/logs";
 import { until } from "../support/socket-client";
 

@@ -2,10 +2,10 @@ import { describe, expect, test } from "bun:test";
 import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { BroadCastSchema, PositionSchema, SyncPidSchema, SyncPlayersSchema } from "../../src/gen/pb/classic_pb";
-import { ByteWriter } from "../../src/wire/byte-writer";
 import { moveDecoder } from "../../src/wire/classic-move";
 import * as byHand from "../../src/wire/classic-view-frames";
 import { protobufDecoder } from "../../src/wire/decoder";
+import { FrameWriter } from "../../src/wire/frames";
 import { frame } from "../support/classic";
 
 const float = fc.oneof(fc.float({ noNaN: true }), fc.constantFrom(0, -0));
@@ -20,7 +20,7 @@ function generated<Schema extends DescMessage>(id: number, schema: Schema, init:
 describe("the hand-written paths agree with the generated code", () => {
   test("encoding", () => {
     const property = fc.property(sighting, fc.array(sighting), (one, many) => {
-      const out = new ByteWriter();
+      const out = new FrameWriter("little-endian");
       byHand.appendYourId(out, one.id);
       byHand.appendAppeared(out, one);
       byHand.appendInView(out, many);

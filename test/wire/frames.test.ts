@@ -1,12 +1,13 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { FrameReader, type OversizedFrame } from "../../src/wire/frames";
+import { FrameReader, type OversizedFrame } from "../../src/wire/frame-reader";
+import { FRAME_LAYOUTS, type FrameLayout, FrameWriter } from "../../src/wire/frames";
 import { frame, hex } from "../support/classic";
 
-function read(chunks: Uint8Array[], maxBodyBytes = 4096) {
+function read(chunks: Uint8Array[], maxBodyBytes = 4096, layout: FrameLayout = "little-endian") {
   const frames: { id: number; body: Uint8Array }[] = [];
   const oversized: OversizedFrame[] = [];
-  const reader = new FrameReader(maxBodyBytes, {
+  const reader = new FrameReader(layout, maxBodyBytes, {
     frame: (id, bytes, start, end) => frames.push({ id, body: bytes.subarray(start, end) }),
     oversized: (fault) => oversized.push(fault),
   });
@@ -48,16 +49,33 @@ test("a body of exactly the limit passes, and one byte more stops the reader at 
   expect(read([frame(7, new Uint8Array(4096))]).frames).toHaveLength(1);
   expect(read([frame(1), frame(7, new Uint8Array(4097)).subarray(0, 8), frame(2)])).toEqual({
     frames: [{ id: 1, body: new Uint8Array() }],
-    oversized: [{ claimedBytes: 4097, looksBigEndian: false }],
+    oversized: [{ claimedBytes: 4097, fitsLayout: undefined }],
     isMidFrame: false,
   });
 });
 
-test.each([
-  ["ffffffff 03000000", 0xffffffff, false],
-  ["00000003 0000000a", 0x03000000, true],
-  ["0001869f 00000000", 0x9f860100, true],
-  ["47455420 2f204854", 0x20544547, false],
-])("the header %s claims %d bytes, and looks big-endian: %p", (header, claimedBytes, looksBigEndian) => {
-  expect(read([hex(header)]).oversized).toEqual([{ claimedBytes, looksBigEndian }]);
+test("the big-endian layout is id, then length, and survives any cutting too", () => {
+  const writer = new FrameWriter("big-endian");
+  writer.appendFrame(3, hex("0d00002743"));
+  expect(Buffer.from(writer.contents())).toEqual(hex("00000003 00000005 0d00002743"));
+  const property = fc.property(fc.constantFrom(...FRAME_LAYOUTS), frames, cuts, (layout, sent, points) => {
+    const out = new FrameWriter(layout);
+    for (const { id, body } of sent) out.appendFrame(id, body);
+    expect(read(cut(out.contents(), points), 4096, layout).frames).toEqual(sent);
+  });
+  fc.assert(property, { seed: 3 });
 });
+
+test.each([
+  ["little-endian", "ffffffff 03000000", 0xffffffff, undefined],
+  ["little-endian", "00000003 0000000a", 0x03000000, "big-endian"],
+  ["little-endian", "0001869f 00000000", 0x9f860100, "big-endian"],
+  ["little-endian", "47455420 2f204854", 0x20544547, undefined],
+  ["big-endian", "0a000000 03000000", 0x03000000, "little-endian"],
+  ["big-endian", "00000003 ffffffff", 0xffffffff, undefined],
+] as const)(
+  "to a %s reader, the header %s claims %d bytes, and fits %p",
+  (layout, header, claimedBytes, fitsLayout) => {
+    expect(read([hex(header)], 4096, layout).oversized).toEqual([{ claimedBytes, fitsLayout }]);
+  },
+);

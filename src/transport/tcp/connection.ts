@@ -1,24 +1,19 @@
 import type { Socket } from "bun";
-import type { Cancel, Clock } from "../base/clock";
-import type { Connection } from "./connection";
-import { SendQueue } from "./send-queue";
-
-/** How long a closing connection waits for its peer to read the last bytes and hang up. */
-const LINGER_MS: number = 1000;
+import type { Cancel, Clock } from "../../base/clock";
+import { type Connection, LINGER_MS } from "../connection";
+import { SendQueue } from "../send-queue";
 
 /** Adds what Bun's socket leaves out: a queue for partial writes, and a close that loses nothing. */
 export class TcpConnection implements Connection {
-  readonly address: string;
   private queue: SendQueue | undefined;
   private state: "open" | "closing" | "closed" = "open";
   private cancelLinger: Cancel | undefined;
 
   constructor(
     private readonly socket: Socket<unknown>,
+    readonly address: string,
     private readonly clock: Clock,
-  ) {
-    this.address = socket.remoteAddress;
-  }
+  ) {}
 
   get queuedBytes(): number {
     return this.queue?.length ?? 0;

@@ -1,0 +1,43 @@
+import { Command } from "commander";
+import jsonSchema from "../../ninegrid.schema.json";
+import { loadSettings } from "../config/load";
+import { settingPaths, valueAt } from "../config/names";
+import { layerOf } from "../config/resolve";
+import { SECRET_SETTINGS } from "../config/schema";
+import { escapeUnprintable } from "../server/log-output";
+import { withSettingFlags } from "./setting-flags";
+
+type Flags = Record<string, string | undefined>;
+
+interface Row {
+  readonly path: string;
+  readonly value: unknown;
+  readonly origin: string;
+}
+
+export function configCommand(): Command {
+  const command = new Command("config")
+    .description("print the settings in effect, and where each came from")
+    .option("--json", "as JSON")
+    .option("--schema", "print ninegrid.json's JSON Schema instead, for an editor");
+  return withSettingFlags(command).action(async (flags: Flags): Promise<void> => {
+    await Bun.write(Bun.stdout, `${flags.schema ? JSON.stringify(jsonSchema, undefined, 2) : describe(flags)}\n`);
+  });
+}
+
+function describe(flags: Flags): string {
+  const { settings, layers, remarks } = loadSettings({ flags, env: process.env, directory: process.cwd() });
+  for (const { text } of remarks) console.error(`ninegrid: ${escapeUnprintable(text)}`);
+  const rows = settingPaths().map((path: string): Row => {
+    const value = valueAt(settings, path.split("."));
+    const origin = layerOf(path.split("."), layers)?.origin.replace(/^(in|from) /, "") ?? "default";
+    return { path, value: value && SECRET_SETTINGS.includes(path) ? "(hidden)" : value, origin };
+  });
+  if (flags.json)
+    return JSON.stringify(Object.fromEntries(rows.map(({ path, ...rest }: Row) => [path, rest])), undefined, 2);
+  return rows
+    .map(({ path, value, origin }: Row) =>
+      escapeUnprintable(`${path.padEnd(26)} ${JSON.stringify(value).padEnd(18)} ${origin}`),
+    )
+    .join("\n");
+}

@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+
+const MORE_HELP: string = `
+A port is a number, 0 for any free one, or "off".
+
+Every setting, the map and the limits among them, has a key in the config file
+("maxConnections") and a variable (NINEGRID_MAX_CONNECTIONS). A flag beats the
+variable, which beats the file. "ninegrid config" lists them all.`;
+
+/** No flag has a default here, so that one which is left out does not hide the file or the environment. */
+export function withSettingFlags(command: Command): Command {
+  return command
+    .option("--config <file>", "a ninegrid.json or a zinx.json (default: ninegrid.json and conf/zinx.json, if there)")
+    .option("--host <address>", "the address to listen on (default: 0.0.0.0)")
+    .option("--port <port>", "the classic protocol over TCP (default: 8999)")
+    .option("--ws-port <port>", "the classic protocol over WebSocket (default: 9000)")
+    .option("--kcp-port <port>", "the classic protocol over KCP (default: off)")
+    .option("--compact-port <port>", 'the compact protocol; only "off" in this version')
+    .option("--admin-port <port>", 'health checks and metrics; only "off" in this version')
+    .option("--tls-cert <file>", "a PEM certificate chain, for TLS on TCP and WebSocket")
+    .option("--tls-key <file>", "its PEM private key")
+    .option("--max-connections <count>", "the most players at once (default: 12000)")
+    .option("--log-level <level>", "debug, info, warn or error (default: info)")
+    .addHelpText("after", MORE_HELP);
+}

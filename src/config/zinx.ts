@@ -1,0 +1,104 @@
+import { StartupError } from "../base/startup-error";
+import type { JsonObject } from "./json-file";
+import { type Layer, type Reading, type Remark, singleSetting } from "./resolve";
+import { FRAME_CEILING_BYTES } from "./schema";
+import type { Settings } from "./settings";
+import { yesOrNo } from "./values";
+import { type Spelled, sortKeys, type ZinxKey } from "./zinx-keys";
+
+type Keys = ReadonlyMap<ZinxKey, Spelled>;
+type Conversion = (value: unknown) => unknown;
+
+/** A value that a conversion cannot read passes through, for the setting's own check to refuse by name. */
+const SETTING_FOR: readonly [ZinxKey, keyof Settings, Conversion?][] = [
+  ["Host", "host", (host: unknown) => (host === "" ? undefined : host)],
+  ["WsPath", "wsPath"],
+  ["MaxConn", "maxConnections"],
+  [
+    "MaxPacketSize",
+    "maxFrameBytes",
+    whenNumber((bytes: number) => Math.min(bytes || FRAME_CEILING_BYTES, FRAME_CEILING_BYTES)),
+  ],
+  ["HeartbeatMax", "heartbeatTimeoutMs", whenNumber((seconds: number) => seconds * 1000 || undefined)],
+  ["KcpNoDelay", "kcpNoDelay", whenNumber((level: number) => level !== 0)],
+  ["KcpInterval", "kcpIntervalMs", whenNumber((ms: number) => Math.min(Math.max(ms, 10), 5000))],
+  ["KcpResend", "kcpFastResend"],
+  [
+    "KcpNc",
+    "kcpCongestionControl",
+    (isOff: unknown) => (yesOrNo().safeParse(isOff).success ? !yesOrNo().parse(isOff) : isOff),
+  ],
+  ["KcpSendWindow", "kcpSendWindow", whenNumber((segments: number) => segments || undefined)],
+  ["KcpRecvWindow", "kcpReceiveWindow", whenNumber((segments: number) => segments || undefined)],
+  ["KcpACKNoDelay", "kcpAckNoDelay"],
+];
+
+const LISTENERS = [
+  { mode: "tcp", key: "TCPPort", setting: "port", fallback: 8999 },
+  { mode: "websocket", key: "WsPort", setting: "wsPort", fallback: 9000 },
+  { mode: "kcp", key: "KcpPort", setting: "kcpPort", fallback: 9001 },
+] as const;
+
+/** Reads a zinx.json as Zinx would, into our settings. */
+export function readZinx(values: JsonObject, path: string): Reading {
+  const { known, nearMisses, foreign } = sortKeys(values, path);
+  const keys: Keys = new Map([...nearMisses, ...known]);
+  const remarks: Remark[] = [];
+  const remark = (level: Remark["level"], text: string): unknown => remarks.push({ level, text: `${path}: ${text}` });
+  const layer = (key: ZinxKey, setting: keyof Settings, value: unknown): Layer =>
+    singleSetting(setting, value, `from ${keys.get(key)?.spelling ?? `the default ${key}`} in ${path}`);
+
+  for (const [key, { spelling }] of nearMisses) remark("info", `read ${JSON.stringify(spelling)} as ${key}.`);
+  if (foreign.length > 0)
+    remark(
+      "warn",
+      `ignored keys that Zinx does not read either: ${foreign.map((key: string) => JSON.stringify(key)).join(", ")}.`,
+    );
+  if (keys.get("LogFile")?.value) remark("info", "the Log keys are not used: logs go to standard output.");
+
+  const layers = SETTING_FOR.flatMap(([key, setting, convert]) => {
+    const found = keys.get(key);
+    return found ? [layer(key, setting, convert ? convert(found.value) : found.value)] : [];
+  });
+
+  const mode = keys.get("Mode")?.value ?? "tcp";
+  const isNamedMode = LISTENERS.some((listener) => listener.mode === mode);
+  if (!isNamedMode && mode !== "")
+    remark(
+      "warn",
+      `Mode ${JSON.stringify(mode)} is not tcp, websocket or kcp, so TCP and WebSocket both open, as in Zinx.`,
+    );
+  for (const { mode: own, key, setting, fallback } of LISTENERS) {
+    const isOpen = isNamedMode ? own === mode : own !== "kcp";
+    layers.push(isOpen ? layer(key, setting, keys.get(key)?.value ?? fallback) : layer("Mode", setting, "off"));
+  }
+
+  const [cert, privateKey] = [keys.get("CertFile")?.value, keys.get("PrivateKeyFile")?.value];
+  if (cert && privateKey)
+    layers.push(layer("CertFile", "tlsCert", cert), layer("PrivateKeyFile", "tlsKey", privateKey));
+  else if (cert || privateKey)
+    remark("warn", "TLS is off, as in Zinx, since it needs both CertFile and PrivateKeyFile.");
+
+  if (mode === "kcp" && String(keys.get("KcpStreamMode")?.value) === "false") {
+    remark(
+      "warn",
+      "KcpStreamMode is false, but ninegrid sends a stream: a client must not expect one frame for each KCP message.",
+    );
+  }
+  return { layers, remarks, check: (settings: Settings): void => refuseErrorCorrection(settings, keys, path) };
+}
+
+function refuseErrorCorrection({ kcpPort }: Settings, keys: Keys, path: string): void {
+  // kcp-go uses it only when both counts are above 0.
+  const isOn = Number(keys.get("KcpFecDataShards")?.value) > 0 && Number(keys.get("KcpFecParityShards")?.value) > 0;
+  if (!isOn || kcpPort === "off") return;
+  throw new StartupError(
+    `${path} turns on KCP's forward error correction (FEC), which ninegrid does not speak. ` +
+      "Set KcpFecDataShards and KcpFecParityShards to 0, there and in the clients.",
+  );
+}
+
+function whenNumber(convert: (number: number) => unknown): Conversion {
+  return (value: unknown): unknown =>
+    /^\s*\d+\s*$/.test(String(value)) && typeof value !== "object" ? convert(Number(value)) : value;
+}

@@ -1,0 +1,77 @@
+import { canonicalAddress } from "../addresses";
+import { type Connection, LINGER_MS, type Receiver } from "../connection";
+import type { Conversation } from "./conversation";
+import type { Segment } from "./segment";
+
+/** Where datagrams go, as the socket spells it. */
+export interface UdpPeer {
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface ConnectionHost {
+  now(): number;
+  /** Poll this connection at the end of the turn. */
+  pollSoon(connection: KcpConnection): void;
+  forget(connection: KcpConnection): void;
+}
+
+/** A conversation as a Connection. KCP has no close, so closing is seeing the last bytes acknowledged, and then silence. */
+export class KcpConnection implements Connection {
+  readonly address: string;
+  receiver: Receiver | undefined;
+  readonly startedAtMs: number;
+  heardAtMs: number;
+  /** The peer has acknowledged some of our stream, so it will never again claim to be at the start. */
+  isUnderWay: boolean = false;
+  private closeByMs: number | undefined;
+  private hasEnded: boolean = false;
+
+  constructor(
+    readonly peer: UdpPeer,
+    readonly conversation: Conversation,
+    private readonly host: ConnectionHost,
+  ) {
+    this.address = canonicalAddress(peer.host) ?? peer.host;
+    this.startedAtMs = this.heardAtMs = host.now();
+  }
+
+  get queuedBytes(): number {
+    return this.hasEnded ? 0 : this.conversation.queuedBytes;
+  }
+
+  write(bytes: Uint8Array, start: number, end: number): void {
+    if (this.hasEnded || this.closeByMs !== undefined) return;
+    this.conversation.send(bytes.subarray(start, end));
+    this.host.pollSoon(this);
+  }
+
+  close(): void {
+    if (this.hasEnded) return;
+    this.closeByMs ??= this.host.now() + LINGER_MS;
+    this.host.pollSoon(this);
+  }
+
+  abort(): void {
+    this.end("connection closed");
+  }
+
+  handle(segments: readonly [Segment, ...Segment[]], nowMs: number): void {
+    this.heardAtMs = nowMs;
+    this.isUnderWay ||= segments[0].expected !== 0;
+    for (const chunk of this.conversation.handle(segments, nowMs)) if (!this.hasEnded) this.receiver?.receive(chunk);
+  }
+
+  poll(nowMs: number): Uint8Array[] {
+    const datagrams = this.conversation.poll(nowMs);
+    if (this.closeByMs !== undefined && (this.queuedBytes === 0 || nowMs >= this.closeByMs)) this.abort();
+    return datagrams;
+  }
+
+  end(cause: string): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    this.host.forget(this);
+    this.receiver?.closed(cause);
+  }
+}

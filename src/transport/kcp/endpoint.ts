@@ -1,0 +1,161 @@
+import type { Cancel, Clock } from "../../base/clock";
+import type { Accept } from "../connection";
+import { OpenCount } from "../open-count";
+import { CHALLENGE_LIFE_MS, Challenger } from "./challenge";
+import { type ConnectionHost, KcpConnection, type UdpPeer } from "./connection";
+import { Conversation } from "./conversation";
+import { Command, packDatagrams, parseDatagram, type Segment } from "./segment";
+import type { KcpTuning } from "./tuning";
+
+/** A peer is probed once it has been silent for a quarter of the time-out, and so has 15 chances to answer. */
+const SWEEPS_PER_TIMEOUT: number = 20;
+const SILENT_PART_BEFORE_PROBING: number = 1 / 4;
+
+export interface EndpointOptions extends KcpTuning {
+  readonly kcpTimeoutMs: number;
+  readonly clock: Clock;
+  readonly accept: Accept;
+  /** Keys the challenges. */
+  readonly secret: Uint8Array;
+  readonly transmit: (datagram: Uint8Array, to: UdpPeer) => void;
+}
+
+/** All the conversations on one UDP port, and what starts and ends each. It does no I/O. */
+export class KcpEndpoint implements ConnectionHost {
+  private readonly byPeer: Map<string, KcpConnection> = new Map();
+  /** When each peer's last conversation ended. An echo of a challenge from before then is a stale copy. */
+  private readonly endedAtMs: Map<string, number> = new Map();
+  private readonly dueNow: Set<KcpConnection> = new Set();
+  /** Those with something unacknowledged, in either direction. */
+  private readonly dueEachInterval: Set<KcpConnection> = new Set();
+  private readonly timers: Partial<Record<"now" | "interval" | "sweep", Cancel>> = {};
+  private readonly challenger: Challenger;
+  private readonly open: OpenCount = new OpenCount();
+  private isAccepting: boolean = true;
+
+  constructor(private readonly options: EndpointOptions) {
+    this.challenger = new Challenger(options.secret);
+  }
+
+  receive(datagram: Uint8Array, from: UdpPeer): void {
+    const segments = parseDatagram(datagram);
+    if (segments === undefined) return;
+    const [{ conv, expected }] = segments;
+    const current = this.byPeer.get(keyOf(from));
+    // A peer that is under way and claims to be at the start is an old copy, or has restarted.
+    const belongs = current?.conversation.conv === conv && (expected !== 0 || !current.isUnderWay);
+    if (belongs) this.deliver(current, segments);
+    else if (expected === 0 && this.isAccepting) this.considerStranger(segments, from, current);
+  }
+
+  /** Accepts no more. Resolves when every conversation has ended. */
+  async stop(): Promise<void> {
+    this.isAccepting = false;
+    await this.open.whenNone();
+    for (const cancel of Object.values(this.timers)) cancel?.();
+  }
+
+  now(): number {
+    return this.options.clock.now();
+  }
+
+  pollSoon(connection: KcpConnection): void {
+    this.dueNow.add(connection);
+    this.timers.now ??= this.options.clock.after(0, () => this.pollAll("now", this.dueNow));
+  }
+
+  forget(connection: KcpConnection): void {
+    this.byPeer.delete(keyOf(connection.peer));
+    this.endedAtMs.set(keyOf(connection.peer), this.now());
+    this.dueNow.delete(connection);
+    this.dueEachInterval.delete(connection);
+    this.open.closed();
+  }
+
+  private considerStranger(
+    segments: readonly [Segment, ...Segment[]],
+    from: UdpPeer,
+    current: KcpConnection | undefined,
+  ): void {
+    const { options, challenger } = this;
+    const [{ conv }] = segments;
+    const key = keyOf(from);
+    const nowMs = this.now();
+    const freshAfterMs = current?.startedAtMs ?? this.endedAtMs.get(key) ?? Number.NEGATIVE_INFINITY;
+    // Only the last acknowledgement is checked, so that a datagram costs one hash at most.
+    const echo = segments.findLast(({ command }: Segment) => command === Command.ack);
+    const challengedAtMs = echo && challenger.answeredAtMs(key, echo, nowMs);
+
+    if (challengedAtMs !== undefined && challengedAtMs > freshAfterMs) {
+      current?.end("a new conversation from its address replaced it");
+      this.start(segments, from);
+    } else if (segments.some(isOpening)) {
+      for (const datagram of packDatagrams([challenger.challenge(key, conv, options.kcpReceiveWindow, nowMs)]))
+        options.transmit(datagram, from);
+    }
+  }
+
+  private start(segments: readonly [Segment, ...Segment[]], from: UdpPeer): void {
+    const connection = new KcpConnection(from, new Conversation(segments[0].conv, this.options), this);
+    this.byPeer.set(keyOf(from), connection);
+    this.open.opened();
+    this.scheduleSweep();
+    connection.receiver = this.options.accept(connection);
+    this.deliver(connection, segments);
+  }
+
+  private deliver(connection: KcpConnection, segments: readonly [Segment, ...Segment[]]): void {
+    // Scheduled first, since handling may end the connection, which takes it off these lists.
+    if (this.options.kcpAckNoDelay || connection.conversation.hasUnsent) this.pollSoon(connection);
+    else this.pollEachInterval(connection);
+    connection.handle(segments, this.now());
+  }
+
+  private pollEachInterval(connection: KcpConnection): void {
+    this.dueEachInterval.add(connection);
+    this.timers.interval ??= this.options.clock.after(this.options.kcpIntervalMs, () =>
+      this.pollAll("interval", this.dueEachInterval),
+    );
+  }
+
+  private pollAll(timer: "now" | "interval", due: Set<KcpConnection>): void {
+    this.timers[timer] = undefined;
+    const nowMs = this.now();
+    const connections = [...due];
+    due.clear();
+    for (const connection of connections) {
+      for (const datagram of connection.poll(nowMs)) this.options.transmit(datagram, connection.peer);
+      if (connection.queuedBytes > 0) this.pollEachInterval(connection);
+    }
+  }
+
+  private scheduleSweep(): void {
+    this.timers.sweep ??= this.options.clock.after(this.options.kcpTimeoutMs / SWEEPS_PER_TIMEOUT, () => this.sweep());
+  }
+
+  private sweep(): void {
+    const { kcpTimeoutMs } = this.options;
+    const nowMs = this.now();
+    this.timers.sweep = undefined;
+    for (const connection of this.byPeer.values()) {
+      const silentMs = nowMs - connection.heardAtMs;
+      if (silentMs >= kcpTimeoutMs) {
+        connection.end(`timed out: nothing came for ${kcpTimeoutMs} ms`);
+      } else if (silentMs >= kcpTimeoutMs * SILENT_PART_BEFORE_PROBING) {
+        connection.conversation.probe();
+        this.pollSoon(connection);
+      }
+    }
+    for (const [key, atMs] of this.endedAtMs) if (nowMs - atMs > CHALLENGE_LIFE_MS) this.endedAtMs.delete(key);
+    if (this.byPeer.size + this.endedAtMs.size > 0) this.scheduleSweep();
+  }
+}
+
+/** The first data of a stream, or the probe of a client that has nothing to say yet. */
+function isOpening({ command, sequence }: Segment): boolean {
+  return command === Command.askWindow || (command === Command.push && sequence === 0);
+}
+
+function keyOf({ host, port }: UdpPeer): string {
+  return `${host} ${port}`;
+}

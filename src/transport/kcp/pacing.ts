@@ -1,0 +1,44 @@
+import type { KcpTuning } from "./tuning";
+
+const FIRST_TIMEOUT_MS: number = 200;
+/** A game would rather keep trying: the session's own time-out decides when to give up. */
+const MAX_TIMEOUT_MS: number = 2000;
+
+/** How long to wait for an acknowledgement, from the round trips so far, as in RFC 6298. */
+export class RetransmitTimer {
+  timeoutMs: number = FIRST_TIMEOUT_MS;
+  private smoothedMs: number | undefined;
+  private variationMs: number = 0;
+
+  constructor(private readonly tuning: KcpTuning) {}
+
+  measure(roundTripMs: number): void {
+    const error = roundTripMs - (this.smoothedMs ?? roundTripMs);
+    this.variationMs += this.smoothedMs === undefined ? roundTripMs / 2 : (Math.abs(error) - this.variationMs) / 4;
+    this.smoothedMs = (this.smoothedMs ?? roundTripMs) + error / 8;
+    const timeoutMs = this.smoothedMs + Math.max(this.tuning.kcpIntervalMs, 4 * this.variationMs);
+    this.timeoutMs = Math.min(Math.max(timeoutMs, this.tuning.kcpNoDelay ? 30 : 100), MAX_TIMEOUT_MS);
+  }
+
+  /** The wait after one of `lastMs` ran out. */
+  backOff(lastMs: number): number {
+    return Math.min(lastMs + this.timeoutMs / (this.tuning.kcpNoDelay ? 2 : 1), MAX_TIMEOUT_MS);
+  }
+}
+
+/** Slow start and congestion avoidance, in segments. Zinx's settings leave it out. */
+export class CongestionWindow {
+  size: number = 1;
+  private threshold: number = 2;
+
+  constructor(private readonly maxSize: number) {}
+
+  acknowledged(): void {
+    this.size = Math.min(this.size + (this.size < this.threshold ? 1 : 1 / this.size), this.maxSize);
+  }
+
+  lost(byTimeout: boolean): void {
+    this.threshold = Math.max(this.size / 2, 2);
+    this.size = byTimeout ? 1 : this.threshold;
+  }
+}

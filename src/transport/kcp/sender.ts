@@ -1,0 +1,111 @@
+import { SendQueue } from "../send-queue";
+import { CongestionWindow, RetransmitTimer } from "./pacing";
+import { ahead, MAX_SEGMENT_DATA_BYTES } from "./segment";
+import type { KcpTuning } from "./tuning";
+
+/** What every KCP assumes of its peer until it hears otherwise. */
+const DEFAULT_PEER_WINDOW: number = 32;
+
+export interface InFlight {
+  readonly sequence: number;
+  readonly data: Uint8Array;
+  sentAtMs: number;
+  timeoutMs: number;
+  /** How many segments that were sent after this one have been acknowledged before it. */
+  overtaken: number;
+}
+
+/** The sending half of a conversation: cuts the stream into segments, and resends each until it is acknowledged. */
+export class Sender {
+  peerWindow: number = DEFAULT_PEER_WINDOW;
+  /** Unsent and unacknowledged together. */
+  queuedBytes: number = 0;
+  private unsent: SendQueue | undefined;
+  /** In sequence order. */
+  private readonly inFlight: InFlight[] = [];
+  private readonly timer: RetransmitTimer;
+  private readonly congestion: CongestionWindow | undefined;
+
+  constructor(
+    private readonly tuning: KcpTuning,
+    private nextSequence: number,
+  ) {
+    this.timer = new RetransmitTimer(tuning);
+    this.congestion = tuning.kcpCongestionControl ? new CongestionWindow(tuning.kcpSendWindow) : undefined;
+  }
+
+  get hasUnsent(): boolean {
+    return (this.unsent?.length ?? 0) > 0;
+  }
+
+  /** It has something to send, and may not. */
+  get isBlocked(): boolean {
+    return this.peerWindow === 0 && this.queuedBytes > 0;
+  }
+
+  push(bytes: Uint8Array): void {
+    this.unsent ??= new SendQueue();
+    this.unsent.push(bytes);
+    this.queuedBytes += bytes.length;
+  }
+
+  acknowledgeBefore(expected: number): void {
+    for (let [oldest] = this.inFlight; oldest && ahead(expected, oldest.sequence) > 0; [oldest] = this.inFlight)
+      this.remove(0);
+  }
+
+  /** `echoedTime` is when the acknowledged copy was sent, so even a resent segment gives a true round trip. */
+  acknowledge(sequence: number, echoedTime: number, nowMs: number): void {
+    const isOurs = ahead(sequence, this.nextSequence) < 0 && ahead(nowMs, echoedTime) >= 0;
+    if (!isOurs) return;
+    this.timer.measure(ahead(nowMs, echoedTime));
+    for (const [index, segment] of this.inFlight.entries()) {
+      if (segment.sequence === sequence) this.remove(index);
+      if (ahead(segment.sequence, sequence) >= 0) break;
+      if (ahead(segment.sentAtMs, echoedTime) <= 0) segment.overtaken++;
+    }
+  }
+
+  /** The segments to send now, old ones first. */
+  poll(nowMs: number): InFlight[] {
+    const due = this.inFlight.filter((segment: InFlight) => this.resend(segment, nowMs));
+    const window = Math.min(
+      this.tuning.kcpSendWindow,
+      this.peerWindow,
+      Math.floor(this.congestion?.size ?? Number.POSITIVE_INFINITY),
+    );
+    const oldest = this.inFlight[0]?.sequence ?? this.nextSequence;
+    while (this.unsent && this.unsent.length > 0 && ahead(this.nextSequence, oldest) < window) {
+      const data = this.unsent.take(MAX_SEGMENT_DATA_BYTES);
+      const segment = {
+        sequence: this.nextSequence,
+        data,
+        sentAtMs: nowMs,
+        timeoutMs: this.timer.timeoutMs,
+        overtaken: 0,
+      };
+      this.nextSequence = (this.nextSequence + 1) >>> 0;
+      this.inFlight.push(segment);
+      due.push(segment);
+    }
+    if (this.unsent?.isOversized) this.unsent = undefined;
+    return due;
+  }
+
+  private resend(segment: InFlight, nowMs: number): boolean {
+    const { kcpFastResend } = this.tuning;
+    const hasTimedOut = nowMs - segment.sentAtMs >= segment.timeoutMs;
+    if (!hasTimedOut && !(kcpFastResend > 0 && segment.overtaken >= kcpFastResend)) return false;
+    this.congestion?.lost(hasTimedOut);
+    segment.timeoutMs = hasTimedOut ? this.timer.backOff(segment.timeoutMs) : this.timer.timeoutMs;
+    segment.sentAtMs = nowMs;
+    segment.overtaken = 0;
+    return true;
+  }
+
+  private remove(index: number): void {
+    const [segment] = this.inFlight.splice(index, 1);
+    this.queuedBytes -= segment?.data.length ?? 0;
+    this.congestion?.acknowledged();
+  }
+}

@@ -1,0 +1,73 @@
+import type { Socket, SocketHandler } from "bun";
+import type { Listener, ListenOptions } from "../connection";
+import { OpenCount } from "../open-count";
+import type { TlsPair } from "../tls-files";
+import { type HandshakeLimits, Handshakes } from "./handshakes";
+import { type PeerHost, TcpPeer } from "./peer";
+
+export interface TcpOptions extends ListenOptions, HandshakeLimits {
+  /** Silence after which the kernel starts probing whether the peer is still there. */
+  readonly keepAliveMs: number;
+  readonly tls?: TlsPair;
+  /** Says whose connections start with a PROXY header. */
+  readonly isProxy?: (address: string) => boolean;
+}
+
+export function listenTcp(options: TcpOptions): Listener {
+  const { tls, isProxy, keepAliveMs, log } = options;
+  const sockets = new OpenCount();
+  const handshakes = new Handshakes(options, options.clock);
+  // A PROXY header comes before TLS and in the clear, so behind a proxy TLS starts socket by socket.
+  const listenerTls = isProxy ? undefined : tls;
+  const host: PeerHost = {
+    ...options,
+    handshakes,
+    upgradeToTls: tls && isProxy && upgradeToTls,
+    onClosed: () => sockets.closed(),
+  };
+
+  const events: SocketHandler<TcpPeer> = {
+    data: (socket: Socket<TcpPeer>, chunk: Uint8Array): void => socket.data.handleData(socket, chunk),
+    drain: (socket: Socket<TcpPeer>): void => socket.data.handleDrain(),
+    close: (socket: Socket<TcpPeer>, error?: Error): void => socket.data.handleClose(error),
+    handshake: (socket: Socket<TcpPeer>, succeeded: boolean, error: Error | null): void =>
+      socket.data.handleHandshake(succeeded, error),
+    // Bun sends a handler's exception here, and without this it would end the process.
+    error(socket: Socket<TcpPeer>, error: Error): void {
+      log("error", "closed a connection after an internal error", { error });
+      socket.terminate();
+    },
+  };
+
+  function upgradeToTls(socket: Socket<TcpPeer>, received: Buffer): void {
+    const peer = socket.data;
+    const open = (secure: Socket<TcpPeer>): void => {
+      peer.socket = secure;
+    };
+    // `isServer` and `initialData` are missing from Bun's types. A test holds that they work.
+    const upgrade = { isServer: true, initialData: received, tls: { ...tls }, data: peer, socket: { ...events, open } };
+    [, peer.socket] = socket.upgradeTLS(upgrade);
+  }
+
+  function open(socket: Socket<TcpPeer>): void {
+    sockets.opened();
+    socket.setKeepAlive(true, keepAliveMs);
+    socket.data = new TcpPeer(socket, host);
+    socket.data.start((address: string) => isProxy?.(address) ?? false, listenerTls !== undefined);
+  }
+
+  const listener = Bun.listen<TcpPeer>({
+    hostname: options.host,
+    port: options.port,
+    tls: listenerTls,
+    socket: { ...events, open },
+  });
+  return {
+    port: listener.port,
+    stop(): Promise<void> {
+      listener.stop();
+      handshakes.abandonAll();
+      return sockets.whenNone();
+    },
+  };
+}

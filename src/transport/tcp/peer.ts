@@ -1,0 +1,88 @@
+import type { Socket } from "bun";
+import { canonicalAddress } from "../addresses";
+import type { ListenOptions, Receiver, TransportFault } from "../connection";
+import { TcpConnection } from "./connection";
+import type { Handshake, Handshakes } from "./handshakes";
+import { parseProxyHeader } from "./proxy-header";
+
+export interface PeerHost extends ListenOptions {
+  readonly handshakes: Handshakes;
+  /** Undefined without TLS. `received` is what has already been read of the client's hello. */
+  readonly upgradeToTls: ((socket: Socket<TcpPeer>, received: Buffer) => void) | undefined;
+  onClosed(): void;
+}
+
+/** One accepted socket on its way to being a connection:  [PROXY header] → [TLS handshake] → open */
+export class TcpPeer implements Handshake {
+  private address: string;
+  /** Set while a PROXY header is being read. */
+  private header: Buffer | undefined;
+  private connection: TcpConnection | undefined;
+  private receiver: Receiver | undefined;
+  private isClosed: boolean = false;
+
+  constructor(
+    /** An upgrade to TLS replaces it. The old one goes on reporting the encrypted bytes. */
+    public socket: Socket<TcpPeer>,
+    private readonly host: PeerHost,
+  ) {
+    this.address = canonicalAddress(socket.remoteAddress ?? "") ?? "";
+  }
+
+  start(isProxy: (address: string) => boolean, isTls: boolean): void {
+    if (isProxy(this.address)) this.header = Buffer.alloc(0);
+    if (this.header || isTls || this.host.upgradeToTls) this.host.handshakes.begin(this);
+    else this.open();
+    if (!this.header) this.host.upgradeToTls?.(this.socket, Buffer.alloc(0));
+  }
+
+  handleData(from: Socket<TcpPeer>, chunk: Uint8Array): void {
+    if (from !== this.socket) return;
+    if (this.receiver) this.receiver.receive(chunk);
+    else if (this.header) this.readProxyHeader(Buffer.concat([this.header, chunk]));
+  }
+
+  handleHandshake(succeeded: boolean, error: Error | null): void {
+    if (this.isClosed || this.connection) return;
+    if (succeeded) this.open();
+    else this.abandon("tls-failed", error?.message);
+  }
+
+  handleDrain(): void {
+    this.connection?.handleDrain();
+  }
+
+  handleClose(error?: Error): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.host.handshakes.end(this);
+    this.host.onClosed();
+    this.connection?.handleClose();
+    this.receiver?.closed(error?.message ?? "connection closed");
+  }
+
+  abandon(fault?: TransportFault, detail?: string): void {
+    if (fault) this.host.report(fault, { address: this.address, detail });
+    this.handleClose();
+    this.socket.terminate();
+  }
+
+  private readProxyHeader(bytes: Buffer): void {
+    const header = parseProxyHeader(bytes);
+    this.header = header.kind === "incomplete" ? bytes : undefined;
+    if (header.kind === "invalid") this.abandon("bad-proxy-header", header.why);
+    if (header.kind !== "complete") return;
+
+    this.address = header.address ?? this.address;
+    const rest = bytes.subarray(header.length);
+    if (this.host.upgradeToTls) this.host.upgradeToTls(this.socket, rest);
+    else this.open().receive(rest);
+  }
+
+  private open(): Receiver {
+    this.host.handshakes.end(this);
+    this.connection = new TcpConnection(this.socket, this.address, this.host.clock);
+    this.receiver = this.host.accept(this.connection);
+    return this.receiver;
+  }
+}

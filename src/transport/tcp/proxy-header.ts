@@ -1,0 +1,58 @@
+// The PROXY protocol, by which a load balancer names the real client before any other byte.
+//
+//   v1   "PROXY TCP4 192.0.2.1 192.0.2.2 50000 8999\r\n"      at most 107 bytes
+//   v2   signature: 12 | version and command: 1 | family: 1 | length: u16 BE | addresses and extras
+
+import { isIP } from "node:net";
+import { canonicalAddress } from "../addresses";
+
+const V1_START: Buffer = Buffer.from("PROXY ");
+const V1_MAX_BYTES: number = 107;
+const V2_SIGNATURE: Buffer = Buffer.from("0d0a0d0a000d0a515549540a", "hex");
+const V2_FIXED_BYTES: number = 16;
+const V2_LOCAL: number = 0x20;
+const V2_PROXY: number = 0x21;
+
+export type ProxyHeader =
+  | { readonly kind: "incomplete" }
+  | { readonly kind: "invalid"; readonly why: string }
+  /** With no address, the balancer speaks for itself, as in a health check. */
+  | { readonly kind: "complete"; readonly length: number; readonly address: string | undefined };
+
+export function parseProxyHeader(bytes: Buffer): ProxyHeader {
+  if (mayStartWith(bytes, V1_START)) return parseV1(bytes);
+  if (mayStartWith(bytes, V2_SIGNATURE)) return parseV2(bytes);
+  return { kind: "invalid", why: "the connection does not start with a PROXY header" };
+}
+
+function mayStartWith(bytes: Buffer, start: Buffer): boolean {
+  return bytes.subarray(0, start.length).equals(start.subarray(0, bytes.length));
+}
+
+function parseV1(bytes: Buffer): ProxyHeader {
+  const end = bytes.subarray(0, V1_MAX_BYTES).indexOf("\r\n");
+  if (end < 0)
+    return bytes.length < V1_MAX_BYTES ? { kind: "incomplete" } : { kind: "invalid", why: "the v1 line is too long" };
+  const line = bytes.toString("latin1", 0, end);
+  if (/^PROXY UNKNOWN( |$)/.test(line)) return { kind: "complete", length: end + 2, address: undefined };
+  const [, family, source = ""] = /^PROXY TCP([46]) (\S+) \S+ \d{1,5} \d{1,5}$/.exec(line) ?? [];
+  if (isIP(source) !== Number(family)) return { kind: "invalid", why: "the v1 line is malformed" };
+  return { kind: "complete", length: end + 2, address: canonicalAddress(source) };
+}
+
+function parseV2(bytes: Buffer): ProxyHeader {
+  if (bytes.length < V2_FIXED_BYTES) return { kind: "incomplete" };
+  const command = bytes.readUInt8(12);
+  if (command !== V2_LOCAL && command !== V2_PROXY) return { kind: "invalid", why: "unknown v2 version or command" };
+  const length = V2_FIXED_BYTES + bytes.readUInt16BE(14);
+  if (bytes.length < length) return { kind: "incomplete" };
+
+  const family = bytes.readUInt8(13) >> 4;
+  const addressBytes = command === V2_LOCAL ? 0 : family === 1 ? 4 : family === 2 ? 16 : 0;
+  if (addressBytes === 0) return { kind: "complete", length, address: undefined };
+  // A source and a destination address, and a port for each.
+  if (length < V2_FIXED_BYTES + 2 * addressBytes + 4) return { kind: "invalid", why: "the v2 addresses are cut short" };
+  const source = bytes.subarray(V2_FIXED_BYTES, V2_FIXED_BYTES + addressBytes);
+  const text = addressBytes === 4 ? source.join(".") : source.toString("hex").replace(/.{4}(?!$)/g, "$&:");
+  return { kind: "complete", length, address: canonicalAddress(text) };
+}

@@ -1,0 +1,88 @@
+import type { ServerWebSocket } from "bun";
+import type { Cancel, Clock } from "../../base/clock";
+import { type Connection, LINGER_MS } from "../connection";
+
+/** As long as TCP keepalive's probes take. */
+const PONG_TIMEOUT_MS: number = 10_000;
+/** What Bun's `send` returns for a message that it queued, and for one that it threw away. */
+const QUEUED: number = -1;
+const DROPPED: number = 0;
+
+/** One binary message for each write. Bun keeps the send queue. */
+export class WebSocketConnection implements Connection {
+  /** Set when this side ended the connection without being asked to. */
+  fault: string | undefined;
+  private state: "open" | "closing" | "closed" = "open";
+  /** Spares a native call for each write while nothing is queued. */
+  private hasQueue: boolean = false;
+  private heardAtMs: number;
+  private cancelTimer: Cancel | undefined;
+
+  constructor(
+    private readonly socket: ServerWebSocket<unknown>,
+    readonly address: string,
+    private readonly keepAliveMs: number,
+    private readonly clock: Clock,
+  ) {
+    this.heardAtMs = clock.now();
+    this.watchSilence();
+  }
+
+  get queuedBytes(): number {
+    return this.hasQueue ? this.socket.getBufferedAmount() : 0;
+  }
+
+  write(bytes: Uint8Array, start: number, end: number): void {
+    if (this.state !== "open" || start === end) return;
+    const status = this.socket.sendBinary(bytes.subarray(start, end));
+    if (status === QUEUED) this.hasQueue = true;
+    else if (status === DROPPED) this.fail("a message to it could not be queued");
+  }
+
+  close(): void {
+    if (this.state !== "open") return;
+    this.state = "closing";
+    this.cancelTimer?.();
+    this.cancelTimer = this.clock.after(LINGER_MS, () => this.abort());
+    this.handleDrain();
+  }
+
+  abort(): void {
+    this.handleClose();
+    this.socket.terminate();
+  }
+
+  /** Any message or pong shows that the peer is there. Bun's own idle time-out counts what we send, too. */
+  handleSignOfLife(): void {
+    this.heardAtMs = this.clock.now();
+  }
+
+  handleDrain(): void {
+    this.hasQueue = this.queuedBytes > 0;
+    if (this.state === "closing" && !this.hasQueue) this.socket.close(1000);
+  }
+
+  handleClose(): void {
+    this.state = "closed";
+    this.hasQueue = false;
+    this.cancelTimer?.();
+  }
+
+  private watchSilence(): void {
+    const { heardAtMs, clock } = this;
+    const untilPingMs = heardAtMs + this.keepAliveMs - clock.now();
+    if (untilPingMs > 0) {
+      this.cancelTimer = clock.after(untilPingMs, () => this.watchSilence());
+      return;
+    }
+    this.socket.ping();
+    this.cancelTimer = clock.after(PONG_TIMEOUT_MS, () =>
+      this.heardAtMs === heardAtMs ? this.fail("timed out: no answer to a ping") : this.watchSilence(),
+    );
+  }
+
+  private fail(fault: string): void {
+    this.fault = fault;
+    this.abort();
+  }
+}

@@ -1,0 +1,26 @@
+import { canonicalAddress } from "../addresses";
+
+export const FORWARDED_HEADERS = ["x-forwarded-for", "forwarded", "x-real-ip"] as const;
+export type ForwardedHeader = (typeof FORWARDED_HEADERS)[number];
+
+export interface ProxyTrust {
+  readonly isProxy: (address: string) => boolean;
+  /** The one header that the proxies set. They pass any other on as the client wrote it. */
+  readonly forwardedHeader: ForwardedHeader;
+}
+
+/** Follows the header back from the peer, hop by hop, for as long as each hop is a proxy that we believe. */
+export function clientAddress(peer: string, headers: Headers, { isProxy, forwardedHeader }: ProxyTrust): string {
+  let address = peer;
+  for (const hop of headers.get(forwardedHeader)?.split(",").reverse() ?? []) {
+    const named = forwardedHeader === "forwarded" ? /(?:^|;)\s*for="?([^";]*)/i.exec(hop)?.[1] : hop;
+    const previous = canonicalAddress(withoutPort(named?.trim() ?? ""));
+    if (!isProxy(address) || previous === undefined) break;
+    address = previous;
+  }
+  return address;
+}
+
+function withoutPort(text: string): string {
+  return text.replace(/^\[(.*)\](?::\w+)?$|^([\d.]+):\w+$/, "$1$2");
+}

@@ -1,0 +1,96 @@
+import { ByteWriter } from "./byte-writer";
+import { type FrameLayout, HEADER_BYTES } from "./frames";
+import { readUint32, readUint32BigEndian } from "./read-uint32";
+
+/** No real message id is this large, and a small number read in the wrong byte order is. */
+const IMPLAUSIBLE_ID: number = 2 ** 24;
+
+export interface OversizedFrame {
+  readonly claimedBytes: number;
+  /** The header would be a sound one in the other layout. */
+  readonly fitsLayout: FrameLayout | undefined;
+}
+
+export interface FrameSink {
+  /** The body is `bytes[start..end]`, the sink's to keep. A view of it would cost more than handling a move. */
+  frame(id: number, bytes: Uint8Array, start: number, end: number): void;
+  oversized(frame: OversizedFrame): void;
+}
+
+/** Cuts a byte stream into frames, wherever the network cut it. Whole frames are never copied. */
+export class FrameReader {
+  /** Grows with the bytes that arrive, never with the length that a header claims. */
+  private unfinished: ByteWriter | undefined;
+  private stopped: boolean = false;
+
+  constructor(
+    private readonly layout: FrameLayout,
+    private readonly maxBodyBytes: number,
+    private readonly sink: FrameSink,
+  ) {}
+
+  get isMidFrame(): boolean {
+    return this.unfinished !== undefined;
+  }
+
+  push(chunk: Uint8Array): void {
+    let offset = this.unfinished ? this.continueFrame(this.unfinished, chunk) : 0;
+    while (!this.stopped && chunk.length - offset >= HEADER_BYTES) {
+      const end = offset + this.frameBytes(chunk, offset);
+      if (this.stopped || end > chunk.length) break;
+      this.deliver(chunk, offset, end);
+      offset = end;
+    }
+    if (!this.stopped && offset < chunk.length) {
+      this.unfinished = new ByteWriter();
+      this.unfinished.append(chunk.subarray(offset));
+    }
+  }
+
+  /** Ignores all further input, the rest of the current chunk included. */
+  stop(): void {
+    this.stopped = true;
+    this.unfinished = undefined;
+  }
+
+  /** Returns how much of `chunk` belonged to the unfinished frame. */
+  private continueFrame(frame: ByteWriter, chunk: Uint8Array): number {
+    const headerPart = chunk.subarray(0, Math.max(0, HEADER_BYTES - frame.length));
+    frame.append(headerPart);
+    if (frame.length < HEADER_BYTES) return chunk.length;
+
+    const frameBytes = this.frameBytes(frame.bytes, 0);
+    if (this.stopped) return chunk.length;
+    const bodyPart = chunk.subarray(headerPart.length, headerPart.length + frameBytes - frame.length);
+    frame.append(bodyPart);
+    if (frame.length === frameBytes) {
+      this.unfinished = undefined;
+      this.deliver(frame.bytes, 0, frameBytes);
+    }
+    return headerPart.length + bodyPart.length;
+  }
+
+  /** The size of the frame at `offset`. One over the limit stops the reader. */
+  private frameBytes(bytes: Uint8Array, offset: number): number {
+    const claimedBytes = lengthAt(this.layout, bytes, offset);
+    if (claimedBytes > this.maxBodyBytes) {
+      const other = this.layout === "little-endian" ? "big-endian" : "little-endian";
+      const fits = lengthAt(other, bytes, offset) <= this.maxBodyBytes && idAt(other, bytes, offset) < IMPLAUSIBLE_ID;
+      this.stop();
+      this.sink.oversized({ claimedBytes, fitsLayout: fits ? other : undefined });
+    }
+    return HEADER_BYTES + claimedBytes;
+  }
+
+  private deliver(bytes: Uint8Array, start: number, end: number): void {
+    this.sink.frame(idAt(this.layout, bytes, start), bytes, start + HEADER_BYTES, end);
+  }
+}
+
+function lengthAt(layout: FrameLayout, bytes: Uint8Array, header: number): number {
+  return layout === "little-endian" ? readUint32(bytes, header) : readUint32BigEndian(bytes, header + 4);
+}
+
+function idAt(layout: FrameLayout, bytes: Uint8Array, header: number): number {
+  return layout === "little-endian" ? readUint32(bytes, header + 4) : readUint32BigEndian(bytes, header);
+}
