@@ -10,12 +10,17 @@ export default defineGame((game) => {
 
   game.onJoin((player) => player.announce("Welcome!"));
 
-  game.on(CastSchema, (player, { radius }) => {
-    if (!(radius >= 0 && radius <= 20)) throw new Refusal("A spell reaches 20 units at most.");
-    for (const target of player.nearby(radius)) {
-      target.tell(HitSchema, { by: player.id, target: target.id, damage: 10 });
-    }
-  });
+  game.on(
+    CastSchema,
+    (player, { radius }) => {
+      if (!(radius >= 0 && radius <= 20)) throw new Refusal("A spell reaches 20 units at most.");
+      for (const target of player.nearby(radius)) {
+        target.tell(HitSchema, { by: player.id, target: target.id, damage: 10 });
+      }
+    },
+    // In a crowd one cast is many messages, so no player may cast at will.
+    { perSecond: 2 },
+  );
 
   game.onTold(HitSchema, (self, hit) => self.sendNearby(HitSchema, hit));
 });

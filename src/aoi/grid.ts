@@ -84,11 +84,6 @@ export class Grid<AnyCell extends Cell> {
     );
   }
 
-  /** The existing cells in sight of a point, whether or not its own cell exists. */
-  cellsInSightOf(x: number, z: number): AnyCell[] {
-    return this.cellsAround(this.columnAt(x), this.rowAt(z));
-  }
-
   /** Forgets a cell that is no longer in use. */
   release(cell: Cell): void {
     if (this.find(cell.column, cell.row) !== cell) return;
@@ -111,10 +106,6 @@ export class Grid<AnyCell extends Cell> {
     return column < 0 || column >= this.columns ? undefined : this.cells.get(row * this.columns + column);
   }
 
-  private cellsAround(column: number, row: number): AnyCell[] {
-    return this.cellsIn(column - 1, column + 1, row - 1, row + 1);
-  }
-
   private cellsIn(firstColumn: number, lastColumn: number, firstRow: number, lastRow: number): AnyCell[] {
     if ((lastColumn - firstColumn + 1) * (lastRow - firstRow + 1) > this.cells.size) {
       return [...this.cells.values()].filter(
@@ -133,7 +124,7 @@ export class Grid<AnyCell extends Cell> {
 
   private create(column: number, row: number): AnyCell {
     const cell = new this.cellClass(this, column, row);
-    for (const neighbour of this.cellsAround(column, row)) {
+    for (const neighbour of this.cellsIn(column - 1, column + 1, row - 1, row + 1)) {
       neighbour.around.push(cell);
       cell.around.push(neighbour);
     }

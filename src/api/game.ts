@@ -34,20 +34,26 @@ export interface TimeoutOption {
   readonly timeoutMs?: number;
 }
 
+export interface HandlerOptions extends TimeoutOption {
+  /** How many of these each player may send a second, with a second's worth at once. Further ones are skipped. */
+  readonly perSecond?: number;
+}
+
 /** What a game registers while it is being defined. Hooks of one sort run in the order registered. */
 export interface GameHooks<P extends Kind = Kind> {
   /** Handles a message. One player's messages run one at a time and in order, async handlers included. */
   on<Schema extends DescMessage>(
     schema: Schema,
     handler: (player: Player<P>, message: MessageShape<Schema>) => unknown,
+    options?: HandlerOptions,
   ): void;
-  on(id: number, handler: (player: Player<P>, body: Uint8Array) => unknown): void;
+  on(id: number, handler: (player: Player<P>, body: Uint8Array) => unknown, options?: HandlerOptions): void;
   /** Handles a message that gets exactly one answer: the handler's reply, or a `ninegrid.Failure`. */
   onRequest<Request extends DescMessage, Reply extends DescMessage>(
     request: Request,
     reply: Reply,
     handler: (player: Player<P>, request: MessageShape<Request>) => Eventually<MessageInitShape<Reply>>,
-    options?: TimeoutOption,
+    options?: HandlerOptions,
   ): void;
   /** Handles what an entity is told. The schema needs no id. */
   onTold<Schema extends DescMessage>(
@@ -61,10 +67,10 @@ export interface GameHooks<P extends Kind = Kind> {
   onChat(rule: (player: Player<P>, text: string) => Verdict<string>): void;
   /** Runs before the default rule, which is `player.moveTo(to)`. A client whose move is not taken is corrected. */
   onMove(rule: (player: Player<P>, to: Position) => Verdict<Point>): void;
-  /** Runs before the default rule, which is `player.act(action)`. */
-  onAction(rule: (player: Player<P>, action: number) => Verdict<number>): void;
+  /** Runs before the default rule, which is `player.act(action)`. It can only stop the action, not replace it. */
+  onAction(rule: (player: Player<P>, action: number) => Verdict<true>): void;
 
-  /** Runs before anyone sees the player, and before its messages. Throw a Refusal, or return false, to keep it out. */
+  /** Runs before anyone sees the player, and before its messages. Throw a Refusal to keep it out. */
   onJoin(hook: (player: Player<P>) => unknown): void;
   /** Runs once for each player whose join hooks finished, while it still stands in the world. */
   onLeave(hook: (player: Player<P>, departure: Departure) => unknown): void;
@@ -96,7 +102,7 @@ export interface GameHooks<P extends Kind = Kind> {
 export interface Game<P extends Kind = Kind> extends GameHooks<P>, Audience, TimerOwner {
   readonly mainZone: Zone;
   readonly log: Log;
-  /** Milliseconds on the server's clock, from an arbitrary start. */
+  /** Milliseconds since 1970, which never go back. A FakeClock starts at 0. */
   now(): number;
   /** Resolves when the zone is set up. If the name is taken, it resolves with that zone. */
   createZone(name: string, options?: ZoneOptions): Promise<Zone>;

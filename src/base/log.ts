@@ -4,3 +4,14 @@ export type LogFields = Readonly<Record<string, unknown>>;
 
 /** A message is the server's own fixed wording. Whatever varies, and all that a client sent, goes in fields. */
 export type Log = (level: LogLevel, message: string, fields?: LogFields) => void;
+
+/** A log that throws, as an embedder's may on a value that it cannot print, must not stop whatever was being logged. */
+export function neverThrowing(log: Log): Log {
+  return (level: LogLevel, message: string, fields?: LogFields): void => {
+    try {
+      log(level, message, fields);
+    } catch (error) {
+      console.error(`ninegrid could not log "${message}":`, error);
+    }
+  };
+}

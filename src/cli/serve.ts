@@ -5,8 +5,7 @@ import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { loadSettings } from "../config/load";
 import type { Settings } from "../config/settings";
-import { ThrottledLog } from "../core/throttled-log";
-import { Faults } from "../game/faults";
+import { strayErrorReporter } from "../game/faults";
 import { createLog } from "../server/log-output";
 import { startServer } from "../server/server";
 import { loadGame } from "./load-game";
@@ -53,9 +52,9 @@ async function serveUntilSignal(gameFile: string | undefined, settings: Settings
 
 /** A game's own timers and unawaited promises are outside every guard, and by default would end the process. */
 function surviveStrayErrors(log: Log): void {
-  const faults = new Faults(new ThrottledLog(systemClock(), log).log);
-  process.on("uncaughtException", (error: unknown) => faults.report(undefined, error));
-  process.on("unhandledRejection", (error: unknown) => faults.report(undefined, error));
+  const report = strayErrorReporter(log, systemClock());
+  process.on("uncaughtException", report);
+  process.on("unhandledRejection", report);
 }
 
 function untilSignal(): Promise<string> {

@@ -47,13 +47,6 @@ export class FlushScheduler {
     }
   }
 
-  /** Ends all flushing, for good. */
-  stop(): void {
-    this.cancel?.();
-    // A request that looks pending is never scheduled.
-    this.requested = true;
-  }
-
   private schedule(): void {
     this.cancel = this.clock.after(this.restUntilMs - this.clock.now(), () => this.flushNow());
   }

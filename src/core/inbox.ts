@@ -4,11 +4,17 @@ import { type Eventually, isPending } from "../base/eventually";
 const OVERHEAD_BYTES: number = 64;
 
 /** Must not throw or reject. */
-export type Dispatch = (id: number, bytes: Uint8Array, start: number, end: number) => Eventually<void>;
+export type Dispatch = (
+  id: number,
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  arrivedAtMs: number,
+) => Eventually<void>;
 
 /** Handles one connection's messages in order: while one is unfinished, the rest wait in a bounded queue. */
 export class Inbox {
-  private waiting: { readonly id: number; readonly body: Uint8Array }[] = [];
+  private waiting: { readonly id: number; readonly body: Uint8Array; readonly arrivedAtMs: number }[] = [];
   private waitingBytes: number = 0;
   private isBusy: boolean = false;
   private onIdle: (() => void) | undefined;
@@ -19,15 +25,15 @@ export class Inbox {
   ) {}
 
   /** False if the queue is full. */
-  push(id: number, bytes: Uint8Array, start: number, end: number): boolean {
+  push(id: number, bytes: Uint8Array, start: number, end: number, arrivedAtMs: number): boolean {
     if (!this.isBusy) {
       this.isBusy = true;
-      this.continueAfter(this.dispatch(id, bytes, start, end));
+      this.continueAfter(this.dispatch(id, bytes, start, end, arrivedAtMs));
       return true;
     }
     if (this.waitingBytes >= this.maxBytes) return false;
     // A copy, since a view would keep the socket's whole read alive.
-    this.waiting.push({ id, body: new Uint8Array(bytes.subarray(start, end)) });
+    this.waiting.push({ id, body: new Uint8Array(bytes.subarray(start, end)), arrivedAtMs });
     this.waitingBytes += OVERHEAD_BYTES + end - start;
     return true;
   }
@@ -59,7 +65,7 @@ export class Inbox {
         return;
       }
       this.waitingBytes -= OVERHEAD_BYTES + next.body.length;
-      current = this.dispatch(next.id, next.body, 0, next.body.length);
+      current = this.dispatch(next.id, next.body, 0, next.body.length, next.arrivedAtMs);
     }
     current.then(() => this.continueAfter(undefined));
   }

@@ -25,6 +25,7 @@ const LOG_MESSAGES = {
   "malformed-message": "skipped a message: malformed body",
   "invalid-position": "skipped a move: NaN or Infinity",
   "action-limit": "skipped an action: over the rate limit",
+  "message-limit": "skipped a message: over its handler's perSecond",
   "chat-limit": "skipped a chat line: over the rate limit",
   "chat-busy": "skipped a chat line: over the server-wide chat budget",
 } as const;

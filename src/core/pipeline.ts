@@ -9,26 +9,32 @@ export interface Step<Subject, Input> {
 export type Outcome<AnyStep> =
   { readonly kind: "done" | "stopped" } | { readonly kind: "failed"; readonly error: unknown; readonly step: AnyStep };
 
+export interface Pipeline<Subject, AnyStep> {
+  readonly steps: readonly AnyStep[];
+  readonly clock: Clock;
+  /** Shared by all steps from the first that returns a promise. After it, no further step starts. */
+  readonly timeoutMs: number;
+  /** Asked between steps, since a step or the time that it took may have made the rest pointless. */
+  readonly mayGoOn?: (subject: Subject) => boolean;
+}
+
 const DONE = { kind: "done" } as const;
 const STOPPED = { kind: "stopped" } as const;
 
-/**
- * Runs steps in order, and never throws or rejects. It is synchronous until a step returns a promise.
- * From then on the rest share one time limit, after which no further step starts.
- */
+/** Runs steps in order, and never throws or rejects. It is synchronous until a step returns a promise. */
 export function runPipeline<Subject, Input, AnyStep extends Step<Subject, Input>>(
-  steps: readonly AnyStep[],
+  pipeline: Pipeline<Subject, AnyStep>,
   subject: Subject,
   input: Input,
-  limit: TimeLimit,
+  first: number = 0,
 ): Eventually<Outcome<AnyStep>> {
-  let started = 0;
-  for (const step of steps) {
-    started++;
+  const { steps, mayGoOn } = pipeline;
+  for (let index = first, step = steps[index]; step; step = steps[++index]) {
+    if (index > 0 && mayGoOn?.(subject) === false) return STOPPED;
     try {
       const result = step.run(subject, input);
       if (result === false) return STOPPED;
-      if (isPending(result)) return finishLater(step, result, steps.slice(started), subject, input, limit);
+      if (isPending(result)) return finishLater(pipeline, subject, input, { step, result, next: index + 1 });
     } catch (error) {
       return { kind: "failed", error, step };
     }
@@ -36,27 +42,23 @@ export function runPipeline<Subject, Input, AnyStep extends Step<Subject, Input>
   return DONE;
 }
 
-export interface TimeLimit {
-  readonly clock: Clock;
-  readonly timeoutMs: number;
-}
-
 async function finishLater<Subject, Input, AnyStep extends Step<Subject, Input>>(
-  step: AnyStep,
-  pending: PromiseLike<unknown>,
-  rest: readonly AnyStep[],
+  pipeline: Pipeline<Subject, AnyStep>,
   subject: Subject,
   input: Input,
-  { clock, timeoutMs }: TimeLimit,
+  { step, result, next }: { step: AnyStep; result: PromiseLike<unknown>; next: number },
 ): Promise<Outcome<AnyStep>> {
-  const startMs = clock.now();
+  const { clock, timeoutMs } = pipeline;
+  const deadlineMs = clock.now() + timeoutMs;
   try {
-    if ((await within(timeoutMs, clock, pending)) === false) return STOPPED;
+    if ((await within(timeoutMs, clock, result)) === false) return STOPPED;
   } catch (error) {
     return { kind: "failed", error, step };
   }
-  return runPipeline(rest, subject, input, {
-    clock,
-    timeoutMs: Math.max(1, Math.round(timeoutMs - (clock.now() - startMs))),
-  });
+  return runPipeline(
+    { ...pipeline, timeoutMs: Math.max(1, Math.round(deadlineMs - clock.now())) },
+    subject,
+    input,
+    next,
+  );
 }

@@ -1,7 +1,7 @@
 import { type Eventually, isPending } from "../base/eventually";
 import type { Decoder } from "../wire/decoder";
 import type { Incidents } from "./incidents";
-import { type Outcome, runPipeline, type Step, type TimeLimit } from "./pipeline";
+import { type Outcome, type Pipeline, runPipeline, type Step } from "./pipeline";
 
 /** One message on its way through its route. A step may replace the content for those after it. */
 export interface Call<Content = unknown> {
@@ -12,12 +12,10 @@ export interface Call<Content = unknown> {
 
 export type Ending<AnyStep> = Outcome<AnyStep> | { readonly kind: "malformed" };
 
-export interface Route<Sender, AnyStep> {
+export interface Route<Sender, AnyStep> extends Pipeline<Sender, AnyStep> {
   readonly id: number;
   readonly name: string;
   readonly decode: Decoder<unknown>;
-  readonly steps: readonly AnyStep[];
-  readonly limit: TimeLimit;
   /** Called once for every message with this id, however it ended. */
   finish(sender: Sender, ending: Ending<AnyStep>, content: unknown): void;
 }
@@ -44,7 +42,7 @@ export class Router<Sender extends { readonly id: number }, AnyStep extends Step
       this.incidents.report("malformed-message", { player: sender.id, id, detail });
       return route.finish(sender, { kind: "malformed" }, undefined);
     }
-    const outcome = runPipeline(route.steps, sender, call, route.limit);
+    const outcome = runPipeline(route, sender, call);
     if (!isPending(outcome)) return route.finish(sender, outcome, call.content);
     return outcome.then((late: Outcome<AnyStep>) => route.finish(sender, late, call.content));
   }

@@ -35,7 +35,7 @@ export class Session implements Receiver, FrameSink, Laggard {
   /** When the first byte of the unfinished frame came. */
   private frameStartMs: number = 0;
   private cancelFrameTimer: Cancel | undefined;
-  private hasEnded: boolean = false;
+  private departure: Departure | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -48,6 +48,11 @@ export class Session implements Receiver, FrameSink, Laggard {
     this.frames = new FrameReader(limits.frameLayout, limits.maxFrameBytes, this);
     this.messageRate = new RateLimit(limits.maxMessagesPerSecond);
     this.byteRate = new RateLimit(limits.maxBytesPerSecond);
+  }
+
+  /** The server ended it, as opposed to the client. */
+  get wasDropped(): boolean {
+    return this.departure !== undefined && this.departure.reason !== "disconnected";
   }
 
   get queuedBytes(): number {
@@ -73,8 +78,8 @@ export class Session implements Receiver, FrameSink, Laggard {
   }
 
   end(departure: Departure): void {
-    if (this.hasEnded) return;
-    this.hasEnded = true;
+    if (this.departure) return;
+    this.departure = departure;
     this.frames.stop();
     this.cancelFrameTimer?.();
     this.owner.ended(departure);

@@ -26,14 +26,8 @@ export class ThrottledLog {
     if (++tally.lines <= LINES_PER_WINDOW) this.output(level, message, fields);
   };
 
-  /** From here on no timer is set, since one would keep an embedding program alive. */
-  stop(): void {
-    this.endWindow();
-    this.cancelWindow = (): void => {};
-  }
-
   /** Reports what was held back, and starts afresh. */
-  private endWindow(): void {
+  endWindow(): void {
     this.cancelWindow?.();
     this.cancelWindow = undefined;
     for (const [message, { level, lines }] of this.tallies) {

@@ -1,4 +1,4 @@
-import type { Cancel, Clock } from "../base/clock";
+import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
 
 /** Further behind than this, catching up would only add to the overload. */
@@ -11,8 +11,7 @@ export class Ticker {
   /** While awake, the number of the tick that runs next. */
   nextTick: number = 0;
   private readonly originMs: number;
-  private cancel: Cancel | undefined;
-  private state: "stopped" | "asleep" | "awake" = "stopped";
+  private isAwake: boolean = false;
 
   constructor(
     readonly clock: Clock,
@@ -29,21 +28,11 @@ export class Ticker {
     return Math.ceil((timeMs - this.originMs) / this.tickMs - EPSILON_TICKS);
   }
 
-  start(): void {
-    this.state = "asleep";
-    this.wake();
-  }
-
   wake(): void {
-    if (this.state !== "asleep") return;
-    this.state = "awake";
+    if (this.isAwake) return;
+    this.isAwake = true;
     this.nextTick = Math.max(this.nextTick, this.lastDueTick() + 1);
     this.schedule();
-  }
-
-  stop(): void {
-    this.state = "stopped";
-    this.cancel?.();
   }
 
   private lastDueTick(): number {
@@ -51,7 +40,7 @@ export class Ticker {
   }
 
   private schedule(): void {
-    this.cancel = this.clock.after(this.originMs + this.nextTick * this.tickMs - this.clock.now(), () => this.run());
+    this.clock.after(this.originMs + this.nextTick * this.tickMs - this.clock.now(), () => this.run());
   }
 
   private run(): void {
@@ -60,9 +49,7 @@ export class Ticker {
       this.log("warn", "skipped ticks: the server fell behind", { ticks: behind });
       this.nextTick += behind;
     }
-    const hasMore = this.onTick(this.nextTick++);
-    if (this.state === "stopped") return;
-    if (hasMore) this.schedule();
-    else this.state = "asleep";
+    this.isAwake = this.onTick(this.nextTick++);
+    if (this.isAwake) this.schedule();
   }
 }

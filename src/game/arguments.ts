@@ -39,3 +39,9 @@ export function checkVisibility(visibility: Visibility): Visibility {
   if (typeof visibility?.group === "string") return Object.freeze({ group: visibility.group });
   throw new TypeError('visibility must be "all", "none" or { group: "name" }');
 }
+
+/** A misspelled option would otherwise be ignored, and `visible: "none"` is a costly one to ignore. */
+export function checkKeys(name: string, given: object, known: readonly string[]): void {
+  const unknown = Object.keys(given).find((key: string) => !known.includes(key));
+  if (unknown !== undefined) throw new TypeError(`"${unknown}" is not one of ${name}: ${known.join(", ")}`);
+}

@@ -7,7 +7,7 @@ import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import { ClassicId } from "../wire/classic-messages";
 import { moveDecoder } from "../wire/classic-move";
 import { protobufDecoder } from "../wire/decoder";
-import { checkAction, checkPoint, checkText, isFinitePosition } from "./arguments";
+import { checkPoint, checkText, isFinitePosition } from "./arguments";
 import type { PlayerHandle } from "./handles/player";
 import type { BuiltIn, MessageHook } from "./hooks";
 import { announceRefusal, type GameStep, type RouteSpec } from "./routes";
@@ -56,7 +56,7 @@ function actionRoute({ hooks, incidents, clock }: Runtime): RouteSpec {
     name: "action",
     decode: (bytes: Uint8Array, start: number, end: number): number => decodeAction(bytes, start, end).ActionData,
     guards: [{ run: withinRate }],
-    steps: ruleSteps(hooks.rules.action, checkAction),
+    steps: ruleSteps(hooks.rules.action, (_: unknown, action: unknown) => action),
   };
 }
 
@@ -68,7 +68,7 @@ function moveRoute({ hooks, incidents, world }: Runtime): RouteSpec {
       incidents.report("invalid-position", { player: player.id, detail: `${x} ${y} ${z} ${facing}` });
       return false;
     }
-    const nowMs = player.session.receivedAtMs;
+    const nowMs = player.messageArrivedAtMs;
     if (moveGuard.predatesJump(entity, call.content, nowMs)) return false;
     if (!entity.grid.contains(x, z)) call.content = { x: entity.grid.clampX(x), y, z: entity.grid.clampZ(z), facing };
     if (moveGuard.allows(entity, call.content, nowMs)) return true;
@@ -80,6 +80,8 @@ function moveRoute({ hooks, incidents, world }: Runtime): RouteSpec {
     name: "move",
     decode: moveDecoder(),
     guards: [{ run: isPossible }],
+    // A rule may teleport the player, as a portal does, and then the move is no longer where it stands.
+    stillHolds: (player: PlayerHandle): boolean => !player.moveGuard.hasJumped,
     steps: ruleSteps(hooks.rules.move, (point: unknown, asked: unknown) =>
       checkPoint(point as Point, asked as Position),
     ),

@@ -49,7 +49,9 @@ export class Chat {
         if (listener.viewer && listener.stage !== "gone") world.mail.post(listener.viewer, message);
       }
     };
-    if (message.body.length > settings.maxQueuedBytes / 2) this.refuse(speaker, "chat-busy", "it is too long");
+    // The budget guards against clients. What the game's own entities say is like any other message.
+    if (speaker.viewer === undefined) release();
+    else if (message.body.length > settings.maxQueuedBytes / 2) this.refuse(speaker, "chat-busy", "it is too long");
     else if (!this.budget.offer(speaker.id, { cost, release })) this.refuse(speaker, "chat-busy", "chat is too busy");
   }
 

@@ -1,6 +1,8 @@
 import { sep } from "node:path";
+import type { Clock } from "../base/clock";
 import { type Eventually, isPending } from "../base/eventually";
 import type { Log, LogFields } from "../base/log";
+import { ThrottledLog } from "../core/throttled-log";
 import { OWN_FOLDER } from "../own-folder";
 
 /** A piece of the game's code, as the log names it. */
@@ -39,6 +41,12 @@ export class Faults {
     const at = gameLine(error) ?? gameLine(origin?.site);
     this.log("error", `the game's ${origin?.what ?? "code"} failed`, { ...fields, at, error: asError(error) });
   }
+}
+
+/** For errors from a game's own timers and unawaited promises, which belong to no hook. */
+export function strayErrorReporter(log: Log, clock: Clock): (error: unknown) => void {
+  const faults = new Faults(new ThrottledLog(clock, log).log);
+  return (error: unknown): void => faults.report(undefined, error);
 }
 
 /** The innermost `file:line:column` of a stack that is neither ninegrid's nor a package's. */

@@ -70,6 +70,10 @@ export function checkSchema(schema: DescMessage): DescMessage {
 export function encodeMessage(schema: DescMessage, content: unknown): Uint8Array {
   if (typeof content !== "object" || content === null)
     throw new TypeError(`a ${schema.typeName} must be an object, not ${content}`);
+  const isField = (name: string): boolean =>
+    name.startsWith("$") || schema.members.some(({ localName }) => localName === name);
+  const unknown = Object.keys(content).find((name: string) => !isField(name));
+  if (unknown !== undefined) throw new TypeError(`${schema.typeName} has no field "${unknown}"`);
   return toBinary(schema, create(schema, content as MessageInitShape<DescMessage>));
 }
 

@@ -27,6 +27,11 @@ export class MoveGuard {
     return this.speed;
   }
 
+  /** The server has moved the player since the last move that passed `predatesJump`. */
+  get hasJumped(): boolean {
+    return this.jump !== undefined;
+  }
+
   setTopSpeed(speed: number, nowMs: number): void {
     this.earn(nowMs);
     this.speed = speed;

@@ -77,9 +77,11 @@ export class Roster implements VisitHost {
     return this.emptied.promise;
   }
 
-  /** Stops waiting for handlers that are still running, so that their players' leave hooks get to run. */
-  evictAll(): void {
+  /** Stops waiting for handlers that are still running, so that their players' leave hooks get to run. Returns whether there were any. */
+  evictAll(): boolean {
+    const hadAny = this.visits.size > 0;
     for (const visit of this.visits) this.readyToLeave(visit, SHUTDOWN);
+    return hadAny;
   }
 
   private waitFor(hook: Eventually<unknown>): void {

@@ -4,6 +4,7 @@ import type { DescMessage } from "@bufbuild/protobuf";
 import { Refusal } from "../api/refusal";
 import { andThen, type Eventually, TimeoutError } from "../base/eventually";
 import type { Step } from "../core/pipeline";
+import { RateLimit } from "../core/rate-limit";
 import { type Call, type Ending, type Route, Router } from "../core/router";
 import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
 import { type Decoder, protobufDecoder } from "../wire/decoder";
@@ -27,6 +28,8 @@ export interface RouteSpec {
   readonly guards?: readonly GameStep[];
   readonly steps: readonly GameStep[];
   readonly timeoutMs?: number;
+  /** Asked between steps. */
+  readonly stillHolds?: (player: PlayerHandle) => boolean;
   /** Tells the client that its message did not get through. By default only a Refusal is told, as a chat line. */
   readonly answerUndone?: (player: PlayerHandle, ending: GameEnding, content: unknown) => void;
 }
@@ -65,6 +68,20 @@ export function requestRoute(id: number, request: DescMessage, reply: DescMessag
   };
 }
 
+/** Lets each player send one sort of message at a rate, with a second's worth at once. */
+export function rateGuard(perSecond: number, { incidents }: Runtime): GameStep {
+  const limits = new WeakMap<PlayerHandle, RateLimit>();
+  return {
+    run(player: PlayerHandle, { name }: Call): boolean {
+      const limit = limits.get(player) ?? new RateLimit(perSecond, 1000);
+      limits.set(player, limit);
+      if (limit.take(1, player.messageArrivedAtMs)) return true;
+      incidents.report("message-limit", { player: player.id, name });
+      return false;
+    },
+  };
+}
+
 export function nameOf(key: DescMessage | number): string {
   return typeof key === "number" ? String(key) : key.typeName;
 }
@@ -83,7 +100,9 @@ function completeRoute(spec: RouteSpec, { hooks, faults, clock, settings }: Runt
     name,
     decode,
     steps: [...guards, ...middleware, ...spec.steps],
-    limit: { clock, timeoutMs },
+    clock,
+    timeoutMs,
+    mayGoOn: (player: PlayerHandle): boolean => !player.session.wasDropped && (spec.stillHolds?.(player) ?? true),
     finish(player: PlayerHandle, ending: GameEnding, content: unknown): void {
       if (ending.kind === "done") return;
       if (ending.kind === "malformed") player.session.chargeForMalformed();

@@ -1,4 +1,5 @@
 import type { Clock } from "../base/clock";
+import { within } from "../base/eventually";
 import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
 import { Incidents } from "../core/incidents";
@@ -8,7 +9,7 @@ import type { TaskRunner } from "../tasks/task";
 import type { World } from "../world/world";
 import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
-import { Faults } from "./faults";
+import { Faults, type Hook } from "./faults";
 import { Groups } from "./groups";
 import { Hooks } from "./hooks";
 import { MessageCatalog } from "./message-catalog";
@@ -29,7 +30,10 @@ export interface Environment {
 export class Runtime implements Environment {
   readonly clock: Clock;
   readonly random: () => number;
+  /** Throttled, and so safe for whatever a client can cause. */
   readonly log: Log;
+  /** Not throttled, since a game's own records must not go missing. */
+  readonly gameLog: Log;
   readonly tasks: TaskRunner;
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
@@ -44,16 +48,18 @@ export class Runtime implements Environment {
   readonly actionLimits: ActionLimits;
   readonly zones: Zones;
   private readonly ticker: Ticker;
-  private isDefining: boolean = true;
+  private phase: "defining" | "setting up" | "running" = "defining";
 
   constructor(
     readonly settings: Settings,
     readonly world: World,
-    { clock, random, log, tasks }: Environment,
+    { clock, random, log: gameLog, tasks }: Environment,
+    log: Log,
   ) {
     this.clock = clock;
     this.random = random;
     this.log = log;
+    this.gameLog = gameLog;
     this.tasks = tasks;
     this.incidents = new Incidents(log);
     this.faults = new Faults(log);
@@ -67,26 +73,33 @@ export class Runtime implements Environment {
     this.zones = new Zones(this);
   }
 
-  /** Ends the defining, and runs the set-up hooks. Ticks begin after them. */
+  /** Ends the defining, and runs the set-up hooks. Timers already run during them, and tick hooks only after. */
   async start(): Promise<void> {
-    this.isDefining = false;
+    this.phase = "setting up";
     await this.zones.setUp(this.zones.main);
-    for (const hook of this.hooks.worldSetup) await this.faults.call(hook);
-    this.ticker.start();
+    for (const hook of this.hooks.worldSetup) await this.runSetUp(hook);
+    this.phase = "running";
+    this.ticker.wake();
   }
 
-  stop(): void {
-    this.ticker.stop();
-    this.chat.budget.stop();
-    this.tells.stop();
+  /** Returns whether the hook succeeded in time. */
+  async runSetUp<Args extends unknown[]>(hook: Hook<Args>, ...args: Args): Promise<boolean> {
+    try {
+      await within(this.settings.setupTimeoutMs, this.clock, Promise.resolve(hook.run(...args)));
+      return true;
+    } catch (error) {
+      this.faults.report(hook, error);
+      return false;
+    }
   }
 
   checkDefining(what: string): void {
-    if (!this.isDefining) throw new Error(`too late to register the ${what}: do it in defineGame's function itself`);
+    if (this.phase !== "defining")
+      throw new Error(`too late to register the ${what}: do it in defineGame's function itself`);
   }
 
   checkRunning(action: string): void {
-    if (this.isDefining)
+    if (this.phase === "defining")
       throw new Error(`too early to ${action}: do it in game.onWorldSetup, which runs once for the whole world`);
   }
 
@@ -94,7 +107,7 @@ export class Runtime implements Environment {
     const seconds = 1 / this.settings.tickRate;
     this.walks.advance(seconds);
     this.timers.runThrough(tick);
-    for (const hook of this.hooks.tick) this.faults.call(hook, seconds);
+    if (this.phase === "running") for (const hook of this.hooks.tick) this.faults.call(hook, seconds);
     return this.hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty;
   }
 }

@@ -7,10 +7,6 @@ import { encodeMessage } from "./message-catalog";
  */
 export function changedState(schema: DescMessage, state: Message | undefined, changes: object): Message {
   const fields: Record<string, unknown> = { ...state, ...changes, $typeName: undefined };
-  const unknown = Object.keys(changes).find(
-    (name: string) => !name.startsWith("$") && !schema.members.some(({ localName }) => localName === name),
-  );
-  if (unknown !== undefined) throw new TypeError(`${schema.typeName} has no field "${unknown}"`);
   return deepFreeze(fromBinary(schema, encodeMessage(schema, fields)));
 }
 

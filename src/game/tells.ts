@@ -4,6 +4,9 @@ import type { Faults, Hook } from "./faults";
 import type { OwnedEntity } from "./handles/owned-entity";
 import { checkSchema, encodeMessage } from "./message-catalog";
 
+/** Sockets and flushes get a turn between rounds, so that a storm or an endless exchange starves nothing. */
+const TELLS_PER_ROUND: number = 500;
+
 type TellHandler = Hook<[self: OwnedEntity, message: Message]>;
 
 interface Tell {
@@ -16,7 +19,7 @@ interface Tell {
 export class Tells {
   private readonly handlers: Map<string, TellHandler> = new Map();
   private waiting: Tell[] = [];
-  private isStopped: boolean = false;
+  private isScheduled: boolean = false;
 
   constructor(
     private readonly maxWaiting: number,
@@ -36,18 +39,27 @@ export class Tells {
     if (this.waiting.length >= this.maxWaiting)
       throw new RangeError(`more than maxQueuedTells (${this.maxWaiting}) tells are waiting`);
     this.waiting.push({ target, handler, message: fromBinary(schema, encodeMessage(schema, content)) });
-    if (this.waiting.length === 1) this.clock.after(0, () => this.deliver());
+    this.schedule();
   }
 
-  stop(): void {
-    this.isStopped = true;
+  /** For a player about to leave, who was still there when it was told. */
+  deliverNow(leaver: OwnedEntity): void {
+    const own = this.waiting.filter(({ target }: Tell) => target === leaver);
+    if (own.length > 0) this.waiting = this.waiting.filter(({ target }: Tell) => target !== leaver);
+    this.deliver(own);
   }
 
-  /** What these handlers tell waits for the next round, so that an endless exchange starves nothing. */
-  private deliver(): void {
-    const round = this.waiting;
-    this.waiting = [];
-    if (this.isStopped) return;
-    for (const { target, handler, message } of round) if (target.exists) this.faults.call(handler, target, message);
+  private schedule(): void {
+    if (this.isScheduled || this.waiting.length === 0) return;
+    this.isScheduled = true;
+    this.clock.after(0, (): void => {
+      this.deliver(this.waiting.splice(0, TELLS_PER_ROUND));
+      this.isScheduled = false;
+      this.schedule();
+    });
+  }
+
+  private deliver(tells: readonly Tell[]): void {
+    for (const { target, handler, message } of tells) if (target.exists) this.faults.call(handler, target, message);
   }
 }

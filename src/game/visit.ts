@@ -3,7 +3,7 @@ import { Refusal } from "../api/refusal";
 import type { Cancel } from "../base/clock";
 import { andThen, type Eventually } from "../base/eventually";
 import type { Departure } from "../core/departure";
-import { Inbox } from "../core/inbox";
+import { type Dispatch, Inbox } from "../core/inbox";
 import { type Outcome, runPipeline, type Step } from "../core/pipeline";
 import type { SendBacklog } from "../core/send-backlog";
 import { Session, type SessionOwner } from "../core/session";
@@ -50,25 +50,26 @@ export class Visit implements SessionOwner {
     const makeData = (): void => {
       player.data = kind.data();
     };
-    const steps: JoinStep[] = [
-      { run: makeData },
-      ...hooks.join.map((hook) => ({ origin: hook, run: (): unknown => hook.run(player) })),
-    ];
-    const limit = { clock, timeoutMs: settings.handlerTimeoutMs };
+    const hookSteps = hooks.join.map((hook) => ({
+      origin: hook,
+      run: (): unknown => andThen(hook.run(player), checkNotFalse),
+    }));
+    const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
+    const dispatch: Dispatch = (id, bytes, start, end, arrivedAtMs) => {
+      player.messageArrivedAtMs = arrivedAtMs;
+      return router.dispatch(player, id, bytes, start, end);
+    };
 
     this.player = player;
-    this.inbox = new Inbox(settings.maxPendingBytes, (id: number, bytes: Uint8Array, start: number, end: number) =>
-      router.dispatch(player, id, bytes, start, end),
-    );
-    this.inbox.begin(() =>
-      andThen(runPipeline(steps, player, undefined, limit), (outcome: Outcome<JoinStep>) =>
-        this.finishJoin(player, outcome),
-      ),
-    );
+    this.inbox = new Inbox(settings.maxPendingBytes, dispatch);
+    this.inbox.begin(() => {
+      const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
+      return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));
+    });
   }
 
   message(id: number, bytes: Uint8Array, start: number, end: number): void {
-    if (this.inbox?.push(id, bytes, start, end)) return;
+    if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
     this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
   }
 
@@ -88,6 +89,7 @@ export class Visit implements SessionOwner {
     this.cancelDrainLimit?.();
     this.inbox?.discardWaiting();
     if (!player?.exists) return [];
+    runtime.tells.deliverNow(player);
     const hooks = this.hasJoined ? runtime.hooks.leave : [];
     const running = hooks.map((hook) => runtime.faults.call(hook, player, departure));
     player.retire();
@@ -103,10 +105,10 @@ export class Visit implements SessionOwner {
   }
 
   private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {
-    const { world, log, faults } = this.runtime;
+    const { log, faults } = this.runtime;
     if (outcome.kind === "done") {
       this.hasJoined = true;
-      if (player.exists) world.show(player.entity);
+      if (player.exists) player.appear();
       log("info", "player joined", { player: player.id, address: player.address });
       return;
     }
@@ -116,4 +118,10 @@ export class Visit implements SessionOwner {
     this.inbox?.discardWaiting();
     this.session.end({ reason: "refused", message: error instanceof Refusal ? error.message : "You cannot join now." });
   }
+}
+
+/** It may be meant as a refusal or be an accident, so the player stays out and the log says why. */
+function checkNotFalse(result: unknown): void {
+  if (result === false)
+    throw new TypeError("it returned false: throw a Refusal to keep a player out, or return nothing");
 }

@@ -54,12 +54,7 @@ export class Zones {
   /** Returns whether every hook succeeded. */
   async setUp(zone: ZoneHandle): Promise<boolean> {
     for (const hook of this.runtime.hooks.zoneSetup.get(zone.type) ?? []) {
-      try {
-        await hook.run(zone);
-      } catch (error) {
-        this.runtime.faults.report(hook, error, { zone: zone.name });
-        return false;
-      }
+      if (!(await this.runtime.runSetUp(hook, zone))) return false;
     }
     return true;
   }

@@ -1,5 +1,7 @@
 import type { Game } from "../api/game";
+import { StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
+import { neverThrowing } from "../base/log";
 import type { Settings } from "../config/settings";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
@@ -24,13 +26,14 @@ export interface Engine {
 
 /** Resolves when the world is set up. Rejects with a StartupError if the game cannot be defined. */
 export async function startEngine(module: GameModule, settings: Settings, environment: Environment): Promise<Engine> {
-  const { clock } = environment;
-  const throttle = new ThrottledLog(clock, environment.log);
+  const clock = new StoppableClock(environment.clock);
+  const log = neverThrowing(environment.log);
+  const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
   const scheduler = new FlushScheduler(clock, pace, () => flush());
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
-  const runtime = new Runtime(settings, world, { ...environment, log: throttle.log });
+  const runtime = new Runtime(settings, world, { ...environment, clock, log }, throttle.log);
   const sync = new ClassicSync(world.mail, settings.frameLayout);
   const viewHooks = new ViewHooks(runtime);
 
@@ -52,11 +55,15 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
     viewHooks.run();
   }
 
-  async function waitFor(what: string, work: Promise<unknown>): Promise<void> {
+  async function finishes(what: string, work: Promise<unknown>): Promise<boolean> {
     const { shutdownTimeoutMs } = settings;
-    await within(shutdownTimeoutMs, clock, work).catch(() => {
-      runtime.log("error", `gave up waiting for the game's ${what}`, { shutdownTimeoutMs });
-    });
+    // In real time, so that a test which has stopped advancing its fake clock can still stop its server.
+    const inTime = await within(shutdownTimeoutMs, systemClock(), work).then(
+      () => true,
+      () => false,
+    );
+    if (!inTime) log("error", `gave up waiting for the game's ${what}`, { shutdownTimeoutMs });
+    return inTime;
   }
 
   async function runShutdownHooks(): Promise<void> {
@@ -64,22 +71,22 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   }
 
   async function stop(): Promise<void> {
-    await waitFor("onShutdown hooks", runShutdownHooks());
+    await finishes("onShutdown hooks", runShutdownHooks());
     runtime.chat.budget.stop();
     scheduler.flushNow();
     const allLeft = roster.shutDown();
     scheduler.flushNow();
-    await waitFor("handlers and onLeave hooks", allLeft);
-    roster.evictAll();
-    scheduler.flushNow();
+    if (!(await finishes("handlers and onLeave hooks", allLeft)) && roster.evictAll()) {
+      scheduler.flushNow();
+      await finishes("onLeave hooks", allLeft);
+    }
     release();
   }
 
   function release(): void {
-    runtime.stop();
-    scheduler.stop();
+    throttle.endWindow();
+    clock.stop();
     environment.tasks.stop();
-    throttle.stop();
   }
 
   return { game, runtime, accept: (connection: Connection): Receiver => roster.accept(connection), stop };

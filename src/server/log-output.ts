@@ -55,5 +55,7 @@ function formatField([name, value]: [string, unknown]): string[] {
         .map(escapeUnprintable)
         .join("\n    "),
     ];
-  return [`${name}=${escapeUnprintable(JSON.stringify(value))}`];
+  return [
+    `${name}=${escapeUnprintable(typeof value === "string" ? JSON.stringify(value) : Bun.inspect(value, { compact: true }))}`,
+  ];
 }

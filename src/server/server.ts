@@ -1,8 +1,9 @@
 import type { Server } from "../api/server";
-import { systemClock } from "../base/clock";
+import { StoppableClock, systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
 import type { GameModule } from "../game/define";
+import { strayErrorReporter } from "../game/faults";
 import { TaskPool } from "../tasks/pool";
 import { inlineTasks } from "../tasks/task";
 import type { FakeClock } from "../testing/fake-clock";
@@ -22,16 +23,21 @@ export interface Surroundings {
 /** Sets up a game's world, and then puts it on the network. Rejects with a StartupError if either fails. */
 export async function startServer(module: GameModule, settings: Settings, surroundings: Surroundings): Promise<Server> {
   const { log, clock = systemClock(), random = Math.random } = surroundings;
-  // Every build puts the worker's entry point beside this file's code.
-  const tasks = surroundings.clock
-    ? inlineTasks(clock)
-    : new TaskPool(settings, new URL("./task-worker.js", import.meta.url), clock);
+  const threadClock = new StoppableClock(clock);
+  const threads = {
+    // Every build puts the worker's entry point beside this file's code.
+    entryPoint: new URL("./task-worker.js", import.meta.url),
+    clock: threadClock,
+    onStrayError: strayErrorReporter(log, threadClock),
+  };
+  const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
   const tls = loadTlsPair(settings, log);
   const engine = await startEngine(module, settings, { clock, random, log, tasks });
   const listeners: Listeners = new Map();
   async function closeAll(): Promise<void> {
     const allClosed = Promise.all(Array.from(listeners.values(), (listener: Listener) => listener.stop()));
     await engine.stop();
+    threadClock.stop();
     await allClosed;
   }
 

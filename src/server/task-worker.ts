@@ -8,14 +8,24 @@ declare const self: Worker;
 
 provideBundledModules();
 
+function report(message: TaskReport): void {
+  self.postMessage(message);
+}
+
+function reportError(kind: "failed" | "stray", thrown: unknown): void {
+  const { name, message, stack } = asError(thrown);
+  report({ kind, name, message, stack });
+}
+
+process.on("uncaughtException", (error: unknown) => reportError("stray", error));
+process.on("unhandledRejection", (error: unknown) => reportError("stray", error));
+
 self.onmessage = async ({ data: { path, exportName, args } }: MessageEvent<TaskOrder>): Promise<void> => {
-  const report = (message: TaskReport): void => self.postMessage(message);
   try {
     const module = await import(path);
     report({ kind: "started" });
     report({ kind: "done", result: await module[exportName](...args) });
   } catch (thrown) {
-    const { name, message, stack } = asError(thrown);
-    report({ kind: "failed", name, message, stack });
+    reportError("failed", thrown);
   }
 };

@@ -1,6 +1,5 @@
-import type { Clock } from "../base/clock";
 import type { Task, TaskRunner } from "./task";
-import { TaskThread } from "./thread";
+import { TaskThread, type ThreadHost } from "./thread";
 
 export interface PoolLimits {
   readonly taskThreads: number;
@@ -16,10 +15,9 @@ export class TaskPool implements TaskRunner {
 
   constructor(
     private readonly limits: PoolLimits,
-    entryPoint: URL,
-    clock: Clock,
+    host: ThreadHost,
   ) {
-    this.threads = Array.from({ length: limits.taskThreads }, () => new TaskThread(entryPoint, clock));
+    this.threads = Array.from({ length: limits.taskThreads }, () => new TaskThread(host));
     this.idle = [...this.threads];
   }
 

@@ -6,16 +6,19 @@ import type { Task } from "./task";
 /** For a new thread to start and import the task's module, which is not the task's own time. */
 const LOAD_TIMEOUT_MS: number = 30_000;
 
+export interface ThreadHost {
+  readonly entryPoint: URL;
+  readonly clock: Clock;
+  readonly onStrayError: (error: Error) => void;
+}
+
 /** One long-lived worker that runs one task at a time. A worker that hangs or dies is replaced at the next task. */
 export class TaskThread {
   private worker: Worker | undefined;
   private current: (PromiseWithResolvers<unknown> & { readonly task: Task }) | undefined;
   private cancelTimeout: Cancel | undefined;
 
-  constructor(
-    private readonly entryPoint: URL,
-    private readonly clock: Clock,
-  ) {}
+  constructor(private readonly host: ThreadHost) {}
 
   async run(task: Task, args: unknown[]): Promise<unknown> {
     this.worker ??= this.startWorker();
@@ -38,7 +41,7 @@ export class TaskThread {
   }
 
   private startWorker(): Worker {
-    const worker = new Worker(this.entryPoint);
+    const worker = new Worker(this.host.entryPoint);
     const lost = (cause: string): void => {
       if (worker === this.worker) this.kill(new Error(`the task's thread ${cause}`));
     };
@@ -52,14 +55,19 @@ export class TaskThread {
 
   private receive(report: TaskReport): void {
     const { current } = this;
-    if (current === undefined) return;
-    if (report.kind === "started") this.limitTo(current.task.timeoutMs);
-    else if (report.kind === "done") current.resolve(report.result);
-    else current.reject(Object.assign(new Error(report.message), { name: report.name, stack: report.stack }));
+    if (report.kind === "started") {
+      if (current) this.limitTo(current.task.timeoutMs);
+    } else if (report.kind === "done") {
+      current?.resolve(report.result);
+    } else {
+      const error = Object.assign(new Error(report.message), { name: report.name, stack: report.stack });
+      if (report.kind === "stray") this.host.onStrayError(error);
+      else current?.reject(error);
+    }
   }
 
   private limitTo(timeoutMs: number): void {
     this.cancelTimeout?.();
-    this.cancelTimeout = this.clock.after(timeoutMs, () => this.kill(new TimeoutError(timeoutMs)));
+    this.cancelTimeout = this.host.clock.after(timeoutMs, () => this.kill(new TimeoutError(timeoutMs)));
   }
 }

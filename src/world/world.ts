@@ -86,8 +86,7 @@ export class World {
   /** To everyone who sees `about`, its own client included. */
   sendNearby(about: Entity, id: number, body: Uint8Array): void {
     const message: Message = { id, body, about };
-    if (about.cell === undefined && about.viewer) this.mail.post(about.viewer, message);
-    for (const cell of about.cell?.around ?? about.grid.cellsInSightOf(about.x, about.z)) {
+    for (const cell of about.cell?.around ?? []) {
       for (const player of cell.players) if (maySee(player, about)) this.mail.post(player.viewer, message);
     }
   }

@@ -44,6 +44,19 @@ describe("a teleport", () => {
     }
   });
 
+  test("from a move rule, or while one awaits, is not undone by that move", async () => {
+    const { playerAt, clock, wait, game } = await start((game) => {
+      game.onWorldSetup(() => game.createZone("cave"));
+      game.onMove((player, to) =>
+        to.x > 300 ? player.enter(game.zone("cave"), { x: 90, z: 90 }) : to.x > 200 ? wait(100) : undefined,
+      );
+    });
+    const [traveller, slow] = [await playerAt(301, 100), await playerAt(201, 100)];
+    slow.player.teleport({ x: 400, z: 400 });
+    await clock.advance(100);
+    expect([traveller.player.zone, traveller.position.x, slow.position.x]).toEqual([game.zone("cave"), 90, 400]);
+  });
+
   test("does not trip the top speed", async () => {
     const { server, clock, warnings } = await start(undefined, { topSpeed: 10 });
     const client = await server.connect();
@@ -57,7 +70,10 @@ describe("a teleport", () => {
 
 describe("top speed", () => {
   async function runner() {
-    const started = await start(undefined, { topSpeed: 10, world: { minX: 0, maxX: 10_000 } });
+    const started = await start((game) => game.on(1001, () => started.wait(8000)), {
+      topSpeed: 10,
+      world: { minX: 0, maxX: 10_000 },
+    });
     const client = await started.server.connect();
     let x = client.position.x;
     /** Ten moves a second, which arrive in bunches. Returns how far the server's position falls short. */
@@ -87,6 +103,12 @@ describe("top speed", () => {
     await clock.advance();
     expect([client.position.x, client.player.position.x]).toEqual([184.5, 184.5]);
     expect(warnings()).toMatchObject([{ message: "rejected a move: over the player's top speed" }]);
+  });
+
+  test("judges moves by when they came, not by when a slow handler let them through", async () => {
+    const { client, run, warnings } = await runner();
+    client.send(1001, new Uint8Array());
+    expect([await run(10, 10), warnings()]).toEqual([0, []]);
   });
 
   test("catches a steady cheat", async () => {
@@ -133,6 +155,11 @@ describe("walkTo", () => {
     orcs[1].teleport({ x: 100, z: 100 });
     orcs[2].despawn();
     await clock.advance(500);
+    expect(arrivals).toBe(0);
+
+    orcs[0].walkTo(orcs[0].position, 1, () => orcs[1].stop());
+    orcs[1].walkTo(orcs[1].position, 1, () => arrivals++);
+    await clock.advance(50);
     expect(arrivals).toBe(0);
 
     const patrol = () => orcs[0].walkTo(orcs[0].position, 1, () => ++arrivals && patrol());

@@ -1,7 +1,8 @@
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { FakeClock } from "ninegrid";
 import { HitSchema } from "../fixtures/gen/spells_pb";
-import { games, Orc, texts } from "../support/game";
+import { failure, games, Orc, texts } from "../support/game";
 
 const start = games();
 const source = readFileSync(import.meta.path, "utf8").split("\n");
@@ -74,4 +75,47 @@ test("a fault on every tick cannot flood the log", async () => {
   const { clock, warnings } = await start((game) => game.onTick(faults.throws));
   await clock.advance(9000);
   expect(warnings()).toHaveLength(10);
+});
+
+test("a slip in an argument throws at the call, or changes nothing", async () => {
+  const { game, playerAt } = await start();
+  const { player } = await playerAt(100, 100);
+  expect(() => game.to(player)).toThrow(TypeError);
+  expect(() => game.mainZone.spawn(Orc, { x: 1, z: 1 }, { visible: "none" })).toThrow('"visible" is not one of');
+  expect(() => player.send(HitSchema, { damge: 5 })).toThrow('spells.Hit has no field "damge"');
+  expect(() => game.log("hello")).toThrow("takes a level first");
+  expect(() => Object.assign(game.mainZone.map, { maxX: 0 })).toThrow(TypeError);
+  player.groups.add("mods");
+  expect([player.groups.size, (await playerAt(100, 100)).player.groups.size]).toEqual([0, 0]);
+});
+
+test("a game's own log lines are all kept", async () => {
+  const { game, lines } = await start();
+  for (let count = 0; count < 50; count++) game.log("info", "trade");
+  expect(lines).toHaveLength(50);
+});
+
+test("a log that throws does not stop the ticks", async () => {
+  using complaints = spyOn(console, "error").mockImplementation(() => {});
+  let ticks = 0;
+  const log = (level) => level === "error" && JSON.stringify(5n);
+  const { clock } = await start((game) => game.onTick(() => ++ticks && faults.throws()), { log });
+  await clock.advance(250);
+  expect([ticks, complaints.mock.calls.length]).toEqual([5, 5]);
+});
+
+test("set-up may wait on a timer, and one that hangs frees its zone's name", async () => {
+  const clock = new FakeClock();
+  const setUp = (game) => {
+    game.onWorldSetup(() => new Promise((resolve) => game.after(100, resolve)));
+    game.onZoneSetup("limbo", () => new Promise(() => {}));
+  };
+  const [{ game, warnings }] = await Promise.all([start(setUp, { clock }), clock.advance(100)]);
+  const creation = failure(game.createZone("a", { type: "limbo" }));
+  await clock.advance(60_000);
+  expect([await creation, ...warnings()]).toMatchObject([
+    { message: 'the zone "a" could not be set up' },
+    { error: { name: "TimeoutError" } },
+  ]);
+  expect((await game.createZone("a")).exists).toBe(true);
 });

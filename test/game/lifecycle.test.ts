@@ -72,6 +72,8 @@ describe("join", () => {
       game.onJoin((player) => {
         if (player.id !== 2) return;
         player.announce("a secret");
+        player.say("here I am");
+        player.act(1);
         return refuse();
       });
       game.onLeave((player) => left.push(player.id));
@@ -85,6 +87,23 @@ describe("join", () => {
     expect([refused.take(), refused.state]).toEqual([[{ type: "chat", pid: 0, text }], "closed"]);
     expect([witness.take(), left]).toEqual([[{ type: "chat", pid: 1, text: "private" }], []]);
     expect((await playerAt(100, 100)).id).toBe(3);
+  });
+
+  test("what it says and does goes out as it appears, to those who may then see it", async () => {
+    const { playerAt, clock } = await start((game) => {
+      game.onJoin(async (player) => {
+        player.say("hello");
+        player.act(1);
+        await new Promise(setImmediate);
+        if (player.id === 3) player.visibility = "none";
+      });
+    });
+    const [witness] = [await playerAt(184, 158), await playerAt(184, 158), await playerAt(184, 158)];
+    await clock.advance();
+    expect([witness.chat, witness.actions]).toMatchObject([
+      [{ from: 1 }, { from: 2 }],
+      [{ from: 1 }, { from: 2 }],
+    ]);
   });
 
   test("connect rejects with the reason", async () => {
@@ -139,6 +158,37 @@ describe("leave", () => {
     expect(order).toEqual(["join", "chat", "chat", "leave"]);
   });
 
+  test("but not for ever", async () => {
+    let handled = 0;
+    const { playerAt, clock, wait } = await start((game) => game.on(1001, () => wait(4000).then(() => handled++)));
+    const client = await playerAt(100, 100);
+    for (let count = 0; count < 100; count++) client.send(1001, new Uint8Array());
+    client.close();
+    await clock.advance(12_000);
+    expect([handled, client.player.exists]).toEqual([3, false]);
+  });
+
+  test("comes after what the player had been told", async () => {
+    const order: string[] = [];
+    const { playerAt, clock } = await start((game) => {
+      game.onTold(HitSchema, () => order.push("told"));
+      game.onLeave(() => order.push("leave"));
+    });
+    const client = await playerAt(100, 100);
+    client.close();
+    client.player.tell(HitSchema, {});
+    await clock.advance();
+    expect(order).toEqual(["told", "leave"]);
+  });
+
+  test("a kick stops the message that it came in", async () => {
+    const { playerAt, clock } = await start((game) => game.onChat((player) => player.kick()));
+    const [rude, witness] = [await playerAt(100, 100), await playerAt(100, 100)];
+    rude.say("a slur");
+    await clock.advance();
+    expect(witness.chat).toEqual([]);
+  });
+
   test("a kick closes at once and skips what waits, but the running handler finishes before leave", async () => {
     const order: string[] = [];
     const { playerAt, clock, wait } = await start((game) => {
@@ -165,6 +215,7 @@ describe("leave", () => {
     gone.close();
     await clock.advance();
     const { player } = gone;
+    expect([...game.group("guild").recipients()]).toEqual([]);
     player.teleport({ x: 101, z: 101 });
     player.joinGroup("guild");
     player.say("boo");
@@ -197,16 +248,32 @@ describe("shutdown", () => {
     ]);
   });
 
-  test("gives up on a hook or a handler that hangs, and still runs leave", async () => {
-    let left = 0;
-    const { playerAt, server, clock, warnings } = await start((game) => {
+  test("gives up on a hook or a handler that hangs, with no help from the fake clock, and still awaits leave", async () => {
+    let saved = 0;
+    const setUp = (game) => {
       game.onShutdown(() => new Promise(() => {}));
       game.on(1001, () => new Promise(() => {}));
-      game.onLeave(() => left++);
-    });
+      game.onLeave(() => new Promise(setImmediate).then(() => saved++));
+    };
+    const { playerAt, server, clock, warnings } = await start(setUp, { shutdownTimeoutMs: 100 });
     (await playerAt(100, 100)).send(1001, new Uint8Array());
-    await Promise.all([server.stop(), clock.advance(6000)]);
-    expect([left, warnings().length]).toEqual([1, 2]);
+    await server.stop();
+    expect(saved).toBe(1);
+    await clock.advance(60_000);
+    expect(warnings()).toHaveLength(2);
+  });
+
+  test("a join that finishes after it shows no one", async () => {
+    const joined = Promise.withResolvers();
+    const { engine, connect, flush } = await simulate({
+      game: defineGame((game) => game.onJoin(() => joined.promise)),
+      shutdownTimeoutMs: 1,
+    });
+    connect();
+    await engine.stop();
+    joined.resolve();
+    await flush();
+    expect(engine.runtime.zones.main.grid.cellCount).toBe(0);
   });
 });
 

@@ -262,3 +262,36 @@ test("the default rules can be filtered, replaced or turned off, one by one", as
   ]);
   expect([b.actions, b.view.get(a.id)?.x]).toEqual([[], 101]);
 });
+
+test("a handler's rate is for each player, and a skipped request is answered", async () => {
+  const { playerAt, clock } = await start((game) =>
+    game.onRequest(AskSchema, AnswerSchema, () => ({}), { perSecond: 2 }),
+  );
+  const [eager, other] = [await playerAt(100, 100), await playerAt(100, 100)];
+  const ask = (client) =>
+    client.request(AskSchema, AnswerSchema, {}).then(
+      () => "ok",
+      ({ reason }) => reason,
+    );
+  expect(await Promise.all([eager, eager, eager, eager, other].map(ask))).toEqual(["ok", "ok", "ok", "refused", "ok"]);
+  await clock.advance(500);
+  expect(await ask(eager)).toBe("ok");
+});
+
+test("middleware and a handler share one time limit", async () => {
+  const { playerAt, clock, wait } = await start((game) => {
+    game.use([AskSchema], () => wait(300));
+    game.onRequest(AskSchema, AnswerSchema, () => wait(300).then(() => ({})), { timeoutMs: 500 });
+  });
+  const answer = failure((await playerAt(100, 100)).request(AskSchema, AnswerSchema, {}));
+  await clock.advance(600);
+  expect(await answer).toMatchObject({ reason: "timeout" });
+});
+
+test("what an action rule happens to return is not the action", async () => {
+  const { playerAt, clock } = await start((game) => game.onAction(() => [].push(0)));
+  const client = await playerAt(100, 100);
+  client.act(77);
+  await clock.advance();
+  expect(client.actions).toMatchObject([{ action: 77 }]);
+});

@@ -30,7 +30,7 @@ test("late ticks catch up without drift, until they are more than a second behin
   };
   const { log, warnings } = recordLog();
   const ticks: number[] = [];
-  new Ticker(clock, 50, log, (tick) => ticks.push(tick) > 0).start();
+  new Ticker(clock, 50, log, (tick) => ticks.push(tick) > 0).wake();
   const deadlines = [57, 220, 220, 220, 5010].map((firesAtMs) => {
     nowMs = firesAtMs;
     next.task();

@@ -4,10 +4,10 @@ import type { Kind } from "../../api/kinds";
 import type { Audience } from "../../api/values";
 import type { Zone, ZoneOptions } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
-import type { Log } from "../../base/log";
+import { LOG_LEVELS, type LogFields, type LogLevel } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
-import { checkText } from "../arguments";
+import { checkKeys, checkText } from "../arguments";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
 import type { NpcHandle } from "./npc";
@@ -24,21 +24,26 @@ export function createGameHandle(runtime: Runtime): Game {
 /** The half of `Game` that works on the running world. */
 class GameHandle extends Recipients {
   readonly mainZone: Zone;
-  readonly log: Log;
   private readonly timers: TimerScope;
 
   constructor(runtime: Runtime) {
     super(runtime);
     this.mainZone = runtime.zones.main;
-    this.log = runtime.log;
     this.timers = new TimerScope(runtime);
+  }
+
+  log(level: LogLevel, message: string, fields?: LogFields): void {
+    if (!LOG_LEVELS.includes(level))
+      throw new TypeError(`log takes a level first (${LOG_LEVELS.join(", ")}), not "${level}"`);
+    this.runtime.gameLog(level, checkText("a log message", message), fields);
   }
 
   now(): number {
     return this.runtime.clock.now();
   }
 
-  createZone(name: string, options: ZoneOptions = {}): Promise<Zone> {
+  async createZone(name: string, options: ZoneOptions = {}): Promise<Zone> {
+    checkKeys("createZone's options", options, ["type", "map", "destroyWhenEmptyMs"]);
     return this.runtime.zones.create(name, options);
   }
 
@@ -51,7 +56,7 @@ class GameHandle extends Recipients {
   }
 
   to(players: Iterable<EntityRef | number>): Audience {
-    const ids = Array.from(players, (player: EntityRef | number) => (typeof player === "number" ? player : player.id));
+    const ids = [...players].map((player: EntityRef | number) => (typeof player === "number" ? player : player.id));
     return new PlayerList(this.runtime, new Set(ids));
   }
 

@@ -31,7 +31,7 @@ export class NpcHandle extends OwnedEntity {
     zone.hold(this);
     world.move(this.entity, position);
     world.setVisibility(this.entity, checkedVisibility);
-    world.show(this.entity);
+    this.appear();
   }
 
   get destination(): Position | undefined {

@@ -20,9 +20,10 @@ import type { ZoneHandle } from "./zone";
 export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipients {
   abstract readonly isPlayer: boolean;
   data: unknown;
-  // These two are made on first use, since many entities never need them.
+  // These are made on first use, since many entities never need them.
   private reference: EntityRef | undefined;
   private currentState: Message | undefined;
+  private heldUntilPresent: (() => void)[] | undefined;
   private readonly timers: TimerScope;
 
   constructor(
@@ -116,19 +117,19 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
 
   sendNearby(key: DescMessage | number, content: unknown): void {
     const { id, body } = this.runtime.catalog.encode(key, content);
-    if (this.exists) this.runtime.world.sendNearby(this.entity, id, body);
+    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, id, body));
   }
 
   act(action: number): void {
     const body = encodeAction(this.id, checkAction(action));
-    if (this.exists) this.runtime.world.sendNearby(this.entity, ClassicId.broadcast, body);
+    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, ClassicId.broadcast, body));
   }
 
   say(text: string, to?: Audience): void {
     checkText("a chat line", text);
     if (to !== undefined && !(to instanceof Recipients))
       throw new TypeError("say's audience must be a player, a group, a zone or game.to([...])");
-    if (this.exists) this.runtime.chat.say(this.entity, text, to?.recipients());
+    this.oncePresent(() => this.runtime.chat.say(this.entity, text, to?.recipients()));
   }
 
   after(delayMs: number, task: () => unknown): Cancel {
@@ -143,6 +144,12 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     return { id: this.id, kind: this.kind, zone: this.zone.name, position: this.position };
   }
 
+  /** Shows it to the world. */
+  appear(): void {
+    this.runtime.world.show(this.entity);
+    for (const action of this.heldUntilPresent?.splice(0) ?? []) action();
+  }
+
   /** Called just before each change of place that the game asks for. */
   protected abstract willMove(isJump: boolean): void;
 
@@ -152,6 +159,14 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     this.runtime.chat.forget(this.entity);
     this.currentZone.release(this);
     this.runtime.world.remove(this.entity);
+  }
+
+  /** A joining player may yet be hidden or refused, so nothing of it goes out before then. */
+  private oncePresent(action: () => void): void {
+    if (this.entity.stage === "present") action();
+    if (this.entity.stage !== "joining") return;
+    this.heldUntilPresent ??= [];
+    this.heldUntilPresent.push(action);
   }
 
   private place(point: Point, zone: ZoneHandle, isJump: boolean): void {

@@ -16,6 +16,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   readonly moveGuard: MoveGuard;
   readonly chatRate: RateLimit;
   readonly mayAct: (nowMs: number) => boolean;
+  /** When the message that is being handled came, which may be well before its turn. */
+  messageArrivedAtMs: number = 0;
   private currentPrivateState: Message | undefined;
 
   constructor(
@@ -49,7 +51,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   }
 
   get groups(): ReadonlySet<string> {
-    return this.entity.groups;
+    return new Set(this.entity.groups);
   }
 
   get topSpeed(): number {

@@ -1,11 +1,11 @@
 import type { DescMessage } from "@bufbuild/protobuf";
-import type { GameHooks, MessageKey, TimeoutOption } from "../../api/game";
+import type { GameHooks, HandlerOptions, MessageKey, TimeoutOption } from "../../api/game";
 import { defineTask, type TaskFunction } from "../../tasks/task";
-import { checkNumber, checkText } from "../arguments";
+import { checkKeys, checkNumber, checkText } from "../arguments";
 import { BUILT_IN_IDS } from "../built-in-routes";
 import { type Hook, hookOf } from "../faults";
 import { checkSchema } from "../message-catalog";
-import { handlerRoute, nameOf, type RouteSpec, requestRoute } from "../routes";
+import { handlerRoute, nameOf, type RouteSpec, rateGuard, requestRoute } from "../routes";
 import type { Runtime } from "../runtime";
 
 type Callback = (...args: unknown[]) => unknown;
@@ -23,11 +23,14 @@ export function registration(runtime: Runtime): Record<keyof GameHooks, (...args
     return (run: Callback): void => void list.push(register(what, run));
   }
 
-  function addRoute(route: RouteSpec): void {
+  function addRoute(route: RouteSpec, options: HandlerOptions = {}): void {
+    checkKeys("a handler's options", options, ["perSecond", "timeoutMs"]);
     const taken = hooks.routes.get(route.id);
     if (taken)
       throw new Error(`message id ${route.id} has two handlers, for ${taken.name} and for ${route.name}: remove one`);
-    hooks.routes.set(route.id, route);
+    const guards =
+      options.perSecond === undefined ? [] : [rateGuard(checkNumber("perSecond", options.perSecond, 0.001), runtime)];
+    hooks.routes.set(route.id, { ...route, guards, timeoutMs: timeoutOf(options, settings.handlerTimeoutMs) });
   }
 
   function idOfKey(key: MessageKey): number {
@@ -37,14 +40,14 @@ export function registration(runtime: Runtime): Record<keyof GameHooks, (...args
   }
 
   return {
-    on(key: DescMessage | number, handler: Callback): void {
-      addRoute(handlerRoute(catalog.idOf(key), key, register(`handler for ${nameOf(key)}`, handler)));
+    on(key: DescMessage | number, handler: Callback, options?: HandlerOptions): void {
+      addRoute(handlerRoute(catalog.idOf(key), key, register(`handler for ${nameOf(key)}`, handler)), options);
     },
-    onRequest(request: DescMessage, reply: DescMessage, handler: Callback, options?: TimeoutOption): void {
+    onRequest(request: DescMessage, reply: DescMessage, handler: Callback, options?: HandlerOptions): void {
       const id = catalog.idOf(checkSchema(request));
       catalog.idOf(checkSchema(reply));
       const route = requestRoute(id, request, reply, register(`handler for ${request.typeName}`, handler));
-      addRoute({ ...route, timeoutMs: timeoutOf(options, settings.handlerTimeoutMs) });
+      addRoute(route, options);
     },
     onTold(schema: DescMessage, handler: Callback): void {
       catalog.addFile(checkSchema(schema).file);

@@ -6,6 +6,7 @@ import type { Cancel } from "../../base/clock";
 import type { ZoneMap } from "../../config/settings";
 import type { WorldGrid } from "../../world/cell";
 import { hasViewer, type PlayerEntity } from "../../world/entity";
+import { checkKeys } from "../arguments";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
 import { NpcHandle } from "./npc";
@@ -42,6 +43,7 @@ export class ZoneHandle extends Recipients implements Zone {
     this.runtime.checkRunning("spawn");
     zones.checkAlive(this);
     population.checkKind(kind);
+    checkKeys("spawn's options", options, ["state", "visibility"]);
     if (population.npcCount >= settings.maxNpcs)
       throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);
     // One class serves every kind. The kind's schemas make its types true at run time.
