@@ -23,6 +23,11 @@ export interface Target {
   readonly pid: number;
 }
 
+export interface OwnServer extends Target {
+  readonly wsPort: number;
+  readonly kcpPort: number;
+}
+
 export async function buildTools(): Promise<void> {
   await $`${process.execPath} ${join(root, "scripts", "build.ts")}`.quiet();
   await $`cc -O2 -o ${crowdPath} ${join(root, "bench", "crowd.c")} -lm`;
@@ -40,7 +45,7 @@ export async function runCrowd({ port, pid }: Target, args: readonly string[]): 
 /** Runs `work` against a fresh server, then stops it. `logLines` goes on filling until then. */
 export async function withServer<Result>(
   args: readonly string[],
-  work: (target: Target, logLines: readonly string[]) => Promise<Result>,
+  work: (server: OwnServer, logLines: readonly string[]) => Promise<Result>,
 ): Promise<Result> {
   const command = [
     join(root, "dist", "ninegrid"),
@@ -60,17 +65,20 @@ export async function withServer<Result>(
     env: process.env,
   });
   const logLines: string[] = [];
-  const listening = Promise.withResolvers<number>();
+  const listening = Promise.withResolvers<OwnServer>();
   void (async (): Promise<void> => {
     for await (const text of server.stdout.pipeThrough(new TextDecoderStream())) {
       logLines.push(...text.trim().split("\n"));
-      const port = /listening on tcp:.*?:(\d+)/.exec(text)?.[1];
-      if (port) listening.resolve(Number(port));
+      if (text.includes("listening on kcp")) {
+        const portOf = (scheme: string): number =>
+          Number(new RegExp(`listening on ${scheme}:.*?:(\\d+)`).exec(logLines.join("\n"))?.[1]);
+        listening.resolve({ port: portOf("tcp"), wsPort: portOf("ws"), kcpPort: portOf("kcp"), pid: server.pid });
+      }
     }
     listening.reject(new Error("the server exited before it listened"));
   })();
   try {
-    return await work({ port: await listening.promise, pid: server.pid }, logLines);
+    return await work(await listening.promise, logLines);
   } finally {
     server.kill();
     await server.exited;

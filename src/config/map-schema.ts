@@ -33,7 +33,7 @@ export const mapSchema = mapFields.transform(
       const fault = findFault(map, axis);
       if (fault) context.addIssue({ code: "custom", ...fault });
     }
-    return map;
+    return Object.freeze({ ...map, spawn: Object.freeze(map.spawn) });
   },
 );
 

@@ -4,10 +4,11 @@ import { closest, distance } from "fastest-levenshtein";
 export function nearest(given: string, candidates: readonly string[]): string | undefined {
   const target = plain(given);
   const spellings = candidates.map(plain);
-  const best = closest(target, spellings);
-  const isClose =
-    distance(target, best) <= Math.max(2, target.length / 3) || (target.length > 3 && best.startsWith(target));
-  return isClose ? candidates[spellings.indexOf(best)] : undefined;
+  const slip = closest(target, spellings);
+  const longer = target.length > 3 ? spellings.find((spelling: string) => spelling.startsWith(target)) : undefined;
+  const best =
+    distance(target, slip) <= 2 ? slip : (longer ?? (distance(target, slip) <= target.length / 3 ? slip : ""));
+  return candidates[spellings.indexOf(best)];
 }
 
 /** Without letter case and separators. */

@@ -76,6 +76,7 @@ export const settingsFields = z.strictObject({
   chatBytesPerSecond: integer(1024, 256 * MIB).default(128 * 1024),
 
   handlerTimeoutMs: integer(1, HOUR_MS).default(10_000),
+  setupTimeoutMs: integer(1, HOUR_MS).default(60_000),
   shutdownTimeoutMs: integer(1, HOUR_MS).default(3000),
   maxNearbyRadius: decimal(0, 1e9).default(100),
   maxNpcs: integer(0, 10_000_000).default(100_000),

@@ -59,6 +59,7 @@ export interface Settings extends KcpTuning {
   readonly chatBytesPerSecond: number;
 
   readonly handlerTimeoutMs: number;
+  readonly setupTimeoutMs: number;
   readonly shutdownTimeoutMs: number;
   readonly maxNearbyRadius: number;
   readonly maxNpcs: number;

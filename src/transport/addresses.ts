@@ -1,11 +1,13 @@
-import { BlockList, isIP, SocketAddress } from "node:net";
+import { BlockList, isIP } from "node:net";
 
 /** One spelling for each address, so that limits count it once: `::ffff:1.2.3.4` is `1.2.3.4`. Undefined if it is none. */
 export function canonicalAddress(text: string): string | undefined {
   const [bare = ""] = text.split("%");
   const family = isIP(bare);
   if (family !== 6) return family === 4 ? bare : undefined;
-  return new SocketAddress({ address: bare, family: "ipv6" }).address.replace(/^::ffff:(?=\d+\.)/, "");
+  const shortest = new URL(`http://[${bare}]`).hostname.slice(1, -1);
+  const [, high, low = ""] = /^::ffff:(\w+):(\w+)$/.exec(shortest) ?? [];
+  return high ? Buffer.from(high.padStart(4, "0") + low.padStart(4, "0"), "hex").join(".") : shortest;
 }
 
 /** Whether the text is an address, or a range such as `10.0.0.0/8`. */

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import * as z from "zod";
 import { version } from "../../package.json";
 import { hex, talk } from "../support/classic";
 import { builtExecutable } from "../support/executable";
@@ -107,3 +108,47 @@ test.skipIf(process.platform === "win32")(
     }
   },
 );
+
+test("in a Zinx deployment's folder, it opens what zinx.json asks for", async () => {
+  const files = { "conf/zinx.json": '{ "Mode": "websocket", "WsPort": 0, "WsPath": "/ws", "max_conn": 5 }' };
+  const { port, log } = await serve([], { files, env: { NINEGRID_PORT: "", NINEGRID_WS_PORT: "" } });
+  expect(log().map(({ message }) => message)).toEqual([
+    expect.stringContaining('"max_conn" as MaxConn'),
+    `listening on ws://127.0.0.1:${port}/ws`,
+  ]);
+  const socket = new WebSocket(`ws://127.0.0.1:${port}/ws`);
+  const { data } = await new Promise<MessageEvent>((onmessage) => Object.assign(socket, { onmessage }));
+  expect(data.subarray(0, 10)).toEqual(hex("02000000 01000000 0801"));
+  socket.close();
+});
+
+test("config prints each setting with its origin, and hides secrets", async () => {
+  const options = {
+    files: { "ninegrid.json": '{ "tickRate": 30 }', "conf/zinx.json": '{ "MaxConn": 5 }' },
+    env: { NINEGRID_TLS_PASSPHRASE: "sesame" },
+  };
+  const { stdout } = await run(["config", "--port", "1"], options);
+  for (const row of [
+    /^port +1 +--port$/m,
+    /^tickRate +30 +.*ninegrid\.json$/m,
+    /^maxConnections +5 +MaxConn in .*zinx\.json$/m,
+    /^world\.cellX +32 +default$/m,
+  ]) {
+    expect(stdout).toMatch(row);
+  }
+  const json = (await run(["config", "--json"], options)).stdout;
+  expect(JSON.parse(json).tlsPassphrase).toEqual({ value: "(hidden)", origin: "NINEGRID_TLS_PASSPHRASE" });
+  const refusal = await run(["config"], { files: { "ninegrid.json": '{ "tlsPassphrase": ["sesame"] }' } });
+  expect([stdout + json + refusal.stderr, refusal.code]).toEqual([expect.not.stringContaining("sesame"), 1]);
+});
+
+test("config --schema gives a JSON Schema that takes sound files and refuses others", async () => {
+  const schema = z.fromJSONSchema(JSON.parse((await run(["config", "--schema"])).stdout));
+  const files = [
+    { $schema: "x", port: "off", wsOrigins: ["https://a.test"], world: { spawn: { minX: 1 } } },
+    { prot: 1 },
+    { port: 70_000 },
+    { frameLayout: "middle" },
+  ];
+  expect(files.map((file) => schema.safeParse(file).success)).toEqual([true, false, false, false]);
+});

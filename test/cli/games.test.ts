@@ -49,6 +49,19 @@ test("a game imports its own files and npm packages, and runs its own file on a 
   expect(await child.exited).toBe(0);
 });
 
+test("an error that one task leaves behind is logged, and fails no other", async () => {
+  const body = `const [first, second] = [game.task(import.meta.url, litter), game.task(import.meta.url, outlast)];
+  game.onJoin(async (player) => player.announce(await first().then(second)));`;
+  const tasks = `export const litter = () => void setTimeout(() => { throw new Error("left behind"); }, 20);
+  export const outlast = () => new Promise((resolve) => setTimeout(resolve, 20, "fine"));`;
+  const { port, log } = await serve(["game.ts"], {
+    files: { "game.ts": gameOf(body, tasks) },
+    env: { NINEGRID_TASK_THREADS: "1" },
+  });
+  expect((await SocketClient.join(port)).linesFrom(0)).toEqual(["fine"]);
+  await until(() => log().some(({ error }) => error?.message === "left behind"));
+});
+
 test("faults are logged with the game's file and line, even outside its hooks, and play goes on", async () => {
   const body = `game.on(1001, (player) => {
     setTimeout(() => { throw new Error("stray timer"); });

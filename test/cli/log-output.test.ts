@@ -7,7 +7,7 @@ function logged(isTTY: boolean) {
   const lines: string[] = [];
   const log = createLog({ isTTY, write: (line) => lines.push(line) }, "info");
   log("debug", "below the level");
-  log("warn", "chat", { player: 7, text: hostile, absent: undefined });
+  log("warn", "chat", { player: 7, gold: 5n, text: hostile, absent: undefined });
   return lines;
 }
 
@@ -20,6 +20,6 @@ test("off a terminal, a record is one line of JSON with the text intact", () => 
 
 test("on a terminal, it is one readable line in which the text can do nothing", () => {
   expect(logged(true).map((line) => line.replace(/^[\d:.]+ /, ""))).toEqual([
-    `${String.raw`WRN chat player=7 text="hi\n{\"level\":\"ERROR\"} \u001b[2J\u009b\u202e\u2028{player} %s"`}\n`,
+    `${String.raw`WRN chat player=7 gold=5n text="hi\n{\"level\":\"ERROR\"} \u001b[2J\u009b\u202e\u2028{player} %s"`}\n`,
   ]);
 });

@@ -96,6 +96,11 @@ test.each([
   [{ file: '{\n "port": 1\n "host": "a" }' }, "line 3: not valid JSON (comma expected)"],
   [{ file: '{ "port": 1 } { "port": 2 }' }, "line 1: not valid JSON"],
   [{ file: '{ "world": { "minX": 1,\n"minX": 2 } }' }, 'line 2: "minX" is set twice'],
+  [{ env: { NINEGRID_TRUSTED_PROXIES: "10.0.0.0/8, 10.0.0.0/33" } }, "each item an IP address or a range"],
+  [{ file: '{ "wsOrigins": ["play.example.com"] }' }, "each item an origin"],
+  [{ file: '{ "wsPath": "ws" }' }, 'a path that starts with "/"'],
+  [{ file: '{ "proxyProtocol": true }' }, "needs trustedProxies"],
+  [{ flags: { port: "9000" } }, "wsPort (left at its default) must differ from port"],
   [{ file: "[]" }, "must hold one object"],
   [{ file: "" }, "must hold one object"],
 ])("%j is refused with its cause", (sources, message) => {

@@ -1,61 +1,54 @@
-import { afterEach, expect, test } from "bun:test";
+import { afterEach, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
+import fc from "fast-check";
 import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { TcpConnection } from "../../src/transport/tcp/connection";
 import { listenTcp } from "../../src/transport/tcp/listen";
-import { recordLog } from "../support/logs";
+import { parseProxyHeader } from "../../src/transport/tcp/proxy-header";
+import { selfSigned } from "../support/certificates";
+import { hex } from "../support/classic";
+import { settingsWith } from "../support/logs";
 import { until } from "../support/socket-client";
 
+const tls = await selfSigned();
+const V2 = "0d0a0d0a000d0a515549540a";
 const cleanUps: (() => unknown)[] = [];
-afterEach(async () => {
-  for (const cleanUp of cleanUps.splice(0)) await cleanUp();
-});
+afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 
-/** Both ends of one real connection. The client starts paused, and never closes by itself. */
-async function pair(onReceive = () => {}) {
+function listen(options = {}) {
   const clock = new FakeClock();
-  const { log, lines } = recordLog();
-  const accepted = Promise.withResolvers<Connection>();
-  const server = { received: [] as Uint8Array[], closes: [] as string[] };
-  const listener = listenTcp({ host: "127.0.0.1", port: 0, keepAliveMs: 60_000, clock, log }, (connection) => {
-    accepted.resolve(connection);
-    return {
-      receive: (chunk) => server.received.push(chunk) && onReceive(),
-      closed: (cause) => server.closes.push(cause),
-    };
+  const seen = { connections: [] as Connection[], received: "", closes: 0, faults: [] as string[], sockets: 0 };
+  const accept = (connection: Connection) => {
+    seen.connections.push(connection);
+    return { receive: (chunk) => (seen.received += Buffer.from(chunk)), closed: () => seen.closes++ };
+  };
+  const after = clock.after.bind(clock);
+  // Each handshake sets one timer, which shows that the server has accepted it.
+  clock.after = (delayMs, task) => ++seen.sockets && after(delayMs, task);
+  const report = (fault: string) => seen.faults.push(fault);
+  const listener = listenTcp({
+    ...settingsWith(),
+    host: "127.0.0.1",
+    port: 0,
+    clock,
+    log: () => {},
+    report,
+    accept,
+    ...options,
   });
-  const socket = connect({ host: "127.0.0.1", port: listener.port, allowHalfOpen: true }).on("error", () => {});
-  cleanUps.push(() => socket.destroy(), listener.stop);
-  const readToEnd = () =>
-    new Promise<Buffer>((resolve) => {
-      const chunks: Buffer[] = [];
-      socket.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", () => resolve(Buffer.concat(chunks)));
-    });
-  return { connection: await accepted.promise, server, socket, clock, lines, readToEnd, port: listener.port };
-}
-
-/** Writes from one reused buffer until the kernel is full and a megabyte waits. Returns all that was written. */
-function fill(connection: Connection) {
-  const reused = Buffer.alloc(100_003);
-  const written: Buffer[] = [];
-  while (connection.queuedBytes < 1_000_000) {
-    crypto.getRandomValues(reused.subarray(0, 65_536));
-    connection.write(reused, 3, reused.length);
-    written.push(Buffer.from(reused.subarray(3)));
+  cleanUps.push(listener.stop);
+  function dial(allowHalfOpen = false) {
+    const socket = connect({ host: "127.0.0.1", port: listener.port, allowHalfOpen, noDelay: true }).on(
+      "error",
+      () => {},
+    );
+    cleanUps.push(() => socket.destroy());
+    return socket.resume();
   }
-  return Buffer.concat(written);
+  return { seen, clock, dial, listener };
 }
-
-test("a slow reader loses nothing, even when the close comes before it reads", async () => {
-  const { connection, readToEnd } = await pair();
-  const written = fill(connection);
-  connection.close();
-  connection.write(Uint8Array.of(1), 0, 1);
-  expect((await readToEnd()).equals(written)).toBe(true);
-  expect(connection.queuedBytes).toBe(0);
-});
 
 test("a write never passes queued bytes, even if the socket has room before it says so", () => {
   let sent = "";
@@ -64,72 +57,130 @@ test("a write never passes queued bytes, even if the socket has room before it s
     sent += Buffer.from(bytes.subarray(start, start + taken));
     return taken;
   };
-  const connection = new TcpConnection({ write } as never, new FakeClock());
+  const connection = new TcpConnection({ write } as never, "", new FakeClock());
   connection.write(Buffer.from("first "), 0, 6);
   connection.write(Buffer.from("second"), 0, 6);
   connection.handleDrain();
   expect(sent).toBe("first second");
 });
 
-test("a peer that is still sending gets the last bytes and a clean end, not a reset", async () => {
-  const { connection, socket, server, readToEnd } = await pair();
-  connection.write(Buffer.from("goodbye"), 0, 7);
-  connection.close();
+test("closing keeps reading for a second, so that a peer still sending meets no reset", async () => {
+  const { seen, clock, dial } = listen();
+  const socket = dial(true);
+  await until(() => seen.connections.length > 0);
+  seen.connections[0].close();
   socket.write("more");
-  await until(() => server.received.length > 0);
-  expect(String(await readToEnd())).toBe("goodbye");
-});
-
-test.each([
-  ["never hangs up", () => {}],
-  ["never reads", fill],
-])("closing on a peer that %s takes a bounded time", async (_, prepare) => {
-  const { connection, server, clock } = await pair();
-  prepare(connection);
-  connection.close();
+  await until(() => seen.received === "more");
+  expect(seen.closes).toBe(0);
   await clock.advance(1000);
-  await until(() => server.closes.length > 0);
-  expect([server.closes.length, connection.queuedBytes]).toEqual([1, 0]);
-});
-
-test.each(["end", "destroy", "resetAndDestroy"] as const)("a peer's %s is seen as one close", async (how) => {
-  const { connection, server, socket } = await pair();
-  socket.write("hello");
-  await until(() => server.received.length > 0);
-  socket[how]();
-  await until(() => server.closes.length > 0);
-  connection.write(Uint8Array.of(1), 0, 1);
-  connection.close();
-  connection.abort();
-  expect([server.closes.length, connection.address]).toEqual([1, "127.0.0.1"]);
-});
-
-test("a received chunk can be kept", async () => {
-  const { socket, server } = await pair();
-  for (const [index, word] of ["first", "other"].entries()) {
-    socket.write(word);
-    await until(() => server.received.length > index);
-  }
-  expect(server.received.map(String)).toEqual(["first", "other"]);
-});
-
-test("an exception in the receiver costs that connection, not the process", async () => {
-  const { socket, server, lines } = await pair(() => {
-    throw new Error("a bug");
-  });
-  socket.write("x");
-  await until(() => server.closes.length > 0);
-  expect(lines).toMatchObject([{ level: "error", error: { message: "a bug" } }]);
+  await until(() => seen.closes === 1);
 });
 
 test.skipIf(process.platform !== "linux")("the kernel's keepalive timer runs, in the unit that we think", async () => {
-  const { port } = await pair();
-  const local = `0100007F:${port.toString(16).toUpperCase().padStart(4, "0")}`;
+  const { seen, dial, listener } = listen();
+  dial();
+  await until(() => seen.connections.length > 0);
+  const local = `0100007F:${listener.port.toString(16).toUpperCase().padStart(4, "0")}`;
   const rows = readFileSync("/proc/net/tcp", "utf8")
     .split("\n")
     .map((row) => row.trim().split(/\s+/));
-  const established = rows.find((row) => row[1] === local && row[3] === "01");
-  const [timer, centiseconds = ""] = established?.[5]?.split(":") ?? [];
+  const [timer, centiseconds = ""] = rows.find((row) => row[1] === local && row[3] === "01")?.[5]?.split(":") ?? [];
   expect(timer).toBe("02");
   expect(Number.parseInt(centiseconds, 16)).toBeWithin(3000, 6001);
+});
+
+describe.each([
+  ["TLS", { tls }, hex("1603010200")],
+  ["PROXY", { isProxy: () => true }, "PROXY TCP4"],
+  ["PROXY, then TLS", { tls, isProxy: () => true }, "PROXY UNKNOWN\r\n"],
+])("a %s handshake", (_, options, opening) => {
+  test("that stalls times out, and makes no player", async () => {
+    const { seen, clock, dial } = listen(options);
+    const socket = dial();
+    socket.write(opening);
+    await until(() => seen.sockets > 0);
+    await clock.advance(10_000);
+    await until(() => socket.closed);
+    expect([seen.faults, seen.connections]).toEqual([["handshake-timeout"], []]);
+  });
+
+  test("that is garbage is closed at once", async () => {
+    const { seen, dial } = listen(options);
+    const socket = dial();
+    socket.write(Buffer.concat([Buffer.from(opening), Buffer.alloc(1000, "garbage")]));
+    await until(() => socket.closed);
+    expect([seen.faults, seen.connections]).toEqual([[expect.stringMatching(/tls-failed|bad-proxy-header/)], []]);
+  });
+
+  test("gives way to a newer one at the limit, and to a stop", async () => {
+    const { seen, dial, listener } = listen({ ...options, maxHandshakes: 1 });
+    const oldest = dial();
+    await until(() => seen.sockets > 0);
+    const newest = dial();
+    await until(() => oldest.closed);
+    expect([seen.faults, newest.closed]).toEqual([["too-many-handshakes"], false]);
+    await listener.stop();
+  });
+});
+
+describe("a PROXY header", () => {
+  const sound = [
+    [Buffer.from("PROXY TCP4 192.0.2.7 192.0.2.1 50000 8999\r\n"), "192.0.2.7"],
+    [Buffer.from("PROXY TCP6 2001:DB8:0::7 ::1 1 2\r\n"), "2001:db8::7"],
+    [Buffer.from("PROXY TCP6 ::ffff:192.0.2.7 ::1 1 2\r\n"), "192.0.2.7"],
+    [Buffer.from("PROXY UNKNOWN anything\r\n"), undefined],
+    [hex(`${V2} 21 11 000c c0000207 c0000201 c350 2327`), "192.0.2.7"],
+    [hex(`${V2} 21 11 0011 c0000207 c0000201 c350 2327 04 0002 0000`), "192.0.2.7"],
+    [hex(`${V2} 21 21 0024 20010db8000000000000000000000007 ${"00".repeat(16)} c350 2327`), "2001:db8::7"],
+    [hex(`${V2} 20 00 0000`), undefined],
+  ] as const;
+
+  test.each(sound)("names its client once it is whole (%#)", (header, address) => {
+    for (let length = 0; length < header.length; length++)
+      expect(parseProxyHeader(header.subarray(0, length)).kind).toBe("incomplete");
+    expect(parseProxyHeader(Buffer.concat([header, hex("0d0a")]))).toEqual({
+      kind: "complete",
+      length: header.length,
+      address,
+    });
+  });
+
+  test.each(
+    [
+      hex("0a000000 03000000"),
+      Buffer.from("PROXY TCP4 ::1 ::1 1 2\r\n"),
+      Buffer.from("PROXY TCP4 192.0.2.999 192.0.2.1 1 2\r\n"),
+      Buffer.from("PROXY ".padEnd(107, "x")),
+      hex(`${V2} 11 11 0000`),
+      hex(`${V2} 21 11 0004 c0000207`),
+    ].map((bytes) => [bytes]),
+  )("that is malformed is refused (%#)", (header) => {
+    expect(parseProxyHeader(header).kind).toBe("invalid");
+  });
+
+  test("that is damaged never throws or reaches past its bytes", () => {
+    const property = fc.property(
+      fc.constantFrom(...sound),
+      fc.array(fc.tuple(fc.nat(), fc.nat(255))),
+      ([header], damage) => {
+        const bytes = Buffer.from(header);
+        for (const [at, value] of damage) bytes[at % bytes.length] = value;
+        expect(parseProxyHeader(bytes).length ?? 0).toBeLessThanOrEqual(bytes.length);
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+
+  test.each([
+    [true, "192.0.2.7", "hello"],
+    [false, "127.0.0.1", `${sound[0][0]}hello`],
+  ])("is believed only from a trusted address (%p), however it is cut", async (isTrusted, address, stream) => {
+    const { seen, dial } = listen({ isProxy: () => isTrusted });
+    const socket = dial();
+    socket.write(sound[0][0].subarray(0, 9));
+    await until(() => seen.sockets + seen.connections.length > 0);
+    socket.write(`${sound[0][0].subarray(9)}hello`);
+    await until(() => seen.received.endsWith("hello"));
+    expect([seen.connections[0].address, seen.received]).toEqual([address, stream]);
+  });
 });

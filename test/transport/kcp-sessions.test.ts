@@ -1,0 +1,193 @@
+import { describe, expect, test } from "bun:test";
+import { FakeClock } from "ninegrid";
+import { systemClock } from "../../src/base/clock";
+import type { Connection } from "../../src/transport/connection";
+import { Conversation } from "../../src/transport/kcp/conversation";
+import { KcpEndpoint } from "../../src/transport/kcp/endpoint";
+import { Outbox } from "../../src/transport/kcp/outbox";
+import { parseDatagram } from "../../src/transport/kcp/segment";
+import { hex } from "../support/classic";
+import { settingsWith } from "../support/logs";
+import { until } from "../support/socket-client";
+
+const settings = settingsWith();
+const HOME = { host: "192.0.2.7", port: 5000 };
+
+/** An endpoint on a fake clock, whose every player is greeted. Datagrams reach whichever client last took a port. */
+function network() {
+  const clock = new FakeClock();
+  const players: { connection: Connection; heard: string; closed?: string }[] = [];
+  const sent: Uint8Array[] = [];
+  const clients = new Map<number, (datagram: Uint8Array) => void>();
+  const endpoint = new KcpEndpoint({
+    ...settings,
+    clock,
+    secret: Uint8Array.of(1),
+    transmit: (datagram, { port }) => sent.push(datagram) && clock.after(5, () => clients.get(port)?.(datagram)),
+    accept(connection) {
+      const player = { connection, heard: "" };
+      players.push(player);
+      connection.write(Buffer.from("welcome"), 0, 7);
+      return {
+        receive: (chunk) => (player.heard += Buffer.from(chunk)),
+        closed: (cause) => Object.assign(player, { closed: cause }),
+      };
+    },
+  });
+
+  function client(conv: number, opening: string | undefined = "hello", from = HOME) {
+    const kcp = new Conversation(conv, settings);
+    const self = { kcp, heard: "", sent: [] as Uint8Array[], vanish: () => clients.delete(from.port) };
+    function pump() {
+      for (const datagram of kcp.poll(clock.now())) self.sent.push(datagram) && endpoint.receive(datagram, from);
+    }
+    function hear(datagram: Uint8Array) {
+      const segments = parseDatagram(datagram);
+      if (segments?.[0].conv === conv) self.heard += Buffer.concat(kcp.handle(segments, clock.now()));
+      pump();
+    }
+    const tick = () => clients.get(from.port) === hear && [pump(), clock.after(100, tick)];
+    clients.set(from.port, hear);
+    if (opening) kcp.send(Buffer.from(opening));
+    else kcp.probe();
+    tick();
+    return self;
+  }
+  return { clock, endpoint, players, sent, client };
+}
+
+describe("a session starts", () => {
+  test.each(["hello", ""])("once its peer has answered, and its opening (%j) is not lost", async (opening) => {
+    const { client, clock, players } = network();
+    const alice = client(1, opening);
+    expect(players).toEqual([]);
+    await clock.advance(500);
+    expect([alice.heard, players]).toMatchObject([
+      "welcome",
+      [{ heard: opening, connection: { address: "192.0.2.7" } }],
+    ]);
+  });
+
+  test("not for an address that never answers, which is sent no more than it sent", async () => {
+    const { client, clock, players, sent } = network();
+    const spoofed = client(1, "");
+    spoofed.vanish();
+    await clock.advance(60_000);
+    expect([players, sent.map(({ length }) => length), spoofed.sent.map(({ length }) => length)]).toEqual([
+      [],
+      [24],
+      [24],
+    ]);
+  });
+
+  test.each([
+    ["nothing", ""],
+    ["noise", "ab".repeat(100)],
+    ["a short segment", "01000000 51 00 2000 00000000 00000000 00000000 05000000 68"],
+    ["data from mid-stream", "01000000 51 00 2000 00000000 05000000 00000000 01000000 68"],
+    ["data from one who has heard a stream", "01000000 51 00 2000 00000000 00000000 03000000 01000000 68"],
+    ["a guessed echo", "01000000 52 00 2000 78563412 000000c0 00000000 00000000"],
+  ])("not for %s, which gets no answer", async (_, stray) => {
+    const { endpoint, clock, players, sent } = network();
+    endpoint.receive(hex(stray), HOME);
+    await clock.advance(1000);
+    expect([players, sent]).toEqual([[], []]);
+  });
+
+  test("not for an echo from another address", async () => {
+    const { client, clock, endpoint, players } = network();
+    const alice = client(1);
+    await clock.advance(500);
+    for (const datagram of alice.sent) endpoint.receive(datagram, { ...HOME, port: 5001 });
+    expect(players).toHaveLength(1);
+  });
+
+  test.each([0, 5000, 60_000])(
+    "not for late copies of an ended one's datagrams, %d ms on, nor for its living peer",
+    async (lateMs) => {
+      const { client, clock, endpoint, players } = network();
+      const alice = client(1);
+      await clock.advance(500);
+      players[0].connection.close();
+      await clock.advance(lateMs);
+      for (const datagram of [...alice.sent]) endpoint.receive(datagram, HOME);
+      alice.kcp.send(Buffer.from("anyone?"));
+      await clock.advance(5000);
+      expect(players).toMatchObject([{ closed: "connection closed" }]);
+    },
+  );
+});
+
+describe("an address's conversation", () => {
+  test.each([2, 1])("is replaced by a proven new one, numbered %d", async (conv) => {
+    const { client, clock, players } = network();
+    client(1);
+    await clock.advance(500);
+    const restarted = client(conv, "again");
+    await clock.advance(500);
+    expect([restarted.heard, players]).toMatchObject([
+      "welcome",
+      [{ closed: expect.stringContaining("replaced") }, { heard: "again" }],
+    ]);
+  });
+
+  test("is not disturbed by an unproven one, or by late copies of its own or an older one's datagrams", async () => {
+    const { client, clock, endpoint, players } = network();
+    const older = client(1);
+    await clock.advance(500);
+    const current = client(2);
+    await clock.advance(500);
+    const unproven = hex("09000000 51 00 2000 00000000 00000000 00000000 01000000 68");
+    for (const datagram of [unproven, ...older.sent, ...current.sent]) endpoint.receive(datagram, HOME);
+    current.kcp.send(Buffer.from(" still"));
+    await clock.advance(500);
+    expect(players.map(({ heard, closed }) => [heard, closed !== undefined])).toEqual([
+      ["hello", true],
+      ["hello still", false],
+    ]);
+    expect(current.heard).toBe("welcome");
+  });
+});
+
+test("a silent live peer stays for an hour, and a vanished one times out", async () => {
+  const { client, clock, players, sent } = network();
+  client(1);
+  const doomed = client(2, "hello", { ...HOME, port: 5001 });
+  await clock.advance(500);
+  doomed.vanish();
+  await clock.advance(19_000);
+  expect(players[1].closed).toBeUndefined();
+  await clock.advance(2000);
+  expect(players[1].closed).toContain("timed out");
+  await clock.advance(3_600_000);
+  expect([players[0].closed, sent.length < 1000]).toEqual([undefined, true]);
+});
+
+test("one peer's departure never costs another a datagram", async () => {
+  const received: number[] = [];
+  const open = (data = (_: unknown, bytes: Uint8Array) => void received.push(bytes[0])) =>
+    Bun.udpSocket({ hostname: "127.0.0.1", socket: { data, error() {} } });
+  const [server, live, gone] = [await open(), await open(), await open()];
+  const [toLive, toGone] = [live, gone].map(({ port }) => ({ host: "127.0.0.1", port }));
+  gone.close();
+  const outbox = new Outbox((packets) => server.sendMany(packets), systemClock());
+  for (let count = 0; count < 200; count++) {
+    for (let dead = 0; dead < count % 4; dead++) outbox.push(Uint8Array.of(0), toGone);
+    outbox.push(Uint8Array.of(count), toLive);
+  }
+  await until(() => received.at(-1) === 199);
+  expect(received).toEqual(Array.from({ length: 200 }, (_, count) => count));
+  for (const socket of [server, live]) socket.close();
+});
+
+test("a full socket is tried again, and an address that always fails is skipped", async () => {
+  const clock = new FakeClock();
+  const sent: unknown[] = [];
+  const outbox = new Outbox(([, port]) => {
+    if (port === 0) throw new Error("EINVAL");
+    return clock.now() === 0 ? 0 : sent.push(port) && 1;
+  }, clock);
+  for (const port of [1, 0, 2]) outbox.push(Uint8Array.of(1), { host: "192.0.2.7", port });
+  await clock.advance(5);
+  expect(sent).toEqual([1, 2]);
+});
