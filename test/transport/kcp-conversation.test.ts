@@ -67,7 +67,7 @@ test("both streams arrive whole through loss, duplication and reordering up to 3
         const due = end.arriving.filter(({ atMs }) => atMs <= nowMs);
         end.arriving = end.arriving.filter(({ atMs }) => atMs > nowMs);
         for (const { datagram } of due) end.received.push(...end.kcp.handle(parseDatagram(datagram), nowMs));
-        for (const datagram of end.kcp.poll(nowMs)) {
+        for (const datagram of end.kcp.dueAtMs <= nowMs ? end.kcp.poll(nowMs) : []) {
           if (datagram.length > 1232) throw new Error("a datagram is too large");
           for (let copies = random() < duplication ? 2 : 1; copies > 0; copies--) {
             if (random() >= loss)

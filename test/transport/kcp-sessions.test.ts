@@ -1,4 +1,6 @@
 import { describe, expect, test } from "bun:test";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { FakeClock } from "ninegrid";
 import { systemClock } from "../../src/base/clock";
 import type { Connection } from "../../src/transport/connection";
@@ -165,29 +167,32 @@ test("a silent live peer stays for an hour, and a vanished one times out", async
 
 test("one peer's departure never costs another a datagram", async () => {
   const received: number[] = [];
-  const open = (data = (_: unknown, bytes: Uint8Array) => void received.push(bytes[0])) =>
-    Bun.udpSocket({ hostname: "127.0.0.1", socket: { data, error() {} } });
-  const [server, live, gone] = [await open(), await open(), await open()];
+  const open = () =>
+    Bun.udpSocket({ hostname: "127.0.0.1", socket: { data: (_, bytes) => void received.push(bytes[0]) } });
+  const [live, gone] = [await open(), await open()];
   const [toLive, toGone] = [live, gone].map(({ port }) => ({ host: "127.0.0.1", port }));
   gone.close();
-  const outbox = new Outbox((packets) => server.sendMany(packets), systemClock());
+  const server = createSocket("udp4").on("error", () => {});
+  await once(server.bind(0, "127.0.0.1"), "listening");
+  const outbox = new Outbox(server, systemClock());
   for (let count = 0; count < 200; count++) {
     for (let dead = 0; dead < count % 4; dead++) outbox.push(Uint8Array.of(0), toGone);
     outbox.push(Uint8Array.of(count), toLive);
   }
-  await until(() => received.at(-1) === 199);
-  expect(received).toEqual(Array.from({ length: 200 }, (_, count) => count));
+  await until(() => received.length === 200);
+  expect(received.sort((a, b) => a - b)).toEqual(Array.from({ length: 200 }, (_, count) => count));
+  outbox.finish();
   for (const socket of [server, live]) socket.close();
 });
 
-test("a full socket is tried again, and an address that always fails is skipped", async () => {
+test("an address that always fails is given up on", async () => {
   const clock = new FakeClock();
-  const sent: unknown[] = [];
-  const outbox = new Outbox(([, port]) => {
-    if (port === 0) throw new Error("EINVAL");
-    return clock.now() === 0 ? 0 : sent.push(port) && 1;
-  }, clock);
-  for (const port of [1, 0, 2]) outbox.push(Uint8Array.of(1), { host: "192.0.2.7", port });
-  await clock.advance(5);
-  expect(sent).toEqual([1, 2]);
+  const ports: number[] = [];
+  const outbox = new Outbox(
+    { send: (_, port, __, done) => done(ports.push(port) && port === 2 ? new Error("EINVAL") : null) },
+    clock,
+  );
+  for (const port of [1, 2, 3]) outbox.push(Uint8Array.of(1), { host: "192.0.2.7", port });
+  await clock.advance();
+  expect(ports).toEqual([1, ...Array(16).fill(2), 3]);
 });

@@ -36,6 +36,11 @@ export class KcpConnection implements Connection {
     this.startedAtMs = this.heardAtMs = host.now();
   }
 
+  /** When it next needs a poll. */
+  get dueAtMs(): number {
+    return this.hasEnded ? Number.POSITIVE_INFINITY : this.closeByMs === undefined ? this.conversation.dueAtMs : 0;
+  }
+
   get queuedBytes(): number {
     return this.hasEnded ? 0 : this.conversation.queuedBytes;
   }

@@ -32,6 +32,14 @@ export class Conversation {
     return this.sender.hasUnsent;
   }
 
+  /** Until then, and until more is sent or handled, `poll` has nothing to give. */
+  get dueAtMs(): number {
+    const { sender } = this;
+    return this.reassembler.owesAcks || this.mustAsk || this.mustTell || sender.hasUnsent || sender.isBlocked
+      ? 0
+      : sender.resendAtMs;
+  }
+
   send(bytes: Uint8Array): void {
     this.sender.push(bytes);
   }

@@ -26,8 +26,8 @@ export class KcpEndpoint implements ConnectionHost {
   /** When each peer's last conversation ended. An echo of a challenge from before then is a stale copy. */
   private readonly endedAtMs: Map<string, number> = new Map();
   private readonly dueNow: Set<KcpConnection> = new Set();
-  /** Those with something unacknowledged, in either direction. */
-  private readonly dueEachInterval: Set<KcpConnection> = new Set();
+  /** With the time at which each is due, so that an interval touches only those that are. */
+  private readonly dueLater: Map<KcpConnection, number> = new Map();
   private readonly timers: Partial<Record<"now" | "interval" | "sweep", Cancel>> = {};
   private readonly challenger: Challenger;
   private readonly open: OpenCount = new OpenCount();
@@ -61,14 +61,14 @@ export class KcpEndpoint implements ConnectionHost {
 
   pollSoon(connection: KcpConnection): void {
     this.dueNow.add(connection);
-    this.timers.now ??= this.options.clock.after(0, () => this.pollAll("now", this.dueNow));
+    this.timers.now ??= this.options.clock.after(0, () => this.pollDueNow());
   }
 
   forget(connection: KcpConnection): void {
     this.byPeer.delete(keyOf(connection.peer));
     this.endedAtMs.set(keyOf(connection.peer), this.now());
     this.dueNow.delete(connection);
-    this.dueEachInterval.delete(connection);
+    this.dueLater.delete(connection);
     this.open.closed();
   }
 
@@ -105,28 +105,39 @@ export class KcpEndpoint implements ConnectionHost {
   }
 
   private deliver(connection: KcpConnection, segments: readonly [Segment, ...Segment[]]): void {
-    // Scheduled first, since handling may end the connection, which takes it off these lists.
-    if (this.options.kcpAckNoDelay || connection.conversation.hasUnsent) this.pollSoon(connection);
-    else this.pollEachInterval(connection);
     connection.handle(segments, this.now());
+    const isUrgent = this.options.kcpAckNoDelay || connection.conversation.hasUnsent;
+    if (isUrgent && connection.dueAtMs === 0) this.pollSoon(connection);
+    else this.pollWhenDue(connection);
   }
 
-  private pollEachInterval(connection: KcpConnection): void {
-    this.dueEachInterval.add(connection);
-    this.timers.interval ??= this.options.clock.after(this.options.kcpIntervalMs, () =>
-      this.pollAll("interval", this.dueEachInterval),
-    );
+  private pollWhenDue(connection: KcpConnection): void {
+    const { dueAtMs } = connection;
+    if (dueAtMs === Number.POSITIVE_INFINITY) this.dueLater.delete(connection);
+    else this.dueLater.set(connection, dueAtMs);
+    this.scheduleInterval();
   }
 
-  private pollAll(timer: "now" | "interval", due: Set<KcpConnection>): void {
-    this.timers[timer] = undefined;
+  private scheduleInterval(): void {
+    if (this.dueLater.size === 0) return;
+    this.timers.interval ??= this.options.clock.after(this.options.kcpIntervalMs, (): void => {
+      const nowMs = this.now();
+      for (const [connection, dueAtMs] of this.dueLater) if (dueAtMs <= nowMs) this.poll(connection, nowMs);
+      this.timers.interval = undefined;
+      this.scheduleInterval();
+    });
+  }
+
+  private pollDueNow(): void {
     const nowMs = this.now();
-    const connections = [...due];
-    due.clear();
-    for (const connection of connections) {
-      for (const datagram of connection.poll(nowMs)) this.options.transmit(datagram, connection.peer);
-      if (connection.queuedBytes > 0) this.pollEachInterval(connection);
-    }
+    for (const connection of this.dueNow) this.poll(connection, nowMs);
+    this.dueNow.clear();
+    this.timers.now = undefined;
+  }
+
+  private poll(connection: KcpConnection, nowMs: number): void {
+    for (const datagram of connection.poll(nowMs)) this.options.transmit(datagram, connection.peer);
+    this.pollWhenDue(connection);
   }
 
   private scheduleSweep(): void {

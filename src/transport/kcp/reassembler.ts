@@ -13,6 +13,10 @@ export class Reassembler {
     public expected: number,
   ) {}
 
+  get owesAcks(): boolean {
+    return this.latestInOrder !== undefined || this.owed.size > 0;
+  }
+
   /** Appends to `ready` whatever data this segment puts in order. */
   push(segment: Segment, ready: Uint8Array[]): void {
     const { sequence, time, data } = segment;

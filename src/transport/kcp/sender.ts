@@ -43,6 +43,14 @@ export class Sender {
     return this.peerWindow === 0 && this.queuedBytes > 0;
   }
 
+  /** When the next segment must be resent, if none is acknowledged first. */
+  get resendAtMs(): number {
+    let soonestMs = Number.POSITIVE_INFINITY;
+    for (const segment of this.inFlight)
+      soonestMs = Math.min(soonestMs, this.isOvertaken(segment) ? 0 : segment.sentAtMs + segment.timeoutMs);
+    return soonestMs;
+  }
+
   push(bytes: Uint8Array): void {
     this.unsent ??= new SendQueue();
     this.unsent.push(bytes);
@@ -93,14 +101,17 @@ export class Sender {
   }
 
   private resend(segment: InFlight, nowMs: number): boolean {
-    const { kcpFastResend } = this.tuning;
-    const hasTimedOut = nowMs - segment.sentAtMs >= segment.timeoutMs;
-    if (!hasTimedOut && !(kcpFastResend > 0 && segment.overtaken >= kcpFastResend)) return false;
+    const hasTimedOut = nowMs >= segment.sentAtMs + segment.timeoutMs;
+    if (!hasTimedOut && !this.isOvertaken(segment)) return false;
     this.congestion?.lost(hasTimedOut);
     segment.timeoutMs = hasTimedOut ? this.timer.backOff(segment.timeoutMs) : this.timer.timeoutMs;
     segment.sentAtMs = nowMs;
     segment.overtaken = 0;
     return true;
+  }
+
+  private isOvertaken({ overtaken }: InFlight): boolean {
+    return this.tuning.kcpFastResend > 0 && overtaken >= this.tuning.kcpFastResend;
   }
 
   private remove(index: number): void {
