@@ -1,4 +1,4 @@
-// What each transport costs. KCP goes through real kcp-go sessions. See docs/benchmarks.md.
+// What each transport costs. Loss is measured with real kcp-go sessions. See docs/benchmarks.md.
 
 import { join } from "node:path";
 import { buildBridge, startBridge } from "../test/kcp-go/bridge";
@@ -17,20 +17,21 @@ const crowd: string[] = ["--players", "1000"];
 const tcp: Load = (server: OwnServer) => runCrowd(server, crowd);
 const websocket: Load = (server: OwnServer) =>
   runCrowd({ ...server, port: server.wsPort }, [...crowd, "--websocket", "1"]);
+const kcp: Load = (server: OwnServer) => runCrowd({ ...server, port: server.kcpPort }, [...crowd, "--kcp", "1"]);
 // Left to itself, a server with a dearer transport flushes less often, which hides the cost.
-const fixed = await compare("a flush every 100 ms", "100", { tcp, websocket, kcp: kcp(crowd, []) });
-const adaptive = await compare("the default flush", "0", { tcp, websocket });
+const fixed = await compare("a flush every 100 ms", "100", { tcp, websocket, kcp });
+const adaptive = await compare("the default flush", "0", { tcp, websocket, kcp });
 const few: string[] = ["--players", "100"];
 await compare("100 players, 100 ms round trip", "0", {
-  "kcp, no loss": kcp(few, ["-delay", "50ms"]),
-  "kcp, 5% loss": kcp(few, ["-delay", "50ms", "-loss", "0.05"]),
+  "kcp, no loss": kcpGo(few, ["-delay", "50ms"]),
+  "kcp, 5% loss": kcpGo(few, ["-delay", "50ms", "-loss", "0.05"]),
 });
 const met = [fixed, adaptive].every(
   ({ tcp, websocket }) => tcp && websocket?.faults === 0 && websocket.cpu <= tcp.cpu * MAX_WEBSOCKET_COST,
 );
 process.exit(met ? 0 : 1);
 
-function kcp(crowdArgs: readonly string[], linkArgs: readonly string[]): Load {
+function kcpGo(crowdArgs: readonly string[], linkArgs: readonly string[]): Load {
   return async (server: OwnServer): Promise<CrowdReport> => {
     const { child, port } = await startBridge([
       "taskset",

@@ -16,12 +16,11 @@ import (
 )
 
 var (
-	port     = flag.Int("port", 0, "the server's KCP port")
-	loss     = flag.Float64("loss", 0, "the part of datagrams lost, each way")
-	copies   = flag.Float64("duplication", 0, "the part that arrive twice")
-	late     = flag.Float64("reordering", 0, "the part that come up to 30 ms late")
-	delay    = flag.Duration("delay", 0, "the delay, each way")
-	interval = flag.Int("interval", 10, "the clients' KCP interval, in ms")
+	port   = flag.Int("port", 0, "the server's KCP port")
+	loss   = flag.Float64("loss", 0, "the part of datagrams lost, each way")
+	copies = flag.Float64("duplication", 0, "the part that arrive twice")
+	late   = flag.Float64("reordering", 0, "the part that come up to 30 ms late")
+	delay  = flag.Duration("delay", 0, "the delay, each way")
 )
 
 // Zinx's heartbeat. KCP has no connect, so a client must send something first.
@@ -93,7 +92,7 @@ func bridge(client net.Conn, seed int64) {
 	session := must(kcp.NewConn2(server, nil, 0, 0, socket))
 	defer session.Close()
 	session.SetStreamMode(true)
-	session.SetNoDelay(1, *interval, 2, 1)
+	session.SetNoDelay(1, 10, 2, 1)
 	session.SetWindowSize(32, 32)
 	must(session.Write(greeting))
 	go io.Copy(client, session)

@@ -1,13 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { FakeClock } from "ninegrid";
-import { systemClock } from "../../src/base/clock";
 import type { Connection } from "../../src/transport/connection";
 import { Conversation } from "../../src/transport/kcp/conversation";
 import { KcpEndpoint } from "../../src/transport/kcp/endpoint";
-import { Outbox } from "../../src/transport/kcp/outbox";
 import { parseDatagram } from "../../src/transport/kcp/segment";
+import { UdpPort } from "../../src/transport/kcp/udp";
 import { hex } from "../support/classic";
 import { settingsWith } from "../support/logs";
 import { until } from "../support/socket-client";
@@ -172,27 +169,18 @@ test("one peer's departure never costs another a datagram", async () => {
   const [live, gone] = [await open(), await open()];
   const [toLive, toGone] = [live, gone].map(({ port }) => ({ host: "127.0.0.1", port }));
   gone.close();
-  const server = createSocket("udp4").on("error", () => {});
-  await once(server.bind(0, "127.0.0.1"), "listening");
-  const outbox = new Outbox(server, systemClock());
+  const server = await UdpPort.open("127.0.0.1", 0, () => {});
   for (let count = 0; count < 200; count++) {
-    for (let dead = 0; dead < count % 4; dead++) outbox.push(Uint8Array.of(0), toGone);
-    outbox.push(Uint8Array.of(count), toLive);
+    for (let dead = 0; dead < count % 4; dead++) server.send(Uint8Array.of(0), toGone);
+    server.send(Uint8Array.of(count), toLive);
   }
   await until(() => received.length === 200);
   expect(received.sort((a, b) => a - b)).toEqual(Array.from({ length: 200 }, (_, count) => count));
-  outbox.finish();
   for (const socket of [server, live]) socket.close();
 });
 
-test("an address that always fails is given up on", async () => {
-  const clock = new FakeClock();
-  const ports: number[] = [];
-  const outbox = new Outbox(
-    { send: (_, port, __, done) => done(ports.push(port) && port === 2 ? new Error("EINVAL") : null) },
-    clock,
-  );
-  for (const port of [1, 2, 3]) outbox.push(Uint8Array.of(1), { host: "192.0.2.7", port });
-  await clock.advance();
-  expect(ports).toEqual([1, ...Array(16).fill(2), 3]);
+test("an address that always fails is given up on", () => {
+  let attempts = 0;
+  new UdpPort({ send: (_, __, ___, done) => done(new Error(`attempt ${++attempts}`)) }).send(Uint8Array.of(1), HOME);
+  expect(attempts).toBe(16);
 });

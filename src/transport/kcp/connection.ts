@@ -2,17 +2,11 @@ import { canonicalAddress } from "../addresses";
 import { type Connection, LINGER_MS, type Receiver } from "../connection";
 import type { Conversation } from "./conversation";
 import type { Segment } from "./segment";
-
-/** Where datagrams go, as the socket spells it. */
-export interface UdpPeer {
-  readonly host: string;
-  readonly port: number;
-}
+import type { UdpPeer } from "./udp";
 
 export interface ConnectionHost {
   now(): number;
-  /** Poll this connection at the end of the turn. */
-  pollSoon(connection: KcpConnection): void;
+  poll(connection: KcpConnection): void;
   forget(connection: KcpConnection): void;
 }
 
@@ -48,13 +42,14 @@ export class KcpConnection implements Connection {
   write(bytes: Uint8Array, start: number, end: number): void {
     if (this.hasEnded || this.closeByMs !== undefined) return;
     this.conversation.send(bytes.subarray(start, end));
-    this.host.pollSoon(this);
+    // At once, so that a flush bears the cost of its sends, and the next one waits accordingly.
+    this.host.poll(this);
   }
 
   close(): void {
     if (this.hasEnded) return;
     this.closeByMs ??= this.host.now() + LINGER_MS;
-    this.host.pollSoon(this);
+    this.host.poll(this);
   }
 
   abort(): void {

@@ -2,10 +2,11 @@ import type { Cancel, Clock } from "../../base/clock";
 import type { Accept } from "../connection";
 import { OpenCount } from "../open-count";
 import { CHALLENGE_LIFE_MS, Challenger } from "./challenge";
-import { type ConnectionHost, KcpConnection, type UdpPeer } from "./connection";
+import { type ConnectionHost, KcpConnection } from "./connection";
 import { Conversation } from "./conversation";
 import { Command, packDatagrams, parseDatagram, type Segment } from "./segment";
 import type { KcpTuning } from "./tuning";
+import type { UdpPeer } from "./udp";
 
 /** A peer is probed once it has been silent for a quarter of the time-out, and so has 15 chances to answer. */
 const SWEEPS_PER_TIMEOUT: number = 20;
@@ -25,10 +26,9 @@ export class KcpEndpoint implements ConnectionHost {
   private readonly byPeer: Map<string, KcpConnection> = new Map();
   /** When each peer's last conversation ended. An echo of a challenge from before then is a stale copy. */
   private readonly endedAtMs: Map<string, number> = new Map();
-  private readonly dueNow: Set<KcpConnection> = new Set();
   /** With the time at which each is due, so that an interval touches only those that are. */
   private readonly dueLater: Map<KcpConnection, number> = new Map();
-  private readonly timers: Partial<Record<"now" | "interval" | "sweep", Cancel>> = {};
+  private readonly timers: Partial<Record<"interval" | "sweep", Cancel>> = {};
   private readonly challenger: Challenger;
   private readonly open: OpenCount = new OpenCount();
   private isAccepting: boolean = true;
@@ -59,15 +59,14 @@ export class KcpEndpoint implements ConnectionHost {
     return this.options.clock.now();
   }
 
-  pollSoon(connection: KcpConnection): void {
-    this.dueNow.add(connection);
-    this.timers.now ??= this.options.clock.after(0, () => this.pollDueNow());
+  poll(connection: KcpConnection, nowMs: number = this.now()): void {
+    for (const datagram of connection.poll(nowMs)) this.options.transmit(datagram, connection.peer);
+    this.pollWhenDue(connection);
   }
 
   forget(connection: KcpConnection): void {
     this.byPeer.delete(keyOf(connection.peer));
     this.endedAtMs.set(keyOf(connection.peer), this.now());
-    this.dueNow.delete(connection);
     this.dueLater.delete(connection);
     this.open.closed();
   }
@@ -107,7 +106,7 @@ export class KcpEndpoint implements ConnectionHost {
   private deliver(connection: KcpConnection, segments: readonly [Segment, ...Segment[]]): void {
     connection.handle(segments, this.now());
     const isUrgent = this.options.kcpAckNoDelay || connection.conversation.hasUnsent;
-    if (isUrgent && connection.dueAtMs === 0) this.pollSoon(connection);
+    if (isUrgent && connection.dueAtMs === 0) this.poll(connection);
     else this.pollWhenDue(connection);
   }
 
@@ -128,18 +127,6 @@ export class KcpEndpoint implements ConnectionHost {
     });
   }
 
-  private pollDueNow(): void {
-    const nowMs = this.now();
-    for (const connection of this.dueNow) this.poll(connection, nowMs);
-    this.dueNow.clear();
-    this.timers.now = undefined;
-  }
-
-  private poll(connection: KcpConnection, nowMs: number): void {
-    for (const datagram of connection.poll(nowMs)) this.options.transmit(datagram, connection.peer);
-    this.pollWhenDue(connection);
-  }
-
   private scheduleSweep(): void {
     this.timers.sweep ??= this.options.clock.after(this.options.kcpTimeoutMs / SWEEPS_PER_TIMEOUT, () => this.sweep());
   }
@@ -154,7 +141,7 @@ export class KcpEndpoint implements ConnectionHost {
         connection.end(`timed out: nothing came for ${kcpTimeoutMs} ms`);
       } else if (silentMs >= kcpTimeoutMs * SILENT_PART_BEFORE_PROBING) {
         connection.conversation.probe();
-        this.pollSoon(connection);
+        this.poll(connection);
       }
     }
     for (const [key, atMs] of this.endedAtMs) if (nowMs - atMs > CHALLENGE_LIFE_MS) this.endedAtMs.delete(key);
