@@ -17,15 +17,15 @@ export interface NamedFiles {
 
 /**
  * Weakest first. A zinx.json lies under ninegrid.json, so that a Zinx deployment can add settings of
- * ours. A file that is named must exist, and `config` replaces both default files.
+ * ours. A file that is named must exist, and with `config`, conf/zinx.json is not looked for.
  */
 export function readFiles({ config, zinx }: NamedFiles, directory: string): Reading[] {
   const existing = (file: string): string | undefined => (existsSync(resolve(directory, file)) ? file : undefined);
-  const zinxFile = zinx || (config ? undefined : existing(ZINX_FILE));
-  const mainFile = config || existing(OWN_FILE);
-  const main = mainFile ? readEither(resolve(directory, mainFile)) : undefined;
-  const under = zinxFile && !main?.isZinx ? readEither(resolve(directory, zinxFile), true) : undefined;
-  return [under, main].filter((reading) => reading !== undefined);
+  const read = (file: string | undefined, mustBeZinx?: boolean): Reading[] =>
+    file ? [readEither(resolve(directory, file), mustBeZinx)] : [];
+  if (!config) return [...read(zinx || existing(ZINX_FILE), true), ...read(existing(OWN_FILE))];
+  const named = readEither(resolve(directory, config));
+  return named.isZinx ? [named, ...read(existing(OWN_FILE))] : [...read(zinx, true), named];
 }
 
 function readEither(path: string, mustBeZinx: boolean = false): Reading & { readonly isZinx: boolean } {

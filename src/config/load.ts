@@ -39,7 +39,18 @@ export function loadSettings({ flags, env, directory }: Sources): LoadedSettings
   const unknown = unknownVariables(env, [CONFIG_VARIABLE, ...paths.map(envName)]).map(
     (text: string): Remark => ({ level: "warn", text }),
   );
-  return { settings, layers, remarks: [...files.flatMap((file: Reading) => file.remarks), ...unknown] };
+  return {
+    settings,
+    layers,
+    remarks: [...files.flatMap((file: Reading) => file.remarks), ...unknown, ...heartbeatRemarks(settings)],
+  };
+}
+
+/** Not an error, since a client may send heartbeats on a schedule of its own. */
+function heartbeatRemarks({ heartbeatIntervalMs, heartbeatTimeoutMs }: Settings): Remark[] {
+  if (heartbeatIntervalMs === "off" || heartbeatIntervalMs < heartbeatTimeoutMs) return [];
+  const text = `heartbeatTimeoutMs (${heartbeatTimeoutMs}) is not above heartbeatIntervalMs (${heartbeatIntervalMs}), so a client that only answers heartbeats will be dropped.`;
+  return [{ level: "warn", text }];
 }
 
 /** Only a warning, since Kubernetes and Docker links set NINEGRID_* variables of their own. */

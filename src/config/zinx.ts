@@ -9,27 +9,31 @@ import { type Spelled, sortKeys, type ZinxKey } from "./zinx-keys";
 type Keys = ReadonlyMap<ZinxKey, Spelled>;
 type Conversion = (value: unknown) => unknown;
 
-/** A value that a conversion cannot read passes through, for the setting's own check to refuse by name. */
+/** Numbers that Zinx takes and we do not go to the nearest that we do. A value that a conversion cannot read passes through, for the setting's own check to refuse by name. */
 const SETTING_FOR: readonly [ZinxKey, keyof Settings, Conversion?][] = [
   ["Host", "host", (host: unknown) => (host === "" ? undefined : host)],
-  ["WsPath", "wsPath"],
-  ["MaxConn", "maxConnections"],
+  ["WsPath", "wsPath", (path: unknown) => (typeof path === "string" && !path.startsWith("/") ? `/${path}` : path)],
+  ["MaxConn", "maxConnections", whenNumber((count: number) => Math.min(count, 1_000_000))],
   [
     "MaxPacketSize",
     "maxFrameBytes",
     whenNumber((bytes: number) => Math.min(bytes || FRAME_CEILING_BYTES, FRAME_CEILING_BYTES)),
   ],
-  ["HeartbeatMax", "heartbeatTimeoutMs", whenNumber((seconds: number) => seconds * 1000 || undefined)],
+  [
+    "HeartbeatMax",
+    "heartbeatTimeoutMs",
+    whenNumber((seconds: number) => (seconds > 0 ? Math.min(seconds, 86_400) * 1000 : undefined)),
+  ],
   ["KcpNoDelay", "kcpNoDelay", whenNumber((level: number) => level !== 0)],
   ["KcpInterval", "kcpIntervalMs", whenNumber((ms: number) => Math.min(Math.max(ms, 10), 5000))],
-  ["KcpResend", "kcpFastResend"],
+  ["KcpResend", "kcpFastResend", whenNumber((count: number) => Math.max(count, 0))],
   [
     "KcpNc",
     "kcpCongestionControl",
     (isOff: unknown) => (yesOrNo().safeParse(isOff).success ? !yesOrNo().parse(isOff) : isOff),
   ],
-  ["KcpSendWindow", "kcpSendWindow", whenNumber((segments: number) => segments || undefined)],
-  ["KcpRecvWindow", "kcpReceiveWindow", whenNumber((segments: number) => segments || undefined)],
+  ["KcpSendWindow", "kcpSendWindow", whenNumber((segments: number) => (segments > 0 ? segments : undefined))],
+  ["KcpRecvWindow", "kcpReceiveWindow", whenNumber((segments: number) => (segments > 0 ? segments : undefined))],
   ["KcpACKNoDelay", "kcpAckNoDelay"],
 ];
 
@@ -100,5 +104,5 @@ function refuseErrorCorrection({ kcpPort }: Settings, keys: Keys, path: string):
 
 function whenNumber(convert: (number: number) => unknown): Conversion {
   return (value: unknown): unknown =>
-    /^\s*\d+\s*$/.test(String(value)) && typeof value !== "object" ? convert(Number(value)) : value;
+    /^\s*-?\d+\s*$/.test(String(value)) && typeof value !== "object" ? convert(Number(value)) : value;
 }

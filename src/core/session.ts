@@ -92,6 +92,10 @@ export class Session implements Receiver, FrameSink, Laggard {
     if (this.cancelFrameTimer === undefined) this.watchUnfinishedFrame();
   }
 
+  charge(bytes: number): void {
+    if (!this.byteRate.take(bytes, this.clock.now())) this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
+  }
+
   closed(cause: string): void {
     this.end({ reason: "disconnected", message: cause });
   }

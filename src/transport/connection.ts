@@ -18,6 +18,8 @@ export interface Connection {
 export interface Receiver {
   /** `chunk` is the receiver's to keep. */
   receive(chunk: Uint8Array): void;
+  /** Counts input that is not part of the stream, such as pings and duplicates, toward the byte rate. */
+  charge(bytes: number): void;
   /** Called once, however the connection ended. */
   closed(cause: string): void;
 }
@@ -33,6 +35,9 @@ export interface Listener {
 
 /** How long a closing connection waits for its peer to take the last bytes. */
 export const LINGER_MS: number = 1000;
+
+/** What each message or datagram is charged beyond its data, so that a flood of empty ones is limited too. */
+export const PACKET_COST_BYTES: number = 64;
 
 /** Why a transport turned a peer away by itself. */
 export type TransportFault =

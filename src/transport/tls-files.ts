@@ -28,6 +28,13 @@ export function loadTlsPair({ tlsCert, tlsKey, tlsPassphrase }: TlsSettings, log
     "tlsCert takes a PEM file, the server's own certificate first",
     () => new X509Certificate(cert),
   );
+  for (const block of cert.split(/(?=-----BEGIN CERTIFICATE)/).slice(1)) {
+    attempt(
+      `${tlsCert} has a damaged certificate in its chain`,
+      "Fetch the file again",
+      () => new X509Certificate(block),
+    );
+  }
   const keyFix = keyText.includes("ENCRYPTED") ? "It is encrypted: check tlsPassphrase" : "tlsKey takes a PEM file";
   const key = attempt(`${tlsKey} is not a usable private key`, keyFix, () =>
     createPrivateKey({ key: keyText, passphrase: tlsPassphrase }),

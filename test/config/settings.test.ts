@@ -116,6 +116,12 @@ test("an unknown variable gets a warning", () => {
   ]);
 });
 
+test("a heartbeat interval past the time-out gets a warning", () => {
+  expect(load({ file: '{ "heartbeatIntervalMs": 30000 }' }).remarks).toMatchObject([
+    { level: "warn", text: expect.stringContaining("heartbeatTimeoutMs") },
+  ]);
+});
+
 test("the manual lists every setting with its default", () => {
   const manual = readFileSync(join(import.meta.dir, "../../docs/configuration.md"), "utf8");
   const { settings } = load();

@@ -98,6 +98,11 @@ test("foreign keys get one warning, and override nothing", () => {
 });
 
 test.each([
+  [
+    { WsPath: "ws", KcpResend: -1, HeartbeatMax: 1e5, MaxConn: 2e6 },
+    { wsPath: "/ws", kcpFastResend: 0, heartbeatTimeoutMs: 86_400_000, maxConnections: 1e6 },
+    0,
+  ],
   [{ MaxPacketSize: 0 }, { maxFrameBytes: 16_777_216 }, 0],
   [{ Host: "", KcpSendWindow: 0, KcpInterval: 1 }, { host: "0.0.0.0", kcpSendWindow: 32, kcpIntervalMs: 10 }, 0],
   [{ CertFile: "a.crt", PrivateKeyFile: "" }, { tlsCert: "" }, 1],
@@ -147,7 +152,7 @@ test("it is found by --config or the variable, and lies under ninegrid.json, the
   });
   expect(load(files, { flags: { config: "prod.json", wsPort: "9" } }).settings).toMatchObject({
     port: 2,
-    maxConnections: 12_000,
+    maxConnections: 5,
     wsPort: 9,
   });
   expect(load(files, { flags: { config: "ours.json" } }).settings).toMatchObject({

@@ -49,6 +49,7 @@ describe.each(TRANSPORTS)("$name", (transport) => {
     function accept(connection: Connection) {
       accepted.resolve(connection);
       return {
+        charge() {},
         receive: (chunk) => server.received.push(chunk) && onReceive(),
         closed: (cause) => server.closes.push(cause),
       };
@@ -106,6 +107,19 @@ describe.each(TRANSPORTS)("$name", (transport) => {
     connection.write(Buffer.from("more"), 0, 4);
     await until(() => server.closes.length > 0 && total(received) >= 7);
     expect(String(Buffer.concat(received))).toBe("goodbye");
+  });
+
+  test("close loses nothing of what a slow peer has yet to read, though it sends meanwhile", async () => {
+    const { connection, client, received, server } = await pair();
+    client.pause();
+    const written = crypto.getRandomValues(new Uint8Array(60_000));
+    for (let count = 0; count < 10; count++) connection.write(written, 0, written.length);
+    connection.close();
+    client.send(Uint8Array.of(1));
+    await until(() => server.received.length + server.closes.length > 0);
+    client.resume();
+    await until(() => total(received) === 600_000);
+    expect(Buffer.concat(received).subarray(-60_000).equals(written)).toBe(true);
   });
 
   test("close on a peer that never reads ends all the same, and stop waits for that", async () => {

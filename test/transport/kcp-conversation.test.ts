@@ -141,3 +141,22 @@ test("damaged or made-up segments never throw, and hold no more than a window", 
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("repeating an acknowledgement draws no resend, and no choice of them draws more than four of a segment", () => {
+  const conversation = new Conversation(7, zinx);
+  conversation.send(new Uint8Array(32 * 1208));
+  conversation.poll(0);
+  const resentBy = (sequence: number) => {
+    conversation.handle([ack({ sequence })], 0);
+    return segmentsOf(conversation.poll(0)).filter((segment) => segment.sequence === 0);
+  };
+  expect(Array(50).fill(31).flatMap(resentBy)).toEqual([]);
+  expect(Array.from({ length: 30 }, (_, index) => 30 - index).flatMap(resentBy)).toHaveLength(4);
+});
+
+test("a segment past the receive window is not kept", () => {
+  const conversation = new Conversation(7, { ...zinx, kcpReceiveWindow: 2 });
+  const push = (sequence: number) =>
+    conversation.handle([ack({ command: Command.push, sequence, data: Uint8Array.of(sequence) })], 0);
+  expect([2, 1, 0].flatMap(push)).toEqual([Uint8Array.of(0), Uint8Array.of(1)]);
+});

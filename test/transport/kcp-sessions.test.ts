@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, spyOn, test } from "bun:test";
 import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { Conversation } from "../../src/transport/kcp/conversation";
@@ -15,7 +15,7 @@ const HOME = { host: "192.0.2.7", port: 5000 };
 /** An endpoint on a fake clock, whose every player is greeted. Datagrams reach whichever client last took a port. */
 function network() {
   const clock = new FakeClock();
-  const players: { connection: Connection; heard: string; closed?: string }[] = [];
+  const players: { connection: Connection; heard: string; charged: number; closed?: string }[] = [];
   const sent: Uint8Array[] = [];
   const clients = new Map<number, (datagram: Uint8Array) => void>();
   const endpoint = new KcpEndpoint({
@@ -24,10 +24,11 @@ function network() {
     secret: Uint8Array.of(1),
     transmit: (datagram, { port }) => sent.push(datagram) && clock.after(5, () => clients.get(port)?.(datagram)),
     accept(connection) {
-      const player = { connection, heard: "" };
+      const player = { connection, heard: "", charged: 0 };
       players.push(player);
       connection.write(Buffer.from("welcome"), 0, 7);
       return {
+        charge: (bytes) => (player.charged += bytes),
         receive: (chunk) => (player.heard += Buffer.from(chunk)),
         closed: (cause) => Object.assign(player, { closed: cause }),
       };
@@ -146,6 +147,35 @@ describe("an address's conversation", () => {
     ]);
     expect(current.heard).toBe("welcome");
   });
+});
+
+test("duplicates are charged to their sender", async () => {
+  const { client, clock, endpoint, players } = network();
+  client(1);
+  await clock.advance(500);
+  const before = players[0].charged;
+  endpoint.receive(hex("01000000 51 00 2000 00000000 00000000 01000000 05000000 68656c6c6f"), HOME);
+  expect([players[0].charged - before, players[0].heard]).toEqual([64 + 5, "hello"]);
+});
+
+test("a stopping endpoint starts no session", async () => {
+  const { client, clock, endpoint, players } = network();
+  await endpoint.stop();
+  client(1);
+  await clock.advance(500);
+  expect(players).toEqual([]);
+});
+
+test("once the last session has ended and its echoes have expired, no timer runs", async () => {
+  const { client, clock, players } = network();
+  const alice = client(1);
+  await clock.advance(500);
+  alice.vanish();
+  players[0].connection.abort();
+  await clock.advance(12_000);
+  const timers = spyOn(clock, "after");
+  await clock.advance(60_000);
+  expect(timers).not.toHaveBeenCalled();
 });
 
 test("a silent live peer stays for an hour, and a vanished one times out", async () => {

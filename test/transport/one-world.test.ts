@@ -84,6 +84,14 @@ test.each(PORTS)("an oversized frame on %s drops its sender, who is told why", a
   expect(client.linesFrom(0)).toEqual([expect.stringContaining("too large")]);
 });
 
+test("a flood of empty WebSocket messages is over the byte rate", async () => {
+  await serve({ maxBytesPerSecond: 1024 });
+  const client = await enter("wsPort");
+  for (let count = 0; count < 1000; count++) client.send(new Uint8Array());
+  await until(() => client.linesFrom(0).length > 0);
+  expect(client.linesFrom(0)).toEqual([expect.stringContaining("too fast")]);
+});
+
 test("a proxied client counts, and is known to the game, by its own address", async () => {
   await serve({ proxyProtocol: true, trustedProxies: ["127.0.0.1"], maxConnectionsPerAddress: 1 });
   for (const last of [7, 8, 8]) await enter("port", { prefix: `PROXY TCP4 192.0.2.${last} 192.0.2.1 1 2\r\n` });
@@ -109,6 +117,7 @@ describe("TLS files", async () => {
     [tlsFiles({ cert: pair.key, key: pair.cert }), /site\.crt is not a certificate/],
     [tlsFiles({ ...pair, key: "junk" }), /site\.key is not a usable private key/],
     [tlsFiles({ ...pair, key: other.key }), /site\.key does not match the certificate .*site\.crt/],
+    [tlsFiles({ ...pair, cert: `${pair.cert}\n${other.cert.slice(0, 200)}` }), /site\.crt has a damaged certificate/],
     [tlsFiles(encrypted), /site\.key .* check tlsPassphrase/],
     [{ tlsCert: "site.crt" }, /Set tlsKey too/],
   ])("that cannot work fail at start-up, by name (%#)", async (options, message) => {

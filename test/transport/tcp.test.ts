@@ -6,6 +6,7 @@ import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { TcpConnection } from "../../src/transport/tcp/connection";
 import { listenTcp } from "../../src/transport/tcp/listen";
+import { TcpPeer } from "../../src/transport/tcp/peer";
 import { parseProxyHeader } from "../../src/transport/tcp/proxy-header";
 import { selfSigned } from "../support/certificates";
 import { hex } from "../support/classic";
@@ -22,7 +23,7 @@ function listen(options = {}) {
   const seen = { connections: [] as Connection[], received: "", closes: 0, faults: [] as string[], sockets: 0 };
   const accept = (connection: Connection) => {
     seen.connections.push(connection);
-    return { receive: (chunk) => (seen.received += Buffer.from(chunk)), closed: () => seen.closes++ };
+    return { charge() {}, receive: (chunk) => (seen.received += Buffer.from(chunk)), closed: () => seen.closes++ };
   };
   const after = clock.after.bind(clock);
   // Each handshake sets one timer, which shows that the server has accepted it.
@@ -62,6 +63,13 @@ test("a write never passes queued bytes, even if the socket has room before it s
   connection.write(Buffer.from("second"), 0, 6);
   connection.handleDrain();
   expect(sent).toBe("first second");
+});
+
+test("a socket that was reset before it was accepted makes no player", () => {
+  const calls: string[] = [];
+  const host = { accept: () => calls.push("accept"), onClosed: () => calls.push("closed"), handshakes: { end() {} } };
+  new TcpPeer({ remoteAddress: undefined, terminate: () => calls.push("terminate") }, host).start(() => false, false);
+  expect(calls).toEqual(["closed", "terminate"]);
 });
 
 test("closing keeps reading for a second, so that a peer still sending meets no reset", async () => {
@@ -132,7 +140,7 @@ describe("a PROXY header", () => {
     [hex(`${V2} 21 11 000c c0000207 c0000201 c350 2327`), "192.0.2.7"],
     [hex(`${V2} 21 11 0011 c0000207 c0000201 c350 2327 04 0002 0000`), "192.0.2.7"],
     [hex(`${V2} 21 21 0024 20010db8000000000000000000000007 ${"00".repeat(16)} c350 2327`), "2001:db8::7"],
-    [hex(`${V2} 20 00 0000`), undefined],
+    [hex(`${V2} 21 00 0000`), undefined],
   ] as const;
 
   test.each(sound)("names its client once it is whole (%#)", (header, address) => {
@@ -156,6 +164,14 @@ describe("a PROXY header", () => {
     ].map((bytes) => [bytes]),
   )("that is malformed is refused (%#)", (header) => {
     expect(parseProxyHeader(header).kind).toBe("invalid");
+  });
+
+  test("of a health check makes no player", async () => {
+    const { seen, dial } = listen({ isProxy: () => true });
+    const socket = dial();
+    socket.write(hex(`${V2} 20 00 0000`));
+    await until(() => socket.closed);
+    expect([seen.connections, seen.faults]).toEqual([[], []]);
   });
 
   test("that is damaged never throws or reaches past its bytes", () => {

@@ -16,7 +16,7 @@ function listen(values = {}) {
   const seen = { connections: [] as Connection[], closes: [] as string[], faults: [] as string[], messages: 0 };
   const accept = (connection: Connection) => {
     seen.connections.push(connection);
-    return { receive: () => seen.messages++, closed: (cause) => seen.closes.push(cause) };
+    return { charge() {}, receive: () => seen.messages++, closed: (cause) => seen.closes.push(cause) };
   };
   const settings = settingsWith({ ...values, host: "127.0.0.1", port: 0 });
   const isProxy = addressRanges(settings.trustedProxies);

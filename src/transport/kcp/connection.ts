@@ -1,5 +1,5 @@
 import { canonicalAddress } from "../addresses";
-import { type Connection, LINGER_MS, type Receiver } from "../connection";
+import { type Connection, LINGER_MS, PACKET_COST_BYTES, type Receiver } from "../connection";
 import type { Conversation } from "./conversation";
 import type { Segment } from "./segment";
 import type { UdpPeer } from "./udp";
@@ -59,7 +59,12 @@ export class KcpConnection implements Connection {
   handle(segments: readonly [Segment, ...Segment[]], nowMs: number): void {
     this.heardAtMs = nowMs;
     this.isUnderWay ||= segments[0].expected !== 0;
-    for (const chunk of this.conversation.handle(segments, nowMs)) if (!this.hasEnded) this.receiver?.receive(chunk);
+    let undelivered = segments.reduce((sum: number, { data }: Segment) => sum + (data?.length ?? 0), 0);
+    for (const chunk of this.conversation.handle(segments, nowMs)) {
+      undelivered -= chunk.length;
+      if (!this.hasEnded) this.receiver?.receive(chunk);
+    }
+    this.receiver?.charge(PACKET_COST_BYTES + Math.max(0, undelivered));
   }
 
   poll(nowMs: number): Uint8Array[] {

@@ -6,6 +6,9 @@ import type { KcpTuning } from "./tuning";
 /** What every KCP assumes of its peer until it hears otherwise. */
 const DEFAULT_PEER_WINDOW: number = 32;
 
+/** After this many, only the time-out resends a segment, which bounds what chosen acknowledgements can draw. */
+const MAX_FAST_RESENDS: number = 4;
+
 export interface InFlight {
   readonly sequence: number;
   readonly data: Uint8Array;
@@ -13,6 +16,7 @@ export interface InFlight {
   timeoutMs: number;
   /** How many segments that were sent after this one have been acknowledged before it. */
   overtaken: number;
+  resends: number;
 }
 
 /** The sending half of a conversation: cuts the stream into segments, and resends each until it is acknowledged. */
@@ -67,11 +71,12 @@ export class Sender {
     const isOurs = ahead(sequence, this.nextSequence) < 0 && ahead(nowMs, echoedTime) >= 0;
     if (!isOurs) return;
     this.timer.measure(ahead(nowMs, echoedTime));
-    for (const [index, segment] of this.inFlight.entries()) {
-      if (segment.sequence === sequence) this.remove(index);
-      if (ahead(segment.sequence, sequence) >= 0) break;
-      if (ahead(segment.sentAtMs, echoedTime) <= 0) segment.overtaken++;
-    }
+    const index = this.inFlight.findIndex((segment: InFlight) => segment.sequence === sequence);
+    // A repeated acknowledgement is no news, and must not be able to draw a resend.
+    if (index < 0) return;
+    for (const earlier of this.inFlight.slice(0, index))
+      if (ahead(earlier.sentAtMs, echoedTime) <= 0) earlier.overtaken++;
+    this.remove(index);
   }
 
   /** The segments to send now, old ones first. */
@@ -91,6 +96,7 @@ export class Sender {
         sentAtMs: nowMs,
         timeoutMs: this.timer.timeoutMs,
         overtaken: 0,
+        resends: 0,
       };
       this.nextSequence = (this.nextSequence + 1) >>> 0;
       this.inFlight.push(segment);
@@ -107,11 +113,12 @@ export class Sender {
     segment.timeoutMs = hasTimedOut ? this.timer.backOff(segment.timeoutMs) : this.timer.timeoutMs;
     segment.sentAtMs = nowMs;
     segment.overtaken = 0;
+    segment.resends++;
     return true;
   }
 
-  private isOvertaken({ overtaken }: InFlight): boolean {
-    return this.tuning.kcpFastResend > 0 && overtaken >= this.tuning.kcpFastResend;
+  private isOvertaken({ overtaken, resends }: InFlight): boolean {
+    return this.tuning.kcpFastResend > 0 && overtaken >= this.tuning.kcpFastResend && resends < MAX_FAST_RESENDS;
   }
 
   private remove(index: number): void {

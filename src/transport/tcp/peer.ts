@@ -19,6 +19,7 @@ export class TcpPeer implements Handshake {
   private header: Buffer | undefined;
   private connection: TcpConnection | undefined;
   private receiver: Receiver | undefined;
+  private isHealthCheck: boolean = false;
   private isClosed: boolean = false;
 
   constructor(
@@ -30,6 +31,11 @@ export class TcpPeer implements Handshake {
   }
 
   start(isProxy: (address: string) => boolean, isTls: boolean): void {
+    if (this.address === "") {
+      // It was reset before it was accepted, so nothing can be known of it, least of all whether to trust it.
+      this.abandon();
+      return;
+    }
     if (isProxy(this.address)) this.header = Buffer.alloc(0);
     if (this.header || isTls || this.host.upgradeToTls) this.host.handshakes.begin(this);
     else this.open();
@@ -71,18 +77,20 @@ export class TcpPeer implements Handshake {
     const header = parseProxyHeader(bytes);
     this.header = header.kind === "incomplete" ? bytes : undefined;
     if (header.kind === "invalid") this.abandon("bad-proxy-header", header.why);
-    if (header.kind !== "complete") return;
+    if (header.kind === "invalid" || header.kind === "incomplete") return;
 
+    this.isHealthCheck = header.kind === "local";
     this.address = header.address ?? this.address;
     const rest = bytes.subarray(header.length);
     if (this.host.upgradeToTls) this.host.upgradeToTls(this.socket, rest);
-    else this.open().receive(rest);
+    else this.open()?.receive(rest);
   }
 
-  private open(): Receiver {
+  private open(): Receiver | undefined {
     this.host.handshakes.end(this);
     this.connection = new TcpConnection(this.socket, this.address, this.host.clock);
-    this.receiver = this.host.accept(this.connection);
+    if (this.isHealthCheck) this.connection.close();
+    else this.receiver = this.host.accept(this.connection);
     return this.receiver;
   }
 }

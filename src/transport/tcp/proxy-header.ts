@@ -16,8 +16,8 @@ const V2_PROXY: number = 0x21;
 export type ProxyHeader =
   | { readonly kind: "incomplete" }
   | { readonly kind: "invalid"; readonly why: string }
-  /** With no address, the balancer speaks for itself, as in a health check. */
-  | { readonly kind: "complete"; readonly length: number; readonly address: string | undefined };
+  /** In a local one the balancer speaks for itself: it is a health check. A complete one may still name no client. */
+  | { readonly kind: "complete" | "local"; readonly length: number; readonly address?: string };
 
 export function parseProxyHeader(bytes: Buffer): ProxyHeader {
   if (mayStartWith(bytes, V1_START)) return parseV1(bytes);
@@ -34,7 +34,7 @@ function parseV1(bytes: Buffer): ProxyHeader {
   if (end < 0)
     return bytes.length < V1_MAX_BYTES ? { kind: "incomplete" } : { kind: "invalid", why: "the v1 line is too long" };
   const line = bytes.toString("latin1", 0, end);
-  if (/^PROXY UNKNOWN( |$)/.test(line)) return { kind: "complete", length: end + 2, address: undefined };
+  if (/^PROXY UNKNOWN( |$)/.test(line)) return { kind: "complete", length: end + 2 };
   const [, family, source = ""] = /^PROXY TCP([46]) (\S+) \S+ \d{1,5} \d{1,5}$/.exec(line) ?? [];
   if (isIP(source) !== Number(family)) return { kind: "invalid", why: "the v1 line is malformed" };
   return { kind: "complete", length: end + 2, address: canonicalAddress(source) };
@@ -47,9 +47,11 @@ function parseV2(bytes: Buffer): ProxyHeader {
   const length = V2_FIXED_BYTES + bytes.readUInt16BE(14);
   if (bytes.length < length) return { kind: "incomplete" };
 
+  if (command === V2_LOCAL) return { kind: "local", length };
+
   const family = bytes.readUInt8(13) >> 4;
-  const addressBytes = command === V2_LOCAL ? 0 : family === 1 ? 4 : family === 2 ? 16 : 0;
-  if (addressBytes === 0) return { kind: "complete", length, address: undefined };
+  const addressBytes = family === 1 ? 4 : family === 2 ? 16 : 0;
+  if (addressBytes === 0) return { kind: "complete", length };
   // A source and a destination address, and a port for each.
   if (length < V2_FIXED_BYTES + 2 * addressBytes + 4) return { kind: "invalid", why: "the v2 addresses are cut short" };
   const source = bytes.subarray(V2_FIXED_BYTES, V2_FIXED_BYTES + addressBytes);

@@ -4,6 +4,8 @@ import { type Connection, LINGER_MS } from "../connection";
 
 /** As long as TCP keepalive's probes take. */
 const PONG_TIMEOUT_MS: number = 10_000;
+const LAST_PING: string = "closing";
+const NORMAL_CLOSURE: number = 1000;
 /** What Bun's `send` returns for a message that it queued, and for one that it threw away. */
 const QUEUED: number = -1;
 const DROPPED: number = 0;
@@ -43,8 +45,12 @@ export class WebSocketConnection implements Connection {
     if (this.state !== "open") return;
     this.state = "closing";
     this.cancelTimer?.();
-    this.cancelTimer = this.clock.after(LINGER_MS, () => this.abort());
-    this.handleDrain();
+    this.cancelTimer = this.clock.after(LINGER_MS, () =>
+      this.hasQueue ? this.abort() : this.socket.close(NORMAL_CLOSURE),
+    );
+    // Bun's close shuts the socket at once, and the peer's next message would then reset away all that
+    // it has not read. The answer to this ping shows that it has read everything.
+    this.socket.ping(LAST_PING);
   }
 
   abort(): void {
@@ -57,9 +63,13 @@ export class WebSocketConnection implements Connection {
     this.heardAtMs = this.clock.now();
   }
 
+  handlePong(payload: Buffer): void {
+    this.handleSignOfLife();
+    if (this.state === "closing" && payload.toString() === LAST_PING) this.socket.close(NORMAL_CLOSURE);
+  }
+
   handleDrain(): void {
     this.hasQueue = this.queuedBytes > 0;
-    if (this.state === "closing" && !this.hasQueue) this.socket.close(1000);
   }
 
   handleClose(): void {

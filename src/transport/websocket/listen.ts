@@ -1,6 +1,6 @@
 import type { Server, ServerWebSocket } from "bun";
 import { canonicalAddress } from "../addresses";
-import type { Listener, ListenOptions, Receiver } from "../connection";
+import { type Listener, type ListenOptions, PACKET_COST_BYTES, type Receiver } from "../connection";
 import { OpenCount } from "../open-count";
 import type { TlsPair } from "../tls-files";
 import { WebSocketConnection } from "./connection";
@@ -58,6 +58,7 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
       message(socket: PeerSocket, message: string | Buffer): void {
         const { address, connection, receiver } = socket.data;
         connection?.handleSignOfLife();
+        receiver?.charge(PACKET_COST_BYTES);
         if (typeof message === "string") {
           report("text-message", { address });
           socket.close(UNSUPPORTED_DATA, "Send frames in binary messages, not text.");
@@ -71,7 +72,11 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
           socket.terminate();
         }
       },
-      pong: ({ data }: PeerSocket): void => data.connection?.handleSignOfLife(),
+      ping: ({ data }: PeerSocket, payload: Buffer): void => data.receiver?.charge(PACKET_COST_BYTES + payload.length),
+      pong({ data }: PeerSocket, payload: Buffer): void {
+        data.receiver?.charge(PACKET_COST_BYTES + payload.length);
+        data.connection?.handlePong(payload);
+      },
       drain: ({ data }: PeerSocket): void => data.connection?.handleDrain(),
       close({ data }: PeerSocket, code: number, reason: string): void {
         sockets.closed();
@@ -100,7 +105,8 @@ function upgrade(request: Request, server: Server<Peer>, options: WebSocketOptio
   if (path !== wsPath && !(wsPath.endsWith("/") && path.startsWith(wsPath)))
     return refuse(404, "Nothing is served at this path.");
 
-  const peer = canonicalAddress(server.requestIP(request)?.address ?? "") ?? "";
+  const peer = canonicalAddress(server.requestIP(request)?.address ?? "");
+  if (peer === undefined) return refuse(400, "The connection has already been reset.");
   const address = clientAddress(peer, request.headers, options);
   // Only browsers send an origin, and only they can be made to connect by someone else's page.
   const origin = request.headers.get("origin");
