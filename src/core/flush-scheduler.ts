@@ -36,8 +36,7 @@ export class FlushScheduler {
       this.flush();
     } finally {
       const endMs = this.clock.now();
-      // Resting as long as the flush took leaves half the time for input.
-      const restMs = Math.min(endMs - startMs, this.pace.tickMs);
+      const restMs = restAfter(endMs - startMs, this.pace.tickMs);
       this.restUntilMs = Math.max(
         restMs < TIMER_RESOLUTION_MS ? endMs : endMs + restMs,
         startMs + this.pace.minIntervalMs,
@@ -50,4 +49,12 @@ export class FlushScheduler {
   private schedule(): void {
     this.cancel = this.clock.after(this.restUntilMs - this.clock.now(), () => this.flushNow());
   }
+}
+
+/**
+ * As long as the flush took, which leaves half the time for input. Once flush and rest together pass a
+ * tick, delay matters more than CPU, and the rest shrinks to half the flush. It is never over a tick.
+ */
+function restAfter(costMs: number, tickMs: number): number {
+  return Math.min(costMs, Math.max(tickMs - costMs, costMs / 2), tickMs);
 }
