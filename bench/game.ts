@@ -15,11 +15,12 @@ import {
 const RUNS: number = 3;
 const ALLOWED_GROWTH: number = 1.1;
 const TICK_BUDGET_MS: number = 25;
-/** The herd never lets the crowd settle, so its ten measured seconds end five before it does. At 20 Hz: */
-const MEASURED_TICKS = { from: -300, to: -100 } as const;
+/** Seven seconds of ticks that lie within the crowd's walk, whether it then settles in one second or five. */
+const MEASURED_TICKS = { from: -240, to: -100 } as const;
 
 await buildTools();
-const met: boolean[] = [await compareWithAndWithout(), await measureHerd("spread"), await measureHerd("together")];
+const met: boolean[] = [await compareWithAndWithout()];
+for (const herd of ["none", "spread", "together"]) met.push(await measureHerd(herd));
 process.exit(met.every(Boolean) ? 0 : 1);
 
 async function compareWithAndWithout(): Promise<boolean> {
@@ -42,8 +43,8 @@ async function compareWithAndWithout(): Promise<boolean> {
   );
 }
 
-async function measureHerd(timing: "spread" | "together"): Promise<boolean> {
-  process.env.HERD = timing;
+async function measureHerd(herd: string): Promise<boolean> {
+  process.env.HERD = herd;
   const args = [join(import.meta.dir, "games", "herd.ts"), "--config", join(import.meta.dir, "games", "herd.json")];
   const runs: { meanMs: number; p99Ms: number; report: CrowdReport }[] = [];
   while (runs.length < RUNS) {
@@ -58,7 +59,7 @@ async function measureHerd(timing: "spread" | "together"): Promise<boolean> {
   const { rssMb, faults } = summarize(runs.map(({ report }) => report));
   const [meanMs, p99Ms] = [median(runs.map((run) => run.meanMs)), median(runs.map((run) => run.p99Ms))];
   console.table({
-    [`10,000 entities, ${timing}`]: {
+    [`500 players, herd: ${herd}`]: {
       "mean tick, ms": meanMs.toFixed(1),
       "p99 tick, ms": p99Ms.toFixed(1),
       rssMb,

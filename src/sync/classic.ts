@@ -5,7 +5,7 @@
 
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
 import { type FrameLayout, FrameWriter } from "../wire/frames";
-import type { WorldCell } from "../world/cell";
+import { NO_ONE, type WorldCell } from "../world/cell";
 import type { Changes } from "../world/changes";
 import type { Entity, PlayerEntity } from "../world/entity";
 import type { Mailroom } from "../world/mailroom";
@@ -66,7 +66,7 @@ export class ClassicSync {
   }
 
   private encodeMoves(cell: WorldCell): void {
-    if (cell.moved.length === 0 || this.movesByCell.has(cell)) return;
+    if (cell.moved === undefined || this.movesByCell.has(cell)) return;
     const start = this.out.length;
     for (const entity of cell.moved) appendMoved(this.out, entity);
     this.movesByCell.set(cell, { start, end: this.out.length });
@@ -79,7 +79,7 @@ export class ClassicSync {
     this.appendAppearances(view.appeared);
     const movesStart = out.length;
     for (const source of cell.around) {
-      const moves = this.movesByCell.get(source);
+      const moves = source.moved && this.movesByCell.get(source);
       if (moves) out.repeat(moves.start, moves.end);
     }
     const movesEnd = out.length;
@@ -103,7 +103,7 @@ export class ClassicSync {
     this.mail.append(player.viewer);
     out.repeat(run.movesStart, run.movesEnd);
     for (const source of cell.around) {
-      for (const entity of source.movedInSecret) if (maySee(player, entity)) appendMoved(out, entity);
+      for (const entity of source.movedInSecret ?? NO_ONE) if (maySee(player, entity)) appendMoved(out, entity);
     }
     if (player.needsCorrection && !player.hasMoved) appendMoved(out, player);
     for (const entity of view.left) appendLeft(out, entity.id);

@@ -3,6 +3,8 @@ import { type Entity, hasViewer, type PlayerEntity } from "./entity";
 
 export type WorldGrid = Grid<WorldCell>;
 
+export const NO_ONE: readonly Entity[] = [];
+
 export class WorldCell extends Cell {
   readonly entities: Entity[] = [];
   /** Those of the entities that have a client. */
@@ -10,12 +12,13 @@ export class WorldCell extends Cell {
   /** How many players are in sight. A move where there are none needs no more work. */
   watchers: number = 0;
 
-  // Since the last flush. `Changes` fills these when a flush begins, and empties them when it ends.
-  readonly arrived: Entity[] = [];
-  readonly departed: Entity[] = [];
-  readonly moved: Entity[] = [];
+  // Since the last flush. `Changes` sets these when a flush begins, and clears them when it ends. They
+  // are absent rather than empty, since most are, and each empty array read would be a cache miss.
+  arrived: Entity[] | undefined;
+  departed: Entity[] | undefined;
+  moved: Entity[] | undefined;
   /** Those who moved but are not visible to all, and so stay out of shared buffers. */
-  readonly movedInSecret: Entity[] = [];
+  movedInSecret: Entity[] | undefined;
   isChanged: boolean = false;
   /** A change here involves an entity that is, or was, not visible to all. */
   hasSecret: boolean = false;

@@ -38,14 +38,16 @@ export class Changes {
     const isSecret = !isPublic || entity.shownVisibility !== "all";
     if (shownCell && hasShifted) {
       this.noteCell(shownCell);
-      shownCell.departed.push(entity);
+      shownCell.departed = including(shownCell.departed, entity);
       shownCell.hasSecret ||= isSecret;
     }
     if (cell === undefined || cell.watchers === 0) return;
     this.noteCell(cell);
     cell.hasSecret ||= isSecret;
-    if (hasShifted) cell.arrived.push(entity);
-    if (entity.hasMoved) (isPublic ? cell.moved : cell.movedInSecret).push(entity);
+    if (hasShifted) cell.arrived = including(cell.arrived, entity);
+    if (!entity.hasMoved) return;
+    if (isPublic) cell.moved = including(cell.moved, entity);
+    else cell.movedInSecret = including(cell.movedInSecret, entity);
   }
 
   private findWatchers(changed: WorldCell): void {
@@ -65,10 +67,7 @@ export class Changes {
       entity.hasMoved = entity.needsCorrection = entity.isChanged = false;
     }
     for (const cell of this.cells) {
-      empty(cell.arrived);
-      empty(cell.departed);
-      empty(cell.moved);
-      empty(cell.movedInSecret);
+      cell.arrived = cell.departed = cell.moved = cell.movedInSecret = undefined;
       cell.isChanged = cell.hasSecret = false;
       if (cell.entities.length === 0) cell.grid.release(cell);
     }
@@ -77,6 +76,11 @@ export class Changes {
     empty(this.cells);
     empty(this.watchingCells);
   }
+}
+
+function including(list: Entity[] | undefined, entity: Entity): Entity[] {
+  list?.push(entity);
+  return list ?? [entity];
 }
 
 /** Assigning to `length` is a slow call and frees the array's storage; popping is neither. */

@@ -1,4 +1,5 @@
 import { inSight } from "../aoi/grid";
+import { NO_ONE } from "./cell";
 import { empty } from "./changes";
 import type { Entity } from "./entity";
 import { type Eye, saw, sees } from "./sight";
@@ -17,13 +18,13 @@ export class ViewChange {
     empty(this.appeared);
     empty(this.left);
     for (const cell of eye.cell?.around ?? []) {
-      const { arrived, entities } = cell;
+      const { arrived = NO_ONE, entities } = cell;
       for (const entity of keptGroups && inSight(cell, eye.shownCell) ? arrived : entities) {
         if (!saw(eye, entity) && sees(eye, entity)) this.appeared.push(entity);
       }
     }
     for (const cell of eye.shownCell?.around ?? []) {
-      for (const entity of cell.departed) {
+      for (const entity of cell.departed ?? NO_ONE) {
         if (!sees(eye, entity) && saw(eye, entity)) this.left.push(entity);
       }
       if (keptGroups && inSight(cell, eye.cell)) continue;
