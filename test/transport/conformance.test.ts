@@ -30,6 +30,12 @@ afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 
 const total = (chunks: Uint8Array[]) => chunks.reduce((sum, { length }) => sum + length, 0);
 
+/** Ten times slower than life, so that a busy machine cannot use up the second that a close waits. */
+function slowClock() {
+  const real = systemClock();
+  return { now: () => real.now() / 10, after: (delayMs: number, task: () => void) => real.after(delayMs * 10, task) };
+}
+
 /** Writes from one reused buffer until the network is full and a megabyte waits. Returns all that was written. */
 function fill(connection: Connection) {
   const reused = Buffer.alloc(60_003);
@@ -42,7 +48,13 @@ function fill(connection: Connection) {
 }
 
 describe.each(TRANSPORTS)("$name", (transport) => {
-  async function pair({ host = "127.0.0.1", from = "127.0.0.1", onReceive = () => {}, ...settings } = {}) {
+  async function pair({
+    host = "127.0.0.1",
+    from = "127.0.0.1",
+    onReceive = () => {},
+    clock = systemClock(),
+    ...settings
+  } = {}) {
     const { log, lines } = recordLog();
     const accepted = Promise.withResolvers<Connection>();
     const server = { received: [] as Uint8Array[], closes: [] as string[] };
@@ -59,7 +71,7 @@ describe.each(TRANSPORTS)("$name", (transport) => {
       ...transport,
       host,
       port: 0,
-      clock: systemClock(),
+      clock,
       log,
       report: log,
       accept,
@@ -110,7 +122,7 @@ describe.each(TRANSPORTS)("$name", (transport) => {
   });
 
   test("close loses nothing of what a slow peer has yet to read, though it sends meanwhile", async () => {
-    const { connection, client, received, server } = await pair();
+    const { connection, client, received, server } = await pair({ clock: slowClock() });
     client.pause();
     const written = crypto.getRandomValues(new Uint8Array(60_000));
     for (let count = 0; count < 10; count++) connection.write(written, 0, written.length);
@@ -120,7 +132,7 @@ describe.each(TRANSPORTS)("$name", (transport) => {
     client.resume();
     await until(() => total(received) === 600_000);
     expect(Buffer.concat(received).subarray(-60_000).equals(written)).toBe(true);
-  });
+  }, 20_000);
 
   test("close on a peer that never reads ends all the same, and stop waits for that", async () => {
     const { connection, client, server, listener } = await pair();

@@ -160,3 +160,11 @@ test("a segment past the receive window is not kept", () => {
     conversation.handle([ack({ command: Command.push, sequence, data: Uint8Array.of(sequence) })], 0);
   expect([2, 1, 0].flatMap(push)).toEqual([Uint8Array.of(0), Uint8Array.of(1)]);
 });
+
+test("the echo of a challenge is not taken for a round trip", () => {
+  const conversation = new Conversation(7, zinx);
+  conversation.handle([ack({ sequence: 0xc0000001, time: 0x90000000 })], 0);
+  conversation.send(Uint8Array.of(1));
+  conversation.poll(0);
+  expect(conversation.dueAtMs).toBe(200);
+});

@@ -8,6 +8,7 @@ const DEFAULT_PEER_WINDOW: number = 32;
 
 /** After this many, only the time-out resends a segment, which bounds what chosen acknowledgements can draw. */
 const MAX_FAST_RESENDS: number = 4;
+const MAX_ROUND_TRIP_MS: number = 30_000;
 
 export interface InFlight {
   readonly sequence: number;
@@ -68,9 +69,10 @@ export class Sender {
 
   /** `echoedTime` is when the acknowledged copy was sent, so even a resent segment gives a true round trip. */
   acknowledge(sequence: number, echoedTime: number, nowMs: number): void {
-    const isOurs = ahead(sequence, this.nextSequence) < 0 && ahead(nowMs, echoedTime) >= 0;
-    if (!isOurs) return;
-    this.timer.measure(ahead(nowMs, echoedTime));
+    const roundTripMs = ahead(nowMs, echoedTime);
+    // The echo of a challenge carries a hash for its time, which must not be taken for a round trip.
+    if (roundTripMs < 0 || roundTripMs > MAX_ROUND_TRIP_MS || ahead(sequence, this.nextSequence) >= 0) return;
+    this.timer.measure(roundTripMs);
     const index = this.inFlight.findIndex((segment: InFlight) => segment.sequence === sequence);
     // A repeated acknowledgement is no news, and must not be able to draw a resend.
     if (index < 0) return;
