@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Command } from "commander";
+import { messageOf } from "../base/errors";
 import { StartupError } from "../base/startup-error";
 import { projectFiles } from "./new-project";
 
@@ -24,9 +25,7 @@ async function init(folder: string): Promise<void> {
       writeFileSync(path, text);
     }
   } catch (error) {
-    throw new StartupError(
-      `cannot write to ${folder} (${error instanceof Error ? error.message : error}). Choose another folder.`,
-    );
+    throw new StartupError(`cannot write to ${folder} (${messageOf(error)}). Choose another folder.`);
   }
   console.log(`Wrote a game to ${folder}. In that folder:
 

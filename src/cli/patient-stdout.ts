@@ -1,5 +1,6 @@
 import { write } from "node:fs";
 import { promisify } from "node:util";
+import { codeOf } from "../base/errors";
 import type { LogStream } from "../server/log-output";
 
 const STDOUT: number = 1;
@@ -51,7 +52,7 @@ async function writeSome(bytes: Uint8Array, offset: number): Promise<number> {
   try {
     return (await promisify(write)(STDOUT, bytes, offset)).bytesWritten;
   } catch (error) {
-    if (!(error instanceof Error && "code" in error && error.code === "EAGAIN")) return bytes.length - offset;
+    if (codeOf(error) !== "EAGAIN") return bytes.length - offset;
     await Bun.sleep(RETRY_MS);
     return 0;
   }

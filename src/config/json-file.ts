@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { messageOf } from "../base/errors";
 import { StartupError } from "../base/startup-error";
 
 export type JsonObject = Record<string, unknown>;
@@ -36,7 +37,7 @@ function readText(path: string): string {
     const mark = bytes.subarray(0, 2).toString("hex");
     return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
   } catch (error) {
-    const cause = error instanceof Error ? error.message : error;
+    const cause = messageOf(error);
     throw new StartupError(`cannot read the config file ${path} (${cause}). Check the path and its permissions.`);
   }
 }

@@ -3,7 +3,7 @@ import { StartupError } from "../base/startup-error";
 import type { JsonObject } from "./json-file";
 import { plain } from "./nearest";
 
-export const ZINX_KEYS = [
+const ZINX_KEYS = [
   ...["Name", "Version", "Host", "Mode", "TCPPort", "WsPort", "WsPath", "KcpPort"],
   ...["MaxConn", "MaxPacketSize", "CertFile", "PrivateKeyFile", "HeartbeatMax"],
   ...["KcpNoDelay", "KcpInterval", "KcpResend", "KcpNc", "KcpSendWindow", "KcpRecvWindow"],

@@ -1,3 +1,4 @@
+import { messageOf } from "../base/errors";
 import { type Eventually, isPending } from "../base/eventually";
 import type { Decoder } from "../wire/decoder";
 import type { Incidents } from "./incidents";
@@ -38,7 +39,7 @@ export class Router<Sender extends { readonly id: number }, AnyStep extends Step
     try {
       call = { id, name: route.name, content: route.decode(bytes, start, end) };
     } catch (error) {
-      const detail = error instanceof Error ? error.message : error;
+      const detail = messageOf(error);
       this.incidents.report("malformed-message", { player: sender.id, id, detail });
       return route.finish(sender, { kind: "malformed" }, undefined);
     }

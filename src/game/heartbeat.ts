@@ -1,4 +1,5 @@
 import { ClassicId } from "../wire/classic-messages";
+import { handleOf } from "./population";
 import type { Runtime } from "./runtime";
 import { TimerScope } from "./timer-scope";
 
@@ -14,7 +15,8 @@ export function startHeartbeat(runtime: Runtime): void {
   timers.every(heartbeatIntervalMs, () => runtime.world.mail.postToAll({ id: ClassicId.heartbeat, body }));
   timers.every(heartbeatTimeoutMs / CHECKS_PER_TIMEOUT, (): void => {
     const oldestMs = runtime.clock.now() - heartbeatTimeoutMs;
-    for (const { session } of runtime.population.players.values()) {
+    for (const player of runtime.population.players) {
+      const { session } = handleOf(player);
       if (session.receivedAtMs > oldestMs) continue;
       session.end({
         reason: "idle",

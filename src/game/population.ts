@@ -10,7 +10,7 @@ const MAX_ENTITY_ID: number = 2 ** 31 - 1;
 /** Every entity that this node owns, by id and by sort. */
 export class Population {
   /** Joining ones too. */
-  readonly players: Map<PlayerEntity, PlayerHandle> = new Map();
+  readonly players: Set<PlayerEntity> = new Set();
   private readonly npcsByKind: Map<string, Set<NpcHandle>> = new Map();
   private readonly byId: Map<number, OwnedEntity> = new Map();
   private readonly kinds: Map<string, Kind> = new Map();
@@ -38,7 +38,7 @@ export class Population {
   add(handle: PlayerHandle | NpcHandle): void {
     this.byId.set(handle.id, handle);
     handle.entity.handle = handle;
-    if (handle.isPlayer) this.players.set(handle.entity, handle);
+    if (handle.isPlayer) this.players.add(handle.entity);
     else this.npcsByKind.set(handle.kind, (this.npcsByKind.get(handle.kind) ?? new Set<NpcHandle>()).add(handle));
   }
 

@@ -4,7 +4,7 @@ import { checkNumber, checkText } from "./arguments";
 import { ZoneHandle } from "./handles/zone";
 import type { Runtime } from "./runtime";
 
-export const MAIN_ZONE: string = "main";
+const MAIN_ZONE: string = "main";
 
 interface Entry {
   readonly zone: ZoneHandle;

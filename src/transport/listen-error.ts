@@ -1,3 +1,4 @@
+import { codeOf } from "../base/errors";
 import { StartupError } from "../base/startup-error";
 
 export interface Endpoint {
@@ -9,7 +10,7 @@ export interface Endpoint {
 
 /** Turns a failure to bind into one line with the cause and the fix. */
 export function explainListenError(error: unknown, { host, port, flag }: Endpoint): StartupError {
-  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  const code = codeOf(error);
   const explain = (cause: string): StartupError =>
     new StartupError(`cannot listen on ${joinHostPort(host, port)}: ${cause}`, { cause: error });
   switch (code) {

@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { codeOf } from "../base/errors";
 import type { Log } from "../base/log";
 import { StartupError } from "../base/startup-error";
 
@@ -53,6 +54,6 @@ function attempt<Result>(fault: string, fix: string, work: () => Result): Result
   try {
     return work();
   } catch (error) {
-    throw new StartupError(`${fault} (${error instanceof Error && "code" in error ? error.code : error}). ${fix}.`);
+    throw new StartupError(`${fault} (${codeOf(error) ?? error}). ${fix}.`);
   }
 }

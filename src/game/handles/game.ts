@@ -8,6 +8,7 @@ import { LOG_LEVELS, type LogFields, type LogLevel } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkKeys, checkText } from "../arguments";
+import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
 import type { NpcHandle } from "./npc";
@@ -66,9 +67,9 @@ class GameHandle extends Recipients {
   }
 
   localPlayers(): PlayerHandle[] {
-    return [...this.runtime.population.players.values()].filter(
-      (player: PlayerHandle) => player.entity.stage === "present",
-    );
+    return [...this.runtime.population.players]
+      .filter((player: PlayerEntity) => player.stage === "present")
+      .map((player: PlayerEntity) => handleOf(player));
   }
 
   localNpcs(kind: Kind): NpcHandle[] {
@@ -84,7 +85,7 @@ class GameHandle extends Recipients {
   }
 
   recipients(): Iterable<PlayerEntity> {
-    return this.runtime.population.players.keys();
+    return this.runtime.population.players;
   }
 
   toJSON(): unknown {

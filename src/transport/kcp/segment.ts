@@ -6,9 +6,9 @@
 
 import { readUint32 } from "../../wire/read-uint32";
 
-export const SEGMENT_HEADER_BYTES: number = 24;
+const SEGMENT_HEADER_BYTES: number = 24;
 /** Fits IPv6's smallest path, so that no datagram of ours is ever fragmented. */
-export const MAX_DATAGRAM_BYTES: number = 1232;
+const MAX_DATAGRAM_BYTES: number = 1232;
 export const MAX_SEGMENT_DATA_BYTES: number = MAX_DATAGRAM_BYTES - SEGMENT_HEADER_BYTES;
 /** kcp-go sends at most 1,500. A bound on this bounds what a peer can make us hold out of order. */
 const MAX_INCOMING_BYTES: number = 2048;
