@@ -17,7 +17,7 @@ COPY --from=build /build/dist/ninegrid /usr/local/bin/ninegrid
 # Mount a folder here to supply a game or a ninegrid.json.
 WORKDIR /app
 USER 65532:65532
-EXPOSE 8999 9000
+EXPOSE 8999 9000 9002 9002/udp
 # The exec form makes the server process 1, so that SIGTERM reaches it.
 ENTRYPOINT ["/usr/local/bin/ninegrid"]
 CMD ["serve"]

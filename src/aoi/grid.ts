@@ -1,3 +1,5 @@
+import { clamp } from "../base/clamp";
+
 export interface Area {
   readonly minX: number;
   readonly maxX: number;
@@ -138,8 +140,4 @@ export class Grid<AnyCell extends Cell> {
 export function removeUnordered<Item>(list: Item[], item: Item): void {
   const last = list.pop();
   if (last !== undefined && last !== item) list[list.indexOf(item)] = last;
-}
-
-function clamp(value: number, min: number, max: number): number {
-  return Math.min(Math.max(value, min), max);
 }

@@ -1,6 +1,6 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Kind, StateOf } from "./kinds";
-import type { Audience, Point, Position, TimerOwner, Visibility } from "./values";
+import type { Audience, LinkStats, Point, Position, TimerOwner, Visibility } from "./values";
 import type { Zone } from "./zones";
 
 /**
@@ -61,6 +61,13 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   readonly isPlayer: true;
   /** The client's IP address. */
   readonly address: string;
+  readonly protocol: "classic" | "compact";
+  /** What the client gave when it connected, unchecked. A classic client gives none. */
+  readonly params: Readonly<Record<string, string | undefined>>;
+  /** Undefined for a classic client, and during the join hooks. */
+  readonly link: LinkStats | undefined;
+  /** Its client is loading the zone. Until it has, the player sees no one, and is in no view and no `nearby`. */
+  readonly isLoading: boolean;
   readonly privateState: StateOf<K["privateState"]>;
   readonly groups: ReadonlySet<string>;
   /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */

@@ -25,8 +25,9 @@ export interface Server<P extends Kind = Kind> {
   readonly port: number | undefined;
   readonly wsPort: number | undefined;
   readonly kcpPort: number | undefined;
+  readonly compactPort: number | undefined;
   /** Joins as an in-memory player. Rejects with a Refusal if the game or a limit keeps it out. */
-  connect(): Promise<MemoryClient<P>>;
+  connect(options?: { readonly params?: Readonly<Record<string, string>> }): Promise<MemoryClient<P>>;
   /** Does what SIGTERM does, and resolves when every connection has closed. */
   stop(): Promise<void>;
 }

@@ -1,23 +1,18 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
+import type { SendOptions } from "../wire/send-options";
 
-export type { Position } from "../wire/position";
+export type { LinkStats } from "../motion/link-meter";
+export type { Point, Position } from "../wire/position";
 export type { Visibility } from "../world/visibility";
+export type { SendOptions };
 
-/** A place to go. What is left out stays as it was. A NaN or an Infinity throws. */
-export interface Point {
-  readonly x: number;
-  readonly z: number;
-  readonly y?: number;
-  readonly facing?: number;
-}
-
-/** Some players: one, a list, a group, a zone or everyone. Each gets its messages in the order of the calls. */
+/** Some players: one, a list, a group, a zone or everyone. Each gets its reliable messages in the order of the calls. */
 export interface Audience {
   /** The id comes from the message's `(ninegrid.id)` option. */
-  send<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>): void;
+  send<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>, options?: SendOptions): void;
   /** A bare id carries raw bytes. */
-  send(id: number, body: Uint8Array): void;
+  send(id: number, body: Uint8Array, options?: SendOptions): void;
   /** A chat line from the server. */
   announce(text: string): void;
 }

@@ -44,7 +44,7 @@ async function serveUntilSignal(gameFile: string | undefined, settings: Settings
   const signalled = untilSignal();
   // A signal must also end a set-up that never finishes.
   const server = await Promise.race([start(), signalled.then(() => undefined)]);
-  if (server && (server.port ?? server.wsPort ?? server.kcpPort) === undefined)
+  if (server && (server.port ?? server.wsPort ?? server.kcpPort ?? server.compactPort) === undefined)
     log("warn", "not listening: every port is off");
   log("info", "shutting down", { signal: await signalled });
   await server?.stop();

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LOG_LEVELS } from "../base/log";
+import { MIN_BYTES_PER_SECOND } from "../link/budget";
 import { isAddressRange } from "../transport/addresses";
 import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
@@ -13,6 +14,13 @@ export const FRAME_CEILING_BYTES: number = 16 * MIB;
 export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase"];
 const HOUR_MS: number = 3_600_000;
 
+const PORTS_THAT_CLASH = [
+  ["port", "wsPort"],
+  ["port", "compactPort"],
+  ["wsPort", "compactPort"],
+  ["kcpPort", "compactPort"],
+] as const;
+
 const port = orOff(integer(0, 65_535));
 const absentListener = oneOf(["off"], " (this version has no such listener)").default("off");
 
@@ -22,7 +30,7 @@ export const settingsFields = z.strictObject({
   port: port.default(8999),
   wsPort: port.default(9000),
   kcpPort: port.default("off"),
-  compactPort: absentListener,
+  compactPort: port.default(9002),
   adminPort: absentListener,
   logLevel: oneOf(LOG_LEVELS).default("info"),
 
@@ -54,6 +62,16 @@ export const settingsFields = z.strictObject({
   kcpReceiveWindow: integer(1, 65_535).default(32),
   kcpAckNoDelay: yesOrNo().default(false),
   kcpTimeoutMs: integer(100, HOUR_MS).default(20_000),
+
+  positionPrecision: decimal(0.0001, 1000).default(1 / 32),
+  motionTolerance: decimal(0, 1e6).default(0.4),
+  snapshotRate: integer(2, 1000).default(10),
+  viewBytesPerSecond: integer(MIN_BYTES_PER_SECOND, 1024 * MIB).default(32_000),
+  linkTimeoutMs: integer(10_000, HOUR_MS).default(30_000),
+  zoneLoadTimeoutMs: integer(1, HOUR_MS).default(60_000),
+  udp: yesOrNo().default(true),
+  udpPublicHost: hostName().default(""),
+  udpPublicPort: integer(0, 65_535).default(0),
 
   world: mapSchema.prefault({}),
   tickRate: integer(1, 1000).default(20),
@@ -88,7 +106,7 @@ export const settingsFields = z.strictObject({
 });
 
 export const settingsSchema = settingsFields.superRefine((settings: Settings, context: z.RefinementCtx): void => {
-  const { maxQueuedBytes, chatBytesPerSecond, tlsCert, tlsKey, proxyProtocol, trustedProxies, port, wsPort } = settings;
+  const { maxQueuedBytes, chatBytesPerSecond, tlsCert, tlsKey, proxyProtocol, trustedProxies } = settings;
   const refuse = (key: keyof Settings, message: string): void =>
     context.addIssue({ code: "custom", path: [key], message });
   if (maxQueuedBytes < chatBytesPerSecond) {
@@ -101,8 +119,11 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
   if (tlsKey && !tlsCert) refuse("tlsKey", "needs its certificate. Set tlsCert too");
   if (proxyProtocol && trustedProxies.length === 0)
     refuse("proxyProtocol", "needs trustedProxies, the addresses of your load balancers");
-  if (port === wsPort && port !== "off" && port !== 0)
-    refuse("wsPort", `must differ from port, which is also ${port}. Choose another, or "off"`);
+  for (const [first, second] of PORTS_THAT_CLASH) {
+    const port = settings[first];
+    if (port === settings[second] && port !== "off" && port !== 0)
+      refuse(second, `must differ from ${first}, which is also ${port}. Choose another, or "off"`);
+  }
 });
 
 /** As a browser sends it: no path, and no default port. A sandboxed or local page sends "null". */

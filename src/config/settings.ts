@@ -19,7 +19,7 @@ export interface Settings extends KcpTuning {
   readonly port: number | "off";
   readonly wsPort: number | "off";
   readonly kcpPort: number | "off";
-  readonly compactPort: "off";
+  readonly compactPort: number | "off";
   readonly adminPort: "off";
   readonly logLevel: LogLevel;
 
@@ -37,6 +37,16 @@ export interface Settings extends KcpTuning {
   readonly proxyProtocol: boolean;
   readonly forwardedHeader: ForwardedHeader;
   readonly kcpTimeoutMs: number;
+
+  readonly positionPrecision: number;
+  readonly motionTolerance: number;
+  readonly snapshotRate: number;
+  readonly viewBytesPerSecond: number;
+  readonly linkTimeoutMs: number;
+  readonly zoneLoadTimeoutMs: number;
+  readonly udp: boolean;
+  readonly udpPublicHost: string;
+  readonly udpPublicPort: number;
 
   readonly world: ZoneMap;
   readonly tickRate: number;

@@ -76,6 +76,8 @@ export function readZinx(values: JsonObject, path: string): Reading {
     const isOpen = isNamedMode ? own === mode : own !== "kcp";
     layers.push(isOpen ? layer(key, setting, keys.get(key)?.value ?? fallback) : layer("Mode", setting, "off"));
   }
+  // Zinx has no such listener, and a file that was written for it must open no more than it did there.
+  layers.push(layer("Mode", "compactPort", "off"));
 
   const [cert, privateKey] = [keys.get("CertFile")?.value, keys.get("PrivateKeyFile")?.value];
   if (cert && privateKey)

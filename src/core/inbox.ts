@@ -38,8 +38,9 @@ export class Inbox {
     return true;
   }
 
-  /** Runs work that must finish before any message. It must not throw or reject. */
-  begin(work: () => Eventually<void>): void {
+  /** Runs work that must finish before any further message, unless one is running. It must not throw or reject. */
+  runIfIdle(work: () => Eventually<void>): void {
+    if (this.isBusy) return;
     this.isBusy = true;
     this.continueAfter(work());
   }

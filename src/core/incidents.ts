@@ -7,10 +7,13 @@ const LOG_MESSAGES = {
   "frame-too-large": "dropped a client: frame length over the maxFrameBytes limit",
   "wrong-layout":
     "dropped a client: frame too large, and its header looks like Zinx's other layout (big-endian or little-endian: see frameLayout)",
+  "bad-version": "refused a client: it speaks another version of the compact protocol",
+  "bad-frame": "dropped a client: it sent a frame that is not of the compact protocol",
+  "load-timeout": "dropped a client: it did not load its zone within zoneLoadTimeoutMs",
   "frame-timeout": "dropped a client: unfinished frame timed out",
   "rate-limit": "dropped a client: over its rate limit",
   "slow-reader": "dropped a client: it stopped reading and its send queue is full",
-  idle: "dropped a client: no heartbeat within heartbeatTimeoutMs",
+  idle: "dropped a client: silent for heartbeatTimeoutMs or linkTimeoutMs",
   "handshake-timeout": "closed a connection: its handshake timed out",
   "too-many-handshakes": "closed a connection: maxHandshakes reached, and its own was the oldest",
   "tls-failed": "closed a connection: its TLS handshake failed",
@@ -23,6 +26,7 @@ const LOG_MESSAGES = {
   "too-fast": "rejected a move: over the player's top speed",
   "unknown-message": "skipped a message: unknown id",
   "malformed-message": "skipped a message: malformed body",
+  "stray-datagram": "skipped a datagram: repeated, forged, or of no session",
   "invalid-position": "skipped a move: NaN or Infinity",
   "action-limit": "skipped an action: over the rate limit",
   "message-limit": "skipped a message: over its handler's perSecond",
@@ -40,6 +44,7 @@ export class Incidents {
 
   report(cause: Incident, fields: LogFields): void {
     this.counts[cause] = (this.counts[cause] ?? 0) + 1;
-    this.log("warn", LOG_MESSAGES[cause], fields);
+    // Any network repeats a datagram now and then, and any public port is sent strays.
+    this.log(cause === "stray-datagram" ? "debug" : "warn", LOG_MESSAGES[cause], fields);
   }
 }

@@ -43,8 +43,17 @@ export class Router<Sender extends { readonly id: number }, AnyStep extends Step
       this.incidents.report("malformed-message", { player: sender.id, id, detail });
       return route.finish(sender, { kind: "malformed" }, undefined);
     }
-    const outcome = runPipeline(route, sender, call);
-    if (!isPending(outcome)) return route.finish(sender, outcome, call.content);
-    return outcome.then((late: Outcome<AnyStep>) => route.finish(sender, late, call.content));
+    return runRoute(route, sender, call);
   }
+}
+
+/** For content that is already decoded. */
+export function runRoute<Sender, AnyStep extends Step<Sender, Call>>(
+  route: Route<Sender, AnyStep>,
+  sender: Sender,
+  call: Call,
+): Eventually<void> {
+  const outcome = runPipeline(route, sender, call);
+  if (!isPending(outcome)) return route.finish(sender, outcome, call.content);
+  return outcome.then((late: Outcome<AnyStep>) => route.finish(sender, late, call.content));
 }

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../base/clock";
 import type { Connection, Receiver } from "../transport/connection";
-import { FrameReader, type FrameSink, type OversizedFrame } from "../wire/frame-reader";
+import type { FrameSink, FrameSource, OversizedFrame } from "../wire/frame-reader";
 import { type FrameLayout, HEADER_BYTES } from "../wire/frames";
 import type { Departure } from "./departure";
 import { RateLimit } from "./rate-limit";
@@ -27,7 +27,7 @@ export interface SessionOwner {
 
 /** One client's connection as a stream of messages, held to its limits in both directions. */
 export class Session implements Receiver, FrameSink, Laggard {
-  private readonly frames: FrameReader;
+  private readonly frames: FrameSource;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
   /** When the latest bytes came, or else when it connected. */
@@ -43,11 +43,16 @@ export class Session implements Receiver, FrameSink, Laggard {
     private readonly clock: Clock,
     private readonly backlog: SendBacklog,
     private readonly owner: SessionOwner,
+    readFrames: (sink: FrameSink) => FrameSource,
   ) {
     this.receivedAtMs = clock.now();
-    this.frames = new FrameReader(limits.frameLayout, limits.maxFrameBytes, this);
+    this.frames = readFrames(this);
     this.messageRate = new RateLimit(limits.maxMessagesPerSecond);
     this.byteRate = new RateLimit(limits.maxBytesPerSecond);
+  }
+
+  get hasEnded(): boolean {
+    return this.departure !== undefined;
   }
 
   /** The server ended it, as opposed to the client. */
@@ -102,13 +107,13 @@ export class Session implements Receiver, FrameSink, Laggard {
 
   frame(id: number, bytes: Uint8Array, start: number, end: number): void {
     this.frameStartMs = this.receivedAtMs;
-    if (!this.messageRate.take(1, this.receivedAtMs)) {
-      this.endOverRate(`${this.limits.maxMessagesPerSecond} messages`);
-    } else if (!this.byteRate.take(HEADER_BYTES + end - start, this.receivedAtMs)) {
-      this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
-    } else {
-      this.owner.message(id, bytes, start, end);
-    }
+    if (this.withinRates(end - start)) this.owner.message(id, bytes, start, end);
+  }
+
+  /** Holds a message that came by UDP to the same rates. Returns whether to handle it. */
+  admitFromSide(bodyBytes: number): boolean {
+    this.receivedAtMs = this.clock.now();
+    return this.withinRates(bodyBytes);
   }
 
   oversized({ claimedBytes, fitsLayout }: OversizedFrame): void {
@@ -117,6 +122,14 @@ export class Session implements Receiver, FrameSink, Laggard {
     this.end(
       fitsLayout ? { reason: "wrong-layout", message: `${message} ${hint}` } : { reason: "frame-too-large", message },
     );
+  }
+
+  private withinRates(bodyBytes: number): boolean {
+    const { limits, receivedAtMs } = this;
+    if (!this.messageRate.take(1, receivedAtMs)) this.endOverRate(`${limits.maxMessagesPerSecond} messages`);
+    else if (!this.byteRate.take(HEADER_BYTES + bodyBytes, receivedAtMs))
+      this.endOverRate(`${limits.maxBytesPerSecond} bytes`);
+    return !this.hasEnded;
   }
 
   private endOverRate(limit: string): void {

@@ -2,7 +2,7 @@
 
 import type { Point, Position } from "../api/values";
 import { type Eventually, isPending } from "../base/eventually";
-import type { Call, Ending } from "../core/router";
+import { type Call, type Ending, runRoute } from "../core/router";
 import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import { ClassicId } from "../wire/classic-messages";
 import { moveDecoder } from "../wire/classic-move";
@@ -10,8 +10,9 @@ import { protobufDecoder } from "../wire/decoder";
 import { checkPoint, checkText, isFinitePosition } from "./arguments";
 import type { PlayerHandle } from "./handles/player";
 import type { BuiltIn, MessageHook } from "./hooks";
-import { announceRefusal, type GameStep, type RouteSpec } from "./routes";
+import { announceRefusal, completeRoute, type GameStep, type RouteSpec } from "./routes";
 import type { Runtime } from "./runtime";
+import type { Judge } from "./steering";
 
 export const BUILT_IN_IDS: Readonly<Record<BuiltIn, number>> = {
   chat: ClassicId.talk,
@@ -23,15 +24,22 @@ export function builtInRoutes(runtime: Runtime): RouteSpec[] {
   return [chatRoute(runtime), moveRoute(runtime), actionRoute(runtime), heartbeatRoute()];
 }
 
+/** A compact player's moves meet the same rules, but `Steering` guards and corrects them. */
+export function moveJudge(runtime: Runtime): Judge {
+  const route = completeRoute({ ...moveRoute(runtime), guards: [], answerUndone: announceRefusal }, runtime);
+  return (player: PlayerHandle, to: Position): Eventually<void> =>
+    runRoute(route, player, { id: route.id, name: route.name, content: to });
+}
+
 /** Zinx's clients may send it. It needs no answer, but it is no unknown message either. */
 function heartbeatRoute(): RouteSpec {
   return { id: ClassicId.heartbeat, name: "heartbeat", decode: (): undefined => undefined, steps: [] };
 }
 
-function chatRoute({ hooks, chat, clock }: Runtime): RouteSpec {
+function chatRoute({ hooks, chat }: Runtime): RouteSpec {
   const decodeTalk = protobufDecoder(TalkSchema);
   const withinRate = (player: PlayerHandle): boolean => {
-    if (player.chatRate.take(1, clock.now())) return true;
+    if (player.chatRate.take(1, player.messageArrivedAtMs)) return true;
     chat.refuse(player.entity, "chat-limit", "you are sending too fast");
     return false;
   };
@@ -44,10 +52,10 @@ function chatRoute({ hooks, chat, clock }: Runtime): RouteSpec {
   };
 }
 
-function actionRoute({ hooks, incidents, clock }: Runtime): RouteSpec {
+function actionRoute({ hooks, incidents }: Runtime): RouteSpec {
   const decodeAction = protobufDecoder(ActionSchema);
   const withinRate = (player: PlayerHandle): boolean => {
-    if (player.mayAct(clock.now())) return true;
+    if (player.mayAct(player.messageArrivedAtMs)) return true;
     incidents.report("action-limit", { player: player.id });
     return false;
   };

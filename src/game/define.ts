@@ -1,12 +1,13 @@
 import type { DescFile } from "@bufbuild/protobuf";
 import type { Game, GameDefinition } from "../api/game";
 import { StartupError } from "../base/startup-error";
-import { builtInRoutes } from "./built-in-routes";
+import { builtInRoutes, moveJudge } from "./built-in-routes";
 import { defaultRules } from "./default-rules";
 import { asError, gameLine } from "./faults";
 import { createGameHandle } from "./handles/game";
-import { createRouter, type GameRouter } from "./routes";
+import { createRouter } from "./routes";
 import type { Runtime } from "./runtime";
+import type { Rules } from "./visit";
 
 export interface GameModule {
   readonly definition: GameDefinition;
@@ -18,7 +19,7 @@ export interface GameModule {
 export async function define(
   { definition, protoFiles = [] }: GameModule,
   runtime: Runtime,
-): Promise<{ game: Game; router: GameRouter }> {
+): Promise<{ game: Game; rules: Rules }> {
   const game = createGameHandle(runtime);
   try {
     for (const file of protoFiles) runtime.catalog.addFile(file);
@@ -29,7 +30,8 @@ export async function define(
   } catch (error) {
     throw startupErrorOf("the game cannot start", error);
   }
-  return { game, router: createRouter([...builtInRoutes(runtime), ...runtime.hooks.routes.values()], runtime) };
+  const router = createRouter([...builtInRoutes(runtime), ...runtime.hooks.routes.values()], runtime);
+  return { game, rules: { playerKind: definition.playerKind, router, judge: moveJudge(runtime) } };
 }
 
 export function isGameDefinition(value: unknown): value is GameDefinition {

@@ -17,7 +17,7 @@ export function startHeartbeat(runtime: Runtime): void {
     const oldestMs = runtime.clock.now() - heartbeatTimeoutMs;
     for (const player of runtime.population.players) {
       const { session } = handleOf(player);
-      if (session.receivedAtMs > oldestMs) continue;
+      if (player.viewer.isCompact || session.receivedAtMs > oldestMs) continue;
       session.end({
         reason: "idle",
         message: `Timed out: no heartbeat or other message came for ${heartbeatTimeoutMs} ms.`,

@@ -39,12 +39,24 @@ export class MoveGuard {
 
   /** Time earns distance, up to `maxLagMs` of it, so moves that lag held back may arrive together. */
   allows(from: Position, to: Position, nowMs: number): boolean {
+    const isAllowed = this.wouldAllow(from, to, nowMs);
+    if (isAllowed) this.charge(from, to);
+    return isAllowed;
+  }
+
+  wouldAllow(from: Position, to: Position, nowMs: number): boolean {
     if (this.speed === Number.POSITIVE_INFINITY) return true;
     this.earn(nowMs);
-    const distance = groundDistance(from, to);
-    if (distance > this.credit) return false;
-    this.credit -= distance;
-    return true;
+    return groundDistance(from, to) <= this.credit;
+  }
+
+  charge(from: Position, to: Position): void {
+    if (this.speed !== Number.POSITIVE_INFINITY) this.credit = Math.max(0, this.credit - groundDistance(from, to));
+  }
+
+  /** For a client whose moves say which jump they follow. */
+  forgetJump(): void {
+    this.jump = undefined;
   }
 
   /** The server moved the player away from `from`. Moves within `reach` of there may be old ones. */

@@ -1,12 +1,12 @@
-import type { Kind } from "../api/kinds";
 import { type Eventually, isPending } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import { Gate } from "../core/gate";
 import { SendBacklog } from "../core/send-backlog";
-import type { Connection, Receiver } from "../transport/connection";
-import type { GameRouter } from "./routes";
+import type { Connection, DatagramPort, Receiver } from "../transport/connection";
+import { ClassicVisit } from "./classic-visit";
+import { CompactVisit } from "./compact-visit";
 import type { Runtime } from "./runtime";
-import { Visit, type VisitHost } from "./visit";
+import type { Params, Rules, Visit, VisitHost } from "./visit";
 
 const SHUTDOWN: Departure = { reason: "shutdown", message: "The server is shutting down." };
 
@@ -23,24 +23,19 @@ export class Roster implements VisitHost {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly playerKind: Kind,
-    private readonly router: GameRouter,
+    readonly rules: Rules,
     private readonly requestFlush: () => void,
   ) {
     this.backlog = new SendBacklog(runtime.settings.maxTotalQueuedBytes);
     this.gate = new Gate(runtime.settings);
   }
 
-  accept(connection: Connection): Receiver {
-    const visit = new Visit(connection, this.runtime, this);
-    const refusal = this.emptied ? SHUTDOWN : this.gate.enter(connection.address);
-    if (refusal) {
-      visit.session.end(refusal);
-    } else {
-      this.visits.add(visit);
-      visit.join(this.playerKind, this.router);
-    }
-    return visit.session;
+  acceptClassic(connection: Connection, params: Params = {}): Receiver {
+    return this.admit(new ClassicVisit(connection, this.runtime, this, params));
+  }
+
+  acceptCompact(connection: Connection, udp?: DatagramPort): Receiver {
+    return this.admit(new CompactVisit(connection, this.runtime, this, udp));
   }
 
   readyToLeave(visit: Visit, departure: Departure): void {
@@ -65,7 +60,7 @@ export class Roster implements VisitHost {
     for (const [visit, departure] of closing) visit.sayGoodbye(departure);
     flush();
     this.backlog.enforce();
-    for (const [visit] of closing) visit.session.connection.close();
+    for (const [visit, departure] of closing) visit.close(departure);
     this.noteProgress();
   }
 
@@ -82,6 +77,17 @@ export class Roster implements VisitHost {
     const hadAny = this.visits.size > 0;
     for (const visit of this.visits) this.readyToLeave(visit, SHUTDOWN);
     return hadAny;
+  }
+
+  private admit(visit: Visit): Receiver {
+    const refusal = this.emptied ? SHUTDOWN : this.gate.enter(visit.session.connection.address);
+    if (refusal) {
+      visit.session.end(refusal);
+    } else {
+      this.visits.add(visit);
+      visit.begin();
+    }
+    return visit.session;
   }
 
   private waitFor(hook: Eventually<unknown>): void {

@@ -25,6 +25,7 @@ export interface RouteSpec {
   readonly id: number;
   readonly name: string;
   readonly decode: Decoder<unknown>;
+  readonly isRequest?: boolean;
   readonly guards?: readonly GameStep[];
   readonly steps: readonly GameStep[];
   readonly timeoutMs?: number;
@@ -54,17 +55,18 @@ export function requestRoute(id: number, request: DescMessage, reply: DescMessag
       call.content = answer;
     });
   // A step of its own, so that an answer which comes after the time-out is never sent.
-  const answer = (player: PlayerHandle, call: Call): void => player.send(reply, call.content);
+  const answer = (player: PlayerHandle, call: Call): void => player.answer(reply, call.content);
   return {
     id,
     name: request.typeName,
+    isRequest: true,
     decode: protobufDecoder(request),
     steps: [
       { origin: handler, run: ask },
       { origin: handler, run: answer },
     ],
     answerUndone: (player: PlayerHandle, ending: GameEnding): void =>
-      player.send(FailureSchema, { requestId: id, ...describeFailure(ending) }),
+      player.answer(FailureSchema, { requestId: id, ...describeFailure(ending) }),
   };
 }
 
@@ -90,7 +92,10 @@ export function announceRefusal(player: PlayerHandle, ending: GameEnding): void 
   if (ending.kind === "failed" && ending.error instanceof Refusal) player.announce(ending.error.message);
 }
 
-function completeRoute(spec: RouteSpec, { hooks, faults, clock, settings }: Runtime): Route<PlayerHandle, GameStep> {
+export function completeRoute(
+  spec: RouteSpec,
+  { hooks, faults, clock, settings }: Runtime,
+): Route<PlayerHandle, GameStep> {
   const { id, name, decode, guards = [], timeoutMs = settings.handlerTimeoutMs, answerUndone = announceRefusal } = spec;
   const middleware = hooks.middleware
     .filter(({ ids }: MiddlewareEntry) => ids?.has(id) ?? true)

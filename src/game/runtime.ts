@@ -5,7 +5,10 @@ import type { Settings } from "../config/settings";
 import { Incidents } from "../core/incidents";
 import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
+import { Links } from "../link/links";
+import { Replicas } from "../sync/compact/replicas";
 import type { TaskRunner } from "../tasks/task";
+import type { UdpPeer } from "../transport/connection";
 import type { World } from "../world/world";
 import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
@@ -14,6 +17,7 @@ import { Groups } from "./groups";
 import { Hooks } from "./hooks";
 import { MessageCatalog } from "./message-catalog";
 import { Population } from "./population";
+import { Steps } from "./steps";
 import { Tells } from "./tells";
 import { Walks } from "./walks";
 import { Zones } from "./zones";
@@ -47,6 +51,11 @@ export class Runtime implements Environment {
   readonly chat: Chat;
   readonly actionLimits: ActionLimits;
   readonly zones: Zones;
+  readonly links: Links;
+  readonly replicas: Replicas;
+  readonly steps: Steps;
+  /** From one snapshot of a cell to the next. */
+  readonly snapshotIntervalMs: number;
   private readonly ticker: Ticker;
   private phase: "defining" | "setting up" | "running" = "defining";
 
@@ -71,6 +80,12 @@ export class Runtime implements Environment {
     this.actionLimits = new ActionLimits(settings.maxActionsPerSecond);
     this.chat = new Chat(this);
     this.zones = new Zones(this);
+    this.links = new Links(settings, clock, ({ host }: UdpPeer) =>
+      this.incidents.report("stray-datagram", { address: host }),
+    );
+    this.replicas = new Replicas(settings, clock, this.links.epochMs);
+    this.steps = new Steps(clock);
+    this.snapshotIntervalMs = 1000 / Math.min(settings.snapshotRate, settings.tickRate);
   }
 
   /** Ends the defining, and runs the set-up hooks. Timers already run during them, and tick hooks only after. */

@@ -1,8 +1,8 @@
 import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
 import type { Clock } from "../base/clock";
+import { checkSchema, encodeMessage } from "../wire/encode-message";
 import type { Faults, Hook } from "./faults";
 import type { OwnedEntity } from "./handles/owned-entity";
-import { checkSchema, encodeMessage } from "./message-catalog";
 
 /** Sockets and flushes get a turn between rounds, so that a storm or an endless exchange starves nothing. */
 const TELLS_PER_ROUND: number = 500;

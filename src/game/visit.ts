@@ -8,28 +8,39 @@ import { type Outcome, runPipeline, type Step } from "../core/pipeline";
 import type { SendBacklog } from "../core/send-backlog";
 import { Session, type SessionOwner } from "../core/session";
 import type { Connection } from "../transport/connection";
-import { Viewer } from "../world/viewer";
-import { serverLine } from "./chat";
+import type { FrameSink, FrameSource } from "../wire/frame-reader";
+import type { Viewer } from "../world/viewer";
 import type { Origin } from "./faults";
 import { PlayerHandle } from "./handles/player";
 import type { GameRouter } from "./routes";
 import type { Runtime } from "./runtime";
+import type { Judge } from "./steering";
+
+/** What a client gave for the game's join hook. */
+export type Params = Readonly<Record<string, string | undefined>>;
+
+/** What a game's definition comes to. */
+export interface Rules {
+  readonly playerKind: Kind;
+  readonly router: GameRouter;
+  readonly judge: Judge;
+}
 
 /** A visit may end at any moment, even inside a flush, so it asks its host to call back at a safe one. */
 export interface VisitHost {
+  readonly rules: Rules;
   readonly backlog: SendBacklog;
   /** Call `leave`. Nothing of the player's is running any more. */
   readyToLeave(visit: Visit, departure: Departure): void;
-  /** Call `sayGoodbye`, flush, and close the connection. */
+  /** Call `sayGoodbye`, flush, and call `close`. */
   readyToClose(visit: Visit, departure: Departure): void;
 }
 
 type JoinStep = Step<PlayerHandle, undefined> & { readonly origin?: Origin };
 
-/** One connection's stay: join, then its messages in order, then leave. */
-export class Visit implements SessionOwner {
+/** One connection's stay: join, then its messages in order, then leave. Each protocol has a subclass. */
+export abstract class Visit implements SessionOwner {
   readonly session: Session;
-  private readonly viewer: Viewer;
   private player: PlayerHandle | undefined;
   private inbox: Inbox | undefined;
   private hasJoined: boolean = false;
@@ -37,46 +48,25 @@ export class Visit implements SessionOwner {
 
   constructor(
     connection: Connection,
-    private readonly runtime: Runtime,
-    private readonly host: VisitHost,
+    protected readonly runtime: Runtime,
+    protected readonly host: VisitHost,
+    readFrames: (sink: FrameSink) => FrameSource,
   ) {
-    this.session = new Session(connection, runtime.settings, runtime.clock, host.backlog, this);
-    this.viewer = new Viewer(this.session);
+    this.session = new Session(connection, runtime.settings, runtime.clock, host.backlog, this, readFrames);
   }
 
-  join(kind: Kind, router: GameRouter): void {
-    const { hooks, clock, settings } = this.runtime;
-    const player = new PlayerHandle(this.runtime, kind, this.session, this.viewer);
-    const makeData = (): void => {
-      player.data = kind.data();
-    };
-    const hookSteps = hooks.join.map((hook) => ({
-      origin: hook,
-      run: (): unknown => andThen(hook.run(player), checkNotFalse),
-    }));
-    const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
-    const dispatch: Dispatch = (id, bytes, start, end, arrivedAtMs) => {
-      player.messageArrivedAtMs = arrivedAtMs;
-      return router.dispatch(player, id, bytes, start, end);
-    };
+  /** Called once it is past the gate. */
+  abstract begin(): void;
 
-    this.player = player;
-    this.inbox = new Inbox(settings.maxPendingBytes, dispatch);
-    this.inbox.begin(() => {
-      const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
-      return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));
-    });
-  }
-
-  message(id: number, bytes: Uint8Array, start: number, end: number): void {
-    if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
-    this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
-  }
+  abstract message(id: number, bytes: Uint8Array, start: number, end: number): void;
 
   ended(departure: Departure): void {
     const { inbox, host, runtime } = this;
     host.readyToClose(this, departure);
-    if (inbox === undefined) return;
+    if (inbox === undefined) {
+      host.readyToLeave(this, departure);
+      return;
+    }
     // What a client sent before it hung up still counts, for a bounded time.
     if (departure.reason !== "disconnected") inbox.discardWaiting();
     else this.cancelDrainLimit = runtime.clock.after(runtime.settings.handlerTimeoutMs, () => inbox.discardWaiting());
@@ -97,18 +87,69 @@ export class Visit implements SessionOwner {
   }
 
   sayGoodbye({ reason, message }: Departure): void {
-    const { log, incidents, world } = this.runtime;
+    const { log, incidents } = this.runtime;
     const fields = { player: this.player?.id, address: this.session.connection.address, detail: message };
-    if (reason === "disconnected") log("info", "player left", fields);
+    if (reason === "disconnected") log(this.player ? "info" : "debug", "player left", fields);
     else if (reason !== "shutdown") incidents.report(reason, fields);
-    if (reason !== "disconnected") world.mail.postParting(this.viewer, serverLine(message));
+  }
+
+  close(_departure: Departure): void {
+    this.session.connection.close();
+  }
+
+  /** Takes one message from the inbox. It must not throw or reject. */
+  protected abstract handle(
+    player: PlayerHandle,
+    id: number,
+    bytes: Uint8Array,
+    start: number,
+    end: number,
+  ): Eventually<void>;
+
+  /** Called when the join hooks have let the player in. */
+  protected abstract enterWorld(player: PlayerHandle): void;
+
+  protected join(viewer: Viewer, given: Params): void {
+    const { hooks, clock, settings } = this.runtime;
+    const kind = this.host.rules.playerKind;
+    // With no prototype, so that no name means anything unless the client gave it.
+    const params: Params = Object.freeze(Object.assign(Object.create(null), given));
+    const player = new PlayerHandle(this.runtime, kind, this.session, viewer, params);
+    const makeData = (): void => {
+      player.data = kind.data();
+    };
+    const hookSteps = hooks.join.map((hook) => ({
+      origin: hook,
+      run: (): unknown => andThen(hook.run(player), checkNotFalse),
+    }));
+    const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
+    const dispatch: Dispatch = (id, bytes, start, end, arrivedAtMs) => {
+      player.messageArrivedAtMs = arrivedAtMs;
+      return this.handle(player, id, bytes, start, end);
+    };
+
+    this.player = player;
+    this.inbox = new Inbox(settings.maxPendingBytes, dispatch);
+    this.runIfIdle(() => {
+      const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
+      return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));
+    });
+  }
+
+  protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
+    if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
+    this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
+  }
+
+  protected runIfIdle(work: () => Eventually<void>): void {
+    this.inbox?.runIfIdle(work);
   }
 
   private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {
     const { log, faults } = this.runtime;
     if (outcome.kind === "done") {
       this.hasJoined = true;
-      if (player.exists) player.appear();
+      if (player.exists) this.enterWorld(player);
       log("info", "player joined", { player: player.id, address: player.address });
       return;
     }

@@ -1,11 +1,10 @@
 import type { Ticker } from "../core/ticker";
 import type { Position } from "../wire/position";
-import type { Entity } from "../world/entity";
+import type { Entity, Stride } from "../world/entity";
 import type { World } from "../world/world";
 
-export interface Walk {
+export interface Walk extends Stride {
   readonly destination: Position;
-  readonly speed: number;
   /** Must not throw. */
   readonly onArrive: (() => void) | undefined;
 }
@@ -33,13 +32,13 @@ export class Walks {
   }
 
   end(entity: Entity): void {
-    this.byEntity.delete(entity);
+    if (this.byEntity.delete(entity)) entity.witness?.stopped();
   }
 
   advance(seconds: number): void {
     const arrivals: [Entity, Walk][] = [];
     this.byEntity.forEach((walk: Walk, entity: Entity): void => {
-      if (this.step(entity, walk.destination, walk.speed * seconds)) arrivals.push([entity, walk]);
+      if (this.step(entity, walk, walk.speed * seconds)) arrivals.push([entity, walk]);
     });
     // Only now, since a walk that a callback starts must wait for the next tick.
     for (const [entity, walk] of arrivals) {
@@ -50,7 +49,8 @@ export class Walks {
   }
 
   /** Returns whether it has arrived. */
-  private step(entity: Entity, destination: Position, reach: number): boolean {
+  private step(entity: Entity, walk: Walk, reach: number): boolean {
+    const { destination } = walk;
     const [dx, dy, dz] = [destination.x - entity.x, destination.y - entity.y, destination.z - entity.z];
     const distance = Math.sqrt(dx * dx + dz * dz);
     if (distance <= reach) {
@@ -59,7 +59,8 @@ export class Walks {
     }
     const part = reach / distance;
     const facing = heading(entity, destination);
-    this.world.move(entity, { x: entity.x + dx * part, y: entity.y + dy * part, z: entity.z + dz * part, facing });
+    const next = { x: entity.x + dx * part, y: entity.y + dy * part, z: entity.z + dz * part, facing };
+    this.world.move(entity, next, entity.grid, walk);
     return false;
   }
 }

@@ -1,7 +1,6 @@
 import type { Game } from "../api/game";
 import { StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
-import { neverThrowing } from "../base/log";
 import type { Settings } from "../config/settings";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
@@ -10,8 +9,10 @@ import { startHeartbeat } from "../game/heartbeat";
 import { Roster } from "../game/roster";
 import { type Environment, Runtime } from "../game/runtime";
 import { ViewHooks } from "../game/view-hooks";
+import type { Params } from "../game/visit";
 import { ClassicSync } from "../sync/classic";
-import type { Connection, Receiver } from "../transport/connection";
+import { CompactSync } from "../sync/compact/sync";
+import type { Connection, DatagramPort, Receiver, UdpPeer } from "../transport/connection";
 import type { Changes } from "../world/changes";
 import { World } from "../world/world";
 
@@ -19,7 +20,10 @@ import { World } from "../world/world";
 export interface Engine {
   readonly game: Game;
   readonly runtime: Runtime;
-  accept(connection: Connection): Receiver;
+  accept(connection: Connection, params?: Params): Receiver;
+  /** With a port, the client is offered a side channel, whose datagrams go to `receiveDatagram`. */
+  acceptCompact(connection: Connection, udp?: DatagramPort): Receiver;
+  receiveDatagram(datagram: Uint8Array, from: UdpPeer): void;
   /** Runs the shutdown hooks, sends what is pending, tells every client why, and starts to close their connections. */
   stop(): Promise<void>;
 }
@@ -27,26 +31,28 @@ export interface Engine {
 /** Resolves when the world is set up. Rejects with a StartupError if the game cannot be defined. */
 export async function startEngine(module: GameModule, settings: Settings, environment: Environment): Promise<Engine> {
   const clock = new StoppableClock(environment.clock);
-  const log = neverThrowing(environment.log);
+  const { log } = environment;
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
   const scheduler = new FlushScheduler(clock, pace, () => flush());
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
-  const runtime = new Runtime(settings, world, { ...environment, clock, log }, throttle.log);
-  const sync = new ClassicSync(world.mail, settings.frameLayout);
+  const runtime = new Runtime(settings, world, { ...environment, clock }, throttle.log);
+  const classic = new ClassicSync(world.mail, settings.frameLayout);
+  const compact = new CompactSync(world.mail, runtime.replicas, clock, runtime.snapshotIntervalMs);
   const viewHooks = new ViewHooks(runtime);
 
-  const { game, router } = await define(module, runtime).catch((error: unknown): never => {
+  const { game, rules } = await define(module, runtime).catch((error: unknown): never => {
     release();
     throw error;
   });
-  const roster = new Roster(runtime, module.definition.playerKind, router, requestFlush);
+  const roster = new Roster(runtime, rules, requestFlush);
   await runtime.start();
   startHeartbeat(runtime);
 
   function publish(changes: Changes): void {
-    sync.publish(changes);
+    classic.publish(changes);
+    compact.publish(changes);
     viewHooks.collect(changes);
   }
 
@@ -89,5 +95,12 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
     environment.tasks.stop();
   }
 
-  return { game, runtime, accept: (connection: Connection): Receiver => roster.accept(connection), stop };
+  return {
+    game,
+    runtime,
+    accept: roster.acceptClassic.bind(roster),
+    acceptCompact: roster.acceptCompact.bind(roster),
+    receiveDatagram: runtime.links.receive.bind(runtime.links),
+    stop,
+  };
 }

@@ -1,6 +1,6 @@
 import type { Server } from "../api/server";
 import { StoppableClock, systemClock } from "../base/clock";
-import type { Log } from "../base/log";
+import { type Log, neverThrowing } from "../base/log";
 import type { Settings } from "../config/settings";
 import type { GameModule } from "../game/define";
 import { strayErrorReporter } from "../game/faults";
@@ -8,7 +8,7 @@ import { TaskPool } from "../tasks/pool";
 import { inlineTasks } from "../tasks/task";
 import type { FakeClock } from "../testing/fake-clock";
 import { connectInMemory } from "../testing/memory-client";
-import type { Listener } from "../transport/connection";
+import type { Connection, Listener } from "../transport/connection";
 import { loadTlsPair } from "../transport/tls-files";
 import { warnOfDescriptorLimit } from "./descriptor-limit";
 import { startEngine } from "./engine";
@@ -22,7 +22,8 @@ export interface Surroundings {
 
 /** Sets up a game's world, and then puts it on the network. Rejects with a StartupError if either fails. */
 export async function startServer(module: GameModule, settings: Settings, surroundings: Surroundings): Promise<Server> {
-  const { log, clock = systemClock(), random = Math.random } = surroundings;
+  const { clock = systemClock(), random = Math.random } = surroundings;
+  const log = neverThrowing(surroundings.log);
   const threadClock = new StoppableClock(clock);
   const threads = {
     // Every build puts the worker's entry point beside this file's code.
@@ -45,7 +46,8 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     await closeAll();
     throw error;
   });
-  if (listeners.has("port") || listeners.has("wsPort")) warnOfDescriptorLimit(settings.maxConnections, log);
+  if (listeners.keys().some((setting: string) => setting !== "kcpPort"))
+    warnOfDescriptorLimit(settings.maxConnections, log);
 
   let stopped: Promise<void> | undefined;
   return {
@@ -53,7 +55,14 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     port: listeners.get("port")?.port,
     wsPort: listeners.get("wsPort")?.port,
     kcpPort: listeners.get("kcpPort")?.port,
-    connect: () => (stopped ? Promise.reject(new Error("the server has stopped")) : connectInMemory(engine)),
+    compactPort: listeners.get("compactPort")?.port,
+    connect: ({ params } = {}) =>
+      stopped
+        ? Promise.reject(new Error("the server has stopped"))
+        : connectInMemory({
+            runtime: engine.runtime,
+            accept: (connection: Connection) => engine.accept(connection, params),
+          }),
     stop: (): Promise<void> =>
       (stopped ??= closeAll().then(() => log("info", "stopped", engine.runtime.incidents.counts))),
   };

@@ -22,10 +22,6 @@ export class ClassicMail {
     }
   }
 
-  isWaitingFor(viewer: Viewer): boolean {
-    return viewer.mail.length > 0 || viewer.nextBroadcast < this.mailroom.broadcastCount;
-  }
-
   /** Appends all that waits for a client, and marks it as sent. */
   append(viewer: Viewer): void {
     const self = viewer.entity;

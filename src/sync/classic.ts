@@ -44,7 +44,7 @@ export class ClassicSync {
   publish(changes: Changes): void {
     const { broadcasts, everyone, viewersWithMail } = this.mailroom;
     this.mail.frameBroadcasts();
-    for (const cell of changes.watchingCells) this.publishToCell(cell);
+    for (const cell of changes.watchingCells) if (cell.players.length > cell.compactPlayers) this.publishToCell(cell);
     for (const viewer of viewersWithMail) this.sendMailAlone(viewer);
     if (broadcasts.length > 0) for (const viewer of everyone) this.sendMailAlone(viewer);
     this.out.length = 0;
@@ -57,9 +57,10 @@ export class ClassicSync {
     const seesSecret = cell.around.some((source: WorldCell) => source.hasSecret);
     for (const player of cell.players) {
       const { viewer } = player;
+      if (viewer.isCompact) continue;
       const hasOwnView = player.shownCell !== cell || player.groups !== player.shownGroups || player.needsCorrection;
       if (hasOwnView || seesSecret) this.sendOwnView(player, cell, run);
-      else if (this.mail.isWaitingFor(viewer)) this.sendWithMail(viewer, run);
+      else if (this.mailroom.hasMailFor(viewer)) this.sendWithMail(viewer, run);
       else if (run.end > run.start) viewer.outlet.write(this.out.bytes, run.start, run.end);
     }
     this.out.length = run.start;
@@ -124,6 +125,7 @@ export class ClassicSync {
 
   /** Writes nothing to a viewer whose mail went with its cell's changes. */
   private sendMailAlone(viewer: Viewer): void {
+    if (viewer.isCompact) return;
     const start = this.out.length;
     this.mail.append(viewer);
     this.sendTail(viewer, start);

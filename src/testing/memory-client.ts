@@ -2,12 +2,12 @@ import { type DescMessage, fromBinary } from "@bufbuild/protobuf";
 import { Refusal } from "../api/refusal";
 import type { MemoryClient } from "../api/server";
 import type { Point } from "../api/values";
-import { encodeMessage } from "../game/message-catalog";
 import type { Runtime } from "../game/runtime";
 import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
 import { ActionSchema, PositionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import type { Accept, Connection, Receiver } from "../transport/connection";
 import { ClassicId } from "../wire/classic-messages";
+import { encodeMessage } from "../wire/encode-message";
 import { FrameReader } from "../wire/frame-reader";
 import { FrameWriter } from "../wire/frames";
 import type { Message } from "../world/viewer";
@@ -73,8 +73,7 @@ class InMemoryClient extends ClientView implements Connection {
   async request(request: DescMessage, reply: DescMessage, content: unknown): Promise<unknown> {
     const { catalog, hooks } = this.runtime;
     const message = catalog.encode(request, content);
-    if (!hooks.routes.get(message.id)?.answerUndone)
-      throw new Error(`the game has no onRequest for ${request.typeName}`);
+    if (!hooks.routes.get(message.id)?.isRequest) throw new Error(`the game has no onRequest for ${request.typeName}`);
     if (!this.isConnected) throw requestError("closed", "The connection has closed.");
     const open = { ...Promise.withResolvers<Uint8Array>(), requestId: message.id, replyId: catalog.idOf(reply) };
     this.openRequests.push(open);

@@ -26,6 +26,18 @@ export interface Receiver {
 
 export type Accept = (connection: Connection) => Receiver;
 
+/** Where datagrams go, as the socket spells it. */
+export interface UdpPeer {
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface DatagramPort {
+  readonly port: number;
+  /** `datagram` is the port's to keep. */
+  send(datagram: Uint8Array, to: UdpPeer): void;
+}
+
 export interface Listener {
   /** The port that was bound, which differs from the one asked for when that was 0. */
   readonly port: number;

@@ -3,7 +3,7 @@
 import { PositionSchema } from "../gen/pb/classic_pb";
 import { type Decoder, protobufDecoder } from "./decoder";
 import type { Position } from "./position";
-import { readUint32 } from "./read-uint32";
+import { readUint32 } from "./uint32";
 
 const FIELD_BYTES: number = 5;
 

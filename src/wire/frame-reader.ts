@@ -1,6 +1,6 @@
 import { ByteWriter } from "./byte-writer";
 import { type FrameLayout, HEADER_BYTES } from "./frames";
-import { readUint32, readUint32BigEndian } from "./read-uint32";
+import { readUint32, readUint32BigEndian } from "./uint32";
 
 /** No real message id is this large, and a small number read in the wrong byte order is. */
 const IMPLAUSIBLE_ID: number = 2 ** 24;
@@ -17,8 +17,15 @@ export interface FrameSink {
   oversized(frame: OversizedFrame): void;
 }
 
-/** Cuts a byte stream into frames, wherever the network cut it. Whole frames are never copied. */
-export class FrameReader {
+export interface FrameSource {
+  readonly isMidFrame: boolean;
+  push(chunk: Uint8Array): void;
+  /** Ignores all further input, the rest of the current chunk included. */
+  stop(): void;
+}
+
+/** Cuts a byte stream into classic frames, wherever the network cut it. Whole frames are never copied. */
+export class FrameReader implements FrameSource {
   /** Grows with the bytes that arrive, never with the length that a header claims. */
   private unfinished: ByteWriter | undefined;
   private stopped: boolean = false;
@@ -47,7 +54,6 @@ export class FrameReader {
     }
   }
 
-  /** Ignores all further input, the rest of the current chunk included. */
   stop(): void {
     this.stopped = true;
     this.unfinished = undefined;

@@ -1,7 +1,32 @@
-/** A place in a zone. X and Z lie on the ground, Y is height, and facing is in degrees. */
-export interface Position {
+/** X and Z lie on the ground, and Y is height. */
+export interface Vector {
   readonly x: number;
   readonly y: number;
   readonly z: number;
+}
+
+/** A place in a zone, and a facing in degrees. */
+export interface Position extends Vector {
   readonly facing: number;
 }
+
+/** A place to go. What is left out stays as it was. A NaN or an Infinity throws. */
+export interface Point {
+  readonly x: number;
+  readonly z: number;
+  readonly y?: number;
+  readonly facing?: number;
+}
+
+/** An entity was at `position` at `timeMs`, and goes on at `velocity` for `durationMs`. */
+export interface Motion {
+  readonly position: Position;
+  /** Units a second. */
+  readonly velocity: Vector;
+  readonly timeMs: number;
+  /** 0 is at rest. */
+  readonly durationMs: number;
+}
+
+/** How long a prediction runs when its sender goes quiet. */
+export const MAX_PREDICTION_MS: number = 1200;

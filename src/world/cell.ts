@@ -9,6 +9,8 @@ export class WorldCell extends Cell {
   readonly entities: Entity[] = [];
   /** Those of the entities that have a client. */
   readonly players: PlayerEntity[] = [];
+  /** How many of those speak the compact protocol. */
+  compactPlayers: number = 0;
   /** How many players are in sight. A move where there are none needs no more work. */
   watchers: number = 0;
 
@@ -31,6 +33,7 @@ export class WorldCell extends Cell {
     this.entities.push(entity);
     if (!hasViewer(entity)) return;
     this.players.push(entity);
+    if (entity.viewer.isCompact) this.compactPlayers++;
     for (const cell of this.around) cell.watchers++;
   }
 
@@ -38,6 +41,7 @@ export class WorldCell extends Cell {
     removeUnordered(this.entities, entity);
     if (!hasViewer(entity)) return;
     removeUnordered(this.players, entity);
+    if (entity.viewer.isCompact) this.compactPlayers--;
     for (const cell of this.around) cell.watchers--;
   }
 }

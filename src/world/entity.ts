@@ -1,8 +1,26 @@
-import type { Position } from "../wire/position";
+import type { Position, Vector } from "../wire/position";
 import type { WorldCell, WorldGrid } from "./cell";
 import type { Eye } from "./sight";
 import type { Viewer } from "./viewer";
 import { NO_GROUPS, type Visibility } from "./visibility";
+
+/** How an entity is moving, where the server knows. */
+export interface Stride {
+  readonly destination: Vector;
+  /** Ground units a second. */
+  readonly speed: number;
+}
+
+/** Hears of each change to one entity as it is made. It must not change the world. */
+export interface Witness {
+  moved(stride: Stride | undefined): void;
+  /** The last move was the end of a walk. */
+  stopped(): void;
+  /** The last move was a teleport. */
+  jumped(): void;
+  /** Its state, its visibility, or whether it is there at all. */
+  changed(): void;
+}
 
 /**
  * Something that stands in the world. Only `World` changes it. A `shown` field holds the value at
@@ -15,6 +33,8 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   facing: number = 0;
   /** A player is `joining` until its join hooks finish: it has a position, but is in no cell. */
   stage: "joining" | "present" | "gone" = "joining";
+  /** A present player is in no cell either while its client loads a zone. */
+  isLoading: boolean = false;
   cell: WorldCell | undefined;
   shownCell: WorldCell | undefined;
   visibility: Visibility = "all";
@@ -26,11 +46,15 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   /** Its own client believes that it is somewhere else. */
   needsCorrection: boolean = false;
   isChanged: boolean = false;
+  /** Its public state, encoded. */
+  state: Uint8Array | undefined;
+  witness: Witness | undefined;
   /** Whatever the layer above knows it by. The world never looks. */
   handle: unknown;
 
   constructor(
     readonly id: number,
+    readonly kind: string,
     public grid: WorldGrid,
     readonly viewer: Client,
   ) {}

@@ -2,7 +2,7 @@ import { empty } from "./changes";
 import type { Message, Viewer } from "./viewer";
 
 /**
- * The reliable messages that wait for the next flush. One to everyone is kept once, not once per
+ * The messages that wait for the next flush. One to everyone is kept once, not once per
  * client, and every other message notes how many of those came before it, so that order holds.
  */
 export class Mailroom {
@@ -32,9 +32,36 @@ export class Mailroom {
 
   post(viewer: Viewer, message: Message): void {
     message.broadcastsBefore = this.broadcastCount;
-    if (viewer.mail.push(message) > 1 || viewer.isMailHeld) return;
+    viewer.mail.push(message);
+    this.callOn(viewer);
+  }
+
+  /** Has the next flush write to a client, whether or not it has mail. */
+  callOn(viewer: Viewer): void {
+    if (viewer.isListed || viewer.isMailHeld) return;
+    viewer.isListed = true;
     this.viewersWithMail.push(viewer);
     this.requestFlush();
+  }
+
+  hasMailFor(viewer: Viewer): boolean {
+    return viewer.mail.length > 0 || viewer.nextBroadcast < this.broadcastCount;
+  }
+
+  /** Hands over all that waits for a client, in order. */
+  collect(viewer: Viewer, take: (message: Message) => void): void {
+    const takeBroadcasts = (until: number): void => {
+      for (; viewer.nextBroadcast < until; viewer.nextBroadcast++) {
+        const broadcast = this.broadcasts[viewer.nextBroadcast - this.firstBroadcast];
+        if (broadcast) take(broadcast);
+      }
+    };
+    for (const message of viewer.mail) {
+      takeBroadcasts(message.broadcastsBefore ?? 0);
+      take(message);
+    }
+    takeBroadcasts(this.broadcastCount);
+    empty(viewer.mail);
   }
 
   postToAll(message: Message): void {
@@ -56,6 +83,7 @@ export class Mailroom {
   clear(): void {
     this.firstBroadcast = this.broadcastCount;
     empty(this.broadcasts);
+    for (const viewer of this.viewersWithMail) viewer.isListed = false;
     empty(this.viewersWithMail);
   }
 }

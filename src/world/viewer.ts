@@ -1,11 +1,15 @@
 import type { Entity } from "./entity";
 
-/** A reliable message, encoded once however many receive it. */
+/** A message, encoded once however many receive it. */
 export interface Message {
   readonly id: number;
   readonly body: Uint8Array;
   /** Only a client that knows this entity may get the message. */
   readonly about?: Entity;
+  /** It may go in a datagram, or not at all. The classic protocol has no such choice. */
+  readonly isUnreliable?: boolean;
+  /** It answers the compact client's request of this number. */
+  readonly ticket?: number;
   /** Set when it is posted: its place among the messages to everyone. */
   broadcastsBefore?: number;
 }
@@ -16,6 +20,7 @@ export interface Outlet {
 
 /** A client, as the world sees it: where to write, and the messages that wait for the next write. */
 export class Viewer {
+  readonly isCompact: boolean = false;
   /** Undefined for a client that was refused at the gate. */
   entity: Entity | undefined;
   readonly mail: Message[] = [];
@@ -23,6 +28,10 @@ export class Viewer {
   nextBroadcast: number = 0;
   /** Mail waits until the login frames can go ahead of it. */
   isMailHeld: boolean = true;
+  /** It is in the mailroom's list for the next flush. */
+  isListed: boolean = false;
+  /** Its player's private state, encoded. */
+  privateState: Uint8Array | undefined;
 
   constructor(readonly outlet: Outlet) {}
 }

@@ -2,7 +2,7 @@ import { Grid, type GridMap } from "../aoi/grid";
 import type { Position } from "../wire/position";
 import { WorldCell, type WorldGrid } from "./cell";
 import { Changes } from "./changes";
-import type { Entity } from "./entity";
+import type { Entity, PlayerEntity, Stride } from "./entity";
 import { Mailroom } from "./mailroom";
 import { maySee } from "./sight";
 import type { Message } from "./viewer";
@@ -33,23 +33,37 @@ export class World {
   show(entity: Entity): void {
     entity.stage = "present";
     if (entity.viewer) this.mail.admit(entity.viewer);
+    if (!entity.isLoading) this.bringIn(entity);
+  }
+
+  /** Keeps a player out of every view, and every view from it, until `bringIn`. It still gets its mail. */
+  withdraw(player: PlayerEntity): void {
+    player.isLoading = true;
+    this.enterCell(player, undefined);
+  }
+
+  bringIn(entity: Entity): void {
+    entity.isLoading = false;
+    entity.witness?.changed();
     this.enterCell(entity, entity.grid.cellAt(entity.x, entity.z));
   }
 
   remove(entity: Entity): void {
     entity.stage = "gone";
+    entity.witness?.changed();
     if (entity.viewer) this.mail.everyone.delete(entity.viewer);
     this.enterCell(entity, undefined);
   }
 
-  move(entity: Entity, { x, y, z, facing }: Position, grid: WorldGrid = entity.grid): void {
+  move(entity: Entity, { x, y, z, facing }: Position, grid: WorldGrid = entity.grid, stride?: Stride): void {
     const staysInCell = grid === entity.grid && grid.inSameCell(entity.x, entity.z, x, z);
     entity.grid = grid;
     entity.x = grid.clampX(x);
     entity.y = y;
     entity.z = grid.clampZ(z);
     entity.facing = facing;
-    if (entity.stage !== "present") return;
+    if (entity.stage !== "present" || entity.isLoading) return;
+    entity.witness?.moved(stride);
     entity.hasMoved = true;
     if (staysInCell) this.changes.note(entity);
     else this.enterCell(entity, grid.cellAt(x, z));
@@ -63,7 +77,21 @@ export class World {
 
   setVisibility(entity: Entity, visibility: Visibility): void {
     entity.visibility = visibility;
+    entity.witness?.changed();
     this.changes.note(entity);
+  }
+
+  setState(entity: Entity, state: Uint8Array): void {
+    entity.state = state;
+    // Only compact clients hear of state, and an entity that one of them knows has a witness.
+    if (entity.witness === undefined) return;
+    entity.witness.changed();
+    this.changes.note(entity);
+  }
+
+  setPrivateState({ viewer }: PlayerEntity, state: Uint8Array): void {
+    viewer.privateState = state;
+    if (viewer.isCompact) this.mail.callOn(viewer);
   }
 
   setGroups(entity: Entity, groups: ReadonlySet<string>): void {
@@ -84,8 +112,8 @@ export class World {
   }
 
   /** To everyone who sees `about`, its own client included. */
-  sendNearby(about: Entity, id: number, body: Uint8Array): void {
-    const message: Message = { id, body, about };
+  sendNearby(about: Entity, { id, body, isUnreliable }: Message): void {
+    const message: Message = { id, body, isUnreliable, about };
     for (const cell of about.cell?.around ?? []) {
       for (const player of cell.players) if (maySee(player, about)) this.mail.post(player.viewer, message);
     }

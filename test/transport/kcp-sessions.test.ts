@@ -4,7 +4,7 @@ import type { Connection } from "../../src/transport/connection";
 import { Conversation } from "../../src/transport/kcp/conversation";
 import { KcpEndpoint } from "../../src/transport/kcp/endpoint";
 import { parseDatagram } from "../../src/transport/kcp/segment";
-import { UdpPort } from "../../src/transport/kcp/udp";
+import { UdpPort } from "../../src/transport/udp";
 import { hex } from "../support/classic";
 import { settingsWith } from "../support/logs";
 import { until } from "../support/socket-client";
@@ -199,7 +199,7 @@ test("one peer's departure never costs another a datagram", async () => {
   const [live, gone] = [await open(), await open()];
   const [toLive, toGone] = [live, gone].map(({ port }) => ({ host: "127.0.0.1", port }));
   gone.close();
-  const server = await UdpPort.open("127.0.0.1", 0, () => {});
+  const server = await UdpPort.open({ host: "127.0.0.1", port: 0, log() {} }, () => {});
   for (let count = 0; count < 200; count++) {
     for (let dead = 0; dead < count % 4; dead++) server.send(Uint8Array.of(0), toGone);
     server.send(Uint8Array.of(count), toLive);
@@ -211,6 +211,6 @@ test("one peer's departure never costs another a datagram", async () => {
 
 test("an address that always fails is given up on", () => {
   let attempts = 0;
-  new UdpPort({ send: (_, __, ___, done) => done(new Error(`attempt ${++attempts}`)) }).send(Uint8Array.of(1), HOME);
+  new UdpPort({ send: (_, __, ___, done) => done(new Error(`attempt ${++attempts}`)) }, 0).send(Uint8Array.of(1), HOME);
   expect(attempts).toBe(16);
 });

@@ -21,7 +21,7 @@ export class NpcHandle extends OwnedEntity {
     { state, visibility = "all" }: SpawnOptions<Kind>,
   ) {
     const { population, world } = runtime;
-    super(runtime, new Entity(population.nextId(), zone.grid, undefined), kind, zone, state);
+    super(runtime, new Entity(population.nextId(), kind.name, zone.grid, undefined), kind, zone, state);
     // All that can throw comes first, so that a failed spawn leaves nothing behind.
     const position = checkPoint(point, this.entity);
     const checkedVisibility = checkVisibility(visibility);

@@ -1,7 +1,7 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { EntityRef } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
-import type { Audience, Point, Position, Visibility } from "../../api/values";
+import type { Audience, Point, Position, SendOptions, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
 import { ClassicId, encodeAction } from "../../wire/classic-messages";
@@ -67,7 +67,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   get state(): Message {
-    this.currentState ??= changedState(this.definition.state, undefined, {});
+    this.currentState ??= changedState(this.definition.state, undefined, {}).value;
     return this.currentState;
   }
 
@@ -85,7 +85,10 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   setState(changes: object): void {
-    if (this.exists) this.currentState = changedState(this.definition.state, this.currentState, changes);
+    if (!this.exists) return;
+    const { value, bytes } = changedState(this.definition.state, this.currentState, changes);
+    this.currentState = value;
+    this.runtime.world.setState(this.entity, bytes);
   }
 
   moveTo(point: Point): void {
@@ -115,14 +118,14 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     this.runtime.tells.post(this, schema, content);
   }
 
-  sendNearby(key: DescMessage | number, content: unknown): void {
-    const { id, body } = this.runtime.catalog.encode(key, content);
-    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, id, body));
+  sendNearby(key: DescMessage | number, content: unknown, options?: SendOptions): void {
+    const message = this.runtime.catalog.encode(key, content, options);
+    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, message));
   }
 
   act(action: number): void {
-    const body = encodeAction(this.id, checkAction(action));
-    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, ClassicId.broadcast, body));
+    const message = { id: ClassicId.broadcast, body: encodeAction(this.id, checkAction(action)) };
+    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, message));
   }
 
   say(text: string, to?: Audience): void {
@@ -147,11 +150,19 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   /** Shows it to the world. */
   appear(): void {
     this.runtime.world.show(this.entity);
-    for (const action of this.heldUntilPresent?.splice(0) ?? []) action();
+    if (!this.entity.isLoading) this.releaseHeld();
   }
 
   /** Called just before each change of place that the game asks for. */
   protected abstract willMove(isJump: boolean): void;
+
+  protected didMove(isJump: boolean): void {
+    if (isJump) this.entity.witness?.jumped();
+  }
+
+  protected releaseHeld(): void {
+    for (const action of this.heldUntilPresent?.splice(0) ?? []) action();
+  }
 
   /** Takes it out of the world for good. */
   protected retire(): void {
@@ -179,5 +190,6 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
       zone.hold(this);
     }
     this.runtime.world.move(this.entity, position, zone.grid);
+    this.didMove(isJump);
   }
 }

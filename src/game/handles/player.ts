@@ -1,13 +1,16 @@
-import type { Message } from "@bufbuild/protobuf";
+import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { Kind } from "../../api/kinds";
 import { RateLimit } from "../../core/rate-limit";
 import type { Session } from "../../core/session";
+import type { LinkStats } from "../../motion/link-meter";
 import { Entity, type PlayerEntity } from "../../world/entity";
 import type { Viewer } from "../../world/viewer";
 import { checkNumber, checkText } from "../arguments";
 import { MoveGuard } from "../move-guard";
+import type { Pilot } from "../pilot";
 import type { Runtime } from "../runtime";
 import { changedState } from "../state";
+import type { Params } from "../visit";
 import { OwnedEntity } from "./owned-entity";
 
 /** See `Player` in the API. It starts out joining, in the main zone's spawn area. */
@@ -18,6 +21,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   readonly mayAct: (nowMs: number) => boolean;
   /** When the message that is being handled came, which may be well before its turn. */
   messageArrivedAtMs: number = 0;
+  /** The ticket of the request that is being handled, if a compact client gave it one. */
+  ticket: number = 0;
+  /** Set for a compact client, once it has joined. */
+  pilot: Pilot | undefined;
   private currentPrivateState: Message | undefined;
 
   constructor(
@@ -25,9 +32,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     kind: Kind,
     readonly session: Session,
     viewer: Viewer,
+    readonly params: Params,
   ) {
     const { population, settings, world, zones } = runtime;
-    super(runtime, new Entity(population.nextId(), zones.main.grid, viewer), kind, zones.main);
+    super(runtime, new Entity(population.nextId(), kind.name, zones.main.grid, viewer), kind, zones.main);
     this.moveGuard = new MoveGuard(
       settings.topSpeed === "off" ? Number.POSITIVE_INFINITY : settings.topSpeed,
       settings.maxLagMs,
@@ -45,8 +53,20 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     return this.session.connection.address;
   }
 
+  get protocol(): "classic" | "compact" {
+    return this.entity.viewer.isCompact ? "compact" : "classic";
+  }
+
+  get link(): LinkStats | undefined {
+    return this.pilot?.link;
+  }
+
+  get isLoading(): boolean {
+    return this.entity.isLoading;
+  }
+
   get privateState(): Message {
-    this.currentPrivateState ??= changedState(this.definition.privateState, undefined, {});
+    this.currentPrivateState ??= changedState(this.definition.privateState, undefined, {}).value;
     return this.currentPrivateState;
   }
 
@@ -63,8 +83,21 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   }
 
   setPrivateState(changes: object): void {
-    if (this.exists)
-      this.currentPrivateState = changedState(this.definition.privateState, this.currentPrivateState, changes);
+    if (!this.exists) return;
+    const { value, bytes } = changedState(this.definition.privateState, this.currentPrivateState, changes);
+    this.currentPrivateState = value;
+    this.runtime.world.setPrivateState(this.entity, bytes);
+  }
+
+  /** Sends the reply or the failure of the request that is being handled. */
+  answer(schema: DescMessage, content: unknown): void {
+    this.deliver({ ...this.runtime.catalog.encode(schema, content), ticket: this.ticket });
+  }
+
+  /** Its client has loaded the zone. */
+  arrive(): void {
+    this.runtime.world.bringIn(this.entity);
+    this.releaseHeld();
   }
 
   joinGroup(name: string): void {
@@ -88,6 +121,12 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     for (const name of this.groups) this.leaveGroup(name);
     this.runtime.population.remove(this);
     super.retire();
+  }
+
+  protected override didMove(isJump: boolean): void {
+    // While it loads, its witness hears of no moves, and so must take each for a jump.
+    super.didMove(isJump || this.isLoading);
+    this.pilot?.noteMoved(isJump);
   }
 
   protected willMove(isJump: boolean): void {

@@ -1,7 +1,7 @@
 import type { DescMessage } from "@bufbuild/protobuf";
 import type { EntityRef } from "../../api/entities";
 import type { Group } from "../../api/game";
-import type { Audience } from "../../api/values";
+import type { Audience, SendOptions } from "../../api/values";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkText } from "../arguments";
@@ -22,8 +22,8 @@ export abstract class Recipients implements Audience {
     return this.toJSON();
   }
 
-  send(key: DescMessage | number, content: unknown): void {
-    this.deliver(this.runtime.catalog.encode(key, content));
+  send(key: DescMessage | number, content: unknown, options?: SendOptions): void {
+    this.deliver(this.runtime.catalog.encode(key, content, options));
   }
 
   announce(text: string): void {

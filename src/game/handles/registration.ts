@@ -1,10 +1,10 @@
 import type { DescMessage } from "@bufbuild/protobuf";
 import type { GameHooks, HandlerOptions, MessageKey, TimeoutOption } from "../../api/game";
 import { defineTask, type TaskFunction } from "../../tasks/task";
+import { checkSchema } from "../../wire/encode-message";
 import { checkKeys, checkNumber, checkText } from "../arguments";
 import { BUILT_IN_IDS } from "../built-in-routes";
 import { type Hook, hookOf } from "../faults";
-import { checkSchema } from "../message-catalog";
 import { handlerRoute, nameOf, type RouteSpec, rateGuard, requestRoute } from "../routes";
 import type { Runtime } from "../runtime";
 

@@ -1,8 +1,8 @@
 import { canonicalAddress } from "../addresses";
+import type { UdpPeer } from "../connection";
 import { type Connection, LINGER_MS, PACKET_COST_BYTES, type Receiver } from "../connection";
 import type { Conversation } from "./conversation";
 import type { Segment } from "./segment";
-import type { UdpPeer } from "./udp";
 
 export interface ConnectionHost {
   now(): number;

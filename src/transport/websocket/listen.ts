@@ -1,6 +1,6 @@
 import type { Server, ServerWebSocket } from "bun";
 import { canonicalAddress } from "../addresses";
-import { type Listener, type ListenOptions, PACKET_COST_BYTES, type Receiver } from "../connection";
+import { type Accept, type Listener, type ListenOptions, PACKET_COST_BYTES, type Receiver } from "../connection";
 import { OpenCount } from "../open-count";
 import type { TlsPair } from "../tls-files";
 import { WebSocketConnection } from "./connection";
@@ -13,6 +13,8 @@ const OWN_SUBPROTOCOLS: string = "ninegrid.";
 const UNSUPPORTED_DATA: number = 1003;
 
 export interface WebSocketOptions extends ListenOptions, ProxyTrust {
+  /** Our own protocols, by subprotocol. Every other client goes to `accept`. */
+  readonly subprotocols?: ReadonlyMap<string, Accept>;
   readonly wsPath: string;
   /** Empty allows every origin. */
   readonly wsOrigins: readonly string[];
@@ -24,6 +26,7 @@ export interface WebSocketOptions extends ListenOptions, ProxyTrust {
 
 interface Peer {
   readonly address: string;
+  readonly accept: Accept;
   connection?: WebSocketConnection;
   receiver?: Receiver;
 }
@@ -53,7 +56,7 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
       open(socket: PeerSocket): void {
         sockets.opened();
         socket.data.connection = new WebSocketConnection(socket, socket.data.address, options.keepAliveMs, clock);
-        socket.data.receiver = options.accept(socket.data.connection);
+        socket.data.receiver = socket.data.accept(socket.data.connection);
       },
       message(socket: PeerSocket, message: string | Buffer): void {
         const { address, connection, receiver } = socket.data;
@@ -119,10 +122,13 @@ function upgrade(request: Request, server: Server<Peer>, options: WebSocketOptio
     .get("sec-websocket-protocol")
     ?.split(",")
     .map((name: string) => name.trim());
-  const chosen = offered?.find((name: string) => !name.startsWith(OWN_SUBPROTOCOLS));
+  const chosen =
+    offered?.find((name: string) => options.subprotocols?.has(name)) ??
+    offered?.find((name: string) => !name.startsWith(OWN_SUBPROTOCOLS));
   if (offered && chosen === undefined) return refuse(400, "This server does not speak that subprotocol.");
   const headers = chosen ? { "sec-websocket-protocol": chosen } : undefined;
-  return server.upgrade(request, { data: { address }, headers })
+  const accept = options.subprotocols?.get(chosen ?? "") ?? options.accept;
+  return server.upgrade(request, { data: { address, accept }, headers })
     ? undefined
     : refuse(426, "This port speaks WebSocket.");
 }

@@ -3,25 +3,23 @@
 import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
+import type { Log } from "../base/log";
+import type { DatagramPort, ListenOptions, UdpPeer } from "./connection";
 
 /** Every player shares this one buffer, and the usual 200 kB overflows during a single flush. */
-export const RECEIVE_BUFFER_BYTES: number = 4 * 1024 * 1024;
+const RECEIVE_BUFFER_BYTES: number = 4 * 1024 * 1024;
 const MAX_ATTEMPTS: number = 16;
 
-/** Where datagrams go, as the socket spells it. */
-export interface UdpPeer {
-  readonly host: string;
-  readonly port: number;
-}
-
-export class UdpPort {
+export class UdpPort implements DatagramPort {
   private isClosed: boolean = false;
 
-  constructor(readonly socket: Socket) {}
+  constructor(
+    private readonly socket: Socket,
+    readonly port: number,
+  ) {}
 
   static async open(
-    host: string,
-    port: number,
+    { host, port, log }: Pick<ListenOptions, "host" | "port" | "log">,
     receive: (datagram: Uint8Array, from: UdpPeer) => void,
   ): Promise<UdpPort> {
     const { address, family } = await lookup(host);
@@ -32,7 +30,12 @@ export class UdpPort {
     });
     socket.on("message", (datagram: Uint8Array, from: RemoteInfo): void => {
       // Port 0 cannot be answered, and trying would throw.
-      if (from.port !== 0) receive(datagram, { host: from.address, port: from.port });
+      if (from.port === 0) return;
+      try {
+        receive(datagram, { host: from.address, port: from.port });
+      } catch (error) {
+        log("error", "dropped a datagram after an internal error", { error });
+      }
     });
     // Once bound, it only reports that some peer has gone, and not which. With no handler it would end the process.
     socket.on("error", () => {});
@@ -42,8 +45,8 @@ export class UdpPort {
       socket.close();
       throw error;
     });
-    socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
-    return new UdpPort(socket);
+    enlargeReceiveBuffer(socket, log);
+    return new UdpPort(socket, socket.address().port);
   }
 
   /** A peer that has gone fails the *next* send, whoever that is for, so a failed one is tried again. */
@@ -58,4 +61,12 @@ export class UdpPort {
     if (!this.isClosed) this.socket.close();
     this.isClosed = true;
   }
+}
+
+function enlargeReceiveBuffer(socket: Socket, log: Log): void {
+  socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+  const bytes = socket.getRecvBufferSize();
+  if (bytes >= RECEIVE_BUFFER_BYTES) return;
+  const fix = `sysctl -w net.core.rmem_max=${RECEIVE_BUFFER_BYTES}`;
+  log("info", "the UDP receive buffer is small, so a crowd will lose datagrams", { bytes, fix });
 }

@@ -1,0 +1,104 @@
+import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { LinkStats } from "../motion/link-meter";
+import type { Course } from "../motion/reckoner";
+import type { Point, Position, Vector } from "../wire/position";
+import type { SendOptions } from "../wire/send-options";
+import type { ClientError } from "./error";
+
+/** How others are drawn. "raw" is where each was last reported, with no prediction. */
+export type Following = "spline" | "linear" | "raw";
+
+export interface ConnectOptions {
+  /** From your login service. */
+  readonly token?: string | (() => string | Promise<string>);
+  /** For the game's join hook, which reads them as text from `player.params`. */
+  readonly params?: Readonly<Record<string, string | number | boolean | undefined>>;
+  /** The default is "spline". */
+  readonly follow?: Following;
+  /** Keeps the player out of each zone, the first one too, until this resolves. */
+  readonly loadZone?: (zone: ZoneInfo) => unknown;
+  /** How long to wait for the server's welcome. The default is 15,000. */
+  readonly timeoutMs?: number;
+  /** Over TCP, false keeps everything on the stream. */
+  readonly udp?: boolean;
+  /** In Bun and Node, a PEM certificate to trust. */
+  readonly ca?: string;
+}
+
+export interface ZoneInfo {
+  readonly name: string;
+  readonly type: string;
+  readonly map: Readonly<Record<"minX" | "maxX" | "minZ" | "maxZ" | "cellX" | "cellZ", number>>;
+}
+
+/** Someone else in view. It is one live object, from its "enter" to its "leave". */
+export interface RemoteEntity {
+  readonly id: number;
+  /** The name of its kind. */
+  readonly kind: string;
+  readonly isPlayer: boolean;
+  /** Where to draw it at this moment. */
+  readonly position: Position;
+  /** Units a second, of `position`. */
+  readonly velocity: Vector;
+  /** Its public state, by its kind's schema. It is the same object until the state changes. */
+  state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
+}
+
+export interface ClientEvents {
+  /** With its state complete. A new handler is called at once for all who are already in view. */
+  enter: [entity: RemoteEntity];
+  leave: [entity: RemoteEntity];
+  state: [entity: RemoteEntity];
+  /** The player's own public or private state has changed. */
+  ownState: [];
+  /** The server has moved the player, or has not taken a move. Go on from here. */
+  place: [position: Position, isTeleport: boolean];
+  /** Comes just before the "place" in the new zone. */
+  zone: [zone: ZoneInfo];
+  /** The server's own lines are from 0. */
+  chat: [text: string, from: number];
+  action: [action: number, from: number];
+  /** A message did not fit its schema. With no handler, it goes to the console. */
+  error: [error: Error];
+  close: [error: ClientError];
+}
+
+export type Unsubscribe = () => void;
+
+/** One player's connection. Once it has closed, whatever would send does nothing. */
+export interface Client {
+  readonly id: number;
+  /** The latest of what was given to `move` and where the server put the player. */
+  readonly position: Position;
+  readonly zone: ZoneInfo;
+  /** The others in view. */
+  readonly entities: ReadonlyMap<number, RemoteEntity>;
+  /** Byte counts are since connecting, without packet headers. */
+  readonly link: LinkStats & { readonly bytesSent: number; readonly bytesReceived: number };
+  readonly isConnected: boolean;
+  follow: Following;
+  /** The server's `game.now()`, at this moment. */
+  serverTime(): number;
+  state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
+  privateState<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
+
+  /** Call it as often as you like: the client decides when to send. It is ignored while a zone loads. */
+  move(point: Point, course?: Course): void;
+  say(text: string): void;
+  act(action: number): void;
+  send<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>, options?: SendOptions): void;
+  send(id: number, body: Uint8Array, options?: SendOptions): void;
+  /** Rejects with a ClientError if the server answers with a failure, or the connection closes first. */
+  request<Request extends DescMessage, Reply extends DescMessage>(
+    request: Request,
+    reply: Reply,
+    message: MessageInitShape<Request>,
+  ): Promise<MessageShape<Reply>>;
+
+  /** Reliable messages, chat and actions that come before their first handler are kept for it. */
+  on<Schema extends DescMessage>(schema: Schema, handler: (message: MessageShape<Schema>) => void): Unsubscribe;
+  on(id: number, handler: (body: Uint8Array) => void): Unsubscribe;
+  on<Event extends keyof ClientEvents>(event: Event, handler: (...args: ClientEvents[Event]) => void): Unsubscribe;
+  close(): void;
+}

@@ -1,0 +1,103 @@
+// The fields that the client uses of the messages in proto/. See plain-protobuf.ts.
+
+import type * as compact from "../gen/ninegrid/compact_pb";
+import type { Layout } from "./plain-protobuf";
+
+type Plain<Message> = Omit<Message, "$typeName" | "$unknown">;
+
+export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones"> & {
+  params: { key: string; value: string }[];
+};
+export const HELLO: Layout<Hello> = {
+  version: [1, "uint32"],
+  token: [2, "string"],
+  params: [3, { key: [1, "string"], value: [2, "string"] }],
+  loadsZones: [4, "bool"],
+};
+
+export type Welcome = Omit<Plain<compact.Welcome>, "resumeSecret" | "resumedAfter">;
+export const WELCOME: Layout<Welcome> = {
+  version: [1, "uint32"],
+  id: [2, "uint32"],
+  precision: [3, "double"],
+  tolerance: [4, "double"],
+  snapshotIntervalMs: [5, "uint32"],
+  epochMs: [6, "double"],
+  timeMs: [7, "double"],
+  maxMessageBytes: [8, "uint32"],
+  timeoutMs: [9, "uint32"],
+  udp: [
+    10,
+    {
+      host: [1, "string"],
+      port: [2, "uint32"],
+      session: [3, "fixed32"],
+      clientKey: [4, "bytes"],
+      serverKey: [5, "bytes"],
+    },
+  ],
+};
+
+export const CLOSE: Layout<Plain<compact.Close>> = { reason: [1, "int32"], message: [2, "string"] };
+
+export const PING: Layout<Plain<compact.Ping>> = {
+  id: [1, "uint32"],
+  link: [
+    2,
+    {
+      roundTripMs: [1, "float"],
+      jitterMs: [2, "float"],
+      loss: [3, "float"],
+      clockOffsetMs: [4, "double"],
+      udp: [5, "bool"],
+    },
+  ],
+  received: [3, "uint32"],
+};
+
+export const PONG: Layout<Plain<compact.Pong>> = {
+  id: [1, "uint32"],
+  clockMs: [2, "double"],
+  received: [3, "uint32"],
+  datagrams: [4, "uint32"],
+};
+
+export type Place = Plain<compact.Place>;
+export const PLACE: Layout<Place> = {
+  number: [1, "uint32"],
+  x: [2, "double"],
+  y: [3, "double"],
+  z: [4, "double"],
+  facing: [5, "double"],
+  isTeleport: [6, "bool"],
+  zone: [
+    7,
+    {
+      name: [1, "string"],
+      type: [2, "string"],
+      minX: [3, "double"],
+      maxX: [4, "double"],
+      minZ: [5, "double"],
+      maxZ: [6, "double"],
+      cellX: [7, "double"],
+      cellZ: [8, "double"],
+    },
+  ],
+};
+
+export const LOADED: Layout<Plain<compact.Loaded>> = { place: [1, "uint32"] };
+
+export type Kind = Plain<compact.Kind>;
+export const KIND: Layout<Kind> = { number: [1, "uint32"], name: [2, "string"], isPlayer: [3, "bool"] };
+
+export const FAILURE_ID: number = 99_900;
+export const FAILURE: Layout<{ reason: number; message: string }> = { reason: [2, "int32"], message: [3, "string"] };
+
+export const TALK: Layout<{ text: string }> = { text: [1, "string"] };
+export const ACTION: Layout<{ action: number }> = { action: [1, "int32"] };
+export const BROADCAST: Layout<{ from: number; type: number; text: string; action: number }> = {
+  from: [1, "int32"],
+  type: [2, "int32"],
+  text: [3, "string"],
+  action: [5, "int32"],
+};

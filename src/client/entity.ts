@@ -1,0 +1,90 @@
+import { type DescMessage, fromBinary, type MessageShape } from "@bufbuild/protobuf";
+import type { Clock } from "../base/clock";
+import { AngleFollower, type Follower, LinearFollower, SplineFollower } from "../motion/followers";
+import { STILL } from "../motion/predict";
+import type { ByteReader } from "../wire/byte-reader";
+import { checkSchema } from "../wire/encode-message";
+import type { Motion, Position, Vector } from "../wire/position";
+import { StateCopy } from "../wire/state-patch";
+import type { Following, RemoteEntity } from "./api";
+
+/** State that is decoded when it is asked for, and only once for each change. */
+export class LiveState {
+  readonly #copy: StateCopy = new StateCopy();
+  #decoded: MessageShape<DescMessage> | undefined;
+
+  applyPatch(source: ByteReader): void {
+    this.#copy.applyPatch(source);
+    this.#decoded = undefined;
+  }
+
+  as<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {
+    if (this.#decoded?.$typeName !== checkSchema(schema).typeName)
+      this.#decoded = fromBinary(schema, this.#copy.message());
+    return this.#decoded as MessageShape<Schema>;
+  }
+}
+
+/** Where one entity is drawn. */
+export class Track {
+  private follower: Follower | undefined;
+  private angle: AngleFollower | undefined;
+
+  constructor(private motion: Motion) {}
+
+  setFollowing(following: Following, durationMs: number, nowMs: number): void {
+    this.follower =
+      following === "raw" ? undefined : new (following === "linear" ? LinearFollower : SplineFollower)(durationMs);
+    this.angle = this.follower && new AngleFollower(durationMs);
+    this.update(this.motion, true, nowMs);
+  }
+
+  update(motion: Motion, snaps: boolean, nowMs: number): void {
+    const how = snaps ? "snap" : "follow";
+    this.motion = motion;
+    this.follower?.[how](motion, nowMs);
+    this.angle?.[how](motion.position.facing, nowMs);
+  }
+
+  positionAt(nowMs: number): Position {
+    const { x, y, z } = this.follower?.positionAt(nowMs) ?? this.motion.position;
+    return { x, y, z, facing: this.angle?.angleAt(nowMs) ?? this.motion.position.facing };
+  }
+
+  velocityAt(nowMs: number): Vector {
+    return this.follower?.velocityAt(nowMs) ?? STILL;
+  }
+}
+
+export class EntityInView implements RemoteEntity {
+  readonly #track: Track;
+  readonly #state: LiveState;
+  readonly #clock: Clock;
+
+  constructor(
+    readonly id: number,
+    readonly kind: string,
+    readonly isPlayer: boolean,
+    parts: { track: Track; state: LiveState; clock: Clock },
+  ) {
+    this.#track = parts.track;
+    this.#state = parts.state;
+    this.#clock = parts.clock;
+  }
+
+  get position(): Position {
+    return this.#track.positionAt(this.#clock.now());
+  }
+
+  get velocity(): Vector {
+    return this.#track.velocityAt(this.#clock.now());
+  }
+
+  state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {
+    return this.#state.as(schema);
+  }
+
+  toJSON(): unknown {
+    return { id: this.id, kind: this.kind, isPlayer: this.isPlayer, position: this.position };
+  }
+}

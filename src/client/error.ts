@@ -1,0 +1,39 @@
+/** By their numbers in `ninegrid.Close`. */
+export const CLOSE_REASONS = [
+  "unknown",
+  "shutdown",
+  "refused",
+  "kicked",
+  "server-full",
+  "address-full",
+  "bad-version",
+  "bad-frame",
+  "frame-too-large",
+  "frame-timeout",
+  "handshake-timeout",
+  "load-timeout",
+  "idle",
+  "rate-limit",
+  "backlog",
+  "slow-reader",
+] as const;
+
+/** By their numbers in `ninegrid.Failure`. */
+export const FAILURE_REASONS = ["unknown", "refused", "timeout", "malformed", "internal", "no-handler"] as const;
+
+/** Later versions may add reasons. One that this version does not know reads "unknown". */
+export type ErrorReason =
+  (typeof CLOSE_REASONS)[number] | (typeof FAILURE_REASONS)[number] | "unreachable" | "lost" | "closed" | "load-failed";
+
+/** Why a connection was refused or has closed, or why a request failed. */
+export class ClientError extends Error {
+  override readonly name: string = "ClientError";
+
+  constructor(
+    readonly reason: ErrorReason,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}

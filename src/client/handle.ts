@@ -1,0 +1,141 @@
+import { type DescMessage, fromBinary, type Message, type MessageShape } from "@bufbuild/protobuf";
+import { messageOf } from "../base/errors";
+import type { Course } from "../motion/reckoner";
+import { ClassicId } from "../wire/classic-messages";
+import { FrameType } from "../wire/compact-frames";
+import { checkSchema, encodeBody, encodeMessage } from "../wire/encode-message";
+import type { Point, Position } from "../wire/position";
+import { isReliable, type SendOptions } from "../wire/send-options";
+import type { Client, ClientEvents, Following, RemoteEntity, Unsubscribe, ZoneInfo } from "./api";
+import { ACTION, TALK } from "./control";
+import { ClientError } from "./error";
+import { callApart, type Handler } from "./listeners";
+import { idOf } from "./messages";
+import { checkFollowing } from "./options";
+import { encodePlain } from "./plain-protobuf";
+import type { ClientSession } from "./session";
+
+const EVENTS: readonly string[] = [
+  "enter",
+  "leave",
+  "state",
+  "ownState",
+  "place",
+  "zone",
+  "chat",
+  "action",
+  "error",
+  "close",
+] satisfies (keyof ClientEvents)[];
+
+/** See `Client` in the API for each member's meaning. */
+export class ClientHandle implements Client {
+  readonly id: number;
+  readonly entities: ReadonlyMap<number, RemoteEntity>;
+  readonly #session: ClientSession;
+  readonly #firstZone: ZoneInfo;
+
+  constructor(session: ClientSession, firstZone: ZoneInfo) {
+    this.id = session.welcome.id;
+    this.entities = session.view.entities;
+    this.#session = session;
+    this.#firstZone = firstZone;
+  }
+
+  get position(): Position {
+    return this.#session.mover.position;
+  }
+
+  get zone(): ZoneInfo {
+    return this.#session.zone ?? this.#firstZone;
+  }
+
+  get link(): Client["link"] {
+    return this.#session.link.stats;
+  }
+
+  get isConnected(): boolean {
+    return this.#session.link.error === undefined;
+  }
+
+  get follow(): Following {
+    return this.#session.view.following;
+  }
+
+  set follow(following: Following) {
+    this.#session.view.setFollowing(checkFollowing(following));
+  }
+
+  serverTime(): number {
+    const { welcome, clock, link } = this.#session;
+    return welcome.epochMs + clock.now() + link.clockOffsetMs;
+  }
+
+  state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {
+    return this.#session.view.ownState.as(schema);
+  }
+
+  privateState<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {
+    return this.#session.view.privateState.as(schema);
+  }
+
+  move(point: Point, course?: Course): void {
+    if (this.isConnected && !this.#session.loading) this.#session.mover.move(point, course, this.zone);
+  }
+
+  say(text: string): void {
+    if (typeof text !== "string") throw new TypeError(`a chat line must be a string, not ${typeof text}`);
+    this.#session.messages.send(FrameType.message, ClassicId.talk, encodePlain(TALK, { text }));
+  }
+
+  act(action: number): void {
+    if (action !== (action | 0)) throw new RangeError(`an action must be an int32, not ${action}`);
+    this.#session.messages.send(FrameType.message, ClassicId.action, encodePlain(ACTION, { action }));
+  }
+
+  send(key: DescMessage | number, content: unknown, options?: SendOptions): void {
+    const type = isReliable(options) ? FrameType.message : FrameType.unreliable;
+    this.#session.messages.send(type, idOf(key), encodeBody(key, content));
+  }
+
+  async request<Reply extends DescMessage>(
+    request: DescMessage,
+    reply: Reply,
+    content: unknown,
+  ): Promise<MessageShape<Reply>> {
+    const [id, replyId] = [idOf(checkSchema(request)), idOf(checkSchema(reply))];
+    return fromBinary(reply, await this.#session.messages.request(id, encodeMessage(request, content), replyId));
+  }
+
+  on(key: DescMessage | number | string, handler: Handler): Unsubscribe {
+    const { listeners, link } = this.#session;
+    if (typeof handler !== "function") throw new TypeError(`a handler must be a function, not ${typeof handler}`);
+    if (typeof key === "number") return listeners.add(idOf(key), handler);
+    if (typeof key !== "string") {
+      return listeners.add(idOf(key), (body: Uint8Array): void => {
+        const message = this.#decode(key, body);
+        if (message) callApart(handler, [message]);
+      });
+    }
+    if (!EVENTS.includes(key)) throw new TypeError(`"${key}" is not one of the events: ${EVENTS.join(", ")}`);
+    if (key === "enter") for (const entity of this.entities.values()) callApart(handler, [entity]);
+    if (key === "close" && link.error) queueMicrotask(() => callApart(handler, [link.error]));
+    return listeners.add(key, handler);
+  }
+
+  close(): void {
+    this.#session.link.close(new ClientError("closed", "The client has been closed."));
+  }
+
+  #decode(schema: DescMessage, body: Uint8Array): Message | undefined {
+    const { listeners } = this.#session;
+    try {
+      return fromBinary(schema, body);
+    } catch (cause) {
+      const error = new Error(`a message does not fit ${schema.typeName}: ${messageOf(cause)}`, { cause });
+      if (listeners.has("error")) listeners.emit("error", error);
+      else console.error(error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import type { DescMessage } from "@bufbuild/protobuf";
+import type { ByteReader } from "../wire/byte-reader";
+import { BroadcastType, ClassicId } from "../wire/classic-messages";
+import { FrameType, readMessageHead } from "../wire/compact-frames";
+import { checkSchema } from "../wire/encode-message";
+import { checkId, declaredId } from "../wire/message-ids";
+import { BROADCAST, FAILURE, FAILURE_ID } from "./control";
+import { ClientError, FAILURE_REASONS } from "./error";
+import type { Listeners } from "./listeners";
+import type { Mover } from "./mover";
+import { decodePlain } from "./plain-protobuf";
+import type { ServerLink } from "./server-link";
+import type { View } from "./view";
+
+interface OpenRequest {
+  readonly replyId: number;
+  resolve(body: Uint8Array): void;
+  reject(error: ClientError): void;
+}
+
+export function idOf(key: DescMessage | number): number {
+  return typeof key === "number" ? checkId(key, "a bare id") : declaredId(checkSchema(key));
+}
+
+/** The game's messages in both directions, and the requests that wait for an answer. */
+export class Messages {
+  private readonly open: Map<number, OpenRequest> = new Map();
+  private lastTicket: number = 0;
+
+  constructor(
+    private readonly link: ServerLink,
+    private readonly mover: Mover,
+    private readonly view: View,
+    private readonly listeners: Listeners,
+    private readonly maxBodyBytes: number,
+  ) {}
+
+  /** `type` is a frame type that carries a message. */
+  send(type: number, id: number, body: Uint8Array, ticket: number = 0): void {
+    const { link, maxBodyBytes } = this;
+    // The server would drop the whole connection.
+    if (body.length > maxBodyBytes)
+      throw new RangeError(`a message of ${body.length} bytes is over the server's maxFrameBytes, ${maxBodyBytes}`);
+    if (type !== FrameType.unreliable) this.mover.appendLatest();
+    link.out.appendMessage(type, ticket, id, body);
+    if (type === FrameType.unreliable) link.sendUnreliably();
+    else link.sendOnStream();
+  }
+
+  request(id: number, body: Uint8Array, replyId: number): Promise<Uint8Array> {
+    return new Promise((resolve: OpenRequest["resolve"], reject: OpenRequest["reject"]): void => {
+      if (this.link.error) throw this.link.error;
+      this.send(FrameType.ticketed, id, body, ++this.lastTicket);
+      this.open.set(this.lastTicket, { replyId, resolve, reject });
+    });
+  }
+
+  read(type: number, source: ByteReader): void {
+    const { lead, id } = readMessageHead(type, source);
+    const body = source.take();
+    if (type === FrameType.ticketed) this.answer(lead, id, body);
+    else if (id === ClassicId.broadcast) this.readBroadcast(body);
+    else if (type === FrameType.message) this.listeners.emitOrKeep(id, body.length, body);
+    else if (lead === 0 || this.view.knows(lead)) this.listeners.emit(id, body);
+  }
+
+  failAll(error: ClientError): void {
+    for (const request of this.open.values()) request.reject(error);
+    this.open.clear();
+  }
+
+  private answer(ticket: number, id: number, body: Uint8Array): void {
+    const request = this.open.get(ticket);
+    if (id === request?.replyId) request.resolve(body);
+    else request?.reject(failureOf(id, body));
+    this.open.delete(ticket);
+  }
+
+  private readBroadcast(body: Uint8Array): void {
+    const { from, type, text, action } = decodePlain(BROADCAST, body);
+    if (type === BroadcastType.chat) this.listeners.emitOrKeep("chat", body.length, text, from);
+    if (type === BroadcastType.action) this.listeners.emitOrKeep("action", body.length, action, from);
+  }
+}
+
+function failureOf(id: number, body: Uint8Array): ClientError {
+  if (id !== FAILURE_ID)
+    return new ClientError("malformed", `The reply has the message id ${id}, which is not that of its schema.`);
+  const { reason, message } = decodePlain(FAILURE, body);
+  return new ClientError(FAILURE_REASONS[reason] ?? "unknown", message);
+}

@@ -1,0 +1,43 @@
+// A page's script may have had no type check, so a bad argument must throw at the call that passed it.
+
+import type { ConnectOptions, Following } from "./api";
+
+const KEYS: readonly string[] = [
+  "token",
+  "params",
+  "follow",
+  "loadZone",
+  "timeoutMs",
+  "udp",
+  "ca",
+] satisfies (keyof ConnectOptions)[];
+
+export function checkOptions(options: ConnectOptions): void {
+  const { follow = "spline", timeoutMs = 1, loadZone } = options;
+  const unknown = Object.keys(options).find((key: string) => !KEYS.includes(key));
+  if (unknown !== undefined) throw new TypeError(`"${unknown}" is not one of connect's options: ${KEYS.join(", ")}`);
+  checkFollowing(follow);
+  if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
+    throw new RangeError(`timeoutMs must be above 0 and finite, not ${timeoutMs}`);
+  if (loadZone !== undefined && typeof loadZone !== "function") throw new TypeError("loadZone must be a function");
+}
+
+export function checkFollowing(following: Following): Following {
+  if (following === "spline" || following === "linear" || following === "raw") return following;
+  throw new TypeError(`follow must be "spline", "linear" or "raw", not "${following}"`);
+}
+
+export function paramsAsText({ params = {} }: ConnectOptions): { key: string; value: string }[] {
+  const given = Object.entries(params).filter(([, value]) => value !== undefined);
+  const bad = given.find(([, value]) => !["string", "number", "boolean"].includes(typeof value));
+  if (bad) throw new TypeError(`params.${bad[0]} must be a string, a number or a boolean`);
+  return given.map(([key, value]) => ({ key, value: String(value) }));
+}
+
+export function parseUrl(url: string | URL, schemes: readonly string[]): URL {
+  const scheme = /^(\w+):\/\/./.exec(String(url))?.[1]?.toLowerCase() ?? "";
+  if (schemes.includes(scheme)) return new URL(url);
+  throw new TypeError(
+    `the address must start with ${schemes.map((name: string) => `${name}://`).join(" or ")}, and "${url}" does not`,
+  );
+}

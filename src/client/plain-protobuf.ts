@@ -1,0 +1,49 @@
+// Generated code brings protobuf's descriptors with it, which weigh as much as this whole client. So its few
+// messages of its own are described by small tables instead. A property test holds them to the generated code.
+
+import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+
+/** Each is also the name of the runtime's methods that read and write it. */
+const SCALARS = {
+  uint32: [WireType.Varint, 0],
+  int32: [WireType.Varint, 0],
+  bool: [WireType.Varint, false],
+  fixed32: [WireType.Bit32, 0],
+  float: [WireType.Bit32, 0],
+  double: [WireType.Bit64, 0],
+  string: [WireType.LengthDelimited, ""],
+  bytes: [WireType.LengthDelimited, new Uint8Array(0)],
+} as const;
+
+interface Fields {
+  readonly [name: string]: readonly [number: number, type: keyof typeof SCALARS | Fields];
+}
+
+/** Each field's number and type, in order of number. */
+export type Layout<Value> = Fields & Readonly<Record<keyof Value, Fields[string]>> & { readonly [TYPE]?: Value };
+declare const TYPE: unique symbol;
+
+export function decodePlain<Value>(layout: Layout<Value>, bytes: Uint8Array): Value {
+  const fields = Object.entries(layout);
+  const value: Record<string, unknown> = {};
+  for (const [name, [, type]] of fields) if (typeof type === "string") value[name] = SCALARS[type][1];
+  for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
+    const [number, wireType] = reader.tag();
+    const [name, [, type] = []] = fields.find(([, field]) => field[0] === number) ?? [];
+    if (name === undefined || type === undefined) reader.skip(wireType, number);
+    else value[name] = typeof type === "string" ? reader[type]() : decodePlain(type, reader.bytes());
+  }
+  return value as Value;
+}
+
+/** An array is a repeated field. */
+export function encodePlain<Value>(layout: Layout<Value>, value: Partial<Value>): Uint8Array {
+  const writer = new BinaryWriter();
+  for (const [name, [number, type]] of Object.entries(layout)) {
+    for (const item of [(value as Record<string, unknown>)[name] ?? []].flat()) {
+      if (typeof type !== "string") writer.tag(number, WireType.LengthDelimited).bytes(encodePlain(type, item));
+      else if (item !== SCALARS[type][1]) writer.tag(number, SCALARS[type][0])[type](item as never);
+    }
+  }
+  return writer.finish();
+}

@@ -1,0 +1,86 @@
+import type { Clock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { ByteReader } from "../wire/byte-reader";
+import { FrameType } from "../wire/compact-frames";
+import type { ConnectOptions, ZoneInfo } from "./api";
+import { LOADED, PLACE, type Welcome } from "./control";
+import { ClientError } from "./error";
+import { Listeners } from "./listeners";
+import { Messages } from "./messages";
+import { Mover } from "./mover";
+import { decodePlain, encodePlain } from "./plain-protobuf";
+import type { ServerLink } from "./server-link";
+import { View } from "./view";
+
+/** A client's parts from its welcome on, and which of them each frame is for. */
+export class ClientSession {
+  readonly listeners: Listeners = new Listeners();
+  readonly view: View;
+  readonly mover: Mover;
+  readonly messages: Messages;
+  zone: ZoneInfo | undefined;
+  /** Set while a zone loads. It never rejects. */
+  loading: Promise<void> | undefined;
+
+  constructor(
+    readonly welcome: Welcome,
+    readonly link: ServerLink,
+    readonly clock: Clock,
+    private readonly options: ConnectOptions,
+  ) {
+    this.view = new View(welcome, link, this.listeners, clock, options.follow ?? "spline");
+    this.mover = new Mover(welcome, link, clock);
+    this.messages = new Messages(link, this.mover, this.view, this.listeners, welcome.maxMessageBytes);
+  }
+
+  /** A type that this version does not know is skipped. */
+  handleFrame(type: number, payload: ByteReader): void {
+    const { view } = this;
+    if (type === FrameType.snapshot) view.readSnapshot(payload);
+    else if (type === FrameType.view) view.readView(payload);
+    else if (type === FrameType.leave) view.readLeave(payload);
+    else if (type === FrameType.kind) view.readKind(payload);
+    else if (type === FrameType.privateState) view.readPrivateState(payload);
+    else if (type === FrameType.place) this.readPlace(payload);
+    else if (type === FrameType.message || type === FrameType.ticketed || type === FrameType.unreliable)
+      this.messages.read(type, payload);
+  }
+
+  handleClose(error: ClientError): void {
+    this.mover.stop();
+    this.messages.failAll(error);
+    this.view.clear();
+    this.listeners.emit("close", error);
+  }
+
+  private readPlace(payload: ByteReader): void {
+    const place = decodePlain(PLACE, payload.take());
+    this.mover.putAt(place);
+    const { position } = this.mover;
+    if (place.zone) {
+      const { name, type, minX, maxX, minZ, maxZ, cellX, cellZ } = place.zone;
+      this.zone = Object.freeze({ name, type, map: Object.freeze({ minX, maxX, minZ, maxZ, cellX, cellZ }) });
+      this.load(this.zone, place.number);
+      this.listeners.emit("zone", this.zone);
+    }
+    this.listeners.emit("place", position, place.isTeleport);
+  }
+
+  /** One load at a time. One that a later zone has overtaken before its turn is skipped. */
+  private load(zone: ZoneInfo, place: number): void {
+    const { link } = this;
+    const { loadZone } = this.options;
+    if (loadZone === undefined) return;
+    const finish = (): void => {
+      if (zone !== this.zone) return;
+      this.loading = undefined;
+      link.out.appendFrame(FrameType.loaded, encodePlain(LOADED, { place }));
+      link.sendOnStream();
+    };
+    const fail = (cause: unknown): void =>
+      link.close(new ClientError("load-failed", `loadZone failed: ${messageOf(cause)}`, { cause }));
+    this.loading = Promise.resolve(this.loading)
+      .then(() => (zone === this.zone && !link.error ? loadZone(zone) : undefined))
+      .then(finish, fail);
+  }
+}

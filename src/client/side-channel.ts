@@ -1,0 +1,54 @@
+import type { Cancel, Clock } from "../base/clock";
+import type { UdpOffer } from "../gen/ninegrid/compact_pb";
+import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { DatagramSeal } from "../wire/datagram";
+import type { Carrier, Udp } from "./carrier";
+
+/** The server's challenge is never larger than the datagram that it answers, so a probe leaves room for it. */
+const PROBE_PADDING: Uint8Array = new Uint8Array(16);
+const FIRST_RETRY_MS: number = 250;
+const LAST_RETRY_MS: number = 2000;
+
+/** The client's end of UDP. The server says when it works, and until then this keeps trying. */
+export class ClientSideChannel {
+  isUp: boolean = false;
+  readonly seal: DatagramSeal;
+  private readonly socket: Carrier;
+  private cancelProbe: Cancel | undefined;
+
+  constructor(
+    offer: UdpOffer,
+    udp: Udp,
+    private readonly clock: Clock,
+    receive: (datagram: Uint8Array) => void,
+  ) {
+    this.seal = new DatagramSeal(offer.session, udp.mac(offer.clientKey), udp.mac(offer.serverKey));
+    this.socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
+      if (this.seal.accept(datagram)) receive(datagram);
+    });
+    this.probe(FIRST_RETRY_MS);
+  }
+
+  send(frames: Uint8Array): void {
+    this.socket.send(this.seal.seal(frames));
+  }
+
+  setUp(isUp: boolean): void {
+    if (isUp === this.isUp) return;
+    this.isUp = isUp;
+    this.cancelProbe?.();
+    if (!isUp) this.probe(FIRST_RETRY_MS);
+  }
+
+  close(): void {
+    this.cancelProbe?.();
+    this.socket.close();
+  }
+
+  private probe(retryMs: number): void {
+    const out = new CompactWriter();
+    out.appendFrame(FrameType.padding, PROBE_PADDING);
+    this.send(out.contents());
+    this.cancelProbe = this.clock.after(retryMs, () => this.probe(Math.min(2 * retryMs, LAST_RETRY_MS)));
+  }
+}

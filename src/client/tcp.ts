@@ -1,0 +1,47 @@
+import { createSocket } from "node:dgram";
+import { connect, isIP, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
+import { hmacSha256 } from "../wire/hmac";
+import type { Carrier, CarrierEvents } from "./carrier";
+
+const DEFAULT_PORT: number = 9002;
+/** How long a closed stream may take to hand over its last bytes. */
+const LINGER_MS: number = 1000;
+
+/** For `tcp://` and `tls://`, in Bun and Node. */
+export function overTcp(url: URL, ca: string | undefined, events: CarrierEvents): Carrier {
+  const host = url.hostname.replace(/^\[(.*)\]$/, "$1");
+  const port = Number(url.port || DEFAULT_PORT);
+  const socket: Socket =
+    url.protocol === "tls:"
+      ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host })
+      : connect({ host, port });
+  socket.setNoDelay(true);
+  socket.on("data", (bytes: Uint8Array) => events.receive(bytes));
+  socket.on("error", (error: NodeJS.ErrnoException) => events.closed(error.message || String(error.code)));
+  socket.on("close", () => events.closed("the connection closed"));
+  return {
+    send: (bytes: Uint8Array): void => void socket.write(bytes),
+    close(): void {
+      if (socket.connecting) socket.destroy();
+      else socket.end();
+      setTimeout(() => socket.destroy(), LINGER_MS).unref();
+    },
+    udp: {
+      mac: hmacSha256,
+      open: (udpHost: string, udpPort: number, receive: (datagram: Uint8Array) => void): Carrier =>
+        overUdp(udpHost || (socket.remoteAddress ?? host), udpPort, receive),
+    },
+  };
+}
+
+/** The socket is not connected, so it takes an answer from whichever of its addresses the server uses. */
+function overUdp(host: string, port: number, receive: (datagram: Uint8Array) => void): Carrier {
+  const socket = createSocket(isIP(host) === 6 ? "udp6" : "udp4");
+  const ignore = (): void => {};
+  socket.on("message", receive).on("error", ignore);
+  return {
+    send: (datagram: Uint8Array): void => socket.send(datagram, port, host, ignore),
+    close: (): void => void socket.close(),
+  };
+}

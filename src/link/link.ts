@@ -1,0 +1,192 @@
+import type { Session } from "../core/session";
+import { PingSchema, type Pong } from "../gen/ninegrid/compact_pb";
+import { LinkMeter, type LinkStats } from "../motion/link-meter";
+import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES } from "../wire/datagram";
+import { Budget } from "./budget";
+import { type Answer, Pings } from "./pings";
+import type { SideChannel } from "./side-channel";
+
+/** What the packets' own headers add, on IPv4. */
+export const STREAM_WRITE_COST_BYTES: number = 52;
+export const DATAGRAM_COST_BYTES: number = 28 + DATAGRAM_OVERHEAD_BYTES;
+const MAX_PING_BYTES: number = 48;
+/** For frames, leaving enough for a ping to ride along. */
+export const DATAGRAM_ROOM_BYTES: number = MAX_DATAGRAM_BYTES - DATAGRAM_OVERHEAD_BYTES - MAX_PING_BYTES;
+
+const PING_INTERVAL_MS: number = 1000;
+/** While UDP is measuring the link, the stream needs only to be known alive. */
+const SPARE_PING_INTERVAL_MS: number = 5000;
+/** When a link is in doubt. */
+const QUICK_PING_INTERVAL_MS: number = 200;
+/** A ping that is due waits this long for other traffic to ride with. */
+const RIDE_MS: number = 150;
+const PINGS_TO_GIVE_UP_UDP: number = 4;
+/** A round trip this much over the best one has waited in a queue. */
+const QUEUEING_MS: number = 250;
+/** A stream whose ping is this late is sent nothing that can wait. */
+const BACKED_UP_MS: number = 500;
+/** Less than this is taken for a bad radio, which sending less would not help. */
+const CONGESTED_LOSS: number = 0.2;
+const UNKNOWN_ROUND_TRIP_MS: number = 500;
+
+export interface LinkSettings {
+  readonly viewBytesPerSecond: number;
+  readonly linkTimeoutMs: number;
+}
+
+/**
+ * The way to one compact client: its stream, its side channel, and what pings tell of the two. The
+ * kernel hides megabytes of backlog, so only a ping that queues behind the data shows a slow link in time.
+ */
+export class Link {
+  readonly budget: Budget;
+  /** Numbered frames, in each direction. */
+  sentCount: number = 0;
+  receivedCount: number = 0;
+  private readonly meter: LinkMeter = new LinkMeter();
+  private readonly streamPings: Pings = new Pings();
+  private readonly udpPings: Pings = new Pings();
+  private lastPingId: number = 0;
+  private bytesSent: number = 0;
+  private unpingedStreamBytes: number = 0;
+  /** The client should hear the measurements now. */
+  private hasNews: boolean = true;
+
+  constructor(
+    private readonly session: Session,
+    readonly side: SideChannel | undefined,
+    private readonly settings: LinkSettings,
+    private readonly epochMs: number,
+    nowMs: number,
+  ) {
+    this.budget = new Budget(settings.viewBytesPerSecond, nowMs);
+  }
+
+  get hasUdp(): boolean {
+    return this.side?.isUp ?? false;
+  }
+
+  get stats(): LinkStats {
+    const { roundTripMs, jitterMs, loss } = this.meter;
+    return { roundTripMs, jitterMs, loss, udp: this.hasUdp };
+  }
+
+  isBackedUp(nowMs: number): boolean {
+    return this.session.queuedBytes > 0 || this.streamPings.silenceMs(nowMs) > this.bestRoundTripMs + BACKED_UP_MS;
+  }
+
+  /** Sends the frames in `out`, and empties it. */
+  writeStream(out: CompactWriter, nowMs: number): void {
+    this.bytesSent += STREAM_WRITE_COST_BYTES + out.length;
+    this.unpingedStreamBytes += out.length;
+    if (this.isStreamPingDue(nowMs)) {
+      this.appendPing(out, this.streamPings, nowMs);
+      this.unpingedStreamBytes = 0;
+      this.hasNews = false;
+    }
+    this.session.write(out.bytes, 0, out.length);
+    out.length = 0;
+  }
+
+  /** Sends the frames in `out`, which must fit DATAGRAM_ROOM_BYTES, and empties it. */
+  sendDatagram(out: CompactWriter, nowMs: number): void {
+    this.bytesSent += DATAGRAM_COST_BYTES + out.length;
+    if (this.isUdpPingDue(nowMs)) this.appendPing(out, this.udpPings, nowMs);
+    this.side?.send(out.contents());
+    out.length = 0;
+  }
+
+  /** Called a few times a second. Sends the pings that found no ride, and acts on those that were not answered. */
+  check(nowMs: number): void {
+    const { linkTimeoutMs } = this.settings;
+    if (this.streamPings.silenceMs(nowMs) > linkTimeoutMs) {
+      this.session.end({ reason: "idle", message: `Timed out: no answer to a ping for ${linkTimeoutMs} ms.` });
+      return;
+    }
+    const lastChance = this.udpPings.unanswered[PINGS_TO_GIVE_UP_UDP - 1];
+    if (lastChance && nowMs - lastChance.sentAtMs > this.meter.roundTripMs + QUEUEING_MS) {
+      this.side?.giveUp();
+      this.noteUdpChanged(nowMs);
+    }
+    if (this.isUdpPingDue(nowMs - RIDE_MS)) this.sendPingAlone(this.udpPings, nowMs);
+    // The first goes behind the welcome.
+    if (this.bytesSent > 0 && this.isStreamPingDue(nowMs - RIDE_MS)) this.sendPingAlone(this.streamPings, nowMs);
+  }
+
+  handlePong(pong: Pong, isDatagram: boolean, nowMs: number): void {
+    if (isDatagram && this.side?.prove(pong.id)) {
+      this.noteUdpChanged(nowMs);
+      return;
+    }
+    const pings = isDatagram ? this.udpPings : this.streamPings;
+    const ping = pings.settle(pong.id);
+    if (ping === undefined || !Number.isFinite(pong.clockMs)) return;
+    const answer: Answer = { ...ping, answeredAtMs: nowMs, datagramsReceived: pong.datagrams };
+    const previous = pings.lastAnswer;
+    const isFirst = this.meter.best === undefined;
+    pings.lastAnswer = answer;
+    this.meter.addRoundTrip(ping.sentAtMs - this.epochMs, pong.clockMs, nowMs - this.epochMs);
+    if (previous && isDatagram)
+      this.meter.addDatagrams(ping.datagramsSent - previous.datagramsSent, pong.datagrams - previous.datagramsReceived);
+    if (previous) this.adjustBudget(previous, answer);
+    if (isFirst) this.tellNews(nowMs);
+  }
+
+  private get bestRoundTripMs(): number {
+    return this.meter.best?.roundTripMs ?? UNKNOWN_ROUND_TRIP_MS;
+  }
+
+  private adjustBudget(previous: Answer, { sentAtMs, answeredAtMs, bytesSent }: Answer): void {
+    const { loss } = this.meter;
+    if (answeredAtMs - sentAtMs <= this.bestRoundTripMs + QUEUEING_MS && loss <= CONGESTED_LOSS) {
+      this.budget.grow(answeredAtMs);
+      return;
+    }
+    const seconds = Math.max(1, answeredAtMs - previous.answeredAtMs) / 1000;
+    this.budget.shrink(((bytesSent - previous.bytesSent) * (1 - loss)) / seconds, answeredAtMs);
+  }
+
+  private isStreamPingDue(nowMs: number): boolean {
+    const { streamPings } = this;
+    if (this.hasNews) return true;
+    if (streamPings.isFull) return false;
+    if (this.unpingedStreamBytes > (this.budget.bytesPerSecond * QUEUEING_MS) / 1000) return true;
+    return nowMs - streamPings.lastSentAtMs >= (this.hasUdp ? SPARE_PING_INTERVAL_MS : PING_INTERVAL_MS);
+  }
+
+  private isUdpPingDue(nowMs: number): boolean {
+    const { udpPings } = this;
+    if (!this.hasUdp || udpPings.isFull) return false;
+    const isInDoubt = this.budget.isShrunk || udpPings.silenceMs(nowMs) > this.meter.roundTripMs;
+    return nowMs - udpPings.lastSentAtMs >= (isInDoubt ? QUICK_PING_INTERVAL_MS : PING_INTERVAL_MS);
+  }
+
+  private noteUdpChanged(nowMs: number): void {
+    this.udpPings.reset();
+    this.meter.forgetLoss();
+    this.tellNews(nowMs);
+  }
+
+  private tellNews(nowMs: number): void {
+    this.hasNews = true;
+    this.sendPingAlone(this.streamPings, nowMs);
+  }
+
+  private sendPingAlone(pings: Pings, nowMs: number): void {
+    if (pings === this.udpPings) this.sendDatagram(new CompactWriter(), nowMs);
+    else this.writeStream(new CompactWriter(), nowMs);
+  }
+
+  private appendPing(out: CompactWriter, pings: Pings, nowMs: number): void {
+    const id = ++this.lastPingId;
+    const { best } = this.meter;
+    if (!pings.isFull)
+      pings.add({ id, sentAtMs: nowMs, bytesSent: this.bytesSent, datagramsSent: this.side?.seal.sealedCount ?? 0 });
+    out.appendControl(FrameType.ping, PingSchema, {
+      id,
+      link: best && { ...this.stats, clockOffsetMs: best.clockOffsetMs },
+      received: this.receivedCount,
+    });
+  }
+}

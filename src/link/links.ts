@@ -1,0 +1,66 @@
+import type { Clock } from "../base/clock";
+import type { Session } from "../core/session";
+import type { DatagramPort, UdpPeer } from "../transport/connection";
+import { sessionOf } from "../wire/datagram";
+import { Link, type LinkSettings } from "./link";
+import { SideChannel, secretUint32 } from "./side-channel";
+
+const CHECK_INTERVAL_MS: number = 200;
+
+export interface LinkOwner {
+  /** An authentic datagram, given once. */
+  datagram(bytes: Uint8Array): void;
+}
+
+/** Every compact client's link: one timer checks them all, and each datagram finds its own. */
+export class Links {
+  /** Server time counts from here. */
+  readonly epochMs: number;
+  private readonly all: Set<Link> = new Set();
+  private readonly bySession: Map<number, { readonly side: SideChannel; readonly owner: LinkOwner }> = new Map();
+  private isChecking: boolean = false;
+
+  constructor(
+    private readonly settings: LinkSettings,
+    private readonly clock: Clock,
+    private readonly reportStray: (from: UdpPeer) => void,
+  ) {
+    this.epochMs = clock.now();
+  }
+
+  open(session: Session, port: DatagramPort | undefined, owner: LinkOwner): Link {
+    const side = port && new SideChannel(this.unusedSession(), port);
+    const link = new Link(session, side, this.settings, this.epochMs, this.clock.now());
+    if (side) this.bySession.set(side.seal.session, { side, owner });
+    this.all.add(link);
+    if (!this.isChecking) this.checkAll();
+    return link;
+  }
+
+  close(link: Link): void {
+    this.all.delete(link);
+    if (link.side) this.bySession.delete(link.side.seal.session);
+  }
+
+  receive(datagram: Uint8Array, from: UdpPeer): void {
+    const entry = this.bySession.get(sessionOf(datagram));
+    if (!entry?.side.seal.accept(datagram)) {
+      this.reportStray(from);
+      return;
+    }
+    entry.owner.datagram(datagram);
+    entry.side.checkAddress(datagram, from);
+  }
+
+  private unusedSession(): number {
+    const session = secretUint32();
+    return this.bySession.has(session) ? this.unusedSession() : session;
+  }
+
+  private checkAll(): void {
+    this.isChecking = this.all.size > 0;
+    if (this.isChecking) this.clock.after(CHECK_INTERVAL_MS, () => this.checkAll());
+    const nowMs = this.clock.now();
+    for (const link of this.all) link.check(nowMs);
+  }
+}

@@ -1,0 +1,64 @@
+import { PingSchema } from "../gen/ninegrid/compact_pb";
+import type { DatagramPort, UdpPeer } from "../transport/connection";
+import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { DATAGRAM_OVERHEAD_BYTES, DatagramSeal } from "../wire/datagram";
+import { hmacSha256 } from "../wire/hmac";
+import { readUint32 } from "../wire/uint32";
+
+const KEY_BYTES: number = 32;
+
+export function secretUint32(): number {
+  return readUint32(crypto.getRandomValues(new Uint8Array(4)), 0);
+}
+
+/**
+ * One session's UDP. Traffic goes only to an address that has echoed a secret number. Any other
+ * gets one challenge for each authentic datagram, and never a larger one.
+ */
+export class SideChannel {
+  readonly clientKey: Uint8Array = crypto.getRandomValues(new Uint8Array(KEY_BYTES));
+  readonly serverKey: Uint8Array = crypto.getRandomValues(new Uint8Array(KEY_BYTES));
+  readonly seal: DatagramSeal;
+  private proven: UdpPeer | undefined;
+  private challenge: { readonly id: number; readonly peer: UdpPeer } | undefined;
+
+  constructor(
+    session: number,
+    readonly port: DatagramPort,
+  ) {
+    this.seal = new DatagramSeal(session, hmacSha256(this.serverKey), hmacSha256(this.clientKey));
+  }
+
+  get isUp(): boolean {
+    return this.proven !== undefined;
+  }
+
+  send(frames: Uint8Array): void {
+    if (this.proven) this.port.send(this.seal.seal(frames), this.proven);
+  }
+
+  /** For each accepted datagram. The old address stays in use until the new one is proven. */
+  checkAddress(datagram: Uint8Array, from: UdpPeer): void {
+    if (isSame(from, this.proven) || !this.seal.isNewest(datagram)) return;
+    if (!this.challenge || !isSame(from, this.challenge.peer)) this.challenge = { id: secretUint32(), peer: from };
+    const out = new CompactWriter();
+    out.appendControl(FrameType.ping, PingSchema, { id: this.challenge.id });
+    if (DATAGRAM_OVERHEAD_BYTES + out.length <= datagram.length) this.port.send(this.seal.seal(out.contents()), from);
+  }
+
+  /** Returns whether a pong's id proves a new address. */
+  prove(id: number): boolean {
+    if (this.challenge?.id !== id) return false;
+    this.proven = this.challenge.peer;
+    this.challenge = undefined;
+    return true;
+  }
+
+  giveUp(): void {
+    this.proven = undefined;
+  }
+}
+
+function isSame(peer: UdpPeer, other: UdpPeer | undefined): boolean {
+  return peer.port === other?.port && peer.host === other.host;
+}

@@ -1,0 +1,60 @@
+import { clamp } from "../base/clamp";
+
+/** What is known of a compact client's link. Both ends have the same figures. */
+export interface LinkStats {
+  /** Smoothed. 0 until it is first measured, one round trip after joining. */
+  readonly roundTripMs: number;
+  /** The mean difference between one round trip and the next. */
+  readonly jitterMs: number;
+  /** The share of the server's recent datagrams that were lost, from 0 to 1. Always 0 without UDP. */
+  readonly loss: number;
+  /** The UDP side channel is in use. */
+  readonly udp: boolean;
+}
+
+const GAIN: number = 1 / 8;
+const KEPT_SAMPLES: number = 16;
+/** Loss is taken over about this many datagrams. */
+const LOSS_SPAN: number = 100;
+
+interface Sample {
+  readonly roundTripMs: number;
+  readonly clockOffsetMs: number;
+}
+
+/** Turns answered pings into a round trip, its jitter, loss, and the offset between two clocks. */
+export class LinkMeter {
+  roundTripMs: number = 0;
+  jitterMs: number = 0;
+  /** Of late, the sample that waited least in queues, and so tells most about the path and the peer's clock. */
+  best: Sample | undefined;
+  private readonly samples: Sample[] = [];
+  private sent: number = 0;
+  private lost: number = 0;
+
+  get loss(): number {
+    return clamp(this.lost / Math.max(this.sent, LOSS_SPAN / 4), 0, 1);
+  }
+
+  /** The peer read `peerClockMs` between our two times. */
+  addRoundTrip(sentAtMs: number, peerClockMs: number, nowMs: number): void {
+    const roundTripMs = nowMs - sentAtMs;
+    const previous = this.samples.at(-1);
+    this.roundTripMs += (roundTripMs - this.roundTripMs) * (previous ? GAIN : 1);
+    if (previous) this.jitterMs += (Math.abs(roundTripMs - previous.roundTripMs) - this.jitterMs) * GAIN;
+    const sample = { roundTripMs, clockOffsetMs: sentAtMs + roundTripMs / 2 - peerClockMs };
+    if (this.samples.push(sample) > KEPT_SAMPLES) this.samples.shift();
+    this.best = this.samples.reduce((a: Sample, b: Sample) => (b.roundTripMs <= a.roundTripMs ? b : a));
+  }
+
+  addDatagrams(sent: number, arrived: number): void {
+    const kept = Math.max(0, 1 - sent / LOSS_SPAN);
+    this.sent = this.sent * kept + sent;
+    // It may be negative, when some that were counted as lost were only late.
+    this.lost = this.lost * kept + clamp(sent - arrived, -LOSS_SPAN, sent);
+  }
+
+  forgetLoss(): void {
+    this.sent = this.lost = 0;
+  }
+}

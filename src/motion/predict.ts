@@ -1,0 +1,41 @@
+import { clamp } from "../base/clamp";
+import type { Motion, Position, Vector } from "../wire/position";
+import { wrapDegrees } from "../wire/quantizer";
+
+export const STILL: Vector = Object.freeze({ x: 0, y: 0, z: 0 });
+
+/** The shortest time between two updates from one sender. */
+export const SEND_INTERVAL_MS: number = 100;
+
+export function restingAt({ x, y, z, facing }: Position, timeMs: number): Motion {
+  return { position: { x, y, z, facing }, velocity: STILL, timeMs, durationMs: 0 };
+}
+
+/** P = P0 + V × T, where T stops at the motion's duration. */
+export function predict({ position, velocity, timeMs, durationMs }: Motion, nowMs: number): Position {
+  const seconds = clamp(nowMs - timeMs, 0, durationMs) / 1000;
+  return {
+    x: position.x + velocity.x * seconds,
+    y: position.y + velocity.y * seconds,
+    z: position.z + velocity.z * seconds,
+    facing: position.facing,
+  };
+}
+
+/** (to − from) × scale. */
+export function difference(to: Vector, from: Vector, scale: number = 1): Vector {
+  return { x: (to.x - from.x) * scale, y: (to.y - from.y) * scale, z: (to.z - from.z) * scale };
+}
+
+export function distance(a: Vector, b: Vector): number {
+  return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2);
+}
+
+export function isSamePosition(a: Position, b: Position): boolean {
+  return a.x === b.x && a.y === b.y && a.z === b.z && a.facing === b.facing;
+}
+
+/** The short way round, from -180 up to 180 degrees. */
+export function turnBetween(from: number, to: number): number {
+  return wrapDegrees(to - from + 180) - 180;
+}

@@ -1,0 +1,69 @@
+import type { Vector } from "../wire/position";
+import { difference, distance, STILL } from "./predict";
+
+/** Over less than this, the jitter of a frame's timing would swamp the speed. */
+const BASELINE_MS: number = 40;
+/** Steps closer than this are one step, told twice. */
+const MIN_STEP_MS: number = 4;
+/** Until a mover's own pace is known: that of a classic client. */
+const USUAL_GAP_MS: number = 100;
+const MAX_GAP_MS: number = 500;
+const GAP_MEMORY: number = 0.75;
+const SLACK_MS: number = 40;
+/** A change of velocity by this share of the new speed is a turn of 45 degrees. */
+const OUT_OF_LINE: number = 0.75;
+
+interface Sample {
+  readonly position: Vector;
+  readonly timeMs: number;
+}
+
+/** Works out a velocity from positions that come at any pace. */
+export class Speedometer {
+  private latest: Sample | undefined;
+  /** The velocity is measured from `older`, which `newer` replaces once it is a baseline old. */
+  private older: Sample | undefined;
+  private newer: Sample | undefined;
+  private lastVelocity: Vector = STILL;
+  private gapMs: number = USUAL_GAP_MS;
+
+  constructor(private readonly leapDistance: number) {}
+
+  /** After this much silence, the mover has stopped. */
+  get patienceMs(): number {
+    return Math.min(2 * this.gapMs + SLACK_MS, MAX_GAP_MS);
+  }
+
+  reset(): void {
+    this.latest = this.older = this.newer = undefined;
+    this.lastVelocity = STILL;
+    this.gapMs = USUAL_GAP_MS;
+  }
+
+  /** Gives STILL itself when the samples do not yet tell. */
+  measure(position: Vector, timeMs: number): Vector {
+    if (this.latest && timeMs - this.latest.timeMs > MAX_GAP_MS) this.reset();
+    const sample = { position, timeMs };
+    const previous = this.latest ?? sample;
+    this.latest = sample;
+    if (this.newer === undefined || timeMs - this.newer.timeMs >= BASELINE_MS) {
+      this.older = this.newer ?? sample;
+      this.newer = sample;
+    }
+    const gapMs = timeMs - previous.timeMs;
+    if (previous !== sample) this.gapMs = Math.max(gapMs, this.gapMs * GAP_MEMORY + gapMs * (1 - GAP_MEMORY));
+
+    const from = this.older ?? sample;
+    if (timeMs - from.timeMs < MIN_STEP_MS) return this.startFrom(sample);
+    const velocity = difference(position, from.position, 1000 / (timeMs - from.timeMs));
+    const isOutOfLine = distance(velocity, this.lastVelocity) > OUT_OF_LINE * distance(velocity, STILL);
+    this.lastVelocity = velocity;
+    const isLeap = isOutOfLine && distance(position, previous.position) > this.leapDistance;
+    return isLeap ? this.startFrom(sample) : velocity;
+  }
+
+  private startFrom(sample: Sample): Vector {
+    this.older = this.newer = sample;
+    return STILL;
+  }
+}

@@ -1,0 +1,126 @@
+// A client's write to its stream runs:
+//
+//   welcome | place | kinds | view | private state | messages | leaves | snapshot, if there is no UDP
+
+import { PlaceSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
+import { DATAGRAM_ROOM_BYTES, STREAM_WRITE_COST_BYTES } from "../../link/link";
+import { ClassicId } from "../../wire/classic-messages";
+import { CompactWriter, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../wire/compact-frames";
+import type { Mailroom } from "../../world/mailroom";
+import type { Message } from "../../world/viewer";
+import type { Replicas } from "./replicas";
+import { holds, type Scene } from "./scene";
+import type { ChangeFrames, SceneChange } from "./scene-change";
+import type { Snapshot } from "./snapshot";
+import type { CompactViewer } from "./viewer";
+
+/** Frames what one client is to be sent, and puts each part on its stream or into datagrams. */
+export class Courier {
+  /** For the shared encodings. It is empty between uses. */
+  readonly scratch: CompactWriter = new CompactWriter();
+  private readonly stream: CompactWriter = new CompactWriter();
+  private readonly datagram: CompactWriter = new CompactWriter();
+  /** These follow the stream's write, so that they seldom overtake the entry of what they are about. */
+  private readonly unreliable: Message[] = [];
+
+  constructor(
+    private readonly mailroom: Mailroom,
+    private readonly replicas: Replicas,
+  ) {}
+
+  /** Whether anything but its view waits for a client. */
+  hasOwnNews(viewer: CompactViewer): boolean {
+    return (
+      viewer.place !== undefined || viewer.privateState !== viewer.sentPrivateState || this.mailroom.hasMailFor(viewer)
+    );
+  }
+
+  /** With no `change`, the client's view stays as it was. */
+  deliver(
+    viewer: CompactViewer,
+    scene: Scene,
+    change: SceneChange | undefined,
+    snapshot: Snapshot | undefined,
+    nowMs: number,
+  ): void {
+    const { stream, datagram } = this;
+    const { link } = viewer;
+    const frames = change && !change.isEmpty ? change.encode(this.scratch) : undefined;
+    const before = viewer.shown;
+    if (change) viewer.shown = scene;
+
+    this.appendPlace(viewer);
+    if (frames) this.appendView(viewer, frames, nowMs);
+    this.appendPrivateState(viewer);
+    if (this.mailroom.hasMailFor(viewer))
+      this.mailroom.collect(viewer, (message: Message) => this.appendMessage(viewer, message, before, nowMs));
+    if (frames) stream.append(frames.leave);
+    if (snapshot && !link.hasUdp) for (const frame of snapshot.frames) stream.append(frame);
+    if (stream.length > 0) link.writeStream(stream, nowMs);
+
+    if (snapshot) link.budget.spend(snapshot.costBytes);
+    if (!link.hasUdp) return;
+    for (const frame of snapshot?.frames ?? []) {
+      if (datagram.length > 0) link.sendDatagram(datagram, nowMs);
+      datagram.append(frame);
+    }
+    if (this.unreliable.length > 0) this.packUnreliable(viewer, nowMs);
+    if (datagram.length > 0) link.sendDatagram(datagram, nowMs);
+  }
+
+  private appendPlace(viewer: CompactViewer): void {
+    if (viewer.place === undefined) return;
+    if (viewer.welcome) this.stream.appendControl(FrameType.welcome, WelcomeSchema, viewer.welcome);
+    this.stream.appendControl(FrameType.place, PlaceSchema, viewer.place);
+    viewer.welcome = viewer.place = undefined;
+  }
+
+  private appendView(viewer: CompactViewer, { view, leave, kinds }: ChangeFrames, nowMs: number): void {
+    for (const kind of kinds) {
+      const frame = viewer.knownKinds.has(kind) ? undefined : this.replicas.kindFrames[kind];
+      if (frame === undefined) continue;
+      viewer.knownKinds.add(kind);
+      this.stream.append(frame);
+    }
+    this.stream.append(view);
+    viewer.viewSentAtMs = nowMs;
+    viewer.link.budget.spend(STREAM_WRITE_COST_BYTES + view.length + leave.length);
+  }
+
+  private appendPrivateState(viewer: CompactViewer): void {
+    const { privateState, privateLog } = viewer;
+    if (privateState === undefined || privateState === viewer.sentPrivateState) return;
+    const known = privateLog.revision;
+    privateLog.update(privateState, known + 1);
+    viewer.sentPrivateState = privateState;
+    if (privateLog.revision === known) return;
+    const frame = this.stream.beginFrame(FrameType.privateState);
+    privateLog.appendPatch(this.stream, known);
+    this.stream.endFrame(frame);
+  }
+
+  private appendMessage({ link, shown }: CompactViewer, message: Message, before: Scene, nowMs: number): void {
+    const { id, body, about, ticket = 0 } = message;
+    if (id === ClassicId.heartbeat || (about && !holds(shown, about.id) && !holds(before, about.id))) return;
+    if (!message.isUnreliable) {
+      this.stream.appendMessage(ticket > 0 ? FrameType.ticketed : FrameType.message, ticket, id, body);
+      link.sentCount++;
+      return;
+    }
+    if (link.isBackedUp(nowMs)) return;
+    // One about an entity that this very write removes would come too late in a datagram.
+    const suitsDatagram =
+      body.length + MESSAGE_OVERHEAD_BYTES <= DATAGRAM_ROOM_BYTES && (!about || holds(shown, about.id));
+    if (link.hasUdp && suitsDatagram) this.unreliable.push(message);
+    else this.stream.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
+  }
+
+  private packUnreliable({ link }: CompactViewer, nowMs: number): void {
+    const { datagram } = this;
+    for (const { id, body, about } of this.unreliable.splice(0)) {
+      if (datagram.length + MESSAGE_OVERHEAD_BYTES + body.length > DATAGRAM_ROOM_BYTES)
+        link.sendDatagram(datagram, nowMs);
+      datagram.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
+    }
+  }
+}

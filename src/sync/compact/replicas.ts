@@ -1,0 +1,53 @@
+import type { Clock } from "../../base/clock";
+import { KindSchema } from "../../gen/ninegrid/compact_pb";
+import { CompactWriter, FrameType } from "../../wire/compact-frames";
+import { MotionCodec } from "../../wire/motion-rows";
+import type { Entity } from "../../world/entity";
+import { Replica, type ReplicaHost } from "./replica";
+
+export interface MotionSettings {
+  readonly positionPrecision: number;
+  readonly motionTolerance: number;
+}
+
+/** Makes each entity's replica when a compact client first needs it. Until then, an entity costs nothing here. */
+export class Replicas implements ReplicaHost {
+  readonly codec: MotionCodec;
+  readonly tolerance: number;
+  /** Of the latest change to any replica. */
+  revision: number = 0;
+  /** By kind number: the frame that names it. */
+  readonly kindFrames: Uint8Array[] = [];
+  private readonly kindNumbers: Map<string, number> = new Map();
+
+  constructor(
+    settings: MotionSettings,
+    readonly clock: Clock,
+    readonly epochMs: number,
+  ) {
+    this.codec = new MotionCodec(settings.positionPrecision);
+    this.tolerance = settings.motionTolerance;
+  }
+
+  nextRevision(): number {
+    return ++this.revision;
+  }
+
+  of(entity: Entity): Replica {
+    if (entity.witness instanceof Replica) return entity.witness;
+    const replica = new Replica(entity, this.kindNumber(entity.kind, entity.viewer !== undefined), this);
+    entity.witness = replica;
+    return replica;
+  }
+
+  private kindNumber(name: string, isPlayer: boolean): number {
+    const key = `${isPlayer} ${name}`;
+    const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
+    if (number < this.kindFrames.length) return number;
+    const out = new CompactWriter();
+    out.appendControl(FrameType.kind, KindSchema, { number, name, isPlayer });
+    this.kindFrames.push(out.take());
+    this.kindNumbers.set(key, number);
+    return number;
+  }
+}

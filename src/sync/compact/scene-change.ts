@@ -1,0 +1,99 @@
+import { type CompactWriter, FrameType } from "../../wire/compact-frames";
+import { Column, VIEW_COLUMNS } from "../../wire/motion-rows";
+import { NO_BYTES } from "../../wire/state-patch";
+import { appendTable, type Row } from "../../wire/table";
+import { appendVarint } from "../../wire/varint";
+import type { Replica } from "./replica";
+import type { Scene } from "./scene";
+
+export interface ChangeFrames {
+  /** Those who entered, teleported or stopped, and then state. */
+  readonly view: Uint8Array;
+  readonly leave: Uint8Array;
+  /** The kind numbers that `view` uses. */
+  readonly kinds: readonly number[];
+}
+
+/** What the stream must say to take a client from one scene to another. */
+export class SceneChange {
+  /** False while all that happened is that some walked into view, or out of it. */
+  isUrgent: boolean = false;
+  private readonly rows: Row[] = [];
+  /** Each with the revision of its state that the client has. */
+  private readonly patches: [Replica, number][] = [];
+  private readonly left: Row[] = [];
+  private frames: ChangeFrames | undefined;
+
+  constructor(from: Scene, to: Scene) {
+    const known = from.revision;
+    let at = 0;
+    for (const replica of to.replicas) {
+      let old = from.replicas[at];
+      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) this.leave(old, known);
+      if (old === replica) {
+        this.stay(replica, known);
+        at++;
+      } else this.enter(replica, known);
+    }
+    for (let old = from.replicas[at]; old; old = from.replicas[++at]) this.leave(old, known);
+  }
+
+  get isEmpty(): boolean {
+    return this.rows.length + this.patches.length + this.left.length === 0;
+  }
+
+  /** Encodes once, however many ask. `scratch` must be empty. */
+  encode(scratch: CompactWriter): ChangeFrames {
+    this.frames ??= { view: this.viewFrame(scratch), leave: this.leaveFrame(scratch), kinds: this.kinds() };
+    return this.frames;
+  }
+
+  private enter(replica: Replica, known: number): void {
+    this.rows.push(replica.row);
+    if (replica.state) this.patches.push([replica, 0]);
+    this.isUrgent ||= isAbrupt(replica, known);
+  }
+
+  private stay(replica: Replica, known: number): void {
+    const hasLanded = replica.landingRevision > known;
+    const hasNewState = replica.eventRevision > known && (replica.state?.revision ?? 0) > known;
+    if (hasLanded) this.rows.push(replica.row);
+    if (hasNewState) this.patches.push([replica, known]);
+    this.isUrgent ||= hasLanded || hasNewState;
+  }
+
+  private leave(replica: Replica, known: number): void {
+    this.left.push(replica.row);
+    this.isUrgent ||= isAbrupt(replica, known);
+  }
+
+  private viewFrame(out: CompactWriter): Uint8Array {
+    if (this.rows.length + this.patches.length === 0) return NO_BYTES;
+    const frame = out.beginFrame(FrameType.view);
+    appendTable(out, this.rows, VIEW_COLUMNS);
+    for (const [replica, known] of this.patches) {
+      appendVarint(out, replica.id);
+      replica.state?.appendPatch(out, known);
+    }
+    out.endFrame(frame);
+    return out.take();
+  }
+
+  private leaveFrame(out: CompactWriter): Uint8Array {
+    if (this.left.length === 0) return NO_BYTES;
+    const frame = out.beginFrame(FrameType.leave);
+    appendTable(out, this.left, 1);
+    out.endFrame(frame);
+    return out.take();
+  }
+
+  private kinds(): number[] {
+    const kinds: number[] = [];
+    for (const row of this.rows) if (!kinds.includes(row[Column.kind] ?? 0)) kinds.push(row[Column.kind] ?? 0);
+    return kinds;
+  }
+}
+
+function isAbrupt(replica: Replica, known: number): boolean {
+  return replica.eventRevision > known || replica.entity.visibility !== "all";
+}

@@ -1,0 +1,78 @@
+import type { CompactWriter } from "../../wire/compact-frames";
+import type { Row } from "../../wire/table";
+import { NO_ONE, type WorldCell } from "../../world/cell";
+import type { Entity } from "../../world/entity";
+import { maySee } from "../../world/sight";
+import type { Replica } from "./replica";
+import type { Replicas } from "./replicas";
+import { byId, type Scene } from "./scene";
+import { SceneChange } from "./scene-change";
+import { Snapshot } from "./snapshot";
+import { type Crowd, crowdOf } from "./throttle";
+
+/** A scene while it is being sent. Each encoding is made once, for all viewers who start from the same knowledge. */
+export class Showing {
+  readonly scene: Scene;
+  /** Someone in sight is moving, so there will be more to send even if the world does not change. */
+  readonly isLively: boolean;
+  private readonly changes: Map<Scene, SceneChange> = new Map();
+  private readonly snapshots: Map<number, Snapshot> = new Map();
+  private columns: Crowd | undefined;
+
+  private constructor(
+    private readonly replicas: Replicas,
+    shown: Replica[],
+    /** In sight, but not visible to all. */
+    private readonly secret: readonly Entity[],
+    private readonly nowMs: number,
+  ) {
+    let isLively = false;
+    for (const replica of shown) isLively = replica.refresh(nowMs) || isLively;
+    this.isLively = isLively;
+    this.scene = { replicas: shown.sort(byId), revision: replicas.revision };
+  }
+
+  /** What anyone in the cell sees. From nowhere, that is nothing. */
+  static from(cell: WorldCell | undefined, replicas: Replicas, nowMs: number): Showing {
+    const shown: Replica[] = [];
+    const secret: Entity[] = [];
+    for (const source of cell?.around ?? []) {
+      for (const entity of source.entities) {
+        if (entity.visibility === "all") shown.push(replicas.of(entity));
+        else secret.push(entity);
+      }
+    }
+    return new Showing(replicas, shown, secret, nowMs);
+  }
+
+  get crowd(): Crowd {
+    this.columns ??= crowdOf(this.scene);
+    return this.columns;
+  }
+
+  /** This one, unless the player sees more. A player always sees itself. */
+  asSeenBy(player: Entity): Showing {
+    if (this.secret.length === 0 && player.cell) return this;
+    const extra = player.cell ? this.secret.filter((entity: Entity) => maySee(player, entity)) : [player];
+    if (extra.length === 0) return this;
+    const shown = [...this.scene.replicas, ...extra.map((entity: Entity) => this.replicas.of(entity))];
+    return new Showing(this.replicas, shown, NO_ONE, this.nowMs);
+  }
+
+  changeFrom(known: Scene): SceneChange {
+    const change = this.changes.get(known) ?? new SceneChange(known, this.scene);
+    this.changes.set(known, change);
+    return change;
+  }
+
+  snapshotSince(revision: number, scratch: CompactWriter): Snapshot {
+    const cached = this.snapshots.get(revision);
+    if (cached) return cached;
+    const rows: Row[] = [];
+    for (const replica of this.scene.replicas)
+      if (replica.isMoving && replica.motionRevision > revision) rows.push(replica.row);
+    const snapshot = new Snapshot(rows, scratch);
+    this.snapshots.set(revision, snapshot);
+    return snapshot;
+  }
+}
