@@ -26,6 +26,7 @@ export interface Target {
 export interface OwnServer extends Target {
   readonly wsPort: number;
   readonly kcpPort: number;
+  readonly compactPort: number;
 }
 
 export async function buildTools(): Promise<void> {
@@ -46,34 +47,27 @@ export async function runCrowd({ port, pid }: Target, args: readonly string[]): 
 export async function withServer<Result>(
   args: readonly string[],
   work: (server: OwnServer, logLines: readonly string[]) => Promise<Result>,
+  env: Readonly<Record<string, string>> = {},
 ): Promise<Result> {
-  const command = [
-    join(root, "dist", "ninegrid"),
-    "serve",
-    ...args,
-    "--host",
-    "127.0.0.1",
-    "--port",
-    "0",
-    "--ws-port",
-    "0",
-    "--kcp-port",
-    "0",
-  ];
+  const ports = ["--port", "--ws-port", "--kcp-port", "--compact-port"].flatMap((flag: string) => [flag, "0"]);
+  const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", ...ports];
   const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
     stderr: "inherit",
-    env: process.env,
+    env: { ...process.env, ...env },
   });
   const logLines: string[] = [];
   const listening = Promise.withResolvers<OwnServer>();
   void (async (): Promise<void> => {
     for await (const text of server.stdout.pipeThrough(new TextDecoderStream())) {
       logLines.push(...text.trim().split("\n"));
-      if (text.includes("listening on kcp")) {
-        const portOf = (scheme: string): number =>
-          Number(new RegExp(`listening on ${scheme}:.*?:(\\d+)`).exec(logLines.join("\n"))?.[1]);
-        listening.resolve({ port: portOf("tcp"), wsPort: portOf("ws"), kcpPort: portOf("kcp"), pid: server.pid });
-      }
+      // The ports are announced in this order.
+      const found = logLines
+        .slice(0, 20)
+        .join()
+        .matchAll(/listening on \w+:.*?:(\d+)/g);
+      const [port, wsPort, kcpPort, compactPort] = Array.from(found, (match) => Number(match[1]));
+      if (port && wsPort && kcpPort && compactPort)
+        listening.resolve({ port, wsPort, kcpPort, compactPort, pid: server.pid });
     }
     listening.reject(new Error("the server exited before it listened"));
   })();

@@ -30,7 +30,7 @@ export class ClientSideChannel {
   }
 
   send(frames: Uint8Array): void {
-    this.socket.send(this.seal.seal(frames));
+    this.socket.send(this.seal.seal(frames).slice());
   }
 
   setUp(isUp: boolean): void {

@@ -1,7 +1,8 @@
+import { createHmac } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import { hmacSha256 } from "../wire/hmac";
+import type { Mac } from "../wire/datagram";
 import type { Carrier, CarrierEvents } from "./carrier";
 
 const DEFAULT_PORT: number = 9002;
@@ -33,6 +34,10 @@ export function overTcp(url: URL, ca: string | undefined, events: CarrierEvents)
         overUdp(udpHost || (socket.remoteAddress ?? host), udpPort, receive),
     },
   };
+}
+
+export function hmacSha256(key: Uint8Array): Mac {
+  return (bytes: Uint8Array): Uint8Array => createHmac("sha256", key).update(bytes).digest();
 }
 
 /** The socket is not connected, so it takes an answer from whichever of its addresses the server uses. */

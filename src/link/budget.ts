@@ -5,6 +5,8 @@ const BURST_SECONDS: number = 0.25;
 const DEBT_SECONDS: number = 1;
 /** Under what the link delivered, so that its queue drains. */
 const BACK_OFF: number = 0.75;
+/** One cut keeps at least this share, since a pause at either end looks just like a link that has stopped. */
+const DEEPEST_CUT: number = 0.25;
 const GROWTH_PER_SECOND: number = 0.4;
 
 /** The bytes that one client's view may take. The rate falls to what its link delivers, and then climbs back. */
@@ -12,6 +14,7 @@ export class Budget {
   bytesPerSecond: number;
   private credit: number;
   private grownAtMs: number;
+  private cutAtMs: number = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly maxBytesPerSecond: number,
@@ -20,10 +23,6 @@ export class Budget {
     this.bytesPerSecond = maxBytesPerSecond;
     this.credit = maxBytesPerSecond * BURST_SECONDS;
     this.grownAtMs = refilledAtMs;
-  }
-
-  get isShrunk(): boolean {
-    return this.bytesPerSecond < this.maxBytesPerSecond;
   }
 
   /** Negative while in debt. */
@@ -38,9 +37,17 @@ export class Budget {
     this.credit = Math.max(this.credit - bytes, -this.bytesPerSecond * DEBT_SECONDS);
   }
 
-  shrink(deliveredPerSecond: number, nowMs: number): void {
-    this.bytesPerSecond = Math.max(Math.min(this.bytesPerSecond, deliveredPerSecond) * BACK_OFF, MIN_BYTES_PER_SECOND);
+  /** On the word of a ping that was sent at `sentAtMs`. One from before the last cut tells nothing new. */
+  shrink(deliveredPerSecond: number, sentAtMs: number, nowMs: number): void {
     this.grownAtMs = nowMs;
+    if (sentAtMs < this.cutAtMs) return;
+    const rate = this.bytesPerSecond;
+    this.bytesPerSecond = Math.max(
+      Math.min(rate, deliveredPerSecond) * BACK_OFF,
+      rate * DEEPEST_CUT,
+      MIN_BYTES_PER_SECOND,
+    );
+    this.cutAtMs = nowMs;
     this.spend(0);
   }
 

@@ -17,10 +17,11 @@ export const DATAGRAM_ROOM_BYTES: number = MAX_DATAGRAM_BYTES - DATAGRAM_OVERHEA
 const PING_INTERVAL_MS: number = 1000;
 /** While UDP is measuring the link, the stream needs only to be known alive. */
 const SPARE_PING_INTERVAL_MS: number = 5000;
-/** When a link is in doubt. */
+/** After a datagram's ping has gone unanswered. */
 const QUICK_PING_INTERVAL_MS: number = 200;
 /** A ping that is due waits this long for other traffic to ride with. */
 const RIDE_MS: number = 150;
+const SPARE_RIDE_MS: number = 1000;
 const PINGS_TO_GIVE_UP_UDP: number = 4;
 /** A round trip this much over the best one has waited in a queue. */
 const QUEUEING_MS: number = 250;
@@ -110,8 +111,9 @@ export class Link {
       this.noteUdpChanged(nowMs);
     }
     if (this.isUdpPingDue(nowMs - RIDE_MS)) this.sendPingAlone(this.udpPings, nowMs);
+    const rideMs = this.hasUdp ? SPARE_RIDE_MS : RIDE_MS;
     // The first goes behind the welcome.
-    if (this.bytesSent > 0 && this.isStreamPingDue(nowMs - RIDE_MS)) this.sendPingAlone(this.streamPings, nowMs);
+    if (this.bytesSent > 0 && this.isStreamPingDue(nowMs - rideMs)) this.sendPingAlone(this.streamPings, nowMs);
   }
 
   handlePong(pong: Pong, isDatagram: boolean, nowMs: number): void {
@@ -144,7 +146,7 @@ export class Link {
       return;
     }
     const seconds = Math.max(1, answeredAtMs - previous.answeredAtMs) / 1000;
-    this.budget.shrink(((bytesSent - previous.bytesSent) * (1 - loss)) / seconds, answeredAtMs);
+    this.budget.shrink(((bytesSent - previous.bytesSent) * (1 - loss)) / seconds, sentAtMs, answeredAtMs);
   }
 
   private isStreamPingDue(nowMs: number): boolean {
@@ -158,7 +160,7 @@ export class Link {
   private isUdpPingDue(nowMs: number): boolean {
     const { udpPings } = this;
     if (!this.hasUdp || udpPings.isFull) return false;
-    const isInDoubt = this.budget.isShrunk || udpPings.silenceMs(nowMs) > this.meter.roundTripMs;
+    const isInDoubt = udpPings.silenceMs(nowMs) > this.meter.roundTripMs;
     return nowMs - udpPings.lastSentAtMs >= (isInDoubt ? QUICK_PING_INTERVAL_MS : PING_INTERVAL_MS);
   }
 

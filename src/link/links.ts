@@ -1,7 +1,8 @@
 import type { Clock } from "../base/clock";
 import type { Session } from "../core/session";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
-import { sessionOf } from "../wire/datagram";
+import { MAX_DATAGRAM_BYTES, sessionOf } from "../wire/datagram";
+import { FastHmac } from "./fast-hmac";
 import { Link, type LinkSettings } from "./link";
 import { SideChannel, secretUint32 } from "./side-channel";
 
@@ -18,6 +19,8 @@ export class Links {
   readonly epochMs: number;
   private readonly all: Set<Link> = new Set();
   private readonly bySession: Map<number, { readonly side: SideChannel; readonly owner: LinkOwner }> = new Map();
+  private readonly hmac: FastHmac = new FastHmac();
+  private readonly scratch: Uint8Array = new Uint8Array(MAX_DATAGRAM_BYTES);
   private isChecking: boolean = false;
 
   constructor(
@@ -29,7 +32,7 @@ export class Links {
   }
 
   open(session: Session, port: DatagramPort | undefined, owner: LinkOwner): Link {
-    const side = port && new SideChannel(this.unusedSession(), port);
+    const side = port && new SideChannel(this.unusedSession(), port, this.hmac, this.scratch);
     const link = new Link(session, side, this.settings, this.epochMs, this.clock.now());
     if (side) this.bySession.set(side.seal.session, { side, owner });
     this.all.add(link);

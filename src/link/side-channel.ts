@@ -2,10 +2,8 @@ import { PingSchema } from "../gen/ninegrid/compact_pb";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
 import { CompactWriter, FrameType } from "../wire/compact-frames";
 import { DATAGRAM_OVERHEAD_BYTES, DatagramSeal } from "../wire/datagram";
-import { hmacSha256 } from "../wire/hmac";
 import { readUint32 } from "../wire/uint32";
-
-const KEY_BYTES: number = 32;
+import { type FastHmac, KEY_BYTES } from "./fast-hmac";
 
 export function secretUint32(): number {
   return readUint32(crypto.getRandomValues(new Uint8Array(4)), 0);
@@ -25,8 +23,10 @@ export class SideChannel {
   constructor(
     session: number,
     readonly port: DatagramPort,
+    hmac: FastHmac,
+    scratch: Uint8Array,
   ) {
-    this.seal = new DatagramSeal(session, hmacSha256(this.serverKey), hmacSha256(this.clientKey));
+    this.seal = new DatagramSeal(session, hmac.keyed(this.serverKey), hmac.keyed(this.clientKey), scratch);
   }
 
   get isUp(): boolean {

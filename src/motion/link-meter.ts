@@ -13,7 +13,8 @@ export interface LinkStats {
 }
 
 const GAIN: number = 1 / 8;
-const KEPT_SAMPLES: number = 16;
+/** The best sample is of the last one or two spans of this many. */
+const SPAN_SAMPLES: number = 8;
 /** Loss is taken over about this many datagrams. */
 const LOSS_SPAN: number = 100;
 
@@ -28,7 +29,9 @@ export class LinkMeter {
   jitterMs: number = 0;
   /** Of late, the sample that waited least in queues, and so tells most about the path and the peer's clock. */
   best: Sample | undefined;
-  private readonly samples: Sample[] = [];
+  private bestOfSpan: Sample | undefined;
+  private samples: number = 0;
+  private lastRoundTripMs: number = 0;
   private sent: number = 0;
   private lost: number = 0;
 
@@ -39,12 +42,14 @@ export class LinkMeter {
   /** The peer read `peerClockMs` between our two times. */
   addRoundTrip(sentAtMs: number, peerClockMs: number, nowMs: number): void {
     const roundTripMs = nowMs - sentAtMs;
-    const previous = this.samples.at(-1);
-    this.roundTripMs += (roundTripMs - this.roundTripMs) * (previous ? GAIN : 1);
-    if (previous) this.jitterMs += (Math.abs(roundTripMs - previous.roundTripMs) - this.jitterMs) * GAIN;
-    const sample = { roundTripMs, clockOffsetMs: sentAtMs + roundTripMs / 2 - peerClockMs };
-    if (this.samples.push(sample) > KEPT_SAMPLES) this.samples.shift();
-    this.best = this.samples.reduce((a: Sample, b: Sample) => (b.roundTripMs <= a.roundTripMs ? b : a));
+    const isFirst = this.samples === 0;
+    this.roundTripMs += (roundTripMs - this.roundTripMs) * (isFirst ? 1 : GAIN);
+    if (!isFirst) this.jitterMs += (Math.abs(roundTripMs - this.lastRoundTripMs) - this.jitterMs) * GAIN;
+    this.lastRoundTripMs = roundTripMs;
+    if (this.samples++ % SPAN_SAMPLES === 0) [this.best, this.bestOfSpan] = [this.bestOfSpan, undefined];
+    if (this.bestOfSpan && this.bestOfSpan.roundTripMs < roundTripMs) return;
+    this.bestOfSpan = { roundTripMs, clockOffsetMs: sentAtMs + roundTripMs / 2 - peerClockMs };
+    if (!this.best || roundTripMs <= this.best.roundTripMs) this.best = this.bestOfSpan;
   }
 
   addDatagrams(sent: number, arrived: number): void {

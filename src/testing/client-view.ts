@@ -12,7 +12,7 @@ export class ClientView {
   readonly actions: { readonly from: number; readonly action: number }[] = [];
 
   /** False for a frame that is not part of the classic protocol. */
-  protected apply(id: number, body: Uint8Array): boolean {
+  apply(id: number, body: Uint8Array): boolean {
     switch (id) {
       case ClassicId.yourId:
         this.id = fromBinary(pb.SyncPidSchema, body).Pid;

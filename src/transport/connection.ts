@@ -34,7 +34,7 @@ export interface UdpPeer {
 
 export interface DatagramPort {
   readonly port: number;
-  /** `datagram` is the port's to keep. */
+  /** Copies the datagram, and sends it by the end of this task. */
   send(datagram: Uint8Array, to: UdpPeer): void;
 }
 

@@ -1,33 +1,31 @@
-// On node:dgram, since Bun's own UDP socket cannot enlarge its receive buffer.
+// On node:dgram, since Bun's own UDP socket cannot enlarge its buffers.
 
 import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import type { Log } from "../base/log";
 import type { DatagramPort, ListenOptions, UdpPeer } from "./connection";
+import { SendBatch, type SendMany } from "./send-batch";
 
-/** Every player shares this one buffer, and the usual 200 kB overflows during a single flush. */
-const RECEIVE_BUFFER_BYTES: number = 4 * 1024 * 1024;
-const MAX_ATTEMPTS: number = 16;
+/** Every player shares one buffer each way, and the usual 200 kB overflows during a single flush. */
+const BUFFER_BYTES: number = 4 * 1024 * 1024;
 
 export class UdpPort implements DatagramPort {
+  readonly port: number;
+  private readonly batch: SendBatch;
   private isClosed: boolean = false;
 
-  constructor(
-    private readonly socket: Socket,
-    readonly port: number,
-  ) {}
+  private constructor(private readonly socket: Socket) {
+    this.port = socket.address().port;
+    this.batch = new SendBatch(nativeSendMany(socket) ?? sendingOneByOne(socket));
+  }
 
   static async open(
     { host, port, log }: Pick<ListenOptions, "host" | "port" | "log">,
     receive: (datagram: Uint8Array, from: UdpPeer) => void,
   ): Promise<UdpPort> {
     const { address, family } = await lookup(host);
-    // Every address here is numeric already. Skipping the look-up makes each send happen in its call.
-    const socket = createSocket({
-      type: family === 6 ? "udp6" : "udp4",
-      lookup: (name, _options, found) => found(null, name, family),
-    });
+    const socket = createSocket(family === 6 ? "udp6" : "udp4");
     socket.on("message", (datagram: Uint8Array, from: RemoteInfo): void => {
       // Port 0 cannot be answered, and trying would throw.
       if (from.port === 0) return;
@@ -45,28 +43,42 @@ export class UdpPort implements DatagramPort {
       socket.close();
       throw error;
     });
-    enlargeReceiveBuffer(socket, log);
-    return new UdpPort(socket, socket.address().port);
+    enlargeBuffers(socket, log);
+    return new UdpPort(socket);
   }
 
-  /** A peer that has gone fails the *next* send, whoever that is for, so a failed one is tried again. */
-  send(datagram: Uint8Array, to: UdpPeer, attempt: number = 1): void {
-    if (this.isClosed) return;
-    this.socket.send(datagram, to.port, to.host, (error: Error | null): void => {
-      if (error && attempt < MAX_ATTEMPTS) this.send(datagram, to, attempt + 1);
-    });
+  send(datagram: Uint8Array, to: UdpPeer): void {
+    if (!this.isClosed) this.batch.add(datagram, to);
   }
 
   close(): void {
-    if (!this.isClosed) this.socket.close();
+    if (this.isClosed) return;
     this.isClosed = true;
+    this.batch.flush();
+    this.socket.close();
   }
 }
 
-function enlargeReceiveBuffer(socket: Socket, log: Log): void {
-  socket.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+/** Bun's own socket lies under node:dgram's, and sends for half the cost. A test holds that it is found. */
+export function nativeSendMany(socket: Socket): SendMany | undefined {
+  const state = Object.getOwnPropertySymbols(socket).find(({ description }) => description === "state symbol");
+  const native: { sendMany?: SendMany } | undefined = state && Reflect.get(socket, state)?.handle?.socket;
+  return native?.sendMany?.bind(native);
+}
+
+/** For a program that embeds the server on another version of Bun. */
+export function sendingOneByOne(socket: Socket): SendMany {
+  return ([datagram, port, host]): number => {
+    if (datagram instanceof Uint8Array) socket.send(datagram.slice(), Number(port), String(host), (): void => {});
+    return 1;
+  };
+}
+
+function enlargeBuffers(socket: Socket, log: Log): void {
+  socket.setSendBufferSize(BUFFER_BYTES);
+  socket.setRecvBufferSize(BUFFER_BYTES);
   const bytes = socket.getRecvBufferSize();
-  if (bytes >= RECEIVE_BUFFER_BYTES) return;
-  const fix = `sysctl -w net.core.rmem_max=${RECEIVE_BUFFER_BYTES}`;
+  if (bytes >= BUFFER_BYTES) return;
+  const fix = `sysctl -w net.core.rmem_max=${BUFFER_BYTES} net.core.wmem_max=${BUFFER_BYTES}`;
   log("info", "the UDP receive buffer is small, so a crowd will lose datagrams", { bytes, fix });
 }

@@ -31,12 +31,17 @@ export class DatagramSeal {
     readonly session: number,
     private readonly ownMac: Mac,
     private readonly peerMac: Mac,
+    /** Where datagrams are built. Many may share one. */
+    private readonly scratch: Uint8Array = new Uint8Array(MAX_DATAGRAM_BYTES),
   ) {}
 
-  /** Past its last counter it repeats that one, which the peer drops, so traffic falls back to the stream. */
+  /**
+   * The result is valid until the scratch is next used. Past its last counter it repeats that one,
+   * which the peer drops, so traffic falls back to the stream.
+   */
   seal(frames: Uint8Array): Uint8Array {
     const tagStart = DATAGRAM_HEADER_BYTES + frames.length;
-    const datagram = new Uint8Array(tagStart + TAG_BYTES);
+    const datagram = this.scratch.subarray(0, tagStart + TAG_BYTES);
     storeUint32(datagram, 0, this.session);
     storeUint32(datagram, 4, Math.min(++this.sealedCount, LAST_COUNTER));
     datagram.set(frames, DATAGRAM_HEADER_BYTES);

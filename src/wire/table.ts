@@ -23,8 +23,8 @@ export function appendTable(out: ByteWriter, rows: readonly Row[], columnCount: 
   let mask = 0;
   let rowBits = 0;
   for (let column = 0; column < columnCount; column++) {
-    const base = column === 0 ? 0 : least(rows, column);
-    const width = widthOf(column === 0 ? widestGap(rows) : greatest(rows, column) - base);
+    const { base, top } = column === 0 ? { base: 0, top: widestGap(rows) } : spread(rows, column);
+    const width = widthOf(top - base);
     bases.push(base);
     widths.push(width);
     rowBits += width;
@@ -75,16 +75,15 @@ export function readTable(source: ByteReader, columnCount: number): Row[] {
   return rows;
 }
 
-function least(rows: readonly Row[], column: number): number {
-  let value = rows[0]?.[column] ?? 0;
-  for (const row of rows) if ((row[column] ?? 0) < value) value = row[column] ?? 0;
-  return value;
-}
-
-function greatest(rows: readonly Row[], column: number): number {
-  let value = rows[0]?.[column] ?? 0;
-  for (const row of rows) if ((row[column] ?? 0) > value) value = row[column] ?? 0;
-  return value;
+function spread(rows: readonly Row[], column: number): { base: number; top: number } {
+  let base = rows[0]?.[column] ?? 0;
+  let top = base;
+  for (let index = 1; index < rows.length; index++) {
+    const value = rows[index]?.[column] ?? 0;
+    if (value < base) base = value;
+    if (value > top) top = value;
+  }
+  return { base, top };
 }
 
 function widestGap(rows: readonly Row[]): number {

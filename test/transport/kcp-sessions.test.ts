@@ -4,6 +4,7 @@ import type { Connection } from "../../src/transport/connection";
 import { Conversation } from "../../src/transport/kcp/conversation";
 import { KcpEndpoint } from "../../src/transport/kcp/endpoint";
 import { parseDatagram } from "../../src/transport/kcp/segment";
+import { SendBatch } from "../../src/transport/send-batch";
 import { UdpPort } from "../../src/transport/udp";
 import { hex } from "../support/classic";
 import { settingsWith } from "../support/logs";
@@ -211,6 +212,10 @@ test("one peer's departure never costs another a datagram", async () => {
 
 test("an address that always fails is given up on", () => {
   let attempts = 0;
-  new UdpPort({ send: (_, __, ___, done) => done(new Error(`attempt ${++attempts}`)) }, 0).send(Uint8Array.of(1), HOME);
+  const batch = new SendBatch(() => {
+    throw new Error(`attempt ${++attempts}`);
+  });
+  batch.add(Uint8Array.of(1), HOME);
+  batch.flush();
   expect(attempts).toBe(16);
 });

@@ -2,14 +2,18 @@ import type { Cancel, Clock } from "../../base/clock";
 import type { WorldCell } from "../../world/cell";
 
 /** After this long the event loop gets a turn, so that input never waits for everyone's snapshot. */
-const SLICE_MS: number = 4;
+const SLICE_MS: number = 2;
+/** Setting a timer is a system call, so rounds that fall due close together wait for one. */
+const MIN_SLEEP_MS: number = 5;
 
 export interface Round {
   readonly cell: WorldCell;
   dueAtMs: number;
   isWanted: boolean;
-  /** Counts this cell's rounds since it was last quiet. */
-  number: number;
+  /** When this cell last had a round that held nothing back. */
+  fullAtMs: number;
+  /** It comes well after its time, so the core is not keeping up. */
+  isLate: boolean;
 }
 
 /**
@@ -37,7 +41,13 @@ export class Rounds {
       known.isWanted = true;
       return;
     }
-    const round: Round = { cell, dueAtMs: this.clock.now(), isWanted: true, number: 0 };
+    const round: Round = {
+      cell,
+      dueAtMs: this.clock.now(),
+      isWanted: true,
+      fullAtMs: Number.NEGATIVE_INFINITY,
+      isLate: false,
+    };
     this.byCell.set(cell, round);
     if (this.fresh.add(round).size === 1) this.schedule();
   }
@@ -58,10 +68,11 @@ export class Rounds {
   }
 
   private take(round: Round, nowMs: number): void {
-    round.dueAtMs = nowMs + this.intervalMs;
+    round.isLate = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS;
+    // Lateness that is only the timer's does not add up.
+    round.dueAtMs = Math.max(round.dueAtMs, nowMs - MIN_SLEEP_MS) + this.intervalMs;
     this.waiting.add(round);
     round.isWanted = this.serve(round, nowMs);
-    round.number++;
   }
 
   private next(): Round | undefined {
@@ -73,6 +84,8 @@ export class Rounds {
   private schedule(): void {
     this.cancelTimer?.();
     const round = this.next();
-    this.cancelTimer = round && this.clock.after(round.dueAtMs - this.clock.now(), () => this.run());
+    if (round === undefined) return;
+    const waitMs = round.dueAtMs - this.clock.now();
+    this.cancelTimer = this.clock.after(waitMs > 0 ? Math.max(waitMs, MIN_SLEEP_MS) : 0, () => this.run());
   }
 }

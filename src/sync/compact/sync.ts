@@ -18,7 +18,9 @@ import { CompactViewer } from "./viewer";
  * Beside UDP, those who only walk into view or out of it are told of this often. They are a cell away,
  * and in a crowd they would otherwise add a second packet to every round.
  */
-const EDGE_INTERVAL_MS: number = 300;
+const EDGE_INTERVAL_MS: number = 290;
+/** A write to a stream costs three datagrams, so this is the first thing to give when the core is full. */
+const LATE_EDGE_INTERVAL_MS: number = 590;
 /** Fewer would be mostly header. A budget too small for them gets fewer rounds instead. */
 const MIN_ROWS: number = 16;
 const USUAL_ROW_BYTES: number = 8;
@@ -27,7 +29,6 @@ const USUAL_ROW_BYTES: number = 8;
 export class CompactSync {
   private readonly courier: Courier;
   private readonly rounds: Rounds;
-  private readonly roundsPerEdge: number;
 
   constructor(
     private readonly mailroom: Mailroom,
@@ -37,7 +38,6 @@ export class CompactSync {
   ) {
     this.courier = new Courier(mailroom, replicas);
     this.rounds = new Rounds(clock, intervalMs, (round: Round, nowMs: number) => this.serveRound(round, nowMs));
-    this.roundsPerEdge = Math.max(1, Math.floor(EDGE_INTERVAL_MS / intervalMs));
   }
 
   publish(changes: Changes): void {
@@ -68,37 +68,35 @@ export class CompactSync {
     this.courier.deliver(viewer, showing.scene, change, undefined, nowMs);
   }
 
-  private serveRound({ cell, number }: Round, nowMs: number): boolean {
+  private serveRound(round: Round, nowMs: number): boolean {
+    const { cell } = round;
     if (cell.compactPlayers === 0) return false;
     const shared = Showing.from(cell, this.replicas, nowMs);
-    const isEdgeRound = number % this.roundsPerEdge === 0;
+    // A cell's viewers get their edges in the same round, so that they go on sharing one scene.
+    const edgeMs = round.isLate ? LATE_EDGE_INTERVAL_MS : EDGE_INTERVAL_MS;
+    if (nowMs - round.fullAtMs >= edgeMs) round.fullAtMs = nowMs;
+    const holdMs = round.fullAtMs === nowMs ? 0 : edgeMs;
     let needsAnother = false;
     for (const player of cell.players) {
       // One that has yet to be welcomed is about to be, by a flush.
       if (!(player.viewer instanceof CompactViewer) || player.viewer.welcome) continue;
       const showing = shared.asSeenBy(player);
-      const isUpToDate = this.serveView(player.viewer, player, showing, isEdgeRound, nowMs);
+      const isUpToDate = this.serveView(player.viewer, player, showing, holdMs, nowMs);
       needsAnother ||= showing.isLively || !isUpToDate;
     }
     return needsAnother;
   }
 
   /** Returns whether the client is left lacking nothing. One that must wait gets the sum of what it missed. */
-  private serveView(
-    viewer: CompactViewer,
-    player: Entity,
-    showing: Showing,
-    isEdgeRound: boolean,
-    nowMs: number,
-  ): boolean {
+  private serveView(viewer: CompactViewer, player: Entity, showing: Showing, holdMs: number, nowMs: number): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
     if (credit <= 0 || link.isBackedUp(nowMs)) return false;
     const change = showing.changeFrom(viewer.shown);
     const mayWait =
       link.hasUdp &&
-      !(isEdgeRound || change.isUrgent || change.isEmpty || this.courier.hasOwnNews(viewer)) &&
-      nowMs - viewer.viewSentAtMs < EDGE_INTERVAL_MS;
+      !(change.isUrgent || change.isEmpty || this.courier.hasOwnNews(viewer)) &&
+      nowMs - viewer.viewSentAtMs < holdMs;
     const snapshot = this.snapshotFor(viewer, player, showing, credit, nowMs);
     viewer.snapshotRevision = showing.scene.revision;
     this.courier.deliver(viewer, showing.scene, mayWait ? undefined : change, snapshot, nowMs);

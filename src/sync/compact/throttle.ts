@@ -54,7 +54,7 @@ export class Throttle {
     const owedCount = prioritize(crowd, eye, nowMs);
     const cutoff = owedCount > room ? selectNth(crowd.ranking.subarray(0, owedCount), owedCount - room) : 0;
     let tiesAllowed = room;
-    for (const priority of priorities) if (priority > cutoff) tiesAllowed--;
+    for (let index = 0; index < rows.length; index++) if ((priorities[index] ?? 0) > cutoff) tiesAllowed--;
 
     const chosen: Row[] = [];
     for (let index = 0, row = rows[0]; row; row = rows[++index]) {

@@ -1,0 +1,109 @@
+import type { Carrier, Dial } from "../../src/client/carrier";
+import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
+import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
+import { Reckoner } from "../../src/motion/reckoner";
+import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame } from "../../src/wire/compact-frames";
+import { CompactReader } from "../../src/wire/compact-reader";
+import { DATAGRAM_HEADER_BYTES, DatagramSeal, TAG_BYTES } from "../../src/wire/datagram";
+import { MotionCodec } from "../../src/wire/motion-rows";
+import type { Position } from "../../src/wire/position";
+import type { Player } from "./player";
+
+const PROBE_INTERVAL_MS: number = 500;
+
+/** Sends just what the real client would, but reads only pings, checks no tags, and sets no timers. */
+export class LightClient implements Player {
+  readonly joined: PromiseWithResolvers<Player> = Promise.withResolvers();
+  id: number = 0;
+  private readonly out: CompactWriter = new CompactWriter();
+  private readonly stream: Carrier;
+  private side: { readonly socket: Carrier; readonly seal: DatagramSeal } | undefined;
+  private motion: { readonly reckoner: Reckoner; readonly codec: MotionCodec } | undefined;
+  private hasUdp: boolean = false;
+  private probeAtMs: number = 0;
+  private clockOffsetMs: number = 0;
+  private datagrams: number = 0;
+  private place: number = 0;
+  private moves: number = 0;
+
+  constructor(
+    dial: Dial,
+    closed: () => void,
+    /** In steps of precision. */
+    private readonly noteSent: (x: number, z: number) => void,
+  ) {
+    const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame: this.readFrame.bind(this), oversized: closed });
+    this.stream = dial({ receive: (bytes: Uint8Array): void => reader.push(bytes), closed });
+    this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION }));
+    this.send(false);
+  }
+
+  move(to: Position): void {
+    const { out, place } = this;
+    const nowMs = performance.now();
+    if (!this.hasUdp && nowMs >= this.probeAtMs) this.probe(nowMs);
+    if (this.motion === undefined) return;
+    const { reckoner, codec } = this.motion;
+    reckoner.observe(to, nowMs);
+    const motion = reckoner.poll(nowMs);
+    if (motion === undefined) return;
+    const frame = out.beginFrame(FrameType.move);
+    codec.appendMove(out, { number: ++this.moves, place, motion }, this.clockOffsetMs);
+    out.endFrame(frame);
+    this.noteSent(Math.round(motion.position.x / codec.precision), Math.round(motion.position.z / codec.precision));
+    this.send(this.hasUdp && motion.durationMs > 0);
+  }
+
+  private readFrame(type: number, bytes: Uint8Array, start: number, end: number): void {
+    if (type === FrameType.ping) this.answerPing(bytes.subarray(start, end), false);
+    else if (type === FrameType.welcome) this.readWelcome(bytes.subarray(start, end));
+    else if (type === FrameType.place) {
+      this.place = decodePlain(PLACE, bytes.subarray(start, end)).number;
+      this.joined.resolve(this);
+    }
+  }
+
+  private readWelcome(payload: Uint8Array): void {
+    const { id, precision, tolerance, timeMs, udp: offer } = decodePlain(WELCOME, payload);
+    const { udp } = this.stream;
+    this.id = id;
+    this.clockOffsetMs = timeMs - performance.now();
+    this.motion = {
+      reckoner: new Reckoner(tolerance, { x: 0, y: 0, z: 0, facing: 0 }),
+      codec: new MotionCodec(precision),
+    };
+    if (!offer || !udp) return;
+    const frame = (type: number, bytes: Uint8Array, start: number, end: number): void => {
+      if (type === FrameType.ping) this.answerPing(bytes.subarray(start, end), true);
+    };
+    const socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
+      this.datagrams++;
+      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, frame);
+    });
+    this.side = { socket, seal: new DatagramSeal(offer.session, udp.mac(offer.clientKey), udp.mac(offer.serverKey)) };
+  }
+
+  private answerPing(payload: Uint8Array, isDatagram: boolean): void {
+    const { id, link } = decodePlain(PING, payload);
+    if (link) this.clockOffsetMs = link.clockOffsetMs;
+    if (!isDatagram) this.hasUdp = link?.udp ?? false;
+    this.out.appendFrame(
+      FrameType.pong,
+      encodePlain(PONG, { id, clockMs: performance.now(), datagrams: this.datagrams }),
+    );
+    this.send(isDatagram);
+  }
+
+  private probe(nowMs: number): void {
+    this.probeAtMs = nowMs + PROBE_INTERVAL_MS;
+    this.out.appendFrame(FrameType.padding, new Uint8Array(16));
+    this.send(true);
+  }
+
+  private send(asDatagram: boolean): void {
+    const { side, out } = this;
+    if (asDatagram && side) side.socket.send(side.seal.seal(out.contents()));
+    else this.stream.send(out.contents());
+    out.length = 0;
+  }
+}

@@ -1,0 +1,55 @@
+import type { UdpPeer } from "./connection";
+
+/** Datagram, port, host, and so on. Returns how many were taken, and may throw in place of returning 0. */
+export type SendMany = (packets: (Uint8Array | number | string)[]) => number;
+
+const MAX_DATAGRAMS: number = 32;
+const SLAB_BYTES: number = MAX_DATAGRAMS * 2048;
+const FIELDS: number = 3;
+const MAX_ATTEMPTS: number = 16;
+
+/** Gathers the datagrams of one task, to send many with each system call. */
+export class SendBatch {
+  private readonly slab: Uint8Array = new Uint8Array(SLAB_BYTES);
+  private usedBytes: number = 0;
+  private packets: Parameters<SendMany>[0] = [];
+  private isFlushQueued: boolean = false;
+
+  constructor(private readonly sendMany: SendMany) {}
+
+  /** Copies the datagram, which may have up to 2,048 bytes. */
+  add(datagram: Uint8Array, { host, port }: UdpPeer): void {
+    const start = this.usedBytes;
+    this.usedBytes += datagram.length;
+    this.slab.set(datagram, start);
+    if (this.packets.push(this.slab.subarray(start, this.usedBytes), port, host) === MAX_DATAGRAMS * FIELDS)
+      this.flush();
+    if (this.isFlushQueued) return;
+    this.isFlushQueued = true;
+    queueMicrotask((): void => {
+      this.isFlushQueued = false;
+      this.flush();
+    });
+  }
+
+  /** A peer that has gone fails the *next* send, whoever that is for, so one that fails is tried again. */
+  flush(): void {
+    let rest = this.packets;
+    this.packets = [];
+    this.usedBytes = 0;
+    for (let attempt = 1; rest.length > 0; attempt++) {
+      const sent = this.trySending(rest);
+      if (sent === 0 && attempt < MAX_ATTEMPTS) continue;
+      rest = rest.slice(Math.max(sent, 1) * FIELDS);
+      attempt = 0;
+    }
+  }
+
+  private trySending(packets: Parameters<SendMany>[0]): number {
+    try {
+      return this.sendMany(packets);
+    } catch {
+      return 0;
+    }
+  }
+}
