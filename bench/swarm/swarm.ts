@@ -148,7 +148,7 @@ export class Swarm {
       if (other === undefined) continue;
       sightings.push({ distance: other.distanceAt(nowMs, walker.position), error: other.distanceAt(nowMs, position) });
       if (!heardAtMs.has(id)) heardAtMs.set(id, nowMs);
-      findings.stalestMs = Math.max(findings.stalestMs, nowMs - (heardAtMs.get(id) ?? nowMs));
+      findings.stalestMs = Math.max(findings.stalestMs, nowMs - Math.max(heardAtMs.get(id) ?? nowMs, other.restedAtMs));
     }
     findings.looks++;
     findings.sightings += sightings.length;

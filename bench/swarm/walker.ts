@@ -15,6 +15,8 @@ export interface Field {
 
 export class Walker {
   position: Position;
+  /** When a wall last held it for long enough to count as rest, which needs no updates. */
+  restedAtMs: number = 0;
   /** Each step is drawn ahead, so that the true position is known in between. */
   private next: Position;
   private heading: number = Math.random() * 2 * Math.PI;
@@ -28,6 +30,7 @@ export class Walker {
 
   step(nowMs: number): void {
     const { cols, rows, facesAhead } = this.field;
+    const wasOff = this.position === this.next;
     this.position = this.next;
     this.steppedAtMs = nowMs;
     this.heading += (Math.random() - 0.5) * 0.4;
@@ -38,6 +41,7 @@ export class Walker {
       x > MAP.minX + cols * MAP.cellX - 1 ||
       z < MAP.minZ + 1 ||
       z > MAP.minZ + rows * MAP.cellZ - 1;
+    if (isOff && wasOff) this.restedAtMs = nowMs + STEP_MS;
     if (isOff) this.heading += Math.PI;
     else this.next = { x, y: 0, z, facing: facesAhead ? 90 - (this.heading * 180) / Math.PI : 90 };
   }

@@ -4,7 +4,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Departure } from "../core/departure";
 import { Close_Reason, CloseSchema, type WelcomeSchema } from "../gen/ninegrid/compact_pb";
 import type { Link } from "../link/link";
-import { COMPACT_VERSION, CompactWriter, FrameType } from "../wire/compact-frames";
+import { COMPACT_VERSION, controlFrame, FrameType } from "../wire/compact-frames";
 import type { Runtime } from "./runtime";
 
 const CLOSE_REASONS: Readonly<Record<Exclude<Departure["reason"], "disconnected">, Close_Reason>> = {
@@ -51,7 +51,5 @@ export function welcomeOf(id: number, { side }: Link, runtime: Runtime): Message
 /** Undefined for a client that has hung up. */
 export function closeFrame({ reason, message }: Departure): Uint8Array | undefined {
   if (reason === "disconnected") return undefined;
-  const out = new CompactWriter();
-  out.appendControl(FrameType.close, CloseSchema, { reason: CLOSE_REASONS[reason], message });
-  return out.contents();
+  return controlFrame(FrameType.close, CloseSchema, { reason: CLOSE_REASONS[reason], message });
 }

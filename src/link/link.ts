@@ -1,7 +1,8 @@
 import type { Session } from "../core/session";
 import { PingSchema, type Pong } from "../gen/ninegrid/compact_pb";
 import { LinkMeter, type LinkStats } from "../motion/link-meter";
-import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { NO_BYTES } from "../wire/byte-writer";
+import { CompactWriter, controlFrame, FrameType } from "../wire/compact-frames";
 import { DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES } from "../wire/datagram";
 import { Budget } from "./budget";
 import { type Answer, Pings } from "./pings";
@@ -82,7 +83,7 @@ export class Link {
     this.bytesSent += STREAM_WRITE_COST_BYTES + out.length;
     this.unpingedStreamBytes += out.length;
     if (this.isStreamPingDue(nowMs)) {
-      this.appendPing(out, this.streamPings, nowMs);
+      out.append(this.nextPing(this.streamPings, nowMs));
       this.unpingedStreamBytes = 0;
       this.hasNews = false;
     }
@@ -90,12 +91,10 @@ export class Link {
     out.length = 0;
   }
 
-  /** Sends the frames in `out`, which must fit DATAGRAM_ROOM_BYTES, and empties it. */
-  sendDatagram(out: CompactWriter, nowMs: number): void {
-    this.bytesSent += DATAGRAM_COST_BYTES + out.length;
-    if (this.isUdpPingDue(nowMs)) this.appendPing(out, this.udpPings, nowMs);
-    this.side?.send(out.contents());
-    out.length = 0;
+  /** The frames must fit DATAGRAM_ROOM_BYTES. */
+  sendDatagram(frames: Uint8Array, nowMs: number): void {
+    this.bytesSent += DATAGRAM_COST_BYTES + frames.length;
+    this.side?.send(frames, this.isUdpPingDue(nowMs) ? this.nextPing(this.udpPings, nowMs) : NO_BYTES);
   }
 
   /** Called a few times a second. Sends the pings that found no ride, and acts on those that were not answered. */
@@ -110,10 +109,10 @@ export class Link {
       this.side?.giveUp();
       this.noteUdpChanged(nowMs);
     }
-    if (this.isUdpPingDue(nowMs - RIDE_MS)) this.sendPingAlone(this.udpPings, nowMs);
+    if (this.isUdpPingDue(nowMs - RIDE_MS)) this.sendDatagram(NO_BYTES, nowMs);
     const rideMs = this.hasUdp ? SPARE_RIDE_MS : RIDE_MS;
     // The first goes behind the welcome.
-    if (this.bytesSent > 0 && this.isStreamPingDue(nowMs - rideMs)) this.sendPingAlone(this.streamPings, nowMs);
+    if (this.bytesSent > 0 && this.isStreamPingDue(nowMs - rideMs)) this.writeStream(new CompactWriter(), nowMs);
   }
 
   handlePong(pong: Pong, isDatagram: boolean, nowMs: number): void {
@@ -172,20 +171,15 @@ export class Link {
 
   private tellNews(nowMs: number): void {
     this.hasNews = true;
-    this.sendPingAlone(this.streamPings, nowMs);
+    this.writeStream(new CompactWriter(), nowMs);
   }
 
-  private sendPingAlone(pings: Pings, nowMs: number): void {
-    if (pings === this.udpPings) this.sendDatagram(new CompactWriter(), nowMs);
-    else this.writeStream(new CompactWriter(), nowMs);
-  }
-
-  private appendPing(out: CompactWriter, pings: Pings, nowMs: number): void {
+  private nextPing(pings: Pings, nowMs: number): Uint8Array {
     const id = ++this.lastPingId;
     const { best } = this.meter;
     if (!pings.isFull)
       pings.add({ id, sentAtMs: nowMs, bytesSent: this.bytesSent, datagramsSent: this.side?.seal.sealedCount ?? 0 });
-    out.appendControl(FrameType.ping, PingSchema, {
+    return controlFrame(FrameType.ping, PingSchema, {
       id,
       link: best && { ...this.stats, clockOffsetMs: best.clockOffsetMs },
       received: this.receivedCount,

@@ -2,6 +2,7 @@ import type { Clock } from "../base/clock";
 import type { Session } from "../core/session";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
 import { MAX_DATAGRAM_BYTES, sessionOf } from "../wire/datagram";
+import { Prefixes } from "../wire/prefixes";
 import { FastHmac } from "./fast-hmac";
 import { Link, type LinkSettings } from "./link";
 import { SideChannel, secretUint32 } from "./side-channel";
@@ -20,7 +21,7 @@ export class Links {
   private readonly all: Set<Link> = new Set();
   private readonly bySession: Map<number, { readonly side: SideChannel; readonly owner: LinkOwner }> = new Map();
   private readonly hmac: FastHmac = new FastHmac();
-  private readonly scratch: Uint8Array = new Uint8Array(MAX_DATAGRAM_BYTES);
+  private readonly scratch: Prefixes = new Prefixes(new Uint8Array(MAX_DATAGRAM_BYTES));
   private isChecking: boolean = false;
 
   constructor(

@@ -1,7 +1,8 @@
 import { PingSchema } from "../gen/ninegrid/compact_pb";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
-import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { controlFrame, FrameType } from "../wire/compact-frames";
 import { DATAGRAM_OVERHEAD_BYTES, DatagramSeal } from "../wire/datagram";
+import type { Prefixes } from "../wire/prefixes";
 import { readUint32 } from "../wire/uint32";
 import { type FastHmac, KEY_BYTES } from "./fast-hmac";
 
@@ -24,7 +25,7 @@ export class SideChannel {
     session: number,
     readonly port: DatagramPort,
     hmac: FastHmac,
-    scratch: Uint8Array,
+    scratch: Prefixes,
   ) {
     this.seal = new DatagramSeal(session, hmac.keyed(this.serverKey), hmac.keyed(this.clientKey), scratch);
   }
@@ -33,17 +34,16 @@ export class SideChannel {
     return this.proven !== undefined;
   }
 
-  send(frames: Uint8Array): void {
-    if (this.proven) this.port.send(this.seal.seal(frames), this.proven);
+  send(frames: Uint8Array, rider: Uint8Array): void {
+    if (this.proven) this.port.send(this.seal.seal(frames, rider), this.proven);
   }
 
   /** For each accepted datagram. The old address stays in use until the new one is proven. */
   checkAddress(datagram: Uint8Array, from: UdpPeer): void {
     if (isSame(from, this.proven) || !this.seal.isNewest(datagram)) return;
     if (!this.challenge || !isSame(from, this.challenge.peer)) this.challenge = { id: secretUint32(), peer: from };
-    const out = new CompactWriter();
-    out.appendControl(FrameType.ping, PingSchema, { id: this.challenge.id });
-    if (DATAGRAM_OVERHEAD_BYTES + out.length <= datagram.length) this.port.send(this.seal.seal(out.contents()), from);
+    const ping = controlFrame(FrameType.ping, PingSchema, { id: this.challenge.id });
+    if (DATAGRAM_OVERHEAD_BYTES + ping.length <= datagram.length) this.port.send(this.seal.seal(ping), from);
   }
 
   /** Returns whether a pong's id proves a new address. */

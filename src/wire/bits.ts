@@ -22,27 +22,34 @@ export class BitWriter {
     private readonly out: ByteWriter,
     totalBits: number,
   ) {
-    out.reserve(Math.ceil(totalBits / 8));
+    out.reserve(Math.ceil(totalBits / 8) + 4);
   }
 
   /** The value must fit the width. */
   write(value: number, width: number): void {
-    if (width > CHUNK_BITS) {
-      this.write(value % CHUNK_SIZE, CHUNK_BITS);
-      this.write(Math.floor(value / CHUNK_SIZE), width - CHUNK_BITS);
-      return;
-    }
-    const { out } = this;
-    let pending = this.pending | (value << this.pendingBits);
-    let bits = this.pendingBits + width;
-    for (; bits >= 8; bits -= 8, pending >>= 8) out.bytes[out.length++] = pending;
-    this.pending = pending;
-    this.pendingBits = bits;
+    if (width <= CHUNK_BITS) this.writeChunk(value, width);
+    else this.writeWide(value, width);
   }
 
   /** Fills the last byte with zeros. */
   finish(): void {
-    this.write(0, (8 - this.pendingBits) % 8);
+    this.writeChunk(0, (8 - this.pendingBits) % 8);
+  }
+
+  private writeWide(value: number, width: number): void {
+    this.writeChunk(value % CHUNK_SIZE, CHUNK_BITS);
+    this.write(Math.floor(value / CHUNK_SIZE), width - CHUNK_BITS);
+  }
+
+  private writeChunk(value: number, width: number): void {
+    const { out } = this;
+    const pending = this.pending | (value << this.pendingBits);
+    const bits = this.pendingBits + width;
+    // Storing four bytes and keeping the full ones spares a loop whose length could not be predicted.
+    out.view.setInt32(out.length, pending, true);
+    out.length += bits >> 3;
+    this.pending = pending >> (bits & ~7);
+    this.pendingBits = bits & 7;
   }
 }
 

@@ -1,5 +1,7 @@
 const INITIAL_CAPACITY: number = 64;
 
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
+
 /** A growable byte buffer, made to be reused: shortening it keeps its memory. */
 export class ByteWriter {
   /** Replaced when the buffer grows, so read it again after appending. */

@@ -68,10 +68,6 @@ export class CompactWriter extends ByteWriter {
     this.endFrame(frame);
   }
 
-  appendControl<Schema extends DescMessage>(type: number, schema: Schema, content: MessageInitShape<Schema>): void {
-    this.appendFrame(type, toBinary(schema, create(schema, content)));
-  }
-
   /** `lead` is a ticketed frame's ticket, or the entity that an unreliable one is about. */
   appendMessage(type: number, lead: number, id: number, body: Uint8Array): void {
     const frame = this.beginFrame(type);
@@ -87,6 +83,18 @@ export class CompactWriter extends ByteWriter {
     this.length = 0;
     return taken;
   }
+}
+
+export function controlFrame<Schema extends DescMessage>(
+  type: number,
+  schema: Schema,
+  content: MessageInitShape<Schema>,
+): Uint8Array {
+  const payload = toBinary(schema, create(schema, content));
+  const frame = new Uint8Array(1 + varintBytes(payload.length) + payload.length);
+  frame[0] = type;
+  frame.set(payload, storeVarint(frame, 1, payload.length));
+  return frame;
 }
 
 /** Reads what `appendMessage` wrote, up to the body. */

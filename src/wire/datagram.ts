@@ -2,6 +2,8 @@
 //
 //   session: u32 LE | counter: u32 LE | frames | tag: the first 12 bytes of HMAC-SHA-256 over all before it
 
+import { NO_BYTES } from "./byte-writer";
+import { Prefixes } from "./prefixes";
 import { readUint32, storeUint32 } from "./uint32";
 
 export const MAX_DATAGRAM_BYTES: number = 1200;
@@ -32,20 +34,21 @@ export class DatagramSeal {
     private readonly ownMac: Mac,
     private readonly peerMac: Mac,
     /** Where datagrams are built. Many may share one. */
-    private readonly scratch: Uint8Array = new Uint8Array(MAX_DATAGRAM_BYTES),
+    private readonly scratch: Prefixes = new Prefixes(new Uint8Array(MAX_DATAGRAM_BYTES)),
   ) {}
 
   /**
    * The result is valid until the scratch is next used. Past its last counter it repeats that one,
    * which the peer drops, so traffic falls back to the stream.
    */
-  seal(frames: Uint8Array): Uint8Array {
-    const tagStart = DATAGRAM_HEADER_BYTES + frames.length;
-    const datagram = this.scratch.subarray(0, tagStart + TAG_BYTES);
+  seal(frames: Uint8Array, more: Uint8Array = NO_BYTES): Uint8Array {
+    const tagStart = DATAGRAM_HEADER_BYTES + frames.length + more.length;
+    const datagram = this.scratch.first(tagStart + TAG_BYTES);
     storeUint32(datagram, 0, this.session);
     storeUint32(datagram, 4, Math.min(++this.sealedCount, LAST_COUNTER));
     datagram.set(frames, DATAGRAM_HEADER_BYTES);
-    const tag = this.ownMac(datagram.subarray(0, tagStart));
+    if (more.length > 0) datagram.set(more, tagStart - more.length);
+    const tag = this.ownMac(this.scratch.first(tagStart));
     for (let index = 0; index < TAG_BYTES; index++) datagram[tagStart + index] = tag[index] ?? 0;
     return datagram;
   }
@@ -71,7 +74,8 @@ export class DatagramSeal {
 
   private hasPeersTag(datagram: Uint8Array): boolean {
     const tagStart = datagram.length - TAG_BYTES;
-    const tag = this.peerMac(datagram.subarray(0, tagStart));
+    this.scratch.bytes.set(datagram);
+    const tag = this.peerMac(this.scratch.first(tagStart));
     // Every byte is compared, so that the time taken tells a forger nothing.
     let difference = 0;
     for (let index = 0; index < TAG_BYTES; index++) difference |= (tag[index] ?? 0) ^ (datagram[tagStart + index] ?? 0);

@@ -6,10 +6,8 @@
 
 import { BinaryReader } from "@bufbuild/protobuf/wire";
 import type { ByteReader } from "./byte-reader";
-import { ByteWriter } from "./byte-writer";
+import { ByteWriter, NO_BYTES } from "./byte-writer";
 import { appendVarint } from "./varint";
-
-export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
 interface Field {
   readonly bytes: Uint8Array;

@@ -80,8 +80,8 @@ function spread(rows: readonly Row[], column: number): { base: number; top: numb
   let top = base;
   for (let index = 1; index < rows.length; index++) {
     const value = rows[index]?.[column] ?? 0;
-    if (value < base) base = value;
-    if (value > top) top = value;
+    base = Math.min(base, value);
+    top = Math.max(top, value);
   }
   return { base, top };
 }

@@ -18,7 +18,7 @@ export interface Witness {
   stopped(): void;
   /** The last move was a teleport. */
   jumped(): void;
-  /** Its state, its visibility, or whether it is there at all. */
+  /** Its state, its visibility, its groups, or whether it is there at all. */
   changed(): void;
 }
 

@@ -96,6 +96,7 @@ export class World {
 
   setGroups(entity: Entity, groups: ReadonlySet<string>): void {
     entity.groups = groups;
+    entity.witness?.changed();
     this.changes.note(entity);
   }
 

@@ -5,7 +5,7 @@
 import { PlaceSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
 import { DATAGRAM_ROOM_BYTES, STREAM_WRITE_COST_BYTES } from "../../link/link";
 import { ClassicId } from "../../wire/classic-messages";
-import { CompactWriter, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../wire/compact-frames";
+import { CompactWriter, controlFrame, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../wire/compact-frames";
 import type { Mailroom } from "../../world/mailroom";
 import type { Message } from "../../world/viewer";
 import type { Replicas } from "./replicas";
@@ -16,10 +16,9 @@ import type { CompactViewer } from "./viewer";
 
 /** Frames what one client is to be sent, and puts each part on its stream or into datagrams. */
 export class Courier {
-  /** For the shared encodings. It is empty between uses. */
+  /** It is empty between uses. */
   readonly scratch: CompactWriter = new CompactWriter();
   private readonly stream: CompactWriter = new CompactWriter();
-  private readonly datagram: CompactWriter = new CompactWriter();
   /** These follow the stream's write, so that they seldom overtake the entry of what they are about. */
   private readonly unreliable: Message[] = [];
 
@@ -36,18 +35,12 @@ export class Courier {
   }
 
   /** With no `change`, the client's view stays as it was. */
-  deliver(
-    viewer: CompactViewer,
-    scene: Scene,
-    change: SceneChange | undefined,
-    snapshot: Snapshot | undefined,
-    nowMs: number,
-  ): void {
-    const { stream, datagram } = this;
+  deliver(viewer: CompactViewer, change: SceneChange | undefined, snapshot: Snapshot | undefined, nowMs: number): void {
+    const { stream } = this;
     const { link } = viewer;
     const frames = change && !change.isEmpty ? change.encode(this.scratch) : undefined;
     const before = viewer.shown;
-    if (change) viewer.shown = scene;
+    if (change) viewer.shown = change.to;
 
     this.appendPlace(viewer);
     if (frames) this.appendView(viewer, frames, nowMs);
@@ -59,19 +52,14 @@ export class Courier {
     if (stream.length > 0) link.writeStream(stream, nowMs);
 
     if (snapshot) link.budget.spend(snapshot.costBytes);
-    if (!link.hasUdp) return;
-    for (const frame of snapshot?.frames ?? []) {
-      if (datagram.length > 0) link.sendDatagram(datagram, nowMs);
-      datagram.append(frame);
-    }
-    if (this.unreliable.length > 0) this.packUnreliable(viewer, nowMs);
-    if (datagram.length > 0) link.sendDatagram(datagram, nowMs);
+    if (snapshot && link.hasUdp) for (const frame of snapshot.frames) link.sendDatagram(frame, nowMs);
+    if (this.unreliable.length > 0) this.sendUnreliable(viewer, nowMs);
   }
 
   private appendPlace(viewer: CompactViewer): void {
     if (viewer.place === undefined) return;
-    if (viewer.welcome) this.stream.appendControl(FrameType.welcome, WelcomeSchema, viewer.welcome);
-    this.stream.appendControl(FrameType.place, PlaceSchema, viewer.place);
+    if (viewer.welcome) this.stream.append(controlFrame(FrameType.welcome, WelcomeSchema, viewer.welcome));
+    this.stream.append(controlFrame(FrameType.place, PlaceSchema, viewer.place));
     viewer.welcome = viewer.place = undefined;
   }
 
@@ -115,12 +103,13 @@ export class Courier {
     else this.stream.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
   }
 
-  private packUnreliable({ link }: CompactViewer, nowMs: number): void {
-    const { datagram } = this;
+  private sendUnreliable({ link }: CompactViewer, nowMs: number): void {
+    const { scratch } = this;
     for (const { id, body, about } of this.unreliable.splice(0)) {
-      if (datagram.length + MESSAGE_OVERHEAD_BYTES + body.length > DATAGRAM_ROOM_BYTES)
-        link.sendDatagram(datagram, nowMs);
-      datagram.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
+      if (scratch.length + MESSAGE_OVERHEAD_BYTES + body.length > DATAGRAM_ROOM_BYTES)
+        link.sendDatagram(scratch.take(), nowMs);
+      scratch.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
     }
+    link.sendDatagram(scratch.take(), nowMs);
   }
 }

@@ -14,6 +14,7 @@ export interface ReplicaHost {
   readonly tolerance: number;
   readonly epochMs: number;
   nextRevision(): number;
+  nextEventRevision(): number;
 }
 
 /**
@@ -108,7 +109,7 @@ export class Replica implements Witness {
   }
 
   changed(): void {
-    this.eventRevision = this.host.nextRevision();
+    this.eventRevision = this.host.nextEventRevision();
   }
 
   private publish(motion: Motion): void {

@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock";
 import { KindSchema } from "../../gen/ninegrid/compact_pb";
-import { CompactWriter, FrameType } from "../../wire/compact-frames";
+import { controlFrame, FrameType } from "../../wire/compact-frames";
 import { MotionCodec } from "../../wire/motion-rows";
 import type { Entity } from "../../world/entity";
 import { Replica, type ReplicaHost } from "./replica";
@@ -16,6 +16,8 @@ export class Replicas implements ReplicaHost {
   readonly tolerance: number;
   /** Of the latest change to any replica. */
   revision: number = 0;
+  /** Of the latest that was not just motion. */
+  eventRevision: number = 0;
   /** By kind number: the frame that names it. */
   readonly kindFrames: Uint8Array[] = [];
   private readonly kindNumbers: Map<string, number> = new Map();
@@ -33,6 +35,11 @@ export class Replicas implements ReplicaHost {
     return ++this.revision;
   }
 
+  nextEventRevision(): number {
+    this.eventRevision = this.nextRevision();
+    return this.eventRevision;
+  }
+
   of(entity: Entity): Replica {
     if (entity.witness instanceof Replica) return entity.witness;
     const replica = new Replica(entity, this.kindNumber(entity.kind, entity.viewer !== undefined), this);
@@ -44,9 +51,7 @@ export class Replicas implements ReplicaHost {
     const key = `${isPlayer} ${name}`;
     const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
     if (number < this.kindFrames.length) return number;
-    const out = new CompactWriter();
-    out.appendControl(FrameType.kind, KindSchema, { number, name, isPlayer });
-    this.kindFrames.push(out.take());
+    this.kindFrames.push(controlFrame(FrameType.kind, KindSchema, { number, name, isPlayer }));
     this.kindNumbers.set(key, number);
     return number;
   }

@@ -1,19 +1,33 @@
 import type { Cancel, Clock } from "../../base/clock";
 import type { WorldCell } from "../../world/cell";
+import type { PlayerEntity } from "../../world/entity";
 
-/** After this long the event loop gets a turn, so that input never waits for everyone's snapshot. */
+/** Bun reads at most 256 datagrams in a turn of its event loop, so turns must come often or input is lost. */
 const SLICE_MS: number = 2;
+/** For the same reason, a crowded cell is served in parts. */
+const PLAYERS_PER_PART: number = 48;
 /** Setting a timer is a system call, so rounds that fall due close together wait for one. */
 const MIN_SLEEP_MS: number = 5;
+/**
+ * Beside UDP, those who only walk into view or out of it are told of this often. They are a cell away,
+ * and in a crowd they would otherwise add a second packet to every round.
+ */
+const EDGE_INTERVAL_MS: number = 290;
+/** A write to a stream costs three datagrams, so edges are the first thing to give when the core is full. */
+const LATE_EDGE_INTERVAL_MS: number = 590;
 
-export interface Round {
+/**
+ * Serves some of a cell's players, and returns whether they need another round. One whose view was sent
+ * within `holdMs` may wait for its edges.
+ */
+export type Serve = (cell: WorldCell, players: readonly PlayerEntity[], holdMs: number, nowMs: number) => boolean;
+
+interface Round {
   readonly cell: WorldCell;
   dueAtMs: number;
   isWanted: boolean;
-  /** When this cell last had a round that held nothing back. */
-  fullAtMs: number;
-  /** It comes well after its time, so the core is not keeping up. */
-  isLate: boolean;
+  /** A cell's players get their edges in the same round, so that they go on sharing one scene. */
+  edgesAtMs: number;
 }
 
 /**
@@ -26,13 +40,13 @@ export class Rounds {
   private readonly fresh: Set<Round> = new Set();
   /** Soonest first. */
   private readonly waiting: Set<Round> = new Set();
+  private current: { readonly round: Round; readonly players: PlayerEntity[]; readonly holdMs: number } | undefined;
   private cancelTimer: Cancel | undefined;
 
   constructor(
     private readonly clock: Clock,
     private readonly intervalMs: number,
-    /** Returns whether the cell needs another. */
-    private readonly serve: (round: Round, nowMs: number) => boolean,
+    private readonly serve: Serve,
   ) {}
 
   want(cell: WorldCell): void {
@@ -41,38 +55,53 @@ export class Rounds {
       known.isWanted = true;
       return;
     }
-    const round: Round = {
-      cell,
-      dueAtMs: this.clock.now(),
-      isWanted: true,
-      fullAtMs: Number.NEGATIVE_INFINITY,
-      isLate: false,
-    };
+    const round: Round = { cell, dueAtMs: this.clock.now(), isWanted: true, edgesAtMs: Number.NEGATIVE_INFINITY };
     this.byCell.set(cell, round);
     if (this.fresh.add(round).size === 1) this.schedule();
+  }
+
+  /** The cell's next round holds nothing back. */
+  hasten(cell: WorldCell): void {
+    const round = this.byCell.get(cell);
+    if (round) round.edgesAtMs = Number.NEGATIVE_INFINITY;
   }
 
   private run(): void {
     const startMs = this.clock.now();
     try {
       for (let nowMs = startMs; nowMs - startMs < SLICE_MS; nowMs = this.clock.now()) {
-        const round = this.next();
-        if (round === undefined || round.dueAtMs > nowMs) break;
-        if (!this.fresh.delete(round)) this.waiting.delete(round);
-        if (round.isWanted) this.take(round, nowMs);
-        else this.byCell.delete(round.cell);
+        if (this.current) this.servePart(nowMs);
+        else if (!this.begin(nowMs)) break;
       }
     } finally {
       this.schedule();
     }
   }
 
-  private take(round: Round, nowMs: number): void {
-    round.isLate = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS;
+  /** False if no round is due. */
+  private begin(nowMs: number): boolean {
+    const round = this.next();
+    if (round === undefined || round.dueAtMs > nowMs) return false;
+    if (!this.fresh.delete(round)) this.waiting.delete(round);
+    if (!round.isWanted) return this.byCell.delete(round.cell);
+
+    const edgeMs = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS ? LATE_EDGE_INTERVAL_MS : EDGE_INTERVAL_MS;
+    const holdMs = nowMs - round.edgesAtMs < edgeMs ? edgeMs : 0;
+    if (holdMs === 0) round.edgesAtMs = nowMs;
     // Lateness that is only the timer's does not add up.
     round.dueAtMs = Math.max(round.dueAtMs, nowMs - MIN_SLEEP_MS) + this.intervalMs;
+    round.isWanted = false;
     this.waiting.add(round);
-    round.isWanted = this.serve(round, nowMs);
+    this.current = { round, players: round.cell.players.slice(), holdMs };
+    return true;
+  }
+
+  private servePart(nowMs: number): void {
+    if (this.current === undefined) return;
+    const { round, players, holdMs } = this.current;
+    const part = players.length > PLAYERS_PER_PART ? players.splice(0, PLAYERS_PER_PART) : players;
+    if (part === players) this.current = undefined;
+    if (this.serve(round.cell, part, holdMs, nowMs)) round.isWanted = true;
   }
 
   private next(): Round | undefined {
@@ -85,7 +114,7 @@ export class Rounds {
     this.cancelTimer?.();
     const round = this.next();
     if (round === undefined) return;
-    const waitMs = round.dueAtMs - this.clock.now();
+    const waitMs = this.current ? 0 : round.dueAtMs - this.clock.now();
     this.cancelTimer = this.clock.after(waitMs > 0 ? Math.max(waitMs, MIN_SLEEP_MS) : 0, () => this.run());
   }
 }

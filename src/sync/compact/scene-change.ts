@@ -1,6 +1,6 @@
+import { NO_BYTES } from "../../wire/byte-writer";
 import { type CompactWriter, FrameType } from "../../wire/compact-frames";
 import { Column, VIEW_COLUMNS } from "../../wire/motion-rows";
-import { NO_BYTES } from "../../wire/state-patch";
 import { appendTable, type Row } from "../../wire/table";
 import { appendVarint } from "../../wire/varint";
 import type { Replica } from "./replica";
@@ -16,26 +16,27 @@ export interface ChangeFrames {
 
 /** What the stream must say to take a client from one scene to another. */
 export class SceneChange {
-  /** False while all that happened is that some walked into view, or out of it. */
-  isUrgent: boolean = false;
   private readonly rows: Row[] = [];
   /** Each with the revision of its state that the client has. */
   private readonly patches: [Replica, number][] = [];
   private readonly left: Row[] = [];
   private frames: ChangeFrames | undefined;
 
-  constructor(from: Scene, to: Scene) {
+  constructor(
+    from: Scene,
+    readonly to: Scene,
+  ) {
     const known = from.revision;
     let at = 0;
     for (const replica of to.replicas) {
       let old = from.replicas[at];
-      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) this.leave(old, known);
+      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) this.left.push(old.row);
       if (old === replica) {
         this.stay(replica, known);
         at++;
-      } else this.enter(replica, known);
+      } else this.enter(replica);
     }
-    for (let old = from.replicas[at]; old; old = from.replicas[++at]) this.leave(old, known);
+    for (let old = from.replicas[at]; old; old = from.replicas[++at]) this.left.push(old.row);
   }
 
   get isEmpty(): boolean {
@@ -48,23 +49,14 @@ export class SceneChange {
     return this.frames;
   }
 
-  private enter(replica: Replica, known: number): void {
+  private enter(replica: Replica): void {
     this.rows.push(replica.row);
     if (replica.state) this.patches.push([replica, 0]);
-    this.isUrgent ||= isAbrupt(replica, known);
   }
 
   private stay(replica: Replica, known: number): void {
-    const hasLanded = replica.landingRevision > known;
-    const hasNewState = replica.eventRevision > known && (replica.state?.revision ?? 0) > known;
-    if (hasLanded) this.rows.push(replica.row);
-    if (hasNewState) this.patches.push([replica, known]);
-    this.isUrgent ||= hasLanded || hasNewState;
-  }
-
-  private leave(replica: Replica, known: number): void {
-    this.left.push(replica.row);
-    this.isUrgent ||= isAbrupt(replica, known);
+    if (replica.landingRevision > known) this.rows.push(replica.row);
+    if (replica.eventRevision > known && (replica.state?.revision ?? 0) > known) this.patches.push([replica, known]);
   }
 
   private viewFrame(out: CompactWriter): Uint8Array {
@@ -92,8 +84,4 @@ export class SceneChange {
     for (const row of this.rows) if (!kinds.includes(row[Column.kind] ?? 0)) kinds.push(row[Column.kind] ?? 0);
     return kinds;
   }
-}
-
-function isAbrupt(replica: Replica, known: number): boolean {
-  return replica.eventRevision > known || replica.entity.visibility !== "all";
 }

@@ -1,5 +1,4 @@
 import type { CompactWriter } from "../../wire/compact-frames";
-import type { Row } from "../../wire/table";
 import { NO_ONE, type WorldCell } from "../../world/cell";
 import type { Entity } from "../../world/entity";
 import { maySee } from "../../world/sight";
@@ -8,28 +7,36 @@ import type { Replicas } from "./replicas";
 import { byId, type Scene } from "./scene";
 import { SceneChange } from "./scene-change";
 import { Snapshot } from "./snapshot";
-import { type Crowd, crowdOf } from "./throttle";
+import { Crowd } from "./throttle";
 
 /** A scene while it is being sent. Each encoding is made once, for all viewers who start from the same knowledge. */
 export class Showing {
-  readonly scene: Scene;
+  readonly revision: number;
+  /** Of the last change in sight that cannot wait: anything but motion, and walking in or out. */
+  readonly urgentRevision: number;
   /** Someone in sight is moving, so there will be more to send even if the world does not change. */
   readonly isLively: boolean;
   private readonly changes: Map<Scene, SceneChange> = new Map();
   private readonly snapshots: Map<number, Snapshot> = new Map();
+  private sorted: Scene | undefined;
   private columns: Crowd | undefined;
 
   private constructor(
     private readonly replicas: Replicas,
-    shown: Replica[],
+    private readonly shown: Replica[],
     /** In sight, but not visible to all. */
     private readonly secret: readonly Entity[],
     private readonly nowMs: number,
   ) {
     let isLively = false;
-    for (const replica of shown) isLively = replica.refresh(nowMs) || isLively;
+    let urgentRevision = 0;
+    for (const replica of shown) {
+      isLively = replica.refresh(nowMs) || isLively;
+      urgentRevision = Math.max(urgentRevision, replica.eventRevision, replica.landingRevision);
+    }
     this.isLively = isLively;
-    this.scene = { replicas: shown.sort(byId), revision: replicas.revision };
+    this.urgentRevision = urgentRevision;
+    this.revision = replicas.revision;
   }
 
   /** What anyone in the cell sees. From nowhere, that is nothing. */
@@ -45,8 +52,13 @@ export class Showing {
     return new Showing(replicas, shown, secret, nowMs);
   }
 
+  private get scene(): Scene {
+    this.sorted ??= { replicas: this.shown.sort(byId), revision: this.revision };
+    return this.sorted;
+  }
+
   get crowd(): Crowd {
-    this.columns ??= crowdOf(this.scene);
+    this.columns ??= new Crowd(this.scene);
     return this.columns;
   }
 
@@ -55,7 +67,7 @@ export class Showing {
     if (this.secret.length === 0 && player.cell) return this;
     const extra = player.cell ? this.secret.filter((entity: Entity) => maySee(player, entity)) : [player];
     if (extra.length === 0) return this;
-    const shown = [...this.scene.replicas, ...extra.map((entity: Entity) => this.replicas.of(entity))];
+    const shown = [...this.shown, ...extra.map((entity: Entity) => this.replicas.of(entity))];
     return new Showing(this.replicas, shown, NO_ONE, this.nowMs);
   }
 
@@ -68,10 +80,11 @@ export class Showing {
   snapshotSince(revision: number, scratch: CompactWriter): Snapshot {
     const cached = this.snapshots.get(revision);
     if (cached) return cached;
-    const rows: Row[] = [];
-    for (const replica of this.scene.replicas)
-      if (replica.isMoving && replica.motionRevision > revision) rows.push(replica.row);
-    const snapshot = new Snapshot(rows, scratch);
+    const moved = this.shown.filter((replica: Replica) => replica.isMoving && replica.motionRevision > revision);
+    const snapshot = new Snapshot(
+      moved.sort(byId).map(({ row }: Replica) => row),
+      scratch,
+    );
     this.snapshots.set(revision, snapshot);
     return snapshot;
   }

@@ -1,0 +1,14 @@
+/** A reused buffer that keeps a view of each length asked for, since a new view costs more than copying a datagram. */
+export class Prefixes {
+  private readonly views: (Uint8Array | undefined)[];
+
+  constructor(readonly bytes: Uint8Array) {
+    this.views = new Array(bytes.length + 1);
+  }
+
+  first(length: number): Uint8Array {
+    const view = this.views[length] ?? this.bytes.subarray(0, length);
+    this.views[length] = view;
+    return view;
+  }
+}
