@@ -34,6 +34,7 @@ const decodeLoaded = protobufDecoder(LoadedSchema);
 
 /** A compact client joins once it has said hello. This reads its frames, from the stream and from datagrams. */
 export class CompactVisit extends Visit implements LinkOwner, Stepper {
+  sweep: number = 0;
   private viewer: CompactViewer | undefined;
   private pilot: Pilot | undefined;
   private loadsZones: boolean = false;
@@ -87,11 +88,11 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
     }
   }
 
-  stepIfDue(untilMs: number, nowMs: number): boolean {
+  step(nowMs: number): boolean {
     const steering = this.pilot?.steering;
     if (steering === undefined || this.session.hasEnded) return false;
-    if (steering.stepAtMs <= untilMs) this.runIfIdle(() => steering.step(nowMs));
-    return Number.isFinite(steering.stepAtMs);
+    this.runIfIdle(() => steering.step(nowMs));
+    return steering.isMoving;
   }
 
   override ended(departure: Departure): void {
@@ -158,7 +159,7 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
   private handleMove(player: PlayerHandle, source: ByteReader): Eventually<void> {
     const { replicas, steps } = this.runtime;
     const move = replicas.codec.readMove(source, -replicas.epochMs);
-    return andThen(this.pilot?.steering.report(move, player.messageArrivedAtMs), () => steps.add(this));
+    return andThen(this.pilot?.steering.report(move, player.messageArrivedAtMs), () => steps.putOff(this));
   }
 
   private handleMessage(player: PlayerHandle, type: number, source: ByteReader): Eventually<void> {

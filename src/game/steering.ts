@@ -11,21 +11,17 @@ import type { Runtime } from "./runtime";
 /** Runs a position through the game's middleware and move rules. */
 export type Judge = (player: PlayerHandle, to: Position) => Eventually<void>;
 
-/** As often as a classic client moves. */
-export const STEP_INTERVAL_MS: number = 100;
-
 /**
  * Moves a compact player. Its client reports only when its course changes, so between reports the
  * server steps it along that course. Reports and steps alike must pass the game's rules, so a game
  * sees the same ten moves a second from either protocol, and a velocity gets nobody through a wall.
  */
 export class Steering {
-  /** When the next step is due. Infinity at rest. */
-  stepAtMs: number = Number.POSITIVE_INFINITY;
   private placeNumber: number = 0;
   private lastMoveNumber: number = 0;
-  /** Timed from its arrival, so that a step retraces what the client has already done, and is not a guess ahead. */
   private course: Motion | undefined;
+  /** Steps run this far behind, so that they retrace what the client has already done, and do not guess ahead. */
+  private lagMs: number = 0;
   /** Where the client last said that it was, or was told to be. Top speed is measured from here. */
   private anchor: Position;
   private readonly replica: Replica;
@@ -38,6 +34,10 @@ export class Steering {
   ) {
     this.anchor = player.position;
     this.replica = runtime.replicas.of(player.entity);
+  }
+
+  get isMoving(): boolean {
+    return this.course !== undefined;
   }
 
   report({ number, place, motion }: Move, arrivedAtMs: number): Eventually<void> {
@@ -63,7 +63,8 @@ export class Steering {
       const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
       this.anchor = to;
       this.replica.adopt({ position, velocity, timeMs, durationMs: motion.durationMs });
-      this.follow(motion.durationMs > 0 ? { ...motion, timeMs: arrivedAtMs } : undefined, arrivedAtMs);
+      this.course = motion.durationMs > 0 ? motion : undefined;
+      this.lagMs = arrivedAtMs - motion.timeMs;
     });
   }
 
@@ -71,14 +72,13 @@ export class Steering {
   step(nowMs: number): Eventually<void> {
     const { player, course, placeNumber } = this;
     if (course === undefined) return;
-    const to = this.onMap(predict(course, nowMs));
-    const isLast = nowMs >= course.timeMs + course.durationMs;
+    const to = this.onMap(predict(course, nowMs - this.lagMs));
+    const isLast = nowMs - this.lagMs >= course.timeMs + course.durationMs;
     if (!player.moveGuard.wouldAllow(this.anchor, to, nowMs)) return this.halt();
     return andThen(isSamePosition(player.entity, to) ? undefined : this.attempt(to), (): void => {
       this.replica.isSteered = false;
       if (placeNumber !== this.placeNumber) return;
       if (isLast || !isSameGround(player.entity, to)) this.halt();
-      else this.follow(course, Math.max(this.stepAtMs, nowMs - STEP_INTERVAL_MS / 2));
     });
   }
 
@@ -99,7 +99,7 @@ export class Steering {
     };
     // As its moves will have it, so that a rooted player can still turn.
     this.anchor = this.onMap(this.runtime.replicas.codec.rounded(player.position));
-    this.follow(undefined, 0);
+    this.course = undefined;
     this.runtime.world.mail.callOn(viewer);
     return this.placeNumber;
   }
@@ -118,14 +118,9 @@ export class Steering {
   }
 
   private halt(): void {
-    this.follow(undefined, 0);
+    this.course = undefined;
     this.replica.land();
     this.runtime.world.changes.note(this.player.entity);
-  }
-
-  private follow(course: Motion | undefined, sinceMs: number): void {
-    this.course = course;
-    this.stepAtMs = course ? sinceMs + STEP_INTERVAL_MS : Number.POSITIVE_INFINITY;
   }
 
   private onMap(position: Position): Position {

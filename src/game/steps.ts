@@ -1,35 +1,47 @@
 import type { Clock } from "../base/clock";
-import { STEP_INTERVAL_MS } from "./steering";
 
-const SWEEP_INTERVAL_MS: number = STEP_INTERVAL_MS / 2;
+/** As often as a classic client moves. */
+const STEP_INTERVAL_MS: number = 100;
+const SWEEPS_PER_STEP: number = 5;
+const SWEEP_INTERVAL_MS: number = STEP_INTERVAL_MS / SWEEPS_PER_STEP;
 
 export interface Stepper {
-  /** Takes a step if one is due by `untilMs`. Returns whether it is still moving. */
-  stepIfDue(untilMs: number, nowMs: number): boolean;
+  /** The sweep that it waits for. `Steps` sets it, and 0 is none. */
+  sweep: number;
+  /** Returns whether it may need another. */
+  step(nowMs: number): boolean;
 }
 
 /** One timer for all the compact players who are between reports. It does not depend on the game's tick rate. */
 export class Steps {
-  private readonly moving: Set<Stepper> = new Set();
-  private isRunning: boolean = false;
+  /** The next few sweeps, soonest first. One that was put off stays in its old list too, and is passed over there. */
+  private readonly lists: Stepper[][] = Array.from({ length: SWEEPS_PER_STEP }, () => []);
+  private lastSweep: number = 0;
+  private sweepAtMs: number | undefined;
 
   constructor(private readonly clock: Clock) {}
 
-  add(stepper: Stepper): void {
-    this.moving.add(stepper);
-    if (!this.isRunning) this.schedule();
+  /** Makes its next step an interval from now. */
+  putOff(stepper: Stepper): void {
+    const sweep = this.lastSweep + SWEEPS_PER_STEP;
+    if (stepper.sweep !== sweep) this.lists.at(-1)?.push(stepper);
+    stepper.sweep = sweep;
+    if (this.sweepAtMs === undefined) this.schedule(this.clock.now());
   }
 
-  private schedule(): void {
-    this.isRunning = this.moving.size > 0;
-    if (this.isRunning) this.clock.after(SWEEP_INTERVAL_MS, () => this.sweep());
-  }
-
-  private sweep(): void {
-    this.schedule();
+  private schedule(afterMs: number): void {
     const nowMs = this.clock.now();
-    // Each step takes the sweep that is nearest to its time.
-    const untilMs = nowMs + SWEEP_INTERVAL_MS / 2;
-    for (const stepper of this.moving) if (!stepper.stepIfDue(untilMs, nowMs)) this.moving.delete(stepper);
+    this.sweepAtMs = Math.max(afterMs + SWEEP_INTERVAL_MS, nowMs);
+    this.clock.after(this.sweepAtMs - nowMs, () => this.run());
+  }
+
+  private run(): void {
+    const nowMs = this.clock.now();
+    const due = this.lists.shift() ?? [];
+    this.lists.push([]);
+    this.lastSweep++;
+    for (const stepper of due) if (stepper.sweep === this.lastSweep && stepper.step(nowMs)) this.putOff(stepper);
+    if (this.lists.some((list: Stepper[]) => list.length > 0)) this.schedule(this.sweepAtMs ?? nowMs);
+    else this.sweepAtMs = undefined;
   }
 }

@@ -16,6 +16,8 @@ const MAX_PING_BYTES: number = 48;
 export const DATAGRAM_ROOM_BYTES: number = MAX_DATAGRAM_BYTES - DATAGRAM_OVERHEAD_BYTES - MAX_PING_BYTES;
 
 const PING_INTERVAL_MS: number = 1000;
+/** Each answer is a packet to handle, and a moving client sends only three others a second. */
+const UDP_PING_INTERVAL_MS: number = 2000;
 /** While UDP is measuring the link, the stream needs only to be known alive. */
 const SPARE_PING_INTERVAL_MS: number = 5000;
 /** After a datagram's ping has gone unanswered. */
@@ -52,6 +54,8 @@ export class Link {
   private lastPingId: number = 0;
   private bytesSent: number = 0;
   private unpingedStreamBytes: number = 0;
+  /** After the last write. Only a write can start one. */
+  private hadQueue: boolean = false;
   /** The client should hear the measurements now. */
   private hasNews: boolean = true;
 
@@ -75,7 +79,11 @@ export class Link {
   }
 
   isBackedUp(nowMs: number): boolean {
-    return this.session.queuedBytes > 0 || this.streamPings.silenceMs(nowMs) > this.bestRoundTripMs + BACKED_UP_MS;
+    const { unansweredCount, waitingSinceMs } = this.streamPings;
+    return (
+      (this.hadQueue && this.session.queuedBytes > 0) ||
+      (unansweredCount > 0 && nowMs - waitingSinceMs > this.bestRoundTripMs + BACKED_UP_MS)
+    );
   }
 
   /** Sends the frames in `out`, and empties it. */
@@ -88,6 +96,7 @@ export class Link {
       this.hasNews = false;
     }
     this.session.write(out.bytes, 0, out.length);
+    this.hadQueue = this.session.queuedBytes > 0;
     out.length = 0;
   }
 
@@ -100,12 +109,12 @@ export class Link {
   /** Called a few times a second. Sends the pings that found no ride, and acts on those that were not answered. */
   check(nowMs: number): void {
     const { linkTimeoutMs } = this.settings;
-    if (this.streamPings.silenceMs(nowMs) > linkTimeoutMs) {
+    if (nowMs - this.streamPings.waitingSinceMs > linkTimeoutMs) {
       this.session.end({ reason: "idle", message: `Timed out: no answer to a ping for ${linkTimeoutMs} ms.` });
       return;
     }
-    const lastChance = this.udpPings.unanswered[PINGS_TO_GIVE_UP_UDP - 1];
-    if (lastChance && nowMs - lastChance.sentAtMs > this.meter.roundTripMs + QUEUEING_MS) {
+    const { unansweredCount, lastSentAtMs } = this.udpPings;
+    if (unansweredCount >= PINGS_TO_GIVE_UP_UDP && nowMs - lastSentAtMs > this.meter.roundTripMs + QUEUEING_MS) {
       this.side?.giveUp();
       this.noteUdpChanged(nowMs);
     }
@@ -157,10 +166,10 @@ export class Link {
   }
 
   private isUdpPingDue(nowMs: number): boolean {
-    const { udpPings } = this;
-    if (!this.hasUdp || udpPings.isFull) return false;
-    const isInDoubt = udpPings.silenceMs(nowMs) > this.meter.roundTripMs;
-    return nowMs - udpPings.lastSentAtMs >= (isInDoubt ? QUICK_PING_INTERVAL_MS : PING_INTERVAL_MS);
+    const { unansweredCount, waitingSinceMs, lastSentAtMs } = this.udpPings;
+    if (!this.hasUdp || unansweredCount >= PINGS_TO_GIVE_UP_UDP) return false;
+    const isInDoubt = unansweredCount > 0 && nowMs - waitingSinceMs > this.meter.roundTripMs;
+    return nowMs - lastSentAtMs >= (isInDoubt ? QUICK_PING_INTERVAL_MS : UDP_PING_INTERVAL_MS);
   }
 
   private noteUdpChanged(nowMs: number): void {

@@ -16,7 +16,7 @@ const GAIN: number = 1 / 8;
 /** The best sample is of the last one or two spans of this many. */
 const SPAN_SAMPLES: number = 8;
 /** Loss is taken over about this many datagrams. */
-const LOSS_SPAN: number = 100;
+const LOSS_SPAN: number = 150;
 
 interface Sample {
   readonly roundTripMs: number;
