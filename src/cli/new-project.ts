@@ -35,7 +35,7 @@ function toolingFiles(): Files {
       private: true,
       type: "module",
       scripts: { test: "bun test", generate: "bun --bun buf generate", check: "bun --bun tsc" },
-      dependencies: { "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"] },
+      dependencies: { "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"], ws: dependencies.ws },
       devDependencies: Object.fromEntries(tools.map((tool: (typeof tools)[number]) => [tool, devDependencies[tool]])),
       allowScripts: { "@bufbuild/buf": true, bun: true },
     }),
@@ -47,7 +47,7 @@ function toolingFiles(): Files {
         strict: true,
         skipLibCheck: true,
         noEmit: true,
-        paths: { ninegrid: [`./${VENDOR}`] },
+        paths: { ninegrid: [`./${VENDOR}`], "ninegrid/client": [`./${VENDOR}/client`] },
       },
       exclude: ["node_modules", "vendor"],
     }),
@@ -58,7 +58,26 @@ function toolingFiles(): Files {
       main: "index.js",
       types: "types/index.d.ts",
     }),
+    [`${VENDOR}/client/package.json`]: json({
+      type: "module",
+      main: "index.js",
+      browser: "browser.js",
+      types: "../types/client/index.d.ts",
+    }),
   };
+}
+
+/** `ninegrid/client` as JavaScript. The protobuf runtime stays outside, so that a game's generated code shares it. */
+export async function clientFiles(): Promise<Files> {
+  const build = async (entry: string, target: "node" | "browser"): Promise<string> => {
+    const { outputs } = await Bun.build({
+      entrypoints: [join(ROOT, "src", "client", entry)],
+      target,
+      packages: "external",
+    });
+    return (await outputs[0]?.text()) ?? "";
+  };
+  return { "index.js": await build("index.ts", "node"), "browser.js": await build("browser.ts", "browser") };
 }
 
 async function libraryCode(): Promise<Files> {
@@ -72,17 +91,18 @@ async function libraryCode(): Promise<Files> {
   });
   const files: Files = {};
   for (const output of outputs) files[posix.join(VENDOR, output.path)] = await output.text();
+  for (const [name, code] of Object.entries(await clientFiles())) files[`${VENDOR}/client/${name}`] = code;
   return files;
 }
 
-/** The declarations that index.ts can reach, and no others. */
+/** The declarations that the entry points can reach, and no others. */
 async function libraryTypes(): Promise<Files> {
   const folder = mkdtempSync(join(tmpdir(), "ninegrid-types-"));
   try {
     const tsc = join(ROOT, "node_modules", "typescript", "bin", "tsc");
     await Bun.$`${process.execPath} ${tsc} -p ${ROOT} --noEmit false --noCheck --declaration --emitDeclarationOnly --outDir ${folder}`;
     const files: Files = {};
-    const modules = new Set(["index"]);
+    const modules = new Set(["index", "client/index"]);
     for (const module of modules) {
       const text = readFileSync(join(folder, "src", `${module}.d.ts`), "utf8");
       files[`${VENDOR}/types/${module}.d.ts`] = text;

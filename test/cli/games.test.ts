@@ -140,7 +140,7 @@ test("init overwrites nothing", async () => {
   expect([readFileSync(join(cwd, "game.ts"), "utf8"), existsSync(join(cwd, "package.json"))]).toEqual(["mine", false]);
 });
 
-test("following the tutorial builds the example, and the API manual's snippets have sound types", async () => {
+test("following the tutorial builds the example, and the manual's snippets have sound types", async () => {
   const cwd = await newProject();
   const blocks = (page: string) => [
     ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
@@ -152,7 +152,7 @@ test("following the tutorial builds the example, and the API manual's snippets h
     expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
     writeFileSync(join(cwd, path), code);
   }
-  for (const [index, [, , code]] of blocks("game-api.md").entries())
+  for (const [index, [, , code]] of [...blocks("game-api.md"), ...blocks("client.md").slice(1)].entries())
     writeFileSync(join(cwd, `snippet-${index}.ts`), code);
   await script(cwd, "generate");
   await script(cwd, "check");

@@ -36,5 +36,5 @@ export async function simulate({ game = defineGame(() => {}), random = () => 0.5
     return client;
   }
 
-  return { engine, lines, warnings, flush, connect, playerAt };
+  return { engine, clock, lines, warnings, flush, connect, playerAt };
 }

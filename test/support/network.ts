@@ -1,0 +1,158 @@
+// The real client and the real engine, joined by a network that a test controls, on a fake clock.
+
+import { defineGame, type Game, type Player } from "ninegrid";
+import type { Client, ConnectOptions } from "ninegrid/client";
+import type { Clock } from "../../src/base/clock";
+import type { CarrierEvents } from "../../src/client/carrier";
+import { join } from "../../src/client/join";
+import { hmacSha256 } from "../../src/client/tcp";
+import type { Engine } from "../../src/server/engine";
+import { forEachFrame } from "../../src/wire/compact-frames";
+import { Hero } from "./game";
+import { seeded } from "./random";
+import { simulate } from "./simulation";
+
+type Way = "up" | "down";
+export type Packet = { way: Way; bytes: Uint8Array; isDatagram: boolean; atMs: number; port?: number };
+
+/** One client's path. Change its fields at any time. */
+export class Path {
+  delayMs = 25;
+  hasUdp = true;
+  /** For datagrams, each way. */
+  loss = 0;
+  duplication = 0;
+  jitterMs = 0;
+  blocked: Way[] = [];
+  /** Toward the client. What is over waits unseen, as in a kernel's buffer. */
+  bytesPerSecond = Number.POSITIVE_INFINITY;
+  /** The stream delivers nothing before this time. */
+  stalledUntilMs = 0;
+  /** The client's UDP port, as the server sees it. */
+  port = 5000;
+  /** All that was sent, lost or not. */
+  packets: Packet[] = [];
+  toClient!: CarrierEvents;
+  toServer!: ReturnType<Engine["accept"]>;
+  datagramToClient = (_: Uint8Array) => {};
+  private readonly streams = { up: [] as (() => void)[], down: [] as (() => void)[] };
+  private wireFreeAtMs = 0;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly clock: Clock,
+    private readonly random: () => number,
+  ) {}
+
+  /** The frames of a type that were sent, and clears the record. Each write holds whole frames. */
+  take(way: Way, type: number) {
+    return this.packets.splice(0).flatMap((packet) => {
+      const { bytes, isDatagram } = packet;
+      if (packet.way !== way) return [];
+      const found: (Packet & { payload: Uint8Array })[] = [];
+      forEachFrame(bytes, isDatagram ? 8 : 0, bytes.length - (isDatagram ? 12 : 0), (each, _, start, end) => {
+        if (each === type) found.push({ ...packet, payload: bytes.subarray(start, end) });
+      });
+      return found;
+    });
+  }
+
+  dial = (events: CarrierEvents) => {
+    const hangUp = () => this.stream("down", new Uint8Array(), () => events.closed("closed"));
+    const write = (bytes: Uint8Array, start: number, end: number) =>
+      this.stream("down", bytes.slice(start, end), events.receive);
+    const port = {
+      port: 9002,
+      send: (bytes: Uint8Array, to: { port: number }) =>
+        this.datagram("down", bytes.slice(), to.port, (copy) => to.port === this.port && this.datagramToClient(copy)),
+    };
+    const connection = { address: "127.0.0.1", queuedBytes: 0, write, close: hangUp, abort: hangUp };
+    this.toClient = events;
+    this.toServer = this.engine.acceptCompact(connection, this.hasUdp ? port : undefined);
+    const open = (_: string, __: number, receive: (datagram: Uint8Array) => void) => {
+      this.datagramToClient = receive;
+      const send = (bytes: Uint8Array, port = this.port) =>
+        this.datagram("up", bytes, port, (copy) => this.engine.receiveDatagram(copy, { host: "127.0.0.1", port }));
+      return { send, close() {} };
+    };
+    return {
+      send: (bytes: Uint8Array) => this.stream("up", bytes, (copy) => this.toServer.receive(copy)),
+      close: () => this.stream("up", new Uint8Array(), () => this.toServer.closed("closed")),
+      udp: { mac: hmacSha256, open },
+    };
+  };
+
+  private stream(way: Way, bytes: Uint8Array, arrive: (bytes: Uint8Array) => void) {
+    const queue = this.streams[way];
+    const stallMs = Math.max(0, this.stalledUntilMs - this.clock.now());
+    this.packets.push({ way, bytes, isDatagram: false, atMs: this.clock.now() });
+    queue.push(() => arrive(bytes));
+    // Whichever timer fires takes the oldest, so order holds.
+    this.clock.after(stallMs + this.travelMs(way, bytes), () => queue.shift()?.());
+  }
+
+  private datagram(way: Way, bytes: Uint8Array, port: number, arrive: (bytes: Uint8Array) => void) {
+    this.packets.push({ way, bytes, isDatagram: true, atMs: this.clock.now(), port });
+    if (this.blocked.includes(way) || this.random() < this.loss) return;
+    for (let copies = this.random() < this.duplication ? 2 : 1; copies > 0; copies--)
+      this.clock.after(this.travelMs(way, bytes) + this.random() * this.jitterMs, () => arrive(bytes));
+  }
+
+  private travelMs(way: Way, bytes: Uint8Array) {
+    if (way === "up") return this.delayMs;
+    const nowMs = this.clock.now();
+    this.wireFreeAtMs = Math.max(this.wireFreeAtMs, nowMs) + (bytes.length * 1000) / this.bytesPerSecond;
+    return this.wireFreeAtMs - nowMs + this.delayMs;
+  }
+}
+
+export type Member = { client: Client; path: Path; player: Player<typeof Hero> };
+export type Joining = { path?: Partial<Path> } & ConnectOptions;
+
+export async function world(setUp: (game: Game<typeof Hero>) => unknown = () => {}, { seed = 1, ...settings } = {}) {
+  const simulation = await simulate({ game: defineGame(Hero, setUp), ...settings });
+  const { engine, clock, flush: wait } = simulation;
+  const game = engine.game as Game<typeof Hero>;
+  const random = seeded(seed);
+  const newPath = (fields?: Partial<Path>) => Object.assign(new Path(engine, clock, random), fields);
+
+  /** Each client's clock has an origin of its own. */
+  function start({ path: fields, ...options }: Joining = {}) {
+    const path = newPath(fields);
+    const originMs = random() * 1e7;
+    const joining = join(path.dial, options, { now: () => clock.now() + originMs, after: clock.after.bind(clock) });
+    joining.catch(() => {});
+    return { path, joining };
+  }
+
+  /** A player standing at a spot, with its link measured and its UDP up. */
+  async function joinAt(x: number, z: number, options?: Joining): Promise<Member> {
+    const { path, joining } = start(options);
+    await wait(2 * path.delayMs);
+    const client = await joining;
+    client.move({ x, z });
+    await wait(6 * path.delayMs + 500);
+    path.packets = [];
+    return { client, path, player: game.localPlayers().find(({ id }) => id === client.id) };
+  }
+
+  /** Calls `frame` at 50 Hz, with the seconds so far. */
+  async function play(ms: number, frame: (seconds: number) => unknown) {
+    for (let elapsed = 20; elapsed <= ms; elapsed += 20) {
+      await wait(20);
+      frame(elapsed / 1000);
+    }
+  }
+
+  return { ...simulation, game, random, wait, newPath, start, joinAt, play };
+}
+
+/** What a client was told, in order. */
+export function record(client: Client, ...events: Parameters<Client["on"]>[0][]) {
+  const heard: unknown[][] = [];
+  for (const event of events)
+    client.on(event, (first, ...rest) => heard.push([event.name ?? event, first?.id ?? first, ...rest]));
+  return heard;
+}
+
+export const apart = (a: { x: number; z: number }, b: { x: number; z: number }) => Math.hypot(a.x - b.x, a.z - b.z);
