@@ -18,6 +18,8 @@ COPY --from=build /build/dist/ninegrid /usr/local/bin/ninegrid
 WORKDIR /app
 USER 65532:65532
 EXPOSE 8999 9000 9002 9002/udp
+# It reads the same settings as the server, so set another admin port by variable or file, not by flag.
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["/usr/local/bin/ninegrid", "health"]
 # The exec form makes the server process 1, so that SIGTERM reaches it.
 ENTRYPOINT ["/usr/local/bin/ninegrid"]
 CMD ["serve"]

@@ -27,6 +27,7 @@ export interface OwnServer extends Target {
   readonly wsPort: number;
   readonly kcpPort: number;
   readonly compactPort: number;
+  readonly adminPort: number;
 }
 
 export async function buildTools(): Promise<void> {
@@ -49,7 +50,10 @@ export async function withServer<Result>(
   work: (server: OwnServer, logLines: readonly string[]) => Promise<Result>,
   env: Readonly<Record<string, string>> = {},
 ): Promise<Result> {
-  const ports = ["--port", "--ws-port", "--kcp-port", "--compact-port"].flatMap((flag: string) => [flag, "0"]);
+  const ports = ["--port", "--ws-port", "--kcp-port", "--compact-port", "--admin-port"].flatMap((flag: string) => [
+    flag,
+    "0",
+  ]);
   const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", ...ports];
   const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
     stderr: "inherit",
@@ -65,9 +69,9 @@ export async function withServer<Result>(
         .slice(0, 20)
         .join()
         .matchAll(/listening on \w+:.*?:(\d+)/g);
-      const [port, wsPort, kcpPort, compactPort] = Array.from(found, (match) => Number(match[1]));
-      if (port && wsPort && kcpPort && compactPort)
-        listening.resolve({ port, wsPort, kcpPort, compactPort, pid: server.pid });
+      const [port, wsPort, kcpPort, compactPort, adminPort] = Array.from(found, (match) => Number(match[1]));
+      if (port && wsPort && kcpPort && compactPort && adminPort)
+        listening.resolve({ port, wsPort, kcpPort, compactPort, adminPort, pid: server.pid });
     }
     listening.reject(new Error("the server exited before it listened"));
   })();

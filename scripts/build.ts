@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { projectFiles } from "../src/cli/new-project";
+import { embeddedPageFiles } from "../src/http/page-files";
 
 const root: string = join(import.meta.dir, "..");
 const outfile: string = process.argv[2] ?? join(root, "dist", "ninegrid");
@@ -9,7 +10,7 @@ const outfile: string = process.argv[2] ?? join(root, "dist", "ninegrid");
 const newProject: string = `export const projectFiles = async () => JSON.parse(${JSON.stringify(JSON.stringify(await projectFiles()))});`;
 
 await Bun.build({
-  files: { [join(root, "src", "cli", "new-project.ts")]: newProject },
+  files: { [join(root, "src", "cli", "new-project.ts")]: newProject, ...(await embeddedPageFiles()) },
   entrypoints: [join(root, "src", "cli", "main.ts"), join(root, "src", "server", "task-worker.ts")],
   naming: "[name].[ext]",
   compile: {

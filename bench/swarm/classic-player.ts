@@ -11,7 +11,7 @@ export function joinClassic({ network, traffic, isWatcher, heard, closed }: Seat
   const { promise, resolve } = Promise.withResolvers<Player>();
   const view = new ClientView();
   const reader = new FrameReader("little-endian", Number.POSITIVE_INFINITY, { frame, oversized: closed });
-  const carrier = network.dial({ receive: (bytes: Uint8Array) => reader.push(bytes), closed }, { traffic });
+  const carrier = network.dial({ receive: (bytes: Uint8Array) => reader.push(bytes), closed }, traffic);
 
   function frame(id: number, bytes: Uint8Array, start: number, end: number): void {
     const body = bytes.subarray(start, end);

@@ -1,3 +1,4 @@
+import type { Sendings } from "../../src/bots/sendings";
 import type { Carrier, Dial } from "../../src/client/carrier";
 import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
@@ -29,8 +30,7 @@ export class LightClient implements Player {
   constructor(
     dial: Dial,
     closed: () => void,
-    /** In steps of precision. */
-    private readonly noteSent: (x: number, z: number) => void,
+    private readonly sendings: Sendings,
   ) {
     const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame: this.readFrame.bind(this), oversized: closed });
     this.stream = dial({ receive: (bytes: Uint8Array): void => reader.push(bytes), closed });
@@ -50,7 +50,11 @@ export class LightClient implements Player {
     const frame = out.beginFrame(FrameType.move);
     codec.appendMove(out, { number: ++this.moves, place, motion }, this.clockOffsetMs);
     out.endFrame(frame);
-    this.noteSent(Math.round(motion.position.x / codec.precision), Math.round(motion.position.z / codec.precision));
+    this.sendings.note(
+      this.id,
+      Math.round(motion.position.x / codec.precision),
+      Math.round(motion.position.z / codec.precision),
+    );
     this.send(this.hasUdp && motion.durationMs > 0);
   }
 

@@ -24,15 +24,6 @@ export interface Traffic {
   headerBytes: number;
 }
 
-/** Hears of bytes as the client sends or gets them. */
-export type Tap = (bytes: Uint8Array, isDatagram: boolean) => void;
-
-export interface Endpoint {
-  readonly traffic: Traffic;
-  readonly onSend?: Tap;
-  readonly onReceive?: Tap;
-}
-
 /** Loopback, with delay and loss added in this process. */
 export class Network {
   private readonly hmac: FastHmac = new FastHmac();
@@ -61,15 +52,10 @@ export class Network {
       arrive(bytes);
   }
 
-  dial(events: CarrierEvents, endpoint: Endpoint): Carrier {
-    const { traffic, onSend, onReceive } = endpoint;
+  dial(events: CarrierEvents, traffic: Traffic): Carrier {
     const held: Uint8Array[] = [];
     let socket: Socket | undefined;
     const write = (bytes: Uint8Array): void => void (socket ? socket.write(bytes) : held.push(bytes.slice()));
-    const hand = (bytes: Uint8Array): void => {
-      onReceive?.(bytes, false);
-      events.receive(bytes);
-    };
     const handlers = {
       open(opened: Socket): void {
         socket = opened;
@@ -78,47 +64,35 @@ export class Network {
       data: (_: Socket, bytes: Uint8Array): void => {
         traffic.payloadBytes += bytes.length;
         traffic.headerBytes += Math.ceil(bytes.length / TCP_SEGMENT_BYTES) * TCP_HEADER_BYTES;
-        this.afterDelay(bytes, hand);
+        this.afterDelay(bytes, events.receive);
       },
       close: (): void => events.closed("closed"),
     };
     Bun.connect({ hostname: HOST, port: this.conditions.port, socket: handlers }).catch(events.closed);
     return {
-      send: (bytes: Uint8Array): void => {
-        onSend?.(bytes, false);
-        this.afterDelay(bytes, write);
-      },
+      send: (bytes: Uint8Array): void => this.afterDelay(bytes, write),
       close: (): void => void socket?.end(),
       udp: {
         mac: (key: Uint8Array) => this.hmac.keyed(key),
-        open: (_, port, receive): Carrier => this.openUdp(port, receive, endpoint),
+        open: (_, port, receive): Carrier => this.openUdp(port, receive, traffic),
       },
     };
   }
 
-  private openUdp(
-    port: number,
-    receive: (datagram: Uint8Array) => void,
-    { traffic, onSend, onReceive }: Endpoint,
-  ): Carrier {
+  private openUdp(port: number, receive: (datagram: Uint8Array) => void, traffic: Traffic): Carrier {
     const socket = this.udpSockets[Math.floor(Math.random() * this.udpSockets.length)];
     const isLost = (): boolean => Math.random() < this.conditions.loss;
     const write = (datagram: Uint8Array): void => void socket?.send(datagram, port, HOST);
-    const hand = (datagram: Uint8Array): void => {
-      onReceive?.(datagram, true);
-      receive(datagram);
-    };
     const arrive = (datagram: Uint8Array): void => {
       traffic.payloadBytes += datagram.length;
       traffic.headerBytes += UDP_HEADER_BYTES;
-      if (!isLost()) this.afterDelay(datagram, hand);
+      if (!isLost()) this.afterDelay(datagram, receive);
     };
     let isKnown = false;
     return {
       send: (datagram: Uint8Array): void => {
         if (!isKnown) this.bySession.set(sessionOf(datagram), arrive);
         isKnown = true;
-        onSend?.(datagram, true);
         if (!isLost()) this.afterDelay(datagram, write);
       },
       close: (): void => {},

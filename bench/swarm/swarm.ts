@@ -1,6 +1,7 @@
+import { Sendings } from "../../src/bots/sendings";
 import type { Position } from "../../src/wire/position";
 import { joinClassic } from "./classic-player";
-import { joinCompact, type Sendings } from "./compact-player";
+import { joinCompact } from "./compact-player";
 import { type Conditions, Network, type Traffic } from "./network";
 import type { Player } from "./player";
 import { type Field, MAP, STEP_MS, Walker } from "./walker";
@@ -65,7 +66,7 @@ export class Swarm {
   }
 
   async join(): Promise<void> {
-    const sendings: Sendings = new Map();
+    const sendings = new Sendings();
     await this.network.open();
     if (this.plan.roundTripMs > 0) setInterval(() => this.network.deliver(performance.now()), 1);
     // In batches, which keeps the spawn area from filling up.

@@ -78,12 +78,12 @@ export class Grid<AnyCell extends Cell> {
 
   /** The existing cells that reach within `radius` of a point along both axes. */
   cellsNear(x: number, z: number, radius: number): AnyCell[] {
-    return this.cellsIn(
-      this.columnAt(x - radius),
-      this.columnAt(x + radius),
-      this.rowAt(z - radius),
-      this.rowAt(z + radius),
-    );
+    return this.cellsWithin({ minX: x - radius, maxX: x + radius, minZ: z - radius, maxZ: z + radius });
+  }
+
+  /** The existing cells that overlap an area. */
+  cellsWithin({ minX, maxX, minZ, maxZ }: Area): AnyCell[] {
+    return this.cellsIn(this.columnAt(minX), this.columnAt(maxX), this.rowAt(minZ), this.rowAt(maxZ));
   }
 
   /** Forgets a cell that is no longer in use. */

@@ -39,7 +39,7 @@ export interface Entity<K extends Kind = Kind> extends Omit<EntityRef<K>, "is">,
   visibility: Visibility;
   /** Replaces the given fields of the public state. */
   setState(changes: MessageInitShape<K["state"]>): void;
-  /** One step of continuous motion. Like every position, it is clamped to the map. */
+  /** One step of continuous motion, on top of which a compact client's own goes on. Like every position, it is clamped to the map. */
   moveTo(point: Point): void;
   /** A jump, which clients should not smooth. */
   teleport(point: Point): void;
@@ -66,7 +66,7 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   readonly params: Readonly<Record<string, string | undefined>>;
   /** Undefined for a classic client, and during the join hooks. */
   readonly link: LinkStats | undefined;
-  /** Its client is loading the zone. Until it has, the player sees no one, and is in no view and no `nearby`. */
+  /** Its client is loading the zone. Until it has, the player and all others are out of each other's views and `nearby`. */
   readonly isLoading: boolean;
   readonly privateState: StateOf<K["privateState"]>;
   readonly groups: ReadonlySet<string>;

@@ -2,6 +2,7 @@ import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/prot
 import type { Eventually } from "../base/eventually";
 import type { Log } from "../base/log";
 import type { Departure } from "../core/departure";
+import type { ArgumentsOf, ArgumentTypes, CommandOptions } from "./commands";
 import type { EntityRef, Npc, Player } from "./entities";
 import { defineKind, type Kind } from "./kinds";
 import type { Audience, Point, Position, TimerOwner } from "./values";
@@ -65,8 +66,11 @@ export interface GameHooks<P extends Kind = Kind> {
 
   /** Runs before the default rule, which is `player.say(text)`. */
   onChat(rule: (player: Player<P>, text: string) => Verdict<string>): void;
-  /** Runs before the default rule, which is `player.moveTo(to)`. A client whose move is not taken is corrected. */
-  onMove(rule: (player: Player<P>, to: Position) => Verdict<Point>): void;
+  /**
+   * Runs before the default rule, which is `player.moveTo(to)`. A client whose move is not taken is corrected.
+   * `isPredicted` marks the server's own steps between a compact client's reports, which may overshoot a stop.
+   */
+  onMove(rule: (player: Player<P>, to: Position, isPredicted: boolean) => Verdict<Point>): void;
   /** Runs before the default rule, which is `player.act(action)`. It can only stop the action, not replace it. */
   onAction(rule: (player: Player<P>, action: number) => Verdict<true>): void;
 
@@ -86,6 +90,16 @@ export interface GameHooks<P extends Kind = Kind> {
   onZoneSetup(type: string, hook: (zone: Zone) => unknown): void;
   /** Runs before players are dropped. */
   onShutdown(hook: () => unknown): void;
+
+  /**
+   * Adds a command for operators, on the live map and over HTTP. What the handler returns is the answer, as
+   * JSON. Throw a Refusal to say no.
+   */
+  command<const Types extends ArgumentTypes = Record<never, never>>(
+    name: string,
+    options: CommandOptions<Types>,
+    handler: (args: ArgumentsOf<Types>) => unknown,
+  ): void;
 
   /**
    * Wraps a function so that it runs on a worker thread. `module` is the URL of the file that exports

@@ -26,9 +26,10 @@ export interface Server<P extends Kind = Kind> {
   readonly wsPort: number | undefined;
   readonly kcpPort: number | undefined;
   readonly compactPort: number | undefined;
+  readonly adminPort: number | undefined;
   /** Joins as an in-memory player. Rejects with a Refusal if the game or a limit keeps it out. */
   connect(options?: { readonly params?: Readonly<Record<string, string>> }): Promise<MemoryClient<P>>;
-  /** Does what SIGTERM does, and resolves when every connection has closed. */
+  /** Does what SIGTERM does, `drainMs` included, and resolves when every connection has closed. */
   stop(): Promise<void>;
 }
 

@@ -2,7 +2,9 @@ import { Command } from "commander";
 import { description, version } from "../../package.json";
 import { StartupError } from "../base/startup-error";
 import { escapeUnprintable } from "../server/log-output";
+import { botsCommand } from "./bots";
 import { configCommand } from "./config";
+import { healthCommand } from "./health";
 import { initCommand } from "./init";
 import { serveCommand } from "./serve";
 
@@ -13,6 +15,8 @@ const program = new Command("ninegrid")
   .addCommand(serve, { isDefault: true })
   .addCommand(initCommand())
   .addCommand(configCommand())
+  .addCommand(botsCommand())
+  .addCommand(healthCommand())
   .addHelpText("after", () => `\n${serve.helpInformation()}`);
 
 for (const command of [program, ...program.commands]) {
@@ -29,7 +33,7 @@ for (const command of [program, ...program.commands]) {
 
 try {
   await program.parseAsync();
-  process.exit(0);
+  process.exit();
 } catch (error) {
   if (error instanceof StartupError) complain(error.message);
   else console.error(error);

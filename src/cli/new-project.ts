@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import settingsJsonSchema from "../../ninegrid.schema.json";
 import { dependencies, devDependencies, version } from "../../package.json";
+import { embeddedPageFiles } from "../http/page-files";
 
 /** Contents by relative path. */
 export type Files = Record<string, string>;
@@ -85,6 +86,7 @@ async function libraryCode(): Promise<Files> {
     entrypoints: [join(ROOT, "src", "index.ts"), join(ROOT, "src", "server", "task-worker.ts")],
     naming: "[name].[ext]",
     target: "bun",
+    files: await embeddedPageFiles(),
     external: ["@bufbuild/protobuf"],
     splitting: true,
     minify: { whitespace: true },

@@ -1,10 +1,10 @@
 import { Command } from "commander";
-import { defineGame } from "../api/game";
 import type { Server } from "../api/server";
 import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { loadSettings } from "../config/load";
 import type { Settings } from "../config/settings";
+import { guestsGame } from "../game/built-in-games";
 import { strayErrorReporter } from "../game/faults";
 import { createLog } from "../server/log-output";
 import { startServer } from "../server/server";
@@ -37,8 +37,8 @@ async function serve(gameFile: string | undefined, flags: Record<string, string 
 
 async function serveUntilSignal(gameFile: string | undefined, settings: Settings, log: Log): Promise<void> {
   const start = async (): Promise<Server> => {
-    const module = gameFile === undefined ? { definition: defineGame(() => {}) } : await loadGame(gameFile);
-    return startServer(module, settings, { log });
+    const module = gameFile === undefined ? { definition: guestsGame } : await loadGame(gameFile);
+    return startServer(module, settings, { log, hurried: signalled.then(untilSignal) });
   };
   surviveStrayErrors(log);
   const signalled = untilSignal();

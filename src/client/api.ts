@@ -1,6 +1,5 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import type { LinkStats } from "../motion/link-meter";
-import type { Course } from "../motion/reckoner";
 import type { Point, Position, Vector } from "../wire/position";
 import type { SendOptions } from "../wire/send-options";
 import type { ClientError } from "./error";
@@ -25,6 +24,14 @@ export interface ConnectOptions {
   readonly ca?: string;
 }
 
+/** What you may know better than the client can work out from positions. */
+export interface MoveOptions {
+  /** Units a second. */
+  readonly velocity?: Omit<Point, "facing">;
+  /** Where the player will stop. Nobody predicts it past there. */
+  readonly destination?: Omit<Point, "facing">;
+}
+
 export interface ZoneInfo {
   readonly name: string;
   readonly type: string;
@@ -37,6 +44,8 @@ export interface RemoteEntity {
   /** The name of its kind. */
   readonly kind: string;
   readonly isPlayer: boolean;
+  /** The string field called `name` in its state, or empty. */
+  readonly name: string;
   /** Where to draw it at this moment. */
   readonly position: Position;
   /** Units a second, of `position`. */
@@ -78,13 +87,15 @@ export interface Client {
   readonly link: LinkStats & { readonly bytesSent: number; readonly bytesReceived: number };
   readonly isConnected: boolean;
   follow: Following;
+  /** Lengthens the round trip by this much, to see how a game feels from afar. It starts at 0. */
+  addedLagMs: number;
   /** The server's `game.now()`, at this moment. */
   serverTime(): number;
   state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
   privateState<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
 
   /** Call it as often as you like: the client decides when to send. It is ignored while a zone loads. */
-  move(point: Point, course?: Course): void;
+  move(point: Point, options?: MoveOptions): void;
   say(text: string): void;
   act(action: number): void;
   send<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>, options?: SendOptions): void;

@@ -2,9 +2,8 @@
 
 export { AngleFollower, type Follower, LinearFollower, SplineFollower, type Target } from "../motion/followers";
 export type { LinkStats } from "../motion/link-meter";
-export type { Course } from "../motion/reckoner";
 export type { Point, Position, Vector } from "../wire/position";
 export { AngleQuantizer, Quantizer } from "../wire/quantizer";
 export type { SendOptions } from "../wire/send-options";
-export type { Client, ClientEvents, ConnectOptions, Following, RemoteEntity, ZoneInfo } from "./api";
+export type { Client, ClientEvents, ConnectOptions, Following, MoveOptions, RemoteEntity, ZoneInfo } from "./api";
 export { ClientError, type ErrorReason } from "./error";

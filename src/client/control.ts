@@ -85,10 +85,17 @@ export const PLACE: Layout<Place> = {
   ],
 };
 
+export const SHIFT: Layout<Plain<compact.Shift>> = { x: [1, "double"], y: [2, "double"], z: [3, "double"] };
+
 export const LOADED: Layout<Plain<compact.Loaded>> = { place: [1, "uint32"] };
 
 export type Kind = Plain<compact.Kind>;
-export const KIND: Layout<Kind> = { number: [1, "uint32"], name: [2, "string"], isPlayer: [3, "bool"] };
+export const KIND: Layout<Kind> = {
+  number: [1, "uint32"],
+  name: [2, "string"],
+  isPlayer: [3, "bool"],
+  nameField: [4, "uint32"],
+};
 
 export const FAILURE_ID: number = 99_900;
 export const FAILURE: Layout<{ reason: number; message: string }> = { reason: [2, "int32"], message: [3, "string"] };

@@ -7,14 +7,22 @@ import { checkSchema } from "../wire/encode-message";
 import type { Motion, Position, Vector } from "../wire/position";
 import { StateCopy } from "../wire/state-patch";
 import type { Following, RemoteEntity } from "./api";
+import { decodePlain } from "./plain-protobuf";
 
 /** State that is decoded when it is asked for, and only once for each change. */
 export class LiveState {
+  name: string = "";
   readonly #copy: StateCopy = new StateCopy();
   #decoded: MessageShape<DescMessage> | undefined;
 
+  constructor(private readonly nameField: number = 0) {}
+
   applyPatch(source: ByteReader): void {
     this.#copy.applyPatch(source);
+    this.name = decodePlain<{ name: string }>(
+      { name: [this.nameField, "string"] },
+      this.#copy.field(this.nameField),
+    ).name;
     this.#decoded = undefined;
   }
 
@@ -70,6 +78,10 @@ export class EntityInView implements RemoteEntity {
     this.#track = parts.track;
     this.#state = parts.state;
     this.#clock = parts.clock;
+  }
+
+  get name(): string {
+    return this.#state.name;
   }
 
   get position(): Position {

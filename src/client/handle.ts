@@ -1,12 +1,11 @@
 import { type DescMessage, fromBinary, type Message, type MessageShape } from "@bufbuild/protobuf";
 import { messageOf } from "../base/errors";
-import type { Course } from "../motion/reckoner";
 import { ClassicId } from "../wire/classic-messages";
 import { FrameType } from "../wire/compact-frames";
 import { checkSchema, encodeBody, encodeMessage } from "../wire/encode-message";
 import type { Point, Position } from "../wire/position";
 import { isReliable, type SendOptions } from "../wire/send-options";
-import type { Client, ClientEvents, Following, RemoteEntity, Unsubscribe, ZoneInfo } from "./api";
+import type { Client, ClientEvents, Following, MoveOptions, RemoteEntity, Unsubscribe, ZoneInfo } from "./api";
 import { ACTION, TALK } from "./control";
 import { ClientError } from "./error";
 import { callApart, type Handler } from "./listeners";
@@ -66,6 +65,15 @@ export class ClientHandle implements Client {
     this.#session.view.setFollowing(checkFollowing(following));
   }
 
+  get addedLagMs(): number {
+    return this.#session.link.lag.roundTripMs;
+  }
+
+  set addedLagMs(ms: number) {
+    if (!(ms >= 0 && ms <= 10_000)) throw new RangeError(`addedLagMs must be from 0 to 10000, not ${ms}`);
+    this.#session.link.lag.roundTripMs = ms;
+  }
+
   serverTime(): number {
     const { welcome, clock, link } = this.#session;
     return welcome.epochMs + clock.now() + link.clockOffsetMs;
@@ -79,8 +87,8 @@ export class ClientHandle implements Client {
     return this.#session.view.privateState.as(schema);
   }
 
-  move(point: Point, course?: Course): void {
-    if (this.isConnected && !this.#session.loading) this.#session.mover.move(point, course, this.zone);
+  move(point: Point, options?: MoveOptions): void {
+    if (this.isConnected && !this.#session.loading) this.#session.mover.move(point, options, this.zone);
   }
 
   say(text: string): void {

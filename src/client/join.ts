@@ -35,7 +35,8 @@ export async function join(dial: Dial, options: ConnectOptions, clock: Clock = t
           if (!session?.zone) throw new Error("the welcome came with no place");
           const client = new ClientHandle(session, session.zone);
           // Not at once, so that a Close in the same write rejects instead.
-          void loaded(session).then(() => resolve(client));
+          session.onEntered = (): void => queueMicrotask(() => resolve(client));
+          if (!hello.loadsZones) session.onEntered();
         },
         closed(error: ClientError): void {
           session?.handleClose(error);
@@ -44,10 +45,6 @@ export async function join(dial: Dial, options: ConnectOptions, clock: Clock = t
       },
     );
   });
-}
-
-async function loaded(session: ClientSession): Promise<void> {
-  while (session.loading && !session.link.error) await session.loading;
 }
 
 function timerClock(): Clock {

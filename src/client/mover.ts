@@ -1,10 +1,11 @@
 import { clamp } from "../base/clamp";
 import type { Cancel, Clock } from "../base/clock";
-import { type Course, Reckoner } from "../motion/reckoner";
+import { difference, isSamePosition, STILL, shifted } from "../motion/predict";
+import { Reckoner } from "../motion/reckoner";
 import { FrameType } from "../wire/compact-frames";
 import { MotionCodec, type Move } from "../wire/motion-rows";
 import type { Motion, Point, Position, Vector } from "../wire/position";
-import type { ZoneInfo } from "./api";
+import type { MoveOptions, ZoneInfo } from "./api";
 import type { Place, Welcome } from "./control";
 import type { ServerLink } from "./server-link";
 
@@ -14,6 +15,8 @@ export class Mover {
   private readonly codec: MotionCodec;
   private readonly reckoner: Reckoner;
   private place: number = 0;
+  /** How far the game has carried the player since that place. Moves are sent without it. */
+  private shift: Vector = STILL;
   private lastNumber: number = 0;
   /** The last move, if it went by UDP and so may not have arrived. */
   private unsure: Move | undefined;
@@ -31,18 +34,28 @@ export class Mover {
   /** Forgets any move that was not yet sent, since the server would drop it. */
   putAt({ number, x, y, z, facing }: Place): void {
     this.place = number;
+    this.shift = STILL;
     this.position = Object.freeze({ x, y, z, facing });
     this.unsure = undefined;
     this.reckoner.reset(this.position);
   }
 
-  move(point: Point, course: Course | undefined, { map }: ZoneInfo): void {
+  shiftTo(total: Vector): void {
+    this.position = Object.freeze(shifted(this.position, difference(total, this.shift)));
+    this.shift = total;
+  }
+
+  move(point: Point, course: MoveOptions | undefined, { map }: ZoneInfo): void {
     const { x, z, y = this.position.y, facing = this.position.facing } = point;
     if (![x, y, z, facing].every(Number.isFinite))
       throw new RangeError(`a position must be finite numbers, not x ${x}, y ${y}, z ${z}, facing ${facing}`);
-    const checked = course && { velocity: copyOf(course.velocity), destination: copyOf(course.destination) };
-    this.position = Object.freeze({ x: clamp(x, map.minX, map.maxX), y, z: clamp(z, map.minZ, map.maxZ), facing });
-    this.reckoner.observe(this.position, this.clock.now(), checked);
+    const velocity = copyOf(course?.velocity, 0);
+    const destination = copyOf(course?.destination, y);
+    const position = { x: clamp(x, map.minX, map.maxX), y, z: clamp(z, map.minZ, map.maxZ), facing };
+    if (isSamePosition(position, this.position)) return;
+    this.position = Object.freeze(position);
+    const own = { velocity, destination: destination && shifted(destination, this.shift, -1) };
+    this.reckoner.observe(shifted(position, this.shift, -1), this.clock.now(), own);
     this.sendIfDue();
   }
 
@@ -75,10 +88,11 @@ export class Mover {
 
   private send(move: Move): void {
     this.append(move);
-    this.unsure = undefined;
-    // Nothing follows a resting place, so it must not be lost.
-    if (move.motion.durationMs === 0) this.link.sendOnStream();
-    else if (this.link.sendUnreliably()) this.unsure = move;
+    this.unsure = this.link.sendUnreliably() ? move : undefined;
+    // Nothing follows a resting place, so it must not be lost. By UDP too, it is not held up either.
+    if (move.motion.durationMs > 0 || this.unsure === undefined) return;
+    this.appendLatest();
+    this.link.sendOnStream();
   }
 
   private numbered(motion: Motion): Move {
@@ -93,9 +107,9 @@ export class Mover {
   }
 }
 
-function copyOf(vector: Vector | undefined): Vector | undefined {
+function copyOf(vector: MoveOptions["velocity"], defaultY: number): Vector | undefined {
   if (vector === undefined) return undefined;
-  const { x, y, z } = vector;
+  const { x, y = defaultY, z } = vector;
   if ([x, y, z].every(Number.isFinite)) return { x, y, z };
   throw new RangeError(`a velocity or a destination needs a finite x, y and z, not ${x}, ${y} and ${z}`);
 }

@@ -4,6 +4,7 @@ import { ByteReader } from "../wire/byte-reader";
 import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame, isNumbered } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
 import { DATAGRAM_HEADER_BYTES, DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/datagram";
+import { AddedLag } from "./added-lag";
 import type { Client } from "./api";
 import type { Carrier, Dial } from "./carrier";
 import { CLOSE, HELLO, type Hello, PING, PONG, WELCOME, type Welcome } from "./control";
@@ -36,6 +37,7 @@ export class ServerLink {
   error: ClientError | undefined;
   /** Frames are put here, and then sent by `sendOnStream` or `sendUnreliably`. */
   readonly out: CompactWriter = new CompactWriter();
+  readonly lag: AddedLag;
   private readonly carrier: Carrier;
   private readonly reader: CompactReader;
   private side: ClientSideChannel | undefined;
@@ -62,7 +64,8 @@ export class ServerLink {
       frame: (type, bytes, start, end): void => this.handleStreamFrame(type, new ByteReader(bytes, start, end)),
       oversized: (): void => this.failToRead("it is too long"),
     });
-    this.carrier = dial({
+    this.lag = new AddedLag(clock);
+    this.carrier = this.lag.around(dial)({
       receive: (bytes: Uint8Array): void => this.receive(bytes),
       closed: (cause: string): void =>
         this.close(

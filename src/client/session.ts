@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors";
 import type { ByteReader } from "../wire/byte-reader";
 import { FrameType } from "../wire/compact-frames";
 import type { ConnectOptions, ZoneInfo } from "./api";
-import { LOADED, PLACE, type Welcome } from "./control";
+import { LOADED, PLACE, SHIFT, type Welcome } from "./control";
 import { ClientError } from "./error";
 import { Listeners } from "./listeners";
 import { Messages } from "./messages";
@@ -19,6 +19,8 @@ export class ClientSession {
   readonly mover: Mover;
   readonly messages: Messages;
   zone: ZoneInfo | undefined;
+  /** Called when the server has let the player into a zone that it loaded. */
+  onEntered: () => void = (): void => {};
   /** Set while a zone loads. It never rejects. */
   loading: Promise<void> | undefined;
 
@@ -42,6 +44,8 @@ export class ClientSession {
     else if (type === FrameType.kind) view.readKind(payload);
     else if (type === FrameType.privateState) view.readPrivateState(payload);
     else if (type === FrameType.place) this.readPlace(payload);
+    else if (type === FrameType.shift) this.readShift(payload);
+    else if (type === FrameType.loaded) this.onEntered();
     else if (type === FrameType.message || type === FrameType.ticketed || type === FrameType.unreliable)
       this.messages.read(type, payload);
   }
@@ -64,6 +68,11 @@ export class ClientSession {
       this.listeners.emit("zone", this.zone);
     }
     this.listeners.emit("place", position, place.isTeleport);
+  }
+
+  private readShift(payload: ByteReader): void {
+    this.mover.shiftTo(decodePlain(SHIFT, payload.take()));
+    this.listeners.emit("place", this.mover.position, false);
   }
 
   /** One load at a time. One that a later zone has overtaken before its turn is skipped. */

@@ -96,7 +96,10 @@ export class View {
   private add(id: number, row: Row): RemoteEntity {
     const kind = this.kinds.get(row[Column.kind] ?? 0);
     if (kind === undefined) throw new Error(`entity ${id} is of an unnamed kind`);
-    const parts = { track: new Track(this.codec.load(row, this.link.clockOffsetMs)), state: new LiveState() };
+    const parts = {
+      track: new Track(this.codec.load(row, this.link.clockOffsetMs)),
+      state: new LiveState(kind.nameField),
+    };
     const entity = new EntityInView(id, kind.name, kind.isPlayer, { ...parts, clock: this.clock });
     this.startFollowing(parts.track);
     this.known.set(id, { ...parts, entity, row });

@@ -9,7 +9,7 @@ export interface WebSocketLike {
   binaryType: string;
   readonly readyState: number;
   addEventListener(type: string, listener: (event: { type: string; data?: unknown; message?: string }) => void): void;
-  send(bytes: Uint8Array): void;
+  send(data: unknown): void;
   close(): void;
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LOG_LEVELS } from "../base/log";
 import { MIN_BYTES_PER_SECOND } from "../link/budget";
-import { isAddressRange } from "../transport/addresses";
+import { isAddressRange, isLoopback } from "../transport/addresses";
 import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
 import { mapSchema } from "./map-schema";
@@ -11,7 +11,7 @@ import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, textLike, ye
 const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
 /** Their values are never shown. */
-export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase"];
+export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken"];
 const HOUR_MS: number = 3_600_000;
 
 const PORTS_THAT_CLASH = [
@@ -19,10 +19,12 @@ const PORTS_THAT_CLASH = [
   ["port", "compactPort"],
   ["wsPort", "compactPort"],
   ["kcpPort", "compactPort"],
+  ["port", "adminPort"],
+  ["wsPort", "adminPort"],
+  ["compactPort", "adminPort"],
 ] as const;
 
 const port = orOff(integer(0, 65_535));
-const absentListener = oneOf(["off"], " (this version has no such listener)").default("off");
 
 /** Every setting, with its default. docs/configuration.md describes them, and a test keeps it complete. */
 export const settingsFields = z.strictObject({
@@ -31,7 +33,13 @@ export const settingsFields = z.strictObject({
   wsPort: port.default(9000),
   kcpPort: port.default("off"),
   compactPort: port.default(9002),
-  adminPort: absentListener,
+  adminPort: port.default(9003),
+  adminHost: hostName().default("127.0.0.1"),
+  adminToken: anyText().default(""),
+  webRoot: anyText().default(""),
+  drainMs: integer(0, HOUR_MS).default(0),
+  demo: yesOrNo().default(false),
+  demoEntities: integer(1, 1_000_000).default(2000),
   logLevel: oneOf(LOG_LEVELS).default("info"),
 
   frameLayout: oneOf(FRAME_LAYOUTS).default("little-endian"),
@@ -119,6 +127,11 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
   if (tlsKey && !tlsCert) refuse("tlsKey", "needs its certificate. Set tlsCert too");
   if (proxyProtocol && trustedProxies.length === 0)
     refuse("proxyProtocol", "needs trustedProxies, the addresses of your load balancers");
+  if (settings.adminPort !== "off" && !isLoopback(settings.adminHost) && settings.adminToken.trim() === "")
+    refuse(
+      "adminHost",
+      "is not loopback, so the admin port needs a token. Set NINEGRID_ADMIN_TOKEN to a long random text",
+    );
   for (const [first, second] of PORTS_THAT_CLASH) {
     const port = settings[first];
     if (port === settings[second] && port !== "off" && port !== 0)

@@ -20,7 +20,13 @@ export interface Settings extends KcpTuning {
   readonly wsPort: number | "off";
   readonly kcpPort: number | "off";
   readonly compactPort: number | "off";
-  readonly adminPort: "off";
+  readonly adminPort: number | "off";
+  readonly adminHost: string;
+  readonly adminToken: string;
+  readonly webRoot: string;
+  readonly drainMs: number;
+  readonly demo: boolean;
+  readonly demoEntities: number;
   readonly logLevel: LogLevel;
 
   readonly frameLayout: FrameLayout;

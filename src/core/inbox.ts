@@ -15,7 +15,7 @@ export type Dispatch = (
 /** Handles one connection's messages in order: while one is unfinished, the rest wait in a bounded queue. */
 export class Inbox {
   private waiting: { readonly id: number; readonly body: Uint8Array; readonly arrivedAtMs: number }[] = [];
-  private waitingBytes: number = 0;
+  waitingBytes: number = 0;
   private isBusy: boolean = false;
   private onIdle: (() => void) | undefined;
 

@@ -19,6 +19,7 @@ const LOG_MESSAGES = {
   "tls-failed": "closed a connection: its TLS handshake failed",
   "bad-proxy-header": "closed a connection: a trusted proxy sent no valid PROXY header",
   "origin-refused": "refused a WebSocket: its origin is not in wsOrigins",
+  "admin-denied": "refused a request to the admin port",
   "text-message": "closed a WebSocket: it sent a text message",
   backlog: "dropped a client: more than maxPendingBytes of its messages waited on the game",
   refused: "the game refused a player",
@@ -35,6 +36,7 @@ const LOG_MESSAGES = {
 } as const;
 
 export type Incident = keyof typeof LOG_MESSAGES;
+export const INCIDENTS = Object.keys(LOG_MESSAGES) as readonly Incident[];
 
 /** Counts each incident by its cause, and logs it. */
 export class Incidents {

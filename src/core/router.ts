@@ -9,6 +9,8 @@ export interface Call<Content = unknown> {
   readonly id: number;
   readonly name: string;
   content: Content;
+  /** A move that the server made up between a client's reports. */
+  readonly isPredicted?: boolean;
 }
 
 export type Ending<AnyStep> = Outcome<AnyStep> | { readonly kind: "malformed" };

@@ -5,6 +5,7 @@ import { type FrameLayout, HEADER_BYTES } from "../wire/frames";
 import type { Departure } from "./departure";
 import { RateLimit } from "./rate-limit";
 import type { Laggard, SendBacklog } from "./send-backlog";
+import type { Traffic } from "./telemetry";
 
 /** Rejecting a body costs an exception, which is as much work as this many sound messages. */
 const MALFORMED_COST: number = 20;
@@ -30,6 +31,7 @@ export class Session implements Receiver, FrameSink, Laggard {
   private readonly frames: FrameSource;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
+  readonly startedAtMs: number;
   /** When the latest bytes came, or else when it connected. */
   receivedAtMs: number;
   /** When the first byte of the unfinished frame came. */
@@ -43,9 +45,10 @@ export class Session implements Receiver, FrameSink, Laggard {
     private readonly clock: Clock,
     private readonly backlog: SendBacklog,
     private readonly owner: SessionOwner,
+    readonly traffic: Traffic,
     readFrames: (sink: FrameSink) => FrameSource,
   ) {
-    this.receivedAtMs = clock.now();
+    this.startedAtMs = this.receivedAtMs = clock.now();
     this.frames = readFrames(this);
     this.messageRate = new RateLimit(limits.maxMessagesPerSecond);
     this.byteRate = new RateLimit(limits.maxBytesPerSecond);
@@ -65,6 +68,8 @@ export class Session implements Receiver, FrameSink, Laggard {
   }
 
   write(bytes: Uint8Array, start: number, end: number): void {
+    this.traffic.writes++;
+    this.traffic.bytesOut += end - start;
     this.connection.write(bytes, start, end);
     const { queuedBytes } = this.connection;
     if (queuedBytes === 0) return;
@@ -92,6 +97,7 @@ export class Session implements Receiver, FrameSink, Laggard {
 
   receive(chunk: Uint8Array): void {
     this.receivedAtMs = this.clock.now();
+    this.traffic.bytesIn += chunk.length;
     if (!this.frames.isMidFrame) this.frameStartMs = this.receivedAtMs;
     this.frames.push(chunk);
     if (this.cancelFrameTimer === undefined) this.watchUnfinishedFrame();
@@ -126,6 +132,7 @@ export class Session implements Receiver, FrameSink, Laggard {
 
   private withinRates(bodyBytes: number): boolean {
     const { limits, receivedAtMs } = this;
+    this.traffic.messagesIn++;
     if (!this.messageRate.take(1, receivedAtMs)) this.endOverRate(`${limits.maxMessagesPerSecond} messages`);
     else if (!this.byteRate.take(HEADER_BYTES + bodyBytes, receivedAtMs))
       this.endOverRate(`${limits.maxBytesPerSecond} bytes`);

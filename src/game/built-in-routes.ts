@@ -26,9 +26,12 @@ export function builtInRoutes(runtime: Runtime): RouteSpec[] {
 
 /** A compact player's moves meet the same rules, but `Steering` guards and corrects them. */
 export function moveJudge(runtime: Runtime): Judge {
-  const route = completeRoute({ ...moveRoute(runtime), guards: [], answerUndone: announceRefusal }, runtime);
-  return (player: PlayerHandle, to: Position): Eventually<void> =>
-    runRoute(route, player, { id: route.id, name: route.name, content: to });
+  const stillHolds = (player: PlayerHandle): boolean => player.pilot?.steering.isPendingStillValid ?? false;
+  const route = completeRoute(
+    { ...moveRoute(runtime), guards: [], stillHolds, answerUndone: announceRefusal },
+    runtime,
+  );
+  return (player: PlayerHandle, call: Call): Eventually<void> => runRoute(route, player, call);
 }
 
 /** Zinx's clients may send it. It needs no answer, but it is no unknown message either. */
@@ -113,7 +116,7 @@ function ruleSteps(
   return rules.map((rule: MessageHook) => ({
     origin: rule,
     run(player: PlayerHandle, call: Call): Eventually<boolean> {
-      const verdict = rule.run(player, call.content);
+      const verdict = rule.run(player, call.content, call.isPredicted === true);
       return isPending(verdict)
         ? Promise.resolve(verdict).then((late: unknown) => follow(late, call))
         : follow(verdict, call);

@@ -26,7 +26,8 @@ export class ChatBudget {
   private readonly maxBacklog: number;
   /** By talker, in the order of their turns. */
   private readonly queues: Map<number, Queue> = new Map();
-  private backlog: number = 0;
+  /** In bytes. */
+  backlog: number = 0;
   private cancelTimer: Cancel | undefined;
 
   constructor(

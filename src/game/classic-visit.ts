@@ -20,7 +20,7 @@ export class ClassicVisit extends Visit {
     private readonly params: Params,
   ) {
     const { frameLayout, maxFrameBytes } = runtime.settings;
-    super(connection, runtime, host, (sink: FrameSink) => new FrameReader(frameLayout, maxFrameBytes, sink));
+    super(connection, runtime, host, "classic", (sink: FrameSink) => new FrameReader(frameLayout, maxFrameBytes, sink));
   }
 
   begin(): void {

@@ -28,6 +28,7 @@ import type { Runtime } from "./runtime";
 import type { Stepper } from "./steps";
 import { Visit, type VisitHost } from "./visit";
 
+const MAX_HELLO_BYTES: number = 16_384;
 const decodeHello = protobufDecoder(HelloSchema);
 const decodePong = protobufDecoder(PongSchema);
 const decodeLoaded = protobufDecoder(LoadedSchema);
@@ -47,7 +48,13 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
     private readonly udp: DatagramPort | undefined,
   ) {
     const maxPayloadBytes = runtime.settings.maxFrameBytes + MESSAGE_OVERHEAD_BYTES;
-    super(connection, runtime, host, (sink: FrameSink) => new CompactReader(maxPayloadBytes, sink));
+    super(
+      connection,
+      runtime,
+      host,
+      "compact",
+      (sink: FrameSink) => new CompactReader(maxPayloadBytes, sink, MAX_HELLO_BYTES),
+    );
   }
 
   begin(): void {
@@ -75,6 +82,7 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
 
   datagram(datagram: Uint8Array): void {
     const { session } = this;
+    session.traffic.bytesIn += datagram.length;
     try {
       forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, (type, bytes, start, end): void => {
         if (!session.admitFromSide(end - start)) return;

@@ -1,10 +1,22 @@
 import type { Player } from "../api/entities";
-import { defineGame, type Game, type GameDefinition } from "../api/game";
+import type { Game } from "../api/game";
 import type { Position } from "../api/values";
 
-/** The classic protocol's rules, as a game like any other. They are registered last, so a game's own rules run first. */
-export const defaultRules: GameDefinition = defineGame((game: Game): void => {
+/** The classic protocol's rules, on the API that any game has. They are registered last, so a game's own rules run first. */
+export function addDefaultRules(game: Game): void {
   game.onChat((player: Player, text: string) => player.say(text));
   game.onMove((player: Player, to: Position) => player.moveTo(to));
   game.onAction((player: Player, action: number) => player.act(action));
-});
+}
+
+/** A game's own command of the same name takes the place of one of these. */
+export function addDefaultCommands(game: Game, isTaken: (name: string) => boolean): void {
+  if (!isTaken("announce")) {
+    const options = { description: "Sends a chat line to everyone.", args: { text: "string" } } as const;
+    game.command("announce", options, ({ text }) => game.announce(text));
+  }
+  if (!isTaken("kick")) {
+    const options = { description: "Disconnects a player.", args: { player: "player", reason: "string?" } } as const;
+    game.command("kick", options, ({ player, reason }) => player.kick(reason));
+  }
+}

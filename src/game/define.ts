@@ -1,8 +1,9 @@
 import type { DescFile } from "@bufbuild/protobuf";
 import type { Game, GameDefinition } from "../api/game";
 import { StartupError } from "../base/startup-error";
+import { addWanderers } from "./built-in-games";
 import { builtInRoutes, moveJudge } from "./built-in-routes";
-import { defaultRules } from "./default-rules";
+import { addDefaultCommands, addDefaultRules } from "./default-rules";
 import { asError, gameLine } from "./faults";
 import { createGameHandle } from "./handles/game";
 import { createRouter } from "./routes";
@@ -25,7 +26,9 @@ export async function define(
     for (const file of protoFiles) runtime.catalog.addFile(file);
     runtime.population.checkKind(definition.playerKind);
     await definition.setUp(game);
-    defaultRules.setUp(game);
+    addDefaultRules(game);
+    addDefaultCommands(game, (name: string) => runtime.commands.has(name));
+    if (runtime.settings.demo) addWanderers(game, runtime.settings.demoEntities, runtime.random);
     for (const check of runtime.hooks.startupChecks) await check();
   } catch (error) {
     throw startupErrorOf("the game cannot start", error);

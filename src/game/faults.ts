@@ -24,6 +24,8 @@ export function hookOf<Args extends unknown[]>(what: string, run: (...args: Args
 
 /** Keeps a game's mistakes from reaching the server: each is logged with the game's own file and line. */
 export class Faults {
+  count: number = 0;
+
   constructor(private readonly log: Log) {}
 
   /** Never throws or rejects. */
@@ -38,6 +40,7 @@ export class Faults {
   }
 
   report(origin: Origin | undefined, error: unknown, fields?: LogFields): void {
+    this.count++;
     const at = gameLine(error) ?? gameLine(origin?.site);
     this.log("error", `the game's ${origin?.what ?? "code"} failed`, { ...fields, at, error: asError(error) });
   }

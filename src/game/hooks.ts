@@ -7,7 +7,7 @@ import type { ZoneHandle } from "./handles/zone";
 import type { RouteSpec } from "./routes";
 
 export type BuiltIn = "chat" | "move" | "action";
-export type MessageHook = Hook<[player: PlayerHandle, content: unknown]>;
+export type MessageHook = Hook<[player: PlayerHandle, content: unknown, isPredicted?: boolean]>;
 export type ViewHook = Hook<[player: PlayerHandle, other: EntityRef]>;
 
 export interface MiddlewareEntry {

@@ -1,4 +1,4 @@
-import type { Position } from "../wire/position";
+import type { Position, Vector } from "../wire/position";
 
 /** Covers a client clock that runs fast, and rounding. */
 const SPEED_SLACK: number = 1.05;
@@ -54,9 +54,10 @@ export class MoveGuard {
     if (this.speed !== Number.POSITIVE_INFINITY) this.credit = Math.max(0, this.credit - groundDistance(from, to));
   }
 
-  /** For a client whose moves say which jump they follow. */
-  forgetJump(): void {
-    this.jump = undefined;
+  /** A velocity that a client claims, held to the top speed. */
+  slowed(velocity: Vector): Vector {
+    const excess = Math.sqrt(velocity.x ** 2 + velocity.z ** 2) / (this.speed * SPEED_SLACK);
+    return excess > 1 ? { x: velocity.x / excess, y: velocity.y, z: velocity.z / excess } : velocity;
   }
 
   /** The server moved the player away from `from`. Moves within `reach` of there may be old ones. */

@@ -28,9 +28,8 @@ export class Pilot {
     return this.viewer.link.stats;
   }
 
-  /** The game has moved the player. */
-  noteMoved(isJump: boolean): void {
-    if (this.player.zone === this.zone) this.steering.noteMoved(isJump);
+  noteJump(): void {
+    if (this.player.zone === this.zone) this.steering.place(true);
     else this.announceZone();
   }
 
@@ -39,6 +38,8 @@ export class Pilot {
     if (this.loading === undefined || place < this.loading.place) return;
     this.loading.cancelTimer();
     this.loading = undefined;
+    this.viewer.loadedPlace = place;
+    this.runtime.world.mail.callOn(this.viewer);
     this.player.arrive();
   }
 

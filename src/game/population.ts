@@ -1,5 +1,6 @@
+import { type DescField, ScalarType } from "@bufbuild/protobuf";
 import type { Kind } from "../api/kinds";
-import type { Entity, PlayerEntity } from "../world/entity";
+import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
 import type { NpcHandle } from "./handles/npc";
 import type { OwnedEntity } from "./handles/owned-entity";
 import type { PlayerHandle } from "./handles/player";
@@ -50,6 +51,18 @@ export class Population {
 
   find(id: number): OwnedEntity | undefined {
     return this.byId.get(id);
+  }
+
+  /** One that has finished joining. */
+  findPlayer(id: number): PlayerHandle | undefined {
+    const entity = this.byId.get(id)?.entity;
+    return entity && hasViewer(entity) && entity.stage === "present" ? handleOf(entity) : undefined;
+  }
+
+  /** The string field called `name` in a kind's public state, which pages show as an entity's name. */
+  nameFieldOf(kind: string): DescField | undefined {
+    const field = this.kinds.get(kind)?.state.field.name;
+    return field?.fieldKind === "scalar" && field.scalar === ScalarType.STRING && !field.oneof ? field : undefined;
   }
 
   npcs(kind: Kind): Iterable<NpcHandle> {

@@ -3,6 +3,7 @@ import { within } from "../base/eventually";
 import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
 import { Incidents } from "../core/incidents";
+import { Telemetry } from "../core/telemetry";
 import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
 import { Links } from "../link/links";
@@ -12,6 +13,7 @@ import type { UdpPeer } from "../transport/connection";
 import type { World } from "../world/world";
 import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
+import { Commands } from "./commands";
 import { Faults, type Hook } from "./faults";
 import { Groups } from "./groups";
 import { Hooks } from "./hooks";
@@ -42,6 +44,8 @@ export class Runtime implements Environment {
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
   readonly population: Population = new Population();
+  readonly telemetry: Telemetry = new Telemetry();
+  readonly commands: Commands = new Commands(this);
   readonly incidents: Incidents;
   readonly faults: Faults;
   readonly timers: Timers;
@@ -72,7 +76,9 @@ export class Runtime implements Environment {
     this.tasks = tasks;
     this.incidents = new Incidents(log);
     this.faults = new Faults(log);
-    this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, (tick: number) => this.tick(tick));
+    this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, (tick: number) =>
+      this.telemetry.time("tick", () => this.tick(tick)),
+    );
     this.timers = new Timers(this.ticker);
     this.walks = new Walks(world, this.ticker);
     this.tells = new Tells(settings.maxQueuedTells, clock, this.faults);
@@ -83,7 +89,12 @@ export class Runtime implements Environment {
     this.links = new Links(settings, clock, ({ host }: UdpPeer) =>
       this.incidents.report("stray-datagram", { address: host }),
     );
-    this.replicas = new Replicas(settings, clock, this.links.epochMs);
+    this.replicas = new Replicas(
+      settings,
+      clock,
+      this.links.epochMs,
+      (kind: string) => this.population.nameFieldOf(kind)?.number,
+    );
     this.steps = new Steps(clock);
     this.snapshotIntervalMs = 1000 / Math.min(settings.snapshotRate, settings.tickRate);
   }

@@ -1,15 +1,17 @@
 import { clamp } from "../base/clamp";
 import { andThen, type Eventually } from "../base/eventually";
-import { isSamePosition, predict } from "../motion/predict";
+import type { Call } from "../core/router";
+import { difference, distance, isSamePosition, predict, STILL, shifted } from "../motion/predict";
 import type { Replica } from "../sync/compact/replica";
 import type { CompactViewer } from "../sync/compact/viewer";
+import { ClassicId } from "../wire/classic-messages";
 import type { Move } from "../wire/motion-rows";
-import { MAX_PREDICTION_MS, type Motion, type Position } from "../wire/position";
+import { MAX_PREDICTION_MS, type Motion, type Position, type Vector } from "../wire/position";
 import type { PlayerHandle } from "./handles/player";
 import type { Runtime } from "./runtime";
 
-/** Runs a position through the game's middleware and move rules. */
-export type Judge = (player: PlayerHandle, to: Position) => Eventually<void>;
+/** Runs a move through the game's middleware and rules. */
+export type Judge = (player: PlayerHandle, call: Call) => Eventually<void>;
 
 /**
  * Moves a compact player. Its client reports only when its course changes, so between reports the
@@ -19,11 +21,15 @@ export type Judge = (player: PlayerHandle, to: Position) => Eventually<void>;
 export class Steering {
   private placeNumber: number = 0;
   private lastMoveNumber: number = 0;
+  /** How far the game has carried the player since its last place. Its client's moves leave this out. */
+  private shift: Vector = STILL;
   private course: Motion | undefined;
   /** Steps run this far behind, so that they retrace what the client has already done, and do not guess ahead. */
   private lagMs: number = 0;
   /** Where the client last said that it was, or was told to be. Top speed is measured from here. */
   private anchor: Position;
+  /** The move that the rules have yet to finish with. */
+  private pending: { readonly call: Call; readonly place: number } | undefined;
   private readonly replica: Replica;
 
   constructor(
@@ -40,51 +46,63 @@ export class Steering {
     return this.course !== undefined;
   }
 
+  /** False once the game has put the player elsewhere, after which the rest of the rules are skipped. */
+  get isPendingStillValid(): boolean {
+    return this.pending?.place === this.placeNumber;
+  }
+
   report({ number, place, motion }: Move, arrivedAtMs: number): Eventually<void> {
     const { player, runtime } = this;
     if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.isLoading) return;
     this.lastMoveNumber = number;
-    const to = this.onMap(motion.position);
+    const asked = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
+    const to = this.onMap(asked);
     if (!player.moveGuard.allows(this.anchor, to, arrivedAtMs)) {
       runtime.incidents.report("too-fast", { player: player.id, topSpeed: player.topSpeed });
       return this.correct();
     }
-    return andThen(this.attempt(to), (): void => {
-      this.replica.isSteered = false;
-      if (place !== this.placeNumber || !player.exists) return;
+    return this.attempt(to, false, (): void => {
       const { position } = player;
+      const { durationMs } = motion;
       // A rule may set the height of every move, to follow the ground. That must not keep pulling the client back.
-      const isTaken = motion.durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
-      if (!isTaken) {
+      const isTaken = durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
+      // A shift may have carried the client off the map, where it must not stay.
+      if (!isTaken || (durationMs === 0 && distance(asked, to) > runtime.replicas.codec.precision)) {
         this.correct();
         return;
       }
-      const velocity = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
+      const velocity = player.moveGuard.slowed(position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 });
       const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
       this.anchor = to;
-      this.replica.adopt({ position, velocity, timeMs, durationMs: motion.durationMs });
-      this.course = motion.durationMs > 0 ? motion : undefined;
-      this.lagMs = arrivedAtMs - motion.timeMs;
+      this.lagMs = arrivedAtMs - timeMs;
+      this.follow({ position, velocity, timeMs, durationMs });
     });
   }
 
   /** A step that the rules do not take only ends the course. The client may never have gone there. */
   step(nowMs: number): Eventually<void> {
-    const { player, course, placeNumber } = this;
+    const { player, course } = this;
     if (course === undefined) return;
     const to = this.onMap(predict(course, nowMs - this.lagMs));
-    const isLast = nowMs - this.lagMs >= course.timeMs + course.durationMs;
-    if (!player.moveGuard.wouldAllow(this.anchor, to, nowMs)) return this.halt();
-    return andThen(isSamePosition(player.entity, to) ? undefined : this.attempt(to), (): void => {
-      this.replica.isSteered = false;
-      if (placeNumber !== this.placeNumber) return;
-      if (isLast || !isSameGround(player.entity, to)) this.halt();
-    });
+    const finish = (): void => {
+      if (nowMs - this.lagMs >= course.timeMs + course.durationMs || !isSameGround(player.entity, to)) this.halt();
+    };
+    const goes = player.moveGuard.wouldAllow(this.anchor, to, nowMs) && !isSamePosition(player.entity, to);
+    return goes ? this.attempt(to, true, finish) : finish();
   }
 
-  /** The game has moved the player. A step made while a move is being judged is weighed when that ends. */
-  noteMoved(isJump: boolean): void {
-    if (isJump || !this.replica.isSteered) this.place(isJump);
+  /** Runs a `moveTo` of the game's, or of the default rule's. */
+  carry(point: unknown, move: () => void): void {
+    const { replica, pending, player } = this;
+    if (replica.isSteered || point === pending?.call.content) {
+      this.asOwnMove(move);
+      return;
+    }
+    const from = player.position;
+    move();
+    // A shift says nothing of facing, and could count a move that the rules are still weighing twice.
+    if (pending || player.entity.isLoading || from.facing !== player.entity.facing) this.place(false);
+    else this.addShift(difference(player.entity, from));
   }
 
   /** Tells the client where it is, and from then on drops the moves that it made before it heard. */
@@ -97,17 +115,52 @@ export class Steering {
       isTeleport: isTeleport || unsent?.isTeleport,
       zone: zone ?? unsent?.zone,
     };
+    viewer.shift = this.course = undefined;
+    this.shift = STILL;
     // As its moves will have it, so that a rooted player can still turn.
     this.anchor = this.onMap(this.runtime.replicas.codec.rounded(player.position));
-    this.course = undefined;
     this.runtime.world.mail.callOn(viewer);
     return this.placeNumber;
   }
 
-  private attempt(to: Position): Eventually<void> {
-    this.player.moveGuard.forgetJump();
-    this.replica.isSteered = true;
-    return this.judge(this.player, to);
+  /** Unlike a place, a shift voids no move, so a player can walk on a conveyor. */
+  private addShift(by: Vector): void {
+    const { course, viewer } = this;
+    this.shift = viewer.shift = shifted(this.shift, by);
+    this.anchor = shifted(this.anchor, by);
+    if (course) this.follow({ ...course, position: shifted(course.position, by) });
+    this.runtime.world.mail.callOn(viewer);
+  }
+
+  /** `finish` runs when the rules are done, unless the game has overruled the move meanwhile. */
+  private attempt(to: Position, isPredicted: boolean, finish: () => void): Eventually<void> {
+    const call: Call = { id: ClassicId.move, name: "move", content: to, isPredicted };
+    this.pending = { call, place: this.placeNumber };
+    return andThen(
+      this.asOwnMove(() => this.judge(this.player, call)),
+      (): void => {
+        const isValid = this.isPendingStillValid && this.player.exists;
+        this.pending = undefined;
+        if (isValid) finish();
+      },
+    );
+  }
+
+  /** Whatever moves the player in here is the outcome of its own move, and is weighed as that when the rules end. */
+  private asOwnMove<Result>(work: () => Result): Result {
+    const { replica } = this;
+    const before = replica.isSteered;
+    replica.isSteered = true;
+    try {
+      return work();
+    } finally {
+      replica.isSteered = before;
+    }
+  }
+
+  private follow(motion: Motion): void {
+    this.course = motion.durationMs > 0 ? motion : undefined;
+    this.replica.adopt(motion);
   }
 
   private correct(): void {

@@ -27,6 +27,10 @@ export class Tells {
     private readonly faults: Faults,
   ) {}
 
+  get waitingCount(): number {
+    return this.waiting.length;
+  }
+
   register(schema: DescMessage, handler: TellHandler): void {
     if (this.handlers.has(schema.typeName)) throw new Error(`${schema.typeName} has two onTold handlers: remove one`);
     this.handlers.set(schema.typeName, handler);

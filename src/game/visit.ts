@@ -7,6 +7,7 @@ import { type Dispatch, Inbox } from "../core/inbox";
 import { type Outcome, runPipeline, type Step } from "../core/pipeline";
 import type { SendBacklog } from "../core/send-backlog";
 import { Session, type SessionOwner } from "../core/session";
+import type { Protocol } from "../core/telemetry";
 import type { Connection } from "../transport/connection";
 import type { FrameSink, FrameSource } from "../wire/frame-reader";
 import type { Viewer } from "../world/viewer";
@@ -50,9 +51,18 @@ export abstract class Visit implements SessionOwner {
     connection: Connection,
     protected readonly runtime: Runtime,
     protected readonly host: VisitHost,
+    protocol: Protocol,
     readFrames: (sink: FrameSink) => FrameSource,
   ) {
-    this.session = new Session(connection, runtime.settings, runtime.clock, host.backlog, this, readFrames);
+    this.session = new Session(
+      connection,
+      runtime.settings,
+      runtime.clock,
+      host.backlog,
+      this,
+      runtime.telemetry.traffic[protocol],
+      readFrames,
+    );
   }
 
   /** Called once it is past the gate. */
@@ -129,7 +139,7 @@ export abstract class Visit implements SessionOwner {
     };
 
     this.player = player;
-    this.inbox = new Inbox(settings.maxPendingBytes, dispatch);
+    this.inbox = player.inbox = new Inbox(settings.maxPendingBytes, dispatch);
     this.runIfIdle(() => {
       const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
       return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));

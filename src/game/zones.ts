@@ -22,6 +22,13 @@ export class Zones {
     this.entries.set(MAIN_ZONE, { zone: this.main, ready: Promise.resolve(this.main), isReady: true });
   }
 
+  get all(): ZoneHandle[] {
+    return Array.from(
+      this.entries.values().filter(({ isReady }: Entry) => isReady),
+      ({ zone }: Entry) => zone,
+    );
+  }
+
   find(name: string): ZoneHandle | undefined {
     const entry = this.entries.get(name);
     return entry?.isReady ? entry.zone : undefined;

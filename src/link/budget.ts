@@ -14,7 +14,6 @@ export class Budget {
   bytesPerSecond: number;
   private credit: number;
   private grownAtMs: number;
-  private cutAtMs: number = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly maxBytesPerSecond: number,
@@ -37,17 +36,14 @@ export class Budget {
     this.credit = Math.max(this.credit - bytes, -this.bytesPerSecond * DEBT_SECONDS);
   }
 
-  /** On the word of a ping that was sent at `sentAtMs`. One from before the last cut tells nothing new. */
-  shrink(deliveredPerSecond: number, sentAtMs: number, nowMs: number): void {
+  shrink(deliveredPerSecond: number, nowMs: number): void {
     this.grownAtMs = nowMs;
-    if (sentAtMs < this.cutAtMs) return;
     const rate = this.bytesPerSecond;
     this.bytesPerSecond = Math.max(
       Math.min(rate, deliveredPerSecond) * BACK_OFF,
       rate * DEEPEST_CUT,
       MIN_BYTES_PER_SECOND,
     );
-    this.cutAtMs = nowMs;
     this.spend(0);
   }
 

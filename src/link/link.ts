@@ -1,4 +1,5 @@
 import type { Session } from "../core/session";
+import type { Traffic } from "../core/telemetry";
 import { PingSchema, type Pong } from "../gen/ninegrid/compact_pb";
 import { LinkMeter, type LinkStats } from "../motion/link-meter";
 import { NO_BYTES } from "../wire/byte-writer";
@@ -28,6 +29,7 @@ const SPARE_RIDE_MS: number = 1000;
 const PINGS_TO_GIVE_UP_UDP: number = 4;
 /** A round trip this much over the best one has waited in a queue. */
 const QUEUEING_MS: number = 250;
+const STEADY_MS: number = 20;
 /** A stream whose ping is this late is sent nothing that can wait. */
 const BACKED_UP_MS: number = 500;
 /** Less than this is taken for a bad radio, which sending less would not help. */
@@ -45,12 +47,15 @@ export interface LinkSettings {
  */
 export class Link {
   readonly budget: Budget;
+  readonly traffic: Traffic;
   /** Numbered frames, in each direction. */
   sentCount: number = 0;
   receivedCount: number = 0;
   private readonly meter: LinkMeter = new LinkMeter();
   private readonly streamPings: Pings = new Pings();
   private readonly udpPings: Pings = new Pings();
+  /** The last cut to the budget, and the round trip that caused it. */
+  private cut: { readonly atMs: number; readonly roundTripMs: number } | undefined;
   private lastPingId: number = 0;
   private bytesSent: number = 0;
   private unpingedStreamBytes: number = 0;
@@ -66,6 +71,7 @@ export class Link {
     private readonly epochMs: number,
     nowMs: number,
   ) {
+    this.traffic = session.traffic;
     this.budget = new Budget(settings.viewBytesPerSecond, nowMs);
   }
 
@@ -103,7 +109,10 @@ export class Link {
   /** The frames must fit DATAGRAM_ROOM_BYTES. */
   sendDatagram(frames: Uint8Array, nowMs: number): void {
     this.bytesSent += DATAGRAM_COST_BYTES + frames.length;
-    this.side?.send(frames, this.isUdpPingDue(nowMs) ? this.nextPing(this.udpPings, nowMs) : NO_BYTES);
+    const ping = this.isUdpPingDue(nowMs) ? this.nextPing(this.udpPings, nowMs) : NO_BYTES;
+    this.traffic.writes++;
+    this.traffic.bytesOut += DATAGRAM_OVERHEAD_BYTES + frames.length + ping.length;
+    this.side?.send(frames, ping);
   }
 
   /** Called a few times a second. Sends the pings that found no ride, and acts on those that were not answered. */
@@ -149,12 +158,21 @@ export class Link {
 
   private adjustBudget(previous: Answer, { sentAtMs, answeredAtMs, bytesSent }: Answer): void {
     const { loss } = this.meter;
-    if (answeredAtMs - sentAtMs <= this.bestRoundTripMs + QUEUEING_MS && loss <= CONGESTED_LOSS) {
+    const roundTripMs = answeredAtMs - sentAtMs;
+    const isLate = roundTripMs > this.bestRoundTripMs + QUEUEING_MS;
+    // A queue would have grown or drained since the last cut. A delay that holds steady is a longer path.
+    const isAfterCut = this.cut !== undefined && sentAtMs >= this.cut.atMs;
+    const isNewPath = isLate && isAfterCut && Math.abs(roundTripMs - (this.cut?.roundTripMs ?? 0)) < STEADY_MS;
+    if (isNewPath) this.meter.rebase();
+    if ((!isLate || isNewPath) && loss <= CONGESTED_LOSS) {
       this.budget.grow(answeredAtMs);
       return;
     }
+    // A ping from before the last cut tells nothing new.
+    if (this.cut && !isAfterCut) return;
+    this.cut = { atMs: answeredAtMs, roundTripMs };
     const seconds = Math.max(1, answeredAtMs - previous.answeredAtMs) / 1000;
-    this.budget.shrink(((bytesSent - previous.bytesSent) * (1 - loss)) / seconds, sentAtMs, answeredAtMs);
+    this.budget.shrink(((bytesSent - previous.bytesSent) * (1 - loss)) / seconds, answeredAtMs);
   }
 
   private isStreamPingDue(nowMs: number): boolean {

@@ -4,7 +4,7 @@
 import { clamp } from "../base/clamp";
 import type { Vector } from "../wire/position";
 import { wrapDegrees } from "../wire/quantizer";
-import { difference, SEND_INTERVAL_MS, STILL, turnBetween } from "./predict";
+import { difference, SEND_INTERVAL_MS, STILL, shifted, turnBetween } from "./predict";
 
 /** Something that moves in a straight line. */
 export interface Target {
@@ -55,11 +55,15 @@ export abstract class Follower {
   positionAt(nowMs: number): Vector {
     if (this.target === undefined) return STILL;
     const { position, velocity, timeMs, durationMs } = this.target;
-    const onTarget = plus(position, velocity, clamp(nowMs - timeMs, 0, durationMs) / 1000);
+    const onTarget = shifted(position, velocity, clamp(nowMs - timeMs, 0, durationMs) / 1000);
     const progress = progressOf(nowMs - this.startMs, this.durationMs);
     if (progress === 1) return onTarget;
     const [ofOffset, ofVelocity] = this.weights(progress);
-    return plus(plus(onTarget, this.offset, ofOffset), this.offsetVelocity, (ofVelocity * this.durationMs) / 1000);
+    return shifted(
+      shifted(onTarget, this.offset, ofOffset),
+      this.offsetVelocity,
+      (ofVelocity * this.durationMs) / 1000,
+    );
   }
 
   /** Units a second. */
@@ -70,7 +74,11 @@ export abstract class Follower {
     const progress = progressOf(nowMs - this.startMs, this.durationMs);
     if (progress === 1) return onTarget;
     const [ofOffset, ofVelocity] = this.slopes(progress);
-    return plus(plus(onTarget, this.offset, (ofOffset * 1000) / this.durationMs), this.offsetVelocity, ofVelocity);
+    return shifted(
+      shifted(onTarget, this.offset, (ofOffset * 1000) / this.durationMs),
+      this.offsetVelocity,
+      ofVelocity,
+    );
   }
 
   /** How much of the first offset, and of its velocity, is left as progress goes from 0 to 1. */
@@ -134,10 +142,6 @@ export class AngleFollower {
   velocityAt(nowMs: number): number {
     return progressOf(nowMs - this.startMs, this.durationMs) === 1 ? 0 : (this.turn * 1000) / this.durationMs;
   }
-}
-
-function plus(base: Vector, added: Vector, scale: number): Vector {
-  return { x: base.x + added.x * scale, y: base.y + added.y * scale, z: base.z + added.z * scale };
 }
 
 function progressOf(elapsedMs: number, durationMs: number): number {

@@ -12,7 +12,8 @@ export interface LinkStats {
   readonly udp: boolean;
 }
 
-const GAIN: number = 1 / 8;
+/** Pings are seconds apart, so each must count for more than TCP's samples do. */
+const GAIN: number = 1 / 4;
 /** The best sample is of the last one or two spans of this many. */
 const SPAN_SAMPLES: number = 8;
 /** Loss is taken over about this many datagrams. */
@@ -50,6 +51,12 @@ export class LinkMeter {
     if (this.bestOfSpan && this.bestOfSpan.roundTripMs < roundTripMs) return;
     this.bestOfSpan = { roundTripMs, clockOffsetMs: sentAtMs + roundTripMs / 2 - peerClockMs };
     if (!this.best || roundTripMs <= this.best.roundTripMs) this.best = this.bestOfSpan;
+  }
+
+  /** Takes the last round trip for the path's own. */
+  rebase(): void {
+    this.best = this.bestOfSpan = this.best && { ...this.best, roundTripMs: this.lastRoundTripMs };
+    this.roundTripMs = this.lastRoundTripMs;
   }
 
   addDatagrams(sent: number, arrived: number): void {

@@ -27,6 +27,10 @@ export function difference(to: Vector, from: Vector, scale: number = 1): Vector 
   return { x: (to.x - from.x) * scale, y: (to.y - from.y) * scale, z: (to.z - from.z) * scale };
 }
 
+export function shifted<Place extends Vector>(place: Place, by: Vector, scale: number = 1): Place {
+  return { ...place, x: place.x + by.x * scale, y: place.y + by.y * scale, z: place.z + by.z * scale };
+}
+
 export function distance(a: Vector, b: Vector): number {
   return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2);
 }

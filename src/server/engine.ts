@@ -34,12 +34,13 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   const { log } = environment;
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
-  const scheduler = new FlushScheduler(clock, pace, () => flush());
+  const scheduler = new FlushScheduler(clock, pace, () => telemetry.time("flush", flush));
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
   const runtime = new Runtime(settings, world, { ...environment, clock }, throttle.log);
-  const classic = new ClassicSync(world.mail, settings.frameLayout);
-  const compact = new CompactSync(world.mail, runtime.replicas, clock, runtime.snapshotIntervalMs);
+  const { telemetry } = runtime;
+  const classic = new ClassicSync(world.mail, settings.frameLayout, telemetry.traffic.classic);
+  const compact = new CompactSync(world.mail, runtime.replicas, clock, runtime.snapshotIntervalMs, telemetry);
   const viewHooks = new ViewHooks(runtime);
 
   const { game, rules } = await define(module, runtime).catch((error: unknown): never => {

@@ -1,7 +1,10 @@
+import { listenAdmin } from "../admin/listen";
 import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { flagName } from "../config/names";
 import type { Settings } from "../config/settings";
+import { embeddedPage, type Site } from "../http/embedded-page";
+import { staticFolder } from "../http/static-folder";
 import { addressRanges } from "../transport/addresses";
 import type { Listener, ListenOptions } from "../transport/connection";
 import { listenKcp } from "../transport/kcp/listen";
@@ -13,7 +16,7 @@ import { listenWebSocket } from "../transport/websocket/listen";
 import { COMPACT_SUBPROTOCOL } from "../wire/compact-frames";
 import type { Engine } from "./engine";
 
-export type PortSetting = "port" | "wsPort" | "kcpPort" | "compactPort";
+export type PortSetting = "port" | "wsPort" | "kcpPort" | "compactPort" | "adminPort";
 export type Listeners = Map<PortSetting, Listener>;
 
 interface Plan {
@@ -21,46 +24,58 @@ interface Plan {
   readonly scheme: string;
   readonly protocol: string;
   readonly path?: string;
+  readonly hostSetting?: "host" | "adminHost";
   listen(options: ListenOptions): Listener | Promise<Listener>;
 }
 
+/** What the listeners serve besides the engine. It is all checked before the game starts. */
+export interface Extras {
+  readonly tls: TlsPair | undefined;
+  readonly site: Site | undefined;
+  isReady(): boolean;
+}
+
+export function siteOf({ webRoot, wsPort, wsPath }: Settings): Site | undefined {
+  if (wsPort === "off" || webRoot === "off") return undefined;
+  return webRoot === "" ? embeddedPage("play", { wsPath }) : staticFolder(webRoot);
+}
+
 /** Opens each port that is on, adding it to `listeners`. Says where it listens only once all are open. */
-export async function openListeners(
-  listeners: Listeners,
-  engine: Engine,
-  settings: Settings,
-  tls: TlsPair | undefined,
-  log: Log,
-): Promise<void> {
-  const { host } = settings;
+export async function openListeners(listeners: Listeners, engine: Engine, extras: Extras, log: Log): Promise<void> {
   const { runtime, accept } = engine;
+  const { settings } = runtime;
   // Sockets live in real time, whatever clock the game is on.
   const shared = {
-    host,
     accept,
     clock: systemClock(),
     log: runtime.log,
     report: runtime.incidents.report.bind(runtime.incidents),
   };
   const announcements: (() => void)[] = [];
-  for (const { setting, scheme, protocol, path = "", listen } of plans(engine, settings, tls)) {
+  for (const { setting, scheme, protocol, path = "", hostSetting = "host", listen } of plans(engine, extras)) {
+    const host = settings[hostSetting];
     const asked = settings[setting];
     if (asked === "off") continue;
     try {
-      const listener = await listen({ ...shared, port: asked });
+      const listener = await listen({ ...shared, host, port: asked });
       const { port } = listener;
       listeners.set(setting, listener);
       announcements.push(() =>
         log("info", `listening on ${scheme}://${joinHostPort(host, port)}${path}`, { protocol, port }),
       );
     } catch (error) {
-      throw explainListenError(error, { host, port: asked, flag: flagName(setting) });
+      throw explainListenError(error, { host, port: asked, flag: flagName(setting), hostFlag: flagName(hostSetting) });
     }
   }
   for (const announce of announcements) announce();
+  const wsPort = listeners.get("wsPort")?.port;
+  if (wsPort === undefined || extras.site === undefined) return;
+  const host = ["0.0.0.0", "::"].includes(settings.host) ? "localhost" : settings.host;
+  log("info", `play at ${extras.tls ? "https" : "http"}://${joinHostPort(host, wsPort)}/`);
 }
 
-function plans({ acceptCompact, receiveDatagram }: Engine, settings: Settings, tls: TlsPair | undefined): Plan[] {
+function plans({ acceptCompact, receiveDatagram, runtime }: Engine, { tls, site, isReady }: Extras): Plan[] {
+  const { settings } = runtime;
   const isProxy = addressRanges(settings.trustedProxies);
   const tcp = { ...settings, tls, isProxy: settings.proxyProtocol ? isProxy : undefined };
   const subprotocols = new Map([[COMPACT_SUBPROTOCOL, acceptCompact]]);
@@ -76,7 +91,8 @@ function plans({ acceptCompact, receiveDatagram }: Engine, settings: Settings, t
       scheme: tls ? "wss" : "ws",
       protocol: "classic and compact",
       path: settings.wsPath,
-      listen: (options: ListenOptions) => listenWebSocket({ ...settings, ...options, tls, isProxy, subprotocols }),
+      listen: (options: ListenOptions) =>
+        listenWebSocket({ ...settings, ...options, tls, isProxy, subprotocols, site }),
     },
     {
       setting: "kcpPort",
@@ -95,6 +111,14 @@ function plans({ acceptCompact, receiveDatagram }: Engine, settings: Settings, t
           accept: acceptCompact,
           receiveDatagram: settings.udp ? receiveDatagram : undefined,
         }),
+    },
+    {
+      setting: "adminPort",
+      hostSetting: "adminHost",
+      scheme: "http",
+      protocol: "admin",
+      path: "/",
+      listen: (options: ListenOptions) => listenAdmin(options, runtime, isReady),
     },
   ];
 }

@@ -12,12 +12,14 @@ import type { Connection, Listener } from "../transport/connection";
 import { loadTlsPair } from "../transport/tls-files";
 import { warnOfDescriptorLimit } from "./descriptor-limit";
 import { startEngine } from "./engine";
-import { type Listeners, openListeners } from "./listeners";
+import { type Listeners, openListeners, siteOf } from "./listeners";
 
 export interface Surroundings {
   readonly log: Log;
   readonly clock?: FakeClock;
   readonly random?: () => number;
+  /** Ends a drain early. */
+  readonly hurried?: Promise<unknown>;
 }
 
 /** Sets up a game's world, and then puts it on the network. Rejects with a StartupError if either fails. */
@@ -32,21 +34,42 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     onStrayError: strayErrorReporter(log, threadClock),
   };
   const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
-  const tls = loadTlsPair(settings, log);
+  let isReady = true;
+  const extras = { tls: loadTlsPair(settings, log), site: siteOf(settings), isReady: (): boolean => isReady };
   const engine = await startEngine(module, settings, { clock, random, log, tasks });
   const listeners: Listeners = new Map();
   async function closeAll(): Promise<void> {
-    const allClosed = Promise.all(Array.from(listeners.values(), (listener: Listener) => listener.stop()));
+    // The admin port goes last, so that it can report on the rest.
+    const admin = listeners.get("adminPort");
+    const allClosed = Promise.all(
+      [...listeners.values()].map((listener: Listener) => listener !== admin && listener.stop()),
+    );
     await engine.stop();
     threadClock.stop();
     await allClosed;
+    await admin?.stop();
   }
 
-  await openListeners(listeners, engine, settings, tls, log).catch(async (error: unknown): Promise<never> => {
+  /** Play goes on during the drain, while load balancers notice that the server is not ready. */
+  async function drainAndClose(): Promise<void> {
+    const { drainMs } = settings;
+    isReady = false;
+    if (drainMs > 0) {
+      log("info", "draining", { drainMs });
+      const drained = Promise.withResolvers<void>();
+      const cancel = clock.after(drainMs, drained.resolve);
+      await Promise.race([drained.promise, surroundings.hurried ?? drained.promise]);
+      cancel();
+    }
+    await closeAll();
+    log("info", "stopped", engine.runtime.incidents.counts);
+  }
+
+  await openListeners(listeners, engine, extras, log).catch(async (error: unknown): Promise<never> => {
     await closeAll();
     throw error;
   });
-  if (listeners.keys().some((setting: string) => setting !== "kcpPort"))
+  if (listeners.has("port") || listeners.has("wsPort") || listeners.has("compactPort"))
     warnOfDescriptorLimit(settings.maxConnections, log);
 
   let stopped: Promise<void> | undefined;
@@ -56,6 +79,7 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     wsPort: listeners.get("wsPort")?.port,
     kcpPort: listeners.get("kcpPort")?.port,
     compactPort: listeners.get("compactPort")?.port,
+    adminPort: listeners.get("adminPort")?.port,
     connect: ({ params } = {}) =>
       stopped
         ? Promise.reject(new Error("the server has stopped"))
@@ -63,7 +87,6 @@ export async function startServer(module: GameModule, settings: Settings, surrou
             runtime: engine.runtime,
             accept: (connection: Connection) => engine.accept(connection, params),
           }),
-    stop: (): Promise<void> =>
-      (stopped ??= closeAll().then(() => log("info", "stopped", engine.runtime.incidents.counts))),
+    stop: (): Promise<void> => (stopped ??= drainAndClose()),
   };
 }

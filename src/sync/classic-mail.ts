@@ -1,3 +1,4 @@
+import type { Traffic } from "../core/telemetry";
 import type { FrameWriter } from "../wire/frames";
 import { empty } from "../world/changes";
 import type { Mailroom } from "../world/mailroom";
@@ -12,6 +13,7 @@ export class ClassicMail {
   constructor(
     private readonly out: FrameWriter,
     private readonly mailroom: Mailroom,
+    private readonly traffic: Traffic,
   ) {}
 
   frameBroadcasts(): void {
@@ -28,7 +30,9 @@ export class ClassicMail {
     for (const { id, body, about, broadcastsBefore = 0 } of viewer.mail) {
       this.appendBroadcasts(viewer, broadcastsBefore);
       const isKnown = about === undefined || (self !== undefined && (sees(self, about) || saw(self, about)));
-      if (isKnown) this.out.appendFrame(id, body);
+      if (!isKnown) continue;
+      this.out.appendFrame(id, body);
+      this.traffic.messagesOut++;
     }
     this.appendBroadcasts(viewer, this.mailroom.broadcastCount);
     empty(viewer.mail);
@@ -41,6 +45,7 @@ export class ClassicMail {
       this.offsets[viewer.nextBroadcast - firstBroadcast] ?? 0,
       this.offsets[until - firstBroadcast] ?? 0,
     );
+    this.traffic.messagesOut += until - viewer.nextBroadcast;
     viewer.nextBroadcast = until;
   }
 }

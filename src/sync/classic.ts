@@ -3,6 +3,7 @@
 // All of it is built in one reused buffer. Messages to everyone and each cell's moves are encoded
 // once, at the front. Then comes the run that a cell's viewers share, and last a write for one viewer.
 
+import type { Traffic } from "../core/telemetry";
 import { appendAppeared, appendInView, appendLeft, appendMoved, appendYourId } from "../wire/classic-view-frames";
 import { type FrameLayout, FrameWriter } from "../wire/frames";
 import { NO_ONE, type WorldCell } from "../world/cell";
@@ -36,9 +37,10 @@ export class ClassicSync {
   constructor(
     private readonly mailroom: Mailroom,
     layout: FrameLayout,
+    traffic: Traffic,
   ) {
     this.out = new FrameWriter(layout);
-    this.mail = new ClassicMail(this.out, mailroom);
+    this.mail = new ClassicMail(this.out, mailroom, traffic);
   }
 
   publish(changes: Changes): void {

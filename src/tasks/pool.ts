@@ -21,6 +21,10 @@ export class TaskPool implements TaskRunner {
     this.idle = [...this.threads];
   }
 
+  get waitingCount(): number {
+    return this.waiting.length;
+  }
+
   async run(task: Task, args: unknown[]): Promise<unknown> {
     const free = this.idle.pop();
     // Copied now if it must wait, since the caller may change its arguments meanwhile.

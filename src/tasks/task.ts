@@ -13,6 +13,8 @@ export interface Task {
 }
 
 export interface TaskRunner {
+  /** Of the tasks that have no thread yet. */
+  readonly waitingCount: number;
   run(task: Task, args: unknown[]): Promise<unknown>;
   /** Rejects all that is unfinished. */
   stop(): void;
@@ -44,6 +46,7 @@ export function defineTask(
 /** For a fake clock, which a real thread could not keep time with. It copies as a worker would. */
 export function inlineTasks(clock: Clock): TaskRunner {
   return {
+    waitingCount: 0,
     async run(task: Task, args: unknown[]): Promise<unknown> {
       const work = Promise.resolve(structuredClone(args)).then((copied: unknown[]) => task.run(...copied));
       return structuredClone(await within(task.timeoutMs, clock, work));

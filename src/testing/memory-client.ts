@@ -32,6 +32,7 @@ export async function connectInMemory(host: Host): Promise<MemoryClient> {
 
 /** It speaks the real classic protocol, so a test takes the same path through the server as a socket does. */
 class InMemoryClient extends ClientView implements Connection {
+  readonly transport = "memory";
   readonly address: string = "127.0.0.1";
   readonly queuedBytes: number = 0;
   readonly joined: PromiseWithResolvers<void> = Promise.withResolvers();

@@ -28,3 +28,9 @@ export function addressRanges(ranges: readonly string[]): (address: string) => b
   }
   return (address: string): boolean => list.check(address, familyOf(address));
 }
+
+/** For a host as a setting or a URL spells it. Any other name might resolve anywhere. */
+export function isLoopback(host: string): boolean {
+  const address = canonicalAddress(host.replace(/^\[(.*)\]$/, "$1")) ?? "";
+  return host.toLowerCase() === "localhost" || address === "::1" || address.startsWith("127.");
+}

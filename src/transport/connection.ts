@@ -1,8 +1,11 @@
 import type { Clock } from "../base/clock";
 import type { Log, LogFields } from "../base/log";
 
+export type Transport = "tcp" | "websocket" | "kcp" | "memory";
+
 /** A reliable, ordered byte stream to one client, whatever carries it. */
 export interface Connection {
+  readonly transport: Transport;
   /** The client's IP address. */
   readonly address: string;
   /** Written, but not yet taken by the network. */
@@ -13,6 +16,8 @@ export interface Connection {
   close(): void;
   /** Closes now, and discards what is queued. */
   abort(): void;
+  /** The last that is known. Asking may start a new measurement. TCP keeps its own to itself. */
+  measureRoundTripMs?(): number | undefined;
 }
 
 export interface Receiver {

@@ -6,10 +6,11 @@ export interface Endpoint {
   readonly port: number;
   /** The flag that sets the port, to name in the fix. */
   readonly flag: string;
+  readonly hostFlag: string;
 }
 
 /** Turns a failure to bind into one line with the cause and the fix. */
-export function explainListenError(error: unknown, { host, port, flag }: Endpoint): StartupError {
+export function explainListenError(error: unknown, { host, port, flag, hostFlag }: Endpoint): StartupError {
   const code = codeOf(error);
   const explain = (cause: string): StartupError =>
     new StartupError(`cannot listen on ${joinHostPort(host, port)}: ${cause}`, { cause: error });
@@ -21,9 +22,11 @@ export function explainListenError(error: unknown, { host, port, flag }: Endpoin
     case "EADDRNOTAVAIL":
     case "ENOTFOUND":
     case "EAI_AGAIN":
-      return explain("that host is not an address of this machine. Set --host to one that is, or to 0.0.0.0 for all.");
+      return explain(
+        `that host is not an address of this machine. Set ${hostFlag} to one that is, or to 0.0.0.0 for all.`,
+      );
     default:
-      return explain(`${code ?? error}. Check --host and ${flag}.`);
+      return explain(`${code ?? error}. Check ${hostFlag} and ${flag}.`);
   }
 }
 

@@ -28,6 +28,7 @@ export const FrameType = {
   message: 14,
   ticketed: 15,
   unreliable: 16,
+  shift: 17,
 } as const;
 
 /** The most that a frame adds to a message's body: its own header, an id, and a ticket or an entity. */

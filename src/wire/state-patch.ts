@@ -51,6 +51,10 @@ export class StateCopy {
       this.fields.set(source.varint(), source.take(source.varint()));
   }
 
+  field(number: number): Uint8Array {
+    return this.fields.get(number) ?? NO_BYTES;
+  }
+
   message(): Uint8Array {
     const out = new ByteWriter();
     for (const bytes of this.fields.values()) out.append(bytes);

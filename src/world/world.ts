@@ -103,6 +103,7 @@ export class World {
   /** The other entities within a ground distance, hidden ones too. */
   nearby(centre: Entity, radius: number): Entity[] {
     const found: Entity[] = [];
+    if (centre.isLoading) return found;
     for (const cell of centre.grid.cellsNear(centre.x, centre.z, radius)) {
       for (const entity of cell.entities) {
         const isWithin = (entity.x - centre.x) ** 2 + (entity.z - centre.z) ** 2 <= radius ** 2;

@@ -17,7 +17,10 @@ test("connect resolves with the id, the place, the map, the view and all state i
     }),
   );
   const orc = game.mainZone.spawn(Orc, { x: 210, z: 150 }, { state: { health: 9 } });
-  const { joining } = start({ params: { name: "Ada", level: 3, absent: undefined }, token: async () => "a token" });
+  const { joining } = start({
+    params: { name: "Ada", level: 3, absent: undefined },
+    token: async () => "t".repeat(9000),
+  });
   await wait(50);
   const client = await joining;
   const [player] = game.localPlayers();
@@ -183,9 +186,16 @@ test("a client stays out of each zone until it has loaded it", async () => {
   const { joining } = start({ loadZone: ({ name }) => new Promise((resolve) => loads.push({ name, resolve })) });
   await wait(1000);
   const player = game.localPlayers()[1];
-  expect([player.isLoading, other.client.entities.size, other.player.nearby(100)]).toEqual([true, 0, []]);
+  expect([player.isLoading, other.client.entities.size, other.player.nearby(100), player.nearby(100)]).toEqual([
+    true,
+    0,
+    [],
+    [],
+  ]);
   loads[0].resolve();
+  await wait(50);
   const client = await joining;
+  expect(client.entities.size).toBe(1);
   await wait(300);
   expect([player.isLoading, other.client.entities.size, client.entities.size]).toEqual([false, 1, 1]);
   expect(actions.at(-1)).toEqual(["action", player.id, player.id]);

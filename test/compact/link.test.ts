@@ -235,3 +235,31 @@ test("beside UDP, walking across the edge of view may wait 300 ms, but vanishing
     expect(client.entities.has(orc.id)).toBe(false);
   }
 });
+
+test("neither state nor messages on every tick starve positions", async () => {
+  const simulated = await world(() => {}, { viewBytesPerSecond: 4000 });
+  const member = await simulated.joinAt(197, 147);
+  const { orcs, meanError } = circlers(simulated, 40);
+  simulated.game.every(50, () => {
+    for (const { orc } of orcs) orc.setState({ health: simulated.clock.now() | 0 });
+    member.player.send(11, Uint8Array.of(1));
+  });
+  await simulated.wait(3000);
+  for (let look = 0; look < 20; look++) {
+    await simulated.wait(330);
+    expect(meanError(member)).toBeLessThan(1.2);
+  }
+});
+
+test.each([true, false])("with UDP %p, a path that only got longer keeps its budget", async (hasUdp) => {
+  const simulated = await world();
+  const member = await simulated.joinAt(197, 147, { path: { hasUdp } });
+  circlers(simulated, 200);
+  await simulated.wait(3000);
+  member.client.addedLagMs = 400;
+  await simulated.wait(6000);
+  member.path.packets = [];
+  await simulated.wait(3000);
+  expect(wireBytes(member) / 3).toBeGreaterThan(3200);
+  expect(member.client.link.roundTripMs).toBeWithin(440, 460);
+});

@@ -207,3 +207,20 @@ test("a mistake in a call throws there, and a message that does not fit is repor
   await wait(100);
   expect([heard, client.isConnected]).toEqual([[["error", expect.any(Error)]], true]);
 });
+
+test("a message about an entity that lived between two rounds still arrives, inside its entry and leave", async () => {
+  const { joinAt, wait, game } = await world();
+  const { client } = await joinAt(180, 150);
+  const heard = record(client, "enter", "action", "leave");
+  for (let count = 0; count < 10; count++) {
+    const arrow = game.mainZone.spawn(Orc, { x: 181, z: 150 });
+    await wait(30);
+    arrow.act(7);
+    arrow.despawn();
+  }
+  await wait(200);
+  const byArrow = Map.groupBy(heard, (event) => event.at(-1));
+  expect([...byArrow.values()].map((events) => events.map(([name]) => name).join())).toEqual(
+    Array(10).fill("enter,action,leave"),
+  );
+});

@@ -31,7 +31,9 @@ test.each([true, false])(
     expect(moves.every(({ isDatagram }) => isDatagram === hasUdp)).toBe(true);
 
     await play(1000, () => walker.client.move({ x: 195, z: 150 }));
-    expect(walker.path.take("up", FrameType.move).map(({ isDatagram }) => isDatagram)).toEqual([false]);
+    expect(walker.path.take("up", FrameType.move).map(({ isDatagram }) => isDatagram)).toEqual(
+      hasUdp ? [true, false] : [false],
+    );
     expect([drawn(watcher, walker.client).x, walker.player.position.x]).toEqual([195, 195]);
     watcher.path.packets = [];
     await play(3000, () => walker.client.move({ x: 195, z: 150 }));
@@ -207,19 +209,72 @@ test("top speed lets a weaving client be, and holds one that lies about its velo
   });
 });
 
-test("a rooted player may turn, and a game may carry a player along", async () => {
+test("a rooted player may turn, and its velocity moves it in nobody's eyes", async () => {
   const { joinAt, play, wait, warnings } = await world();
   const [{ client, player }, watcher] = [await joinAt(180, 150), await joinAt(170, 150)];
-  await play(1000, (seconds) => player.moveTo({ x: 180.01 + seconds, z: 150 }));
+  player.teleport({ x: 181.01, z: 150 });
   player.topSpeed = 0;
   await wait(500);
-  client.move({ ...client.position, facing: 120 });
+  await play(2000, (seconds) => {
+    client.move({ ...client.position, facing: 60 * seconds }, { velocity: { x: 300, z: 0 } });
+    expect([drawn(watcher, client).x, player.position.x]).toEqual([181, expect.closeTo(181, 1)]);
+  });
   await wait(600);
-  expect([client.position.x, drawn(watcher, client), warnings()]).toEqual([
-    181.01,
-    { x: 181, y: 0, z: 150, facing: 120 },
-    [],
-  ]);
+  expect([drawn(watcher, client).facing, warnings()]).toEqual([120, []]);
+});
+
+test("a player can walk on a conveyor, at its own top speed, and stand on it in silence", async () => {
+  const { joinAt, play, wait, warnings } = await world();
+  const [{ client, player, path }, watcher] = [
+    await joinAt(150, 150, { path: { delayMs: 80 } }),
+    await joinAt(170, 150),
+  ];
+  player.topSpeed = 9;
+  const stop = player.every(50, () => player.moveTo({ x: player.position.x, z: player.position.z + 0.1 }));
+  await play(4000, () => client.move({ x: client.position.x + 0.18, z: client.position.z }));
+  await wait(500);
+  path.packets = [];
+  await play(1500, () => client.move(client.position));
+  stop();
+  await wait(600);
+  expect([path.take("up", FrameType.move), warnings()]).toEqual([[], []]);
+  for (const position of [client.position, player.position, drawn(watcher, client)])
+    expect(apart(position, { x: 186, z: 162 })).toBeLessThan(0.15);
+});
+
+test.each([0, 10, 20, 40, 60, 80])("a knockback %d ms on is not lost behind an async rule", async (afterMs) => {
+  const simulated = await world((game) =>
+    game.onMove(() => new Promise((resolve) => simulated.clock.after(30, resolve))),
+  );
+  const { client, player } = await simulated.joinAt(150, 150);
+  const walk = () => client.move({ x: client.position.x + 0.18, z: client.position.z });
+  await simulated.play(1000 + afterMs, walk);
+  player.moveTo({ x: player.position.x, z: 160 });
+  await simulated.play(1000, walk);
+  expect([client.position.z, player.position.z]).toEqual([160, 160]);
+});
+
+test("rules are told which moves are predicted, and those overshoot a stop by a quarter of a second at most", async () => {
+  const furthest = { true: 0, false: 0 };
+  const { joinAt, play, clock } = await world((game) =>
+    game.onMove((_, { x }, isPredicted) => {
+      furthest[isPredicted] = Math.max(furthest[isPredicted], x);
+    }),
+  );
+  const { client, path } = await joinAt(150, 150);
+  path.stalledUntilMs = clock.now() + 3000;
+  await play(3000, (seconds) => client.move({ x: Math.min(150 + 9 * seconds, 163.5), z: 150 }));
+  expect(furthest.false).toBe(163.5);
+  expect(furthest.true).toBeWithin(162, 163.5 + 9 / 4);
+});
+
+test("four teleports in one round still snap", async () => {
+  const { joinAt, play, game, wait } = await world();
+  const watcher = await joinAt(170, 150);
+  const orc = game.mainZone.spawn(Orc, { x: 150, z: 150 });
+  await wait(500);
+  for (const x of [160, 170, 180, 190]) orc.teleport({ x, z: 150 });
+  await play(300, () => expect([150, 190]).toContain(drawn(watcher, orc).x));
 });
 
 test.each([
@@ -244,5 +299,5 @@ test("the way of following can be changed in play, and a bad move throws", async
   watcher.client.follow = "spline";
   expect(apart(drawn(watcher, walker.client), walker.client.position)).toBeLessThan(0.06);
   expect(() => walker.client.move({ x: Number.NaN, z: 0 })).toThrow("finite");
-  expect(() => walker.client.move({ x: 1, z: 0 }, { velocity: { x: 1, z: 0 } })).toThrow("finite");
+  expect(() => walker.client.move({ x: 1, z: 0 }, { velocity: { x: 1 } })).toThrow("finite");
 });

@@ -20,7 +20,7 @@ export function builtExecutable() {
   function spawn(args: string[], { files, env = {}, cwd = folderWith(files) }: Options = {}) {
     const child = Bun.spawn([path, ...args], {
       cwd,
-      env: { NINEGRID_WS_PORT: "off", NINEGRID_COMPACT_PORT: "off", ...env },
+      env: { NINEGRID_WS_PORT: "off", NINEGRID_COMPACT_PORT: "off", NINEGRID_ADMIN_PORT: "off", ...env },
       stdout: "pipe",
       stderr: "pipe",
     });

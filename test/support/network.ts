@@ -128,7 +128,7 @@ export async function world(setUp: (game: Game<typeof Hero>) => unknown = () => 
   /** A player standing at a spot, with its link measured and its UDP up. */
   async function joinAt(x: number, z: number, options?: Joining): Promise<Member> {
     const { path, joining } = start(options);
-    await wait(2 * path.delayMs);
+    await wait((options?.loadZone ? 4 : 2) * path.delayMs + 1);
     const client = await joining;
     client.move({ x, z });
     await wait(6 * path.delayMs + 500);

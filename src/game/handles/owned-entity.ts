@@ -71,6 +71,11 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     return this.currentState;
   }
 
+  /** Empty unless its state has one. */
+  get name(): string {
+    return this.runtime.population.nameFieldOf(this.kind) ? (Reflect.get(this.state, "name") ?? "") : "";
+  }
+
   get visibility(): Visibility {
     return this.entity.visibility;
   }

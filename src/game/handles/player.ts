@@ -1,5 +1,7 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { Kind } from "../../api/kinds";
+import type { Point } from "../../api/values";
+import type { Inbox } from "../../core/inbox";
 import { RateLimit } from "../../core/rate-limit";
 import type { Session } from "../../core/session";
 import type { LinkStats } from "../../motion/link-meter";
@@ -23,6 +25,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   messageArrivedAtMs: number = 0;
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
+  inbox: Inbox | undefined;
   /** Set for a compact client, once it has joined. */
   pilot: Pilot | undefined;
   private currentPrivateState: Message | undefined;
@@ -123,10 +126,15 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     super.retire();
   }
 
+  override moveTo(point: Point): void {
+    if (this.pilot && this.exists) this.pilot.steering.carry(point, () => super.moveTo(point));
+    else super.moveTo(point);
+  }
+
   protected override didMove(isJump: boolean): void {
     // While it loads, its witness hears of no moves, and so must take each for a jump.
     super.didMove(isJump || this.isLoading);
-    this.pilot?.noteMoved(isJump);
+    if (isJump) this.pilot?.noteJump();
   }
 
   protected willMove(isJump: boolean): void {

@@ -1,4 +1,5 @@
 import type { DescMessage } from "@bufbuild/protobuf";
+import type { CommandOptions } from "../../api/commands";
 import type { GameHooks, HandlerOptions, MessageKey, TimeoutOption } from "../../api/game";
 import { defineTask, type TaskFunction } from "../../tasks/task";
 import { checkSchema } from "../../wire/encode-message";
@@ -71,6 +72,9 @@ export function registration(runtime: Runtime): Record<keyof GameHooks, (...args
     onZoneSetup(type: string, run: Callback): void {
       const others = hooks.zoneSetup.get(checkText("a zone type", type)) ?? [];
       hooks.zoneSetup.set(type, [...others, register(`onZoneSetup hook for "${type}"`, run)]);
+    },
+    command(name: string, options: CommandOptions, handler: Callback): void {
+      runtime.commands.register(name, options, register(`command "${name}"`, handler));
     },
     task(module: string | URL, run: TaskFunction, options?: TimeoutOption): TaskFunction {
       register("task", run);

@@ -38,6 +38,14 @@ export class ZoneHandle extends Recipients implements Zone {
     return !this.isDestroyed;
   }
 
+  get playerCount(): number {
+    return this.playerEntities.size;
+  }
+
+  get occupantCount(): number {
+    return this.occupants.size;
+  }
+
   spawn<K extends Kind>(kind: K, point: Point, options: SpawnOptions<K> = {}): Npc<K> {
     const { population, settings, zones } = this.runtime;
     this.runtime.checkRunning("spawn");

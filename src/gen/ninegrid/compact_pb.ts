@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/compact.proto.
  */
 export const file_ninegrid_compact: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCK6AQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUaLQoLUGFyYW1zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIqCgZSZXN1bWUSDgoGc2VjcmV0GAEgASgMEhAKCHJlY2VpdmVkGAIgASgNIqICCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SHwoDdWRwGAogASgLMhIubmluZWdyaWQuVWRwT2ZmZXISFQoNcmVzdW1lX3NlY3JldBgLIAEoDBIaCg1yZXN1bWVkX2FmdGVyGAwgASgNSACIAQFCEAoOX3Jlc3VtZWRfYWZ0ZXIiXwoIVWRwT2ZmZXISDAoEaG9zdBgBIAEoCRIMCgRwb3J0GAIgASgNEg8KB3Nlc3Npb24YAyABKAcSEgoKY2xpZW50X2tleRgEIAEoDBISCgpzZXJ2ZXJfa2V5GAUgASgMIr8DCgVDbG9zZRImCgZyZWFzb24YASABKA4yFi5uaW5lZ3JpZC5DbG9zZS5SZWFzb24SDwoHbWVzc2FnZRgCIAEoCSL8AgoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9TSFVURE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tFRBADEhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNTX0ZVTEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFEX0ZSQU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNPTl9GUkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VUEAoSFwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwSFQoRUkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYKElJFQVNPTl9TTE9XX1JFQURFUhAPIkoKBFBpbmcSCgoCaWQYASABKA0SJAoEbGluaxgCIAEoCzIWLm5pbmVncmlkLk1lYXN1cmVtZW50cxIQCghyZWNlaXZlZBgDIAEoDSJsCgxNZWFzdXJlbWVudHMSFQoNcm91bmRfdHJpcF9tcxgBIAEoAhIRCglqaXR0ZXJfbXMYAiABKAISDAoEbG9zcxgDIAEoAhIXCg9jbG9ja19vZmZzZXRfbXMYBCABKAESCwoDdWRwGAUgASgIIkkKBFBvbmcSCgoCaWQYASABKA0SEAoIY2xvY2tfbXMYAiABKAESEAoIcmVjZWl2ZWQYAyABKA0SEQoJZGF0YWdyYW1zGAQgASgNInsKBVBsYWNlEg4KBm51bWJlchgBIAEoDRIJCgF4GAIgASgBEgkKAXkYAyABKAESCQoBehgEIAEoARIOCgZmYWNpbmcYBSABKAESEwoLaXNfdGVsZXBvcnQYBiABKAgSHAoEem9uZRgHIAEoCzIOLm5pbmVncmlkLlpvbmUifgoEWm9uZRIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDQoFbWluX3gYAyABKAESDQoFbWF4X3gYBCABKAESDQoFbWluX3oYBSABKAESDQoFbWF4X3oYBiABKAESDgoGY2VsbF94GAcgASgBEg4KBmNlbGxfehgIIAEoASIXCgZMb2FkZWQSDQoFcGxhY2UYASABKA0iNwoES2luZBIOCgZudW1iZXIYASABKA0SDAoEbmFtZRgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAhiBnByb3RvMw");
+  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCK6AQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUaLQoLUGFyYW1zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIqCgZSZXN1bWUSDgoGc2VjcmV0GAEgASgMEhAKCHJlY2VpdmVkGAIgASgNIqICCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SHwoDdWRwGAogASgLMhIubmluZWdyaWQuVWRwT2ZmZXISFQoNcmVzdW1lX3NlY3JldBgLIAEoDBIaCg1yZXN1bWVkX2FmdGVyGAwgASgNSACIAQFCEAoOX3Jlc3VtZWRfYWZ0ZXIiXwoIVWRwT2ZmZXISDAoEaG9zdBgBIAEoCRIMCgRwb3J0GAIgASgNEg8KB3Nlc3Npb24YAyABKAcSEgoKY2xpZW50X2tleRgEIAEoDBISCgpzZXJ2ZXJfa2V5GAUgASgMIr8DCgVDbG9zZRImCgZyZWFzb24YASABKA4yFi5uaW5lZ3JpZC5DbG9zZS5SZWFzb24SDwoHbWVzc2FnZRgCIAEoCSL8AgoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9TSFVURE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tFRBADEhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNTX0ZVTEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFEX0ZSQU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNPTl9GUkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VUEAoSFwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwSFQoRUkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYKElJFQVNPTl9TTE9XX1JFQURFUhAPIkoKBFBpbmcSCgoCaWQYASABKA0SJAoEbGluaxgCIAEoCzIWLm5pbmVncmlkLk1lYXN1cmVtZW50cxIQCghyZWNlaXZlZBgDIAEoDSJsCgxNZWFzdXJlbWVudHMSFQoNcm91bmRfdHJpcF9tcxgBIAEoAhIRCglqaXR0ZXJfbXMYAiABKAISDAoEbG9zcxgDIAEoAhIXCg9jbG9ja19vZmZzZXRfbXMYBCABKAESCwoDdWRwGAUgASgIIkkKBFBvbmcSCgoCaWQYASABKA0SEAoIY2xvY2tfbXMYAiABKAESEAoIcmVjZWl2ZWQYAyABKA0SEQoJZGF0YWdyYW1zGAQgASgNInsKBVBsYWNlEg4KBm51bWJlchgBIAEoDRIJCgF4GAIgASgBEgkKAXkYAyABKAESCQoBehgEIAEoARIOCgZmYWNpbmcYBSABKAESEwoLaXNfdGVsZXBvcnQYBiABKAgSHAoEem9uZRgHIAEoCzIOLm5pbmVncmlkLlpvbmUifgoEWm9uZRIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDQoFbWluX3gYAyABKAESDQoFbWF4X3gYBCABKAESDQoFbWluX3oYBSABKAESDQoFbWF4X3oYBiABKAESDgoGY2VsbF94GAcgASgBEg4KBmNlbGxfehgIIAEoASIoCgVTaGlmdBIJCgF4GAEgASgBEgkKAXkYAiABKAESCQoBehgDIAEoASIXCgZMb2FkZWQSDQoFcGxhY2UYASABKA0iSwoES2luZBIOCgZudW1iZXIYASABKA0SDAoEbmFtZRgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAgSEgoKbmFtZV9maWVsZBgEIAEoDWIGcHJvdG8z");
 
 /**
  * A client's first frame.
@@ -491,7 +491,7 @@ export type Place = Message<"ninegrid.Place"> & {
   facing: number;
 
   /**
-   * False for a correction, or a step that the game made.
+   * False for a correction.
    *
    * @generated from field: bool is_teleport = 6;
    */
@@ -565,7 +565,36 @@ export const ZoneSchema: GenMessage<Zone> = /*@__PURE__*/
   messageDesc(file_ninegrid_compact, 9);
 
 /**
- * From a client that loads zones: it is ready to enter one.
+ * From the server: how far the game has carried the player in all, since the last Place.
+ *
+ * @generated from message ninegrid.Shift
+ */
+export type Shift = Message<"ninegrid.Shift"> & {
+  /**
+   * @generated from field: double x = 1;
+   */
+  x: number;
+
+  /**
+   * @generated from field: double y = 2;
+   */
+  y: number;
+
+  /**
+   * @generated from field: double z = 3;
+   */
+  z: number;
+};
+
+/**
+ * Describes the message ninegrid.Shift.
+ * Use `create(ShiftSchema)` to create a new message.
+ */
+export const ShiftSchema: GenMessage<Shift> = /*@__PURE__*/
+  messageDesc(file_ninegrid_compact, 10);
+
+/**
+ * From a client that loads zones: it is ready to enter one. The server sends it back after the zone's view.
  *
  * @generated from message ninegrid.Loaded
  */
@@ -583,7 +612,7 @@ export type Loaded = Message<"ninegrid.Loaded"> & {
  * Use `create(LoadedSchema)` to create a new message.
  */
 export const LoadedSchema: GenMessage<Loaded> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 10);
+  messageDesc(file_ninegrid_compact, 11);
 
 /**
  * From the server, ahead of the first entity of a kind.
@@ -605,6 +634,13 @@ export type Kind = Message<"ninegrid.Kind"> & {
    * @generated from field: bool is_player = 3;
    */
   isPlayer: boolean;
+
+  /**
+   * The number of the string field called `name` in its state, or 0. With it, any client can label entities.
+   *
+   * @generated from field: uint32 name_field = 4;
+   */
+  nameField: number;
 };
 
 /**
@@ -612,5 +648,5 @@ export type Kind = Message<"ninegrid.Kind"> & {
  * Use `create(KindSchema)` to create a new message.
  */
 export const KindSchema: GenMessage<Kind> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 11);
+  messageDesc(file_ninegrid_compact, 12);
 

@@ -1,8 +1,8 @@
 // A client's write to its stream runs:
 //
-//   welcome | place | kinds | view | private state | messages | leaves | snapshot, if there is no UDP
+//   welcome | place | shift | kinds | view | private state | messages | leaves | loaded | snapshot, if there is no UDP
 
-import { PlaceSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
+import { LoadedSchema, PlaceSchema, ShiftSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
 import { DATAGRAM_ROOM_BYTES, STREAM_WRITE_COST_BYTES } from "../../link/link";
 import { ClassicId } from "../../wire/classic-messages";
 import { CompactWriter, controlFrame, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../wire/compact-frames";
@@ -29,9 +29,8 @@ export class Courier {
 
   /** Whether anything but its view waits for a client. */
   hasOwnNews(viewer: CompactViewer): boolean {
-    return (
-      viewer.place !== undefined || viewer.privateState !== viewer.sentPrivateState || this.mailroom.hasMailFor(viewer)
-    );
+    const hasFrame = (viewer.place ?? viewer.shift ?? viewer.loadedPlace) !== undefined;
+    return hasFrame || viewer.privateState !== viewer.sentPrivateState || this.mailroom.hasMailFor(viewer);
   }
 
   /** With no `change`, the client's view stays as it was. */
@@ -48,6 +47,8 @@ export class Courier {
     if (this.mailroom.hasMailFor(viewer))
       this.mailroom.collect(viewer, (message: Message) => this.appendMessage(viewer, message, before, nowMs));
     if (frames) stream.append(frames.leave);
+    if (viewer.loadedPlace) stream.append(controlFrame(FrameType.loaded, LoadedSchema, { place: viewer.loadedPlace }));
+    viewer.loadedPlace = undefined;
     if (snapshot && !link.hasUdp) for (const frame of snapshot.frames) stream.append(frame);
     if (stream.length > 0) link.writeStream(stream, nowMs);
 
@@ -57,10 +58,11 @@ export class Courier {
   }
 
   private appendPlace(viewer: CompactViewer): void {
-    if (viewer.place === undefined) return;
-    if (viewer.welcome) this.stream.append(controlFrame(FrameType.welcome, WelcomeSchema, viewer.welcome));
-    this.stream.append(controlFrame(FrameType.place, PlaceSchema, viewer.place));
-    viewer.welcome = viewer.place = undefined;
+    const { welcome, place, shift } = viewer;
+    if (welcome) this.stream.append(controlFrame(FrameType.welcome, WelcomeSchema, welcome));
+    if (place) this.stream.append(controlFrame(FrameType.place, PlaceSchema, place));
+    if (shift) this.stream.append(controlFrame(FrameType.shift, ShiftSchema, shift));
+    viewer.welcome = viewer.place = viewer.shift = undefined;
   }
 
   private appendView(viewer: CompactViewer, { view, leave, kinds }: ChangeFrames, nowMs: number): void {
@@ -90,12 +92,13 @@ export class Courier {
   private appendMessage({ link, shown }: CompactViewer, message: Message, before: Scene, nowMs: number): void {
     const { id, body, about, ticket = 0 } = message;
     if (id === ClassicId.heartbeat || (about && !holds(shown, about.id) && !holds(before, about.id))) return;
+    if (message.isUnreliable && link.isBackedUp(nowMs)) return;
+    link.traffic.messagesOut++;
     if (!message.isUnreliable) {
       this.stream.appendMessage(ticket > 0 ? FrameType.ticketed : FrameType.message, ticket, id, body);
       link.sentCount++;
       return;
     }
-    if (link.isBackedUp(nowMs)) return;
     // One about an entity that this very write removes would come too late in a datagram.
     const suitsDatagram =
       body.length + MESSAGE_OVERHEAD_BYTES <= DATAGRAM_ROOM_BYTES && (!about || holds(shown, about.id));

@@ -38,6 +38,7 @@ export class Replica implements Witness {
   private reckoning: { readonly reckoner: Reckoner; readonly cadence: Cadence } | undefined;
   private motion: Motion;
   private isRowShown: boolean = false;
+  private isJumpShown: boolean = false;
 
   constructor(
     readonly entity: Entity,
@@ -67,7 +68,7 @@ export class Replica implements Witness {
     const reckoner = this.reckoning?.reckoner;
     const motion = reckoner?.poll(nowMs);
     if (motion) this.publish(motion);
-    this.isRowShown = true;
+    this.isRowShown = this.isJumpShown = true;
     return this.isMoving || (reckoner !== undefined && Number.isFinite(reckoner.dueAtMs));
   }
 
@@ -103,7 +104,9 @@ export class Replica implements Witness {
   }
 
   jumped(): void {
-    this.row[Column.jumps] = ((this.row[Column.jumps] ?? 0) + 1) % JUMP_CYCLE;
+    // Several between two showings count as one, or four would look like none.
+    if (this.isJumpShown) this.row[Column.jumps] = ((this.row[Column.jumps] ?? 0) + 1) % JUMP_CYCLE;
+    this.isJumpShown = false;
     this.land();
     this.changed();
   }

@@ -26,6 +26,7 @@ export class Replicas implements ReplicaHost {
     settings: MotionSettings,
     readonly clock: Clock,
     readonly epochMs: number,
+    private readonly nameFieldOf: (kind: string) => number | undefined,
   ) {
     this.codec = new MotionCodec(settings.positionPrecision);
     this.tolerance = settings.motionTolerance;
@@ -51,7 +52,9 @@ export class Replicas implements ReplicaHost {
     const key = `${isPlayer} ${name}`;
     const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
     if (number < this.kindFrames.length) return number;
-    this.kindFrames.push(controlFrame(FrameType.kind, KindSchema, { number, name, isPlayer }));
+    this.kindFrames.push(
+      controlFrame(FrameType.kind, KindSchema, { number, name, isPlayer, nameField: this.nameFieldOf(name) }),
+    );
     this.kindNumbers.set(key, number);
     return number;
   }

@@ -1,4 +1,5 @@
 import type { Cancel, Clock } from "../../base/clock";
+import type { Telemetry } from "../../core/telemetry";
 import type { WorldCell } from "../../world/cell";
 import type { PlayerEntity } from "../../world/entity";
 
@@ -46,6 +47,7 @@ export class Rounds {
   constructor(
     private readonly clock: Clock,
     private readonly intervalMs: number,
+    private readonly telemetry: Telemetry,
     private readonly serve: Serve,
   ) {}
 
@@ -85,6 +87,7 @@ export class Rounds {
     if (!this.fresh.delete(round)) this.waiting.delete(round);
     if (!round.isWanted) return this.byCell.delete(round.cell);
 
+    this.telemetry.record("roundDelay", nowMs - round.dueAtMs);
     const edgeMs = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS ? LATE_EDGE_INTERVAL_MS : EDGE_INTERVAL_MS;
     const holdMs = nowMs - round.edgesAtMs < edgeMs ? edgeMs : 0;
     if (holdMs === 0) round.edgesAtMs = nowMs;

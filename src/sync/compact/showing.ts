@@ -4,7 +4,7 @@ import type { Entity } from "../../world/entity";
 import { maySee } from "../../world/sight";
 import type { Replica } from "./replica";
 import type { Replicas } from "./replicas";
-import { byId, type Scene } from "./scene";
+import { byId, holds, type Scene } from "./scene";
 import { SceneChange } from "./scene-change";
 import { Snapshot } from "./snapshot";
 import { Crowd } from "./throttle";
@@ -65,7 +65,15 @@ export class Showing {
   /** This one, unless the player sees more. A player always sees itself. */
   asSeenBy(player: Entity): Showing {
     if (this.secret.length === 0 && player.cell) return this;
-    const extra = player.cell ? this.secret.filter((entity: Entity) => maySee(player, entity)) : [player];
+    return this.with(player.cell ? this.secret.filter((entity: Entity) => maySee(player, entity)) : [player]);
+  }
+
+  holds(entity: Entity): boolean {
+    return holds(this.scene, entity.id);
+  }
+
+  /** With some who are not in it. */
+  with(extra: readonly Entity[]): Showing {
     if (extra.length === 0) return this;
     const shown = [...this.shown, ...extra.map((entity: Entity) => this.replicas.of(entity))];
     return new Showing(this.replicas, shown, NO_ONE, this.nowMs);

@@ -1,9 +1,11 @@
 import type { Clock } from "../../base/clock";
+import type { Telemetry } from "../../core/telemetry";
 import { Column } from "../../wire/motion-rows";
 import type { WorldCell } from "../../world/cell";
 import type { Changes } from "../../world/changes";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import type { Mailroom } from "../../world/mailroom";
+import { maySee, saw } from "../../world/sight";
 import type { Message, Viewer } from "../../world/viewer";
 import { Courier } from "./courier";
 import { Replica } from "./replica";
@@ -31,9 +33,10 @@ export class CompactSync {
     private readonly replicas: Replicas,
     private readonly clock: Clock,
     intervalMs: number,
+    telemetry: Telemetry,
   ) {
     this.courier = new Courier(mailroom, replicas);
-    this.rounds = new Rounds(clock, intervalMs, this.serveRound.bind(this));
+    this.rounds = new Rounds(clock, intervalMs, telemetry, this.serveRound.bind(this));
   }
 
   publish(changes: Changes): void {
@@ -50,7 +53,7 @@ export class CompactSync {
       if (viewer.welcome && player.stage === "gone") return;
       const showing = showings.get(player.cell) ?? Showing.from(player.cell, this.replicas, nowMs);
       showings.set(player.cell, showing);
-      this.serveNews(viewer, showing.asSeenBy(player), nowMs);
+      this.serveNews(viewer, player, showing.asSeenBy(player), nowMs);
     };
     viewersWithMail.forEach(serve);
     if (broadcasts.length > 0) everyone.forEach(serve);
@@ -66,12 +69,26 @@ export class CompactSync {
   }
 
   /** The view goes with the news, so that a message finds the state that was set before it, unless the link is behind. */
-  private serveNews(viewer: CompactViewer, showing: Showing, nowMs: number): void {
+  private serveNews(viewer: CompactViewer, player: Entity, showing: Showing, nowMs: number): void {
     const { link } = viewer;
-    const isBehind = link.isBackedUp(nowMs) || link.budget.available(nowMs) < -link.budget.bytesPerSecond / 4;
+    const isBehind = link.budget.available(nowMs) <= 0 || viewer.isOwedRound || link.isBackedUp(nowMs);
+    this.showPassers(viewer, player, showing, nowMs);
     const change = !isBehind || needsView(viewer) ? showing.changeFrom(viewer.shown) : undefined;
     if (viewer.welcome) viewer.snapshotRevision = showing.revision;
     this.courier.deliver(viewer, change, undefined, nowMs);
+  }
+
+  /** A message may be about one who came and went between two rounds. It is shown just for that. */
+  private showPassers(viewer: CompactViewer, player: Entity, showing: Showing, nowMs: number): void {
+    if (viewer.mail.length === 0) return;
+    const passers = new Set<Entity>();
+    for (const { about } of viewer.mail)
+      if (about && !holds(viewer.shown, about.id) && !showing.holds(about) && hasJustLeftSight(player, about))
+        passers.add(about);
+    if (passers.size === 0) return;
+    const change = showing.with([...passers]).changeFrom(viewer.shown);
+    this.courier.deliver(viewer, change, undefined, nowMs);
+    this.courier.deliver(viewer, showing.changeFrom(viewer.shown), undefined, nowMs);
   }
 
   private serveRound(cell: WorldCell, players: readonly PlayerEntity[], holdMs: number, nowMs: number): boolean {
@@ -92,13 +109,18 @@ export class CompactSync {
   private serveView(viewer: CompactViewer, player: Entity, showing: Showing, holdMs: number, nowMs: number): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
-    if (credit <= 0 || link.isBackedUp(nowMs)) return false;
+    viewer.isOwedRound = credit <= 0 || link.isBackedUp(nowMs);
+    if (viewer.isOwedRound) return false;
+    // However much state there is to pay for, positions get half the budget.
+    const share = (link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
+    viewer.snapshotAtMs = nowMs;
     const mayWait =
       link.hasUdp &&
       nowMs - viewer.viewSentAtMs < holdMs &&
       showing.urgentRevision <= viewer.shown.revision &&
       !this.courier.hasOwnNews(viewer);
-    const snapshot = this.snapshotFor(viewer, player, showing, credit);
+    const snapshot = this.snapshotFor(viewer, player, showing, Math.max(credit, share));
+    this.showPassers(viewer, player, showing, nowMs);
     viewer.snapshotRevision = showing.revision;
     this.courier.deliver(viewer, mayWait ? undefined : showing.changeFrom(viewer.shown), snapshot, nowMs);
     return !mayWait && viewer.throttle === undefined;
@@ -121,9 +143,17 @@ export class CompactSync {
 }
 
 /** Whether its news would make no sense without its view. */
-function needsView({ place, mail, shown }: CompactViewer): boolean {
+function needsView({ place, loadedPlace, mail, shown }: CompactViewer): boolean {
   return (
     place?.isTeleport === true ||
+    loadedPlace !== undefined ||
     mail.some(({ about, isUnreliable }: Message) => about && !isUnreliable && !holds(shown, about.id))
   );
+}
+
+/** A classic client would have known it, and showing where it is now gives nothing away. */
+function hasJustLeftSight(player: Entity, other: Entity): boolean {
+  const { cellX, cellZ } = player.grid.map;
+  const isClose = Math.abs(other.x - player.x) <= 3 * cellX && Math.abs(other.z - player.z) <= 3 * cellZ;
+  return saw(player, other) && maySee(player, other) && other.grid === player.grid && isClose;
 }

@@ -1,6 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { PlaceSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
 import type { Link } from "../../link/link";
+import type { Vector } from "../../wire/position";
 import { StateLog } from "../../wire/state-patch";
 import { type Outlet, Viewer } from "../../world/viewer";
 import { EMPTY_SCENE, type Scene } from "./scene";
@@ -14,6 +15,9 @@ export class CompactViewer extends Viewer {
   viewSentAtMs: number = Number.NEGATIVE_INFINITY;
   /** It has been sent, or is owed, every motion up to this. */
   snapshotRevision: number = 0;
+  snapshotAtMs: number = 0;
+  /** Its last round was skipped, so the next must have first call on its budget. */
+  isOwedRound: boolean = false;
   /** Only while it is owed something. */
   throttle: Throttle | undefined;
   readonly knownKinds: Set<number> = new Set();
@@ -21,6 +25,8 @@ export class CompactViewer extends Viewer {
   sentPrivateState: Uint8Array | undefined;
   welcome: MessageInitShape<typeof WelcomeSchema> | undefined;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
+  shift: Vector | undefined;
+  loadedPlace: number | undefined;
 
   constructor(
     outlet: Outlet,

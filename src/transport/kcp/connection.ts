@@ -12,6 +12,7 @@ export interface ConnectionHost {
 
 /** A conversation as a Connection. KCP has no close, so closing is seeing the last bytes acknowledged, and then silence. */
 export class KcpConnection implements Connection {
+  readonly transport = "kcp";
   readonly address: string;
   receiver: Receiver | undefined;
   readonly startedAtMs: number;
@@ -54,6 +55,10 @@ export class KcpConnection implements Connection {
 
   abort(): void {
     this.end("connection closed");
+  }
+
+  measureRoundTripMs(): number | undefined {
+    return this.conversation.roundTripMs;
   }
 
   handle(segments: readonly [Segment, ...Segment[]], nowMs: number): void {

@@ -27,6 +27,10 @@ export class Conversation {
     return this.sender.queuedBytes;
   }
 
+  get roundTripMs(): number | undefined {
+    return this.sender.timer.smoothedMs;
+  }
+
   /** Some data waits for the window, which an acknowledgement may open. */
   get hasUnsent(): boolean {
     return this.sender.hasUnsent;

@@ -7,7 +7,7 @@ const MAX_TIMEOUT_MS: number = 2000;
 /** How long to wait for an acknowledgement, from the round trips so far, as in RFC 6298. */
 export class RetransmitTimer {
   timeoutMs: number = FIRST_TIMEOUT_MS;
-  private smoothedMs: number | undefined;
+  smoothedMs: number | undefined;
   private variationMs: number = 0;
 
   constructor(private readonly tuning: KcpTuning) {}

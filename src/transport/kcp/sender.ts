@@ -28,7 +28,7 @@ export class Sender {
   private unsent: SendQueue | undefined;
   /** In sequence order. */
   private readonly inFlight: InFlight[] = [];
-  private readonly timer: RetransmitTimer;
+  readonly timer: RetransmitTimer;
   private readonly congestion: CongestionWindow | undefined;
 
   constructor(

@@ -5,6 +5,7 @@ import { SendQueue } from "../send-queue";
 
 /** Adds what Bun's socket leaves out: a queue for partial writes, and a close that loses nothing. */
 export class TcpConnection implements Connection {
+  readonly transport = "tcp";
   private queue: SendQueue | undefined;
   private state: "open" | "closing" | "closed" = "open";
   private cancelLinger: Cancel | undefined;

@@ -5,6 +5,7 @@ import { type Connection, LINGER_MS } from "../connection";
 /** As long as TCP keepalive's probes take. */
 const PONG_TIMEOUT_MS: number = 10_000;
 const LAST_PING: string = "closing";
+const TIMED_PING: string = "timing";
 const NORMAL_CLOSURE: number = 1000;
 /** What Bun's `send` returns for a message that it queued, and for one that it threw away. */
 const QUEUED: number = -1;
@@ -12,12 +13,15 @@ const DROPPED: number = 0;
 
 /** One binary message for each write. Bun keeps the send queue. */
 export class WebSocketConnection implements Connection {
+  readonly transport = "websocket";
   /** Set when this side ended the connection without being asked to. */
   fault: string | undefined;
   private state: "open" | "closing" | "closed" = "open";
   /** Spares a native call for each write while nothing is queued. */
   private hasQueue: boolean = false;
   private heardAtMs: number;
+  private timedAtMs: number | undefined;
+  private roundTripMs: number | undefined;
   private cancelTimer: Cancel | undefined;
 
   constructor(
@@ -58,6 +62,14 @@ export class WebSocketConnection implements Connection {
     this.socket.terminate();
   }
 
+  measureRoundTripMs(): number | undefined {
+    if (this.state === "open" && this.timedAtMs === undefined) {
+      this.timedAtMs = this.clock.now();
+      this.socket.ping(TIMED_PING);
+    }
+    return this.roundTripMs;
+  }
+
   /** Any message or pong shows that the peer is there. Bun's own idle time-out counts what we send, too. */
   handleSignOfLife(): void {
     this.heardAtMs = this.clock.now();
@@ -65,6 +77,10 @@ export class WebSocketConnection implements Connection {
 
   handlePong(payload: Buffer): void {
     this.handleSignOfLife();
+    if (this.timedAtMs !== undefined && payload.toString() === TIMED_PING) {
+      this.roundTripMs = this.heardAtMs - this.timedAtMs;
+      this.timedAtMs = undefined;
+    }
     if (this.state === "closing" && payload.toString() === LAST_PING) this.socket.close(NORMAL_CLOSURE);
   }
 

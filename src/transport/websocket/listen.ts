@@ -15,6 +15,8 @@ const UNSUPPORTED_DATA: number = 1003;
 export interface WebSocketOptions extends ListenOptions, ProxyTrust {
   /** Our own protocols, by subprotocol. Every other client goes to `accept`. */
   readonly subprotocols?: ReadonlyMap<string, Accept>;
+  /** Answers a plain GET or HEAD, or gives undefined. */
+  readonly site?: (request: Request, path: string) => Promise<Response | undefined>;
   readonly wsPath: string;
   /** Empty allows every origin. */
   readonly wsOrigins: readonly string[];
@@ -45,7 +47,17 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
     reusePort: false,
     idleTimeout: Math.min(255, Math.ceil(options.handshakeTimeoutMs / 1000)),
     maxRequestBodySize: 0,
-    fetch: (request: Request, self: Server<Peer>): Response | undefined => upgrade(request, self, options),
+    fetch(request: Request, self: Server<Peer>): Response | Promise<Response> | undefined {
+      const path = URL.parse(request.url, "http://host")?.pathname ?? "";
+      const isPlain =
+        !/websocket/i.test(request.headers.get("upgrade") ?? "") && ["GET", "HEAD"].includes(request.method);
+      if (!isPlain || !options.site) return upgrade(request, path, self, options);
+      return options.site(request, path).then((response) => response ?? refuse(404, "Nothing is served at this path."));
+    },
+    error(error: Error): Response {
+      options.log("error", "a request to the WebSocket port failed", { error });
+      return refuse(500, "The request failed.");
+    },
     websocket: {
       maxPayloadLength: Math.max(MIN_MESSAGE_LIMIT_BYTES, 2 * options.maxFrameBytes),
       // The session bounds the queue and says why. Bun's own bound would drop messages silently.
@@ -99,11 +111,17 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
   };
 }
 
-function upgrade(request: Request, server: Server<Peer>, options: WebSocketOptions): Response | undefined {
+function refuse(status: number, why: string): Response {
+  return new Response(`${why}\n`, { status, headers: { connection: "close" } });
+}
+
+function upgrade(
+  request: Request,
+  path: string,
+  server: Server<Peer>,
+  options: WebSocketOptions,
+): Response | undefined {
   const { wsPath, wsOrigins } = options;
-  const refuse = (status: number, why: string): Response =>
-    new Response(`${why}\n`, { status, headers: { connection: "close" } });
-  const path = URL.parse(request.url, "http://host")?.pathname ?? "";
   // As in Zinx, a path that ends in a slash covers all below it.
   if (path !== wsPath && !(wsPath.endsWith("/") && path.startsWith(wsPath)))
     return refuse(404, "Nothing is served at this path.");

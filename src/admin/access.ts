@@ -1,0 +1,38 @@
+import { timingSafeEqual } from "node:crypto";
+import { isLoopback } from "../transport/addresses";
+
+export interface Denial {
+  readonly status: 401 | 403;
+  readonly why: string;
+}
+
+/** Says why a request may not use the admin port, if it may not. */
+export function deny({ headers, method }: Request, token: string): Denial | undefined {
+  const host = URL.parse(`http://${headers.get("host")}`);
+  // A browser sends an operator's password, and reaches loopback, on behalf of whichever page asks.
+  const origin = headers.get("origin");
+  const site = headers.get("sec-fetch-site") ?? "none";
+  const isFollowedLink = method === "GET" && headers.get("sec-fetch-dest") === "document";
+  const isOwnPage =
+    site === "same-origin" || (site === "none" && (origin === null || URL.parse(origin)?.host === host?.host));
+  if (!isOwnPage && !isFollowedLink) return { status: 403, why: "Another site's page may not use the admin port." };
+
+  if (token !== "") {
+    if (isSameSecret(presentedToken(headers.get("authorization") ?? ""), token)) return undefined;
+    return { status: 401, why: "Give the admin token, as a bearer token or as the password of any user." };
+  }
+  // A site can point its own name at loopback, and then its page is of the same origin.
+  if (isLoopback(host?.hostname ?? "")) return undefined;
+  return { status: 403, why: "With no adminToken, the admin port answers only to localhost or a loopback address." };
+}
+
+function presentedToken(authorization: string): string {
+  const [, scheme = "", credentials = ""] = /^(\w+) +(.*)$/.exec(authorization) ?? [];
+  if (scheme.toLowerCase() === "bearer") return credentials;
+  const pair = scheme.toLowerCase() === "basic" ? Buffer.from(credentials, "base64").toString() : "";
+  return pair.slice(pair.indexOf(":") + 1);
+}
+
+function isSameSecret(a: string, b: string): boolean {
+  return timingSafeEqual(Bun.CryptoHasher.hash("sha256", a), Bun.CryptoHasher.hash("sha256", b));
+}

@@ -1,0 +1,63 @@
+import type { Clock } from "../base/clock";
+import { PROTOCOLS, type Protocol, type Timing } from "../core/telemetry";
+import type { Runtime } from "../game/runtime";
+import type { Sample } from "./reports";
+
+const PROBE_INTERVAL_MS: number = 100;
+const SAMPLE_INTERVAL_MS: number = 1000;
+const KEPT_SAMPLES: number = 300;
+
+/** Probes the event loop's lag, and keeps the last five minutes for the live map's plots. */
+export class History {
+  readonly samples: Sample[] = [];
+  private longest: Record<Timing, number> = { flush: 0, tick: 0, roundDelay: 0, loopLag: 0 };
+  private last: { readonly atMs: number; readonly bytesIn: number; readonly bytesOut: number };
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly clock: Clock,
+  ) {
+    this.last = this.totals();
+    runtime.telemetry.watch((timing: Timing, ms: number): void => {
+      if (ms > this.longest[timing]) this.longest[timing] = ms;
+    });
+    this.probe();
+  }
+
+  private probe(): void {
+    const dueAtMs = this.clock.now() + PROBE_INTERVAL_MS;
+    this.clock.after(PROBE_INTERVAL_MS, (): void => {
+      const nowMs = this.clock.now();
+      this.runtime.telemetry.record("loopLag", Math.max(0, nowMs - dueAtMs));
+      if (nowMs - this.last.atMs >= SAMPLE_INTERVAL_MS) this.sample();
+      this.probe();
+    });
+  }
+
+  private sample(): void {
+    const { last, longest } = this;
+    const now = this.totals();
+    const perSecond = (bytes: number): number => Math.round((bytes * 1000) / (now.atMs - last.atMs));
+    const rounded = (ms: number): number => Math.round(ms * 100) / 100;
+    this.samples.push({
+      atMs: Math.round(now.atMs),
+      players: this.runtime.world.mail.everyone.size,
+      flushMs: rounded(longest.flush),
+      tickMs: rounded(longest.tick),
+      loopLagMs: rounded(longest.loopLag),
+      roundDelayMs: rounded(longest.roundDelay),
+      bytesIn: perSecond(now.bytesIn - last.bytesIn),
+      bytesOut: perSecond(now.bytesOut - last.bytesOut),
+    });
+    if (this.samples.length > KEPT_SAMPLES) this.samples.shift();
+    this.last = now;
+    this.longest = { flush: 0, tick: 0, roundDelay: 0, loopLag: 0 };
+  }
+
+  private totals(): History["last"] {
+    const { traffic } = this.runtime.telemetry;
+    const sum = (field: "bytesIn" | "bytesOut"): number =>
+      PROTOCOLS.reduce((total: number, protocol: Protocol) => total + traffic[protocol][field], 0);
+    return { atMs: this.clock.now(), bytesIn: sum("bytesIn"), bytesOut: sum("bytesOut") };
+  }
+}

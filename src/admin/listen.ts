@@ -1,0 +1,82 @@
+import type { Server } from "bun";
+import { StoppableClock } from "../base/clock";
+import type { Runtime } from "../game/runtime";
+import { embeddedPage } from "../http/embedded-page";
+import type { Listener, ListenOptions } from "../transport/connection";
+import { deny } from "./access";
+import { AdminApi, failure } from "./api";
+import { History } from "./history";
+import { createMetrics } from "./metrics";
+
+const MAX_BODY_BYTES: number = 64 * 1024;
+const PRIVATE_HEADERS: Readonly<Record<string, string>> = {
+  "cache-control": "no-store",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+};
+
+export function listenAdmin(
+  { host, port, clock: realClock, log }: ListenOptions,
+  runtime: Runtime,
+  isReady: () => boolean,
+): Listener {
+  const clock = new StoppableClock(realClock);
+  const server = Bun.serve({
+    hostname: host,
+    port,
+    development: false,
+    // Outside development Bun would otherwise share the port with a second server.
+    reusePort: false,
+    maxRequestBodySize: MAX_BODY_BYTES,
+    async fetch(request: Request, self: Server<undefined>): Promise<Response> {
+      const response = await answer(request, self);
+      for (const [name, value] of Object.entries(PRIVATE_HEADERS)) response.headers.set(name, value);
+      return response;
+    },
+    error(error: Error): Response {
+      log("error", "an admin request failed", { error });
+      return failure(500, "The request failed. The server's log has the details.");
+    },
+  });
+  const api = new AdminApi(runtime, new History(runtime, clock), isReady);
+  const metrics = createMetrics(runtime, isReady);
+  const page = embeddedPage("map");
+
+  async function answer(request: Request, self: Server<undefined>): Promise<Response> {
+    const url = URL.parse(request.url, "http://host");
+    if (url === null) return failure(400, "The request's address could not be read.");
+    if (url.pathname === "/healthz") return new Response("ok\n");
+    if (url.pathname === "/readyz")
+      return isReady() ? new Response("ready\n") : new Response("not ready\n", { status: 503 });
+
+    const address = self.requestIP(request)?.address;
+    const denial = deny(request, runtime.settings.adminToken);
+    if (denial) {
+      // A browser always tries with no password first.
+      if (denial.status === 403 || request.headers.has("authorization"))
+        runtime.incidents.report("admin-denied", { address, detail: denial.why });
+      const response = failure(denial.status, denial.why);
+      if (denial.status === 401) response.headers.set("www-authenticate", 'Basic realm="ninegrid", charset="UTF-8"');
+      return response;
+    }
+    if (request.method === "POST") {
+      // The command has a time-out of its own.
+      self.timeout(request, 0);
+      return api.post(request, url, address);
+    }
+    if (request.method !== "GET" && request.method !== "HEAD") return failure(405, "Use GET or POST.");
+    if (url.pathname === "/metrics")
+      return new Response(await metrics.scrape(), { headers: { "content-type": metrics.contentType } });
+    return (await page(request, url.pathname)) ?? api.read(url);
+  }
+
+  return {
+    port: server.port ?? port,
+    async stop(): Promise<void> {
+      clock.stop();
+      void server.stop(true);
+    },
+  };
+}

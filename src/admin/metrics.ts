@@ -1,0 +1,99 @@
+// Every label's values come from a fixed list, so neither a client nor a game can add a series.
+
+import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
+import { INCIDENTS } from "../core/incidents";
+import { PROTOCOLS, type Timing, type Traffic } from "../core/telemetry";
+import type { Runtime } from "../game/runtime";
+import { type Census, takeCensus } from "./readings";
+
+const SECONDS: number[] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5];
+const WAYS_IN = ["classic tcp", "classic websocket", "classic kcp", "compact tcp", "compact websocket"] as const;
+
+type Series = readonly [labels: Record<string, string>, value: number];
+type Read = (census: Census) => number | readonly Series[];
+
+export interface Metrics {
+  readonly contentType: string;
+  scrape(): Promise<string>;
+}
+
+/** One server's own registry. Counts stay where they are made, and are copied in at each scrape. */
+export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics {
+  const registry = new Registry();
+  const registers = [registry];
+  const updates: ((census: Census) => void)[] = [];
+
+  /** A name that ends in `_total` is a counter. */
+  function define(name: string, help: string, read: Read, labelNames: string[] = []): void {
+    const metric = new (name.endsWith("_total") ? Counter : Gauge)({ name, help, labelNames, registers });
+    updates.push((census: Census): void => {
+      const value = read(census);
+      metric.reset();
+      for (const [labels, amount] of typeof value === "number" ? [[{}, value] as const] : value)
+        metric.inc(labels, amount);
+    });
+  }
+
+  function defineTraffic(name: string, help: string, field: keyof Traffic): void {
+    const read = (): Series[] =>
+      PROTOCOLS.map((protocol) => [{ protocol }, runtime.telemetry.traffic[protocol][field]]);
+    define(name, help, read, ["protocol"]);
+  }
+
+  const { population, zones, incidents, faults, chat, tells, tasks, settings } = runtime;
+  const connections = (census: Census): Series[] =>
+    WAYS_IN.map((way) => {
+      const [protocol = "", transport = ""] = way.split(" ");
+      return [{ protocol, transport }, census.connections.get(way) ?? 0];
+    });
+  const refusals = (): Series[] => INCIDENTS.map((reason) => [{ reason }, incidents.counts[reason] ?? 0]);
+
+  define("ninegrid_ready", "1 while /readyz succeeds.", () => Number(isReady()));
+  define("ninegrid_players", "Players in the world.", (census) => census.players);
+  define("ninegrid_max_connections", "The maxConnections setting.", () => settings.maxConnections);
+  define("ninegrid_connections", "Players, joining ones too, by their way in.", connections, ["protocol", "transport"]);
+  define("ninegrid_udp_players", "Compact players whose side channel is up.", (census) => census.withUdp);
+  define("ninegrid_throttled_players", "Compact players who are over their budget.", (census) => census.throttled);
+  define("ninegrid_entities", "Server entities.", () => population.npcCount);
+  define("ninegrid_zones", "Zones.", () => zones.all.length);
+  defineTraffic("ninegrid_received_messages_total", "Frames received, moves included.", "messagesIn");
+  defineTraffic("ninegrid_sent_messages_total", "Chat, actions and game messages, for each recipient.", "messagesOut");
+  defineTraffic("ninegrid_received_bytes_total", "Bytes received, without packet headers.", "bytesIn");
+  defineTraffic("ninegrid_sent_bytes_total", "Bytes sent, without packet headers.", "bytesOut");
+  defineTraffic("ninegrid_writes_total", "Stream writes and datagrams.", "writes");
+  define("ninegrid_send_queue_bytes", "Waiting for clients to read.", (census) => census.sendQueueBytes);
+  define("ninegrid_inbox_queue_bytes", "Input waiting behind async handlers.", (census) => census.inboxBytes);
+  define("ninegrid_chat_queue_bytes", "Chat waiting for the budget.", () => chat.budget.backlog);
+  define("ninegrid_tell_queue_length", "Tells not yet delivered.", () => tells.waitingCount);
+  define("ninegrid_task_queue_length", "Tasks waiting for a thread.", () => tasks.waitingCount);
+  define("ninegrid_refusals_total", "Clients and messages turned away.", refusals, ["reason"]);
+  define("ninegrid_game_faults_total", "Errors in the game's handlers, hooks and timers.", () => faults.count);
+  // The library's own process metrics lean on parts of Node that Bun reports as zeros.
+  define("process_cpu_seconds_total", "User and system CPU time.", cpuSeconds);
+  define("process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());
+  define("process_start_time_seconds", "Since 1970.", () => performance.timeOrigin / 1000);
+
+  const histogram = (name: string, help: string): Histogram =>
+    new Histogram({ name, help, buckets: SECONDS, registers });
+  const timings: Record<Timing, Histogram> = {
+    flush: histogram("ninegrid_flush_seconds", "How long each flush took."),
+    tick: histogram("ninegrid_tick_seconds", "How long each of the game's ticks took."),
+    roundDelay: histogram("ninegrid_snapshot_delay_seconds", "How late each cell's compact snapshots began."),
+    loopLag: histogram("ninegrid_event_loop_lag_seconds", "How late a timer fired, ten times a second."),
+  };
+  runtime.telemetry.watch((timing: Timing, ms: number): void => timings[timing].observe(ms / 1000));
+
+  return {
+    contentType: registry.contentType,
+    scrape(): Promise<string> {
+      const census = takeCensus(runtime);
+      for (const update of updates) update(census);
+      return registry.metrics();
+    },
+  };
+}
+
+function cpuSeconds(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}

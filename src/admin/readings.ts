@@ -1,0 +1,67 @@
+// What the admin port reports of the moment.
+
+import type { Protocol } from "../core/telemetry";
+import type { PlayerHandle } from "../game/handles/player";
+import { handleOf } from "../game/population";
+import type { Runtime } from "../game/runtime";
+import { CompactViewer } from "../sync/compact/viewer";
+import type { Transport } from "../transport/connection";
+import type { PlayerDetails } from "./reports";
+
+export interface Census {
+  players: number;
+  /** By protocol and transport, joined with a space. */
+  readonly connections: Map<`${Protocol} ${Transport}`, number>;
+  withUdp: number;
+  throttled: number;
+  sendQueueBytes: number;
+  inboxBytes: number;
+}
+
+export function takeCensus({ population }: Runtime): Census {
+  const census: Census = {
+    players: 0,
+    connections: new Map(),
+    withUdp: 0,
+    throttled: 0,
+    sendQueueBytes: 0,
+    inboxBytes: 0,
+  };
+  for (const entity of population.players) {
+    const { session, protocol, inbox } = handleOf(entity);
+    const { viewer } = entity;
+    const key = `${protocol} ${session.connection.transport}` as const;
+    if (entity.stage === "present") census.players++;
+    census.connections.set(key, (census.connections.get(key) ?? 0) + 1);
+    census.sendQueueBytes += session.queuedBytes;
+    census.inboxBytes += inbox?.waitingBytes ?? 0;
+    if (!(viewer instanceof CompactViewer)) continue;
+    if (viewer.link.hasUdp) census.withUdp++;
+    if (viewer.throttle) census.throttled++;
+  }
+  return census;
+}
+
+export function detailsOf(player: PlayerHandle, nowMs: number): PlayerDetails {
+  const { id, kind, address, protocol, position, link, session, entity, inbox } = player;
+  const { connection } = session;
+  return {
+    id,
+    name: player.name,
+    kind,
+    zone: player.zone.name,
+    position,
+    address,
+    protocol,
+    transport: connection.transport,
+    udp: link?.udp ?? false,
+    roundTripMs: link?.roundTripMs ?? connection.measureRoundTripMs?.() ?? null,
+    jitterMs: link?.jitterMs ?? null,
+    loss: link?.loss ?? null,
+    sendQueueBytes: session.queuedBytes,
+    inboxBytes: inbox?.waitingBytes ?? 0,
+    budgetBytesPerSecond:
+      entity.viewer instanceof CompactViewer ? Math.round(entity.viewer.link.budget.bytesPerSecond) : null,
+    connectedMs: Math.round(nowMs - session.startedAtMs),
+  };
+}

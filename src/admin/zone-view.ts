@@ -1,0 +1,72 @@
+import type { Area } from "../aoi/grid";
+import type { ZoneHandle } from "../game/handles/zone";
+import { handleOf } from "../game/population";
+import type { WorldCell } from "../world/cell";
+import type { Entity } from "../world/entity";
+import type { ZoneSummary, ZoneView } from "./reports";
+
+/** With these, a look costs about a millisecond, however large the map or the crowd. */
+const MAX_BINS_PER_SIDE: number = 64;
+const MAX_DOTS: number = 1500;
+const MAX_NAMES: number = 200;
+
+export function summaryOf(zone: ZoneHandle): ZoneSummary {
+  return { name: zone.name, map: zone.map, players: zone.playerCount, entities: zone.occupantCount - zone.playerCount };
+}
+
+export function viewOf(zone: ZoneHandle, area: Area): ZoneView {
+  const cells = zone.grid.cellsWithin(area);
+  const players = dotsIn(cells, area, (cell: WorldCell) => cell.players, MAX_DOTS);
+  const others =
+    players && dotsIn(cells, area, (cell: WorldCell) => cell.entities, MAX_DOTS)?.filter(({ viewer }) => !viewer);
+  const shown = [...(players ?? []), ...(others ?? [])];
+  const round = (value: number): number => Math.round(value * 100) / 100;
+  return {
+    ...summaryOf(zone),
+    heat: heatOf(zone, cells, area),
+    dots: shown.map((entity: Entity) => {
+      const dot = [entity.id, round(entity.x), round(entity.z), entity.viewer ? 1 : 0] as const;
+      return entity.viewer && (players?.length ?? 0) <= MAX_NAMES ? [...dot, handleOf(entity).name] : dot;
+    }),
+  };
+}
+
+/** Undefined if there are too many. */
+function dotsIn(
+  cells: readonly WorldCell[],
+  area: Area,
+  of: (cell: WorldCell) => readonly Entity[],
+  limit: number,
+): Entity[] | undefined {
+  const found: Entity[] = [];
+  for (const cell of cells) {
+    for (const entity of of(cell)) {
+      const { x, z } = entity;
+      const isWithin = x >= area.minX && x <= area.maxX && z >= area.minZ && z <= area.maxZ;
+      if (isWithin && found.push(entity) > limit) return undefined;
+    }
+  }
+  return found;
+}
+
+function heatOf({ map, grid }: ZoneHandle, cells: readonly WorldCell[], area: Area): ZoneView["heat"] {
+  // Powers of two, so that the bins keep still while the view is dragged.
+  const merged = (span: number, size: number): number =>
+    2 ** Math.max(0, Math.ceil(Math.log2(span / size / MAX_BINS_PER_SIDE) || 0));
+  const across = merged(grid.clampX(area.maxX) - grid.clampX(area.minX), map.cellX);
+  const along = merged(grid.clampZ(area.maxZ) - grid.clampZ(area.minZ), map.cellZ);
+  const bins = new Map<number, [number, number, number, number, number, number]>();
+  for (const cell of cells) {
+    const column = cell.column - (cell.column % across);
+    const row = cell.row - (cell.row % along);
+    const key = row * grid.columns + column;
+    const [x, z] = [map.minX + column * map.cellX, map.minZ + row * map.cellZ];
+    const sizeX = column + across >= grid.columns ? map.maxX - x : across * map.cellX;
+    const sizeZ = row + along >= grid.rows ? map.maxZ - z : along * map.cellZ;
+    const bin = bins.get(key) ?? [x, z, sizeX, sizeZ, 0, 0];
+    bin[4] += cell.players.length;
+    bin[5] += cell.entities.length - cell.players.length;
+    bins.set(key, bin);
+  }
+  return [...bins.values()];
+}

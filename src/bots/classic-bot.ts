@@ -1,0 +1,123 @@
+import { fromBinary } from "@bufbuild/protobuf";
+import { messageOf } from "../base/errors";
+import type { Carrier, Dial } from "../client/carrier";
+import { BroadCastSchema, PositionSchema, TalkSchema } from "../gen/pb/classic_pb";
+import { ClientView } from "../testing/client-view";
+import { ByteReader } from "../wire/byte-reader";
+import { BroadcastType, ClassicId, SERVER_PID } from "../wire/classic-messages";
+import { encodeMessage } from "../wire/encode-message";
+import { FrameReader } from "../wire/frame-reader";
+import { type FrameLayout, FrameWriter } from "../wire/frames";
+import type { Position } from "../wire/position";
+import type { Bot, Seat } from "./bot";
+
+const MAX_BODY_BYTES: number = 2 ** 24;
+const JOIN_TIMEOUT_MS: number = 15_000;
+const PID_TAG: number = 0x08;
+
+export function joinClassic(dial: Dial, seat: Seat, layout: FrameLayout): Promise<Bot> {
+  return new ClassicBot(dial, seat, layout).joined.promise;
+}
+
+/** Only a watcher decodes what it hears of others, since that costs more than the server's sending it. */
+class ClassicBot implements Bot {
+  readonly joined: PromiseWithResolvers<Bot> = Promise.withResolvers();
+  readonly zone: undefined = undefined;
+  readonly maxError: number = 0;
+  position: Position = { x: 0, y: 0, z: 0, facing: 0 };
+  private readonly known: ClientView = new ClientView();
+  private readonly out: FrameWriter;
+  private readonly carrier: Carrier;
+  private readonly timeout: Timer;
+  /** The server says why in a chat line, just before it hangs up. */
+  private lastWords: string | undefined;
+  private stage: "joining" | "playing" | "closed" = "joining";
+
+  constructor(
+    dial: Dial,
+    private readonly seat: Seat,
+    layout: FrameLayout,
+  ) {
+    const reader = new FrameReader(layout, MAX_BODY_BYTES, {
+      frame: this.readFrame.bind(this),
+      oversized: (): void => this.fail(`its frames are not classic ones in the ${layout} layout`),
+    });
+    const receive = (bytes: Uint8Array): void => {
+      try {
+        reader.push(bytes);
+      } catch (error) {
+        this.fail(`a frame could not be read: ${messageOf(error)}`);
+      }
+    };
+    this.out = new FrameWriter(layout);
+    this.carrier = dial({ receive, closed: (cause: string): void => this.fail(this.lastWords ?? cause) });
+    this.timeout = setTimeout(() => this.fail(`no login came within ${JOIN_TIMEOUT_MS} ms`), JOIN_TIMEOUT_MS);
+  }
+
+  get id(): number {
+    return this.known.id;
+  }
+
+  view(): ReadonlyMap<number, Position> | undefined {
+    return this.seat.isWatcher ? this.known.view : undefined;
+  }
+
+  move({ x, y, z, facing }: Position): void {
+    this.position = { x: Math.fround(x), y, z: Math.fround(z), facing };
+    this.seat.sendings.note(this.id, this.position.x, this.position.z);
+    this.send(ClassicId.move, encodeMessage(PositionSchema, { X: x, Y: y, Z: z, V: facing }));
+  }
+
+  say(text: string): void {
+    this.send(ClassicId.talk, encodeMessage(TalkSchema, { Content: text }));
+  }
+
+  close(): void {
+    if (this.stage === "closed") return;
+    this.stage = "closed";
+    clearTimeout(this.timeout);
+    this.carrier.close();
+  }
+
+  private send(id: number, body: Uint8Array): void {
+    this.out.length = 0;
+    this.out.appendFrame(id, body);
+    if (this.stage !== "closed") this.carrier.send(this.out.contents().slice());
+  }
+
+  private readFrame(id: number, bytes: Uint8Array, start: number, end: number): void {
+    const { isWatcher } = this.seat;
+    this.lastWords = undefined;
+    if (id === ClassicId.heartbeat) this.send(id, bytes.subarray(start, end));
+    else if (id === ClassicId.broadcast) {
+      const pid = bytes[start] === PID_TAG ? new ByteReader(bytes, start + 1, end).varint() : SERVER_PID;
+      if (isWatcher || pid === this.id || pid === SERVER_PID) this.readBroadcast(bytes.subarray(start, end));
+    } else if (isWatcher || id === ClassicId.yourId) this.known.apply(id, bytes.subarray(start, end));
+  }
+
+  private readBroadcast(body: Uint8Array): void {
+    const { sendings, heard } = this.seat;
+    const { Pid, Tp, Data } = fromBinary(BroadCastSchema, body);
+    if (Data.case === "Content" && Pid === SERVER_PID) this.lastWords = Data.value;
+    if (Data.case !== "P") return;
+    const position = { x: Data.value.X, y: Data.value.Y, z: Data.value.Z, facing: Data.value.V };
+    const sentAtMs = sendings.sentAtMs(Pid, position.x, position.z);
+    if (Pid !== this.id) {
+      this.known.view.set(Pid, position);
+      if (Tp === BroadcastType.moved && sentAtMs !== undefined) heard(performance.now() - sentAtMs);
+      return;
+    }
+    // A place that it never asked for is its spawn point, or a correction.
+    if (sentAtMs === undefined) this.position = position;
+    if (this.stage !== "joining") return;
+    this.stage = "playing";
+    clearTimeout(this.timeout);
+    this.joined.resolve(this);
+  }
+
+  private fail(why: string): void {
+    if (this.stage === "playing") this.seat.dropped(why);
+    if (this.stage === "joining") this.joined.reject(new Error(why));
+    this.close();
+  }
+}

@@ -1,0 +1,52 @@
+import { createSocket } from "node:dgram";
+import { isIP } from "node:net";
+import type { Carrier, CarrierEvents } from "../client/carrier";
+import { resolveSettings } from "../config/resolve";
+import { Conversation } from "../transport/kcp/conversation";
+import { parseDatagram } from "../transport/kcp/segment";
+import type { KcpTuning } from "../transport/kcp/tuning";
+
+/** KCP has no close, so a server that answers no probe for this long has gone. */
+const TIMEOUT_MS: number = 5000;
+const PROBE_INTERVAL_MS: number = 1000;
+
+/** `opener` is the first thing sent, since a KCP server knows of no client that has not spoken. */
+export function kcpDialer(url: URL, opener: Uint8Array): (events: CarrierEvents) => Carrier {
+  const host = url.hostname.replace(/^\[(.*)\]$/, "$1");
+  const tuning: KcpTuning = resolveSettings([]);
+  return (events: CarrierEvents): Carrier => {
+    const conversation = new Conversation(crypto.getRandomValues(new Uint32Array(1))[0] ?? 1, tuning);
+    const socket = createSocket(isIP(host) === 6 ? "udp6" : "udp4");
+    let heardAtMs = performance.now();
+    let probedAtMs = heardAtMs;
+
+    function pump(): void {
+      const nowMs = performance.now();
+      if (nowMs - Math.max(heardAtMs, probedAtMs) > PROBE_INTERVAL_MS) {
+        probedAtMs = nowMs;
+        conversation.probe();
+      }
+      if (nowMs >= conversation.dueAtMs || probedAtMs === nowMs)
+        for (const datagram of conversation.poll(nowMs)) socket.send(datagram, Number(url.port), host, (): void => {});
+      if (nowMs - heardAtMs > TIMEOUT_MS) events.closed(`nothing came over KCP for ${TIMEOUT_MS} ms`);
+    }
+
+    socket.on("error", (): void => {});
+    socket.on("message", (datagram: Uint8Array): void => {
+      heardAtMs = performance.now();
+      for (const chunk of conversation.handle(parseDatagram(datagram) ?? [], heardAtMs)) events.receive(chunk);
+    });
+    const timer = setInterval(pump, tuning.kcpIntervalMs);
+    conversation.send(opener);
+    return {
+      send(bytes: Uint8Array): void {
+        conversation.send(bytes);
+        pump();
+      },
+      close(): void {
+        clearInterval(timer);
+        socket.close();
+      },
+    };
+  };
+}

@@ -1,0 +1,129 @@
+import { percentileMs, type Tally } from "./tally";
+import type { Target } from "./target";
+import type { Troop, TroopPlan } from "./troop";
+import { STEP_MS } from "./walk";
+
+/** Past any of these, the figures say as much about this program as about the server. */
+const MAX_OWN_CPU: number = 0.85;
+const MAX_OWN_LAG_MS: number = 50;
+const MIN_OFFERED: number = 0.97;
+/** In a shorter run, the compiler's own warming up would count as load. */
+const MIN_SECONDS_FOR_CPU: number = 3;
+
+export interface Report {
+  readonly url: string;
+  readonly protocol: string;
+  readonly mode: string;
+  readonly players: number;
+  /** At the end. */
+  readonly connected: number;
+  readonly seconds: number;
+  /** From a move's sending to a neighbour's receipt. Null if no bot saw another. */
+  readonly delayMs: Readonly<Record<"p50" | "p90" | "p99" | "max", number | null>> & { readonly samples: number };
+  /** For all bots together, without packet headers. */
+  readonly bytesPerSecond: { readonly received: number; readonly sent: number };
+  readonly chatLines: number;
+  readonly rejoins: number;
+  readonly refused: number;
+  readonly disconnects: number;
+  readonly causes: Readonly<Record<string, number>>;
+  readonly wrongViews: number;
+  readonly checkedViews: number;
+  readonly bots: {
+    readonly isBottleneck: boolean;
+    readonly cpu: number;
+    readonly lagP99Ms: number;
+    readonly offered: number;
+  };
+}
+
+export type Figures = Pick<Report, "seconds" | "delayMs" | "bytesPerSecond" | "chatLines" | "rejoins" | "bots">;
+
+export function figuresOf(tally: Tally, players: number): Figures {
+  const { seconds, delays, cpu, chatLines, rejoins } = tally;
+  const round = (value: number): number => Math.round(value * 100) / 100;
+  const offered = Math.min(1, (tally.steps * STEP_MS) / (players * Math.max(1, seconds * 1000 - MAX_OWN_LAG_MS)));
+  const lagP99Ms = percentileMs(tally.ownLags, 99) ?? 0;
+  const isBottleneck =
+    (cpu > MAX_OWN_CPU && seconds >= MIN_SECONDS_FOR_CPU) || lagP99Ms > MAX_OWN_LAG_MS || offered < MIN_OFFERED;
+  return {
+    seconds: round(seconds),
+    delayMs: {
+      p50: percentileMs(delays, 50),
+      p90: percentileMs(delays, 90),
+      p99: percentileMs(delays, 99),
+      max: percentileMs(delays, 100),
+      samples: delays.count,
+    },
+    bytesPerSecond: { received: Math.round(tally.bytesIn / seconds), sent: Math.round(tally.bytesOut / seconds) },
+    chatLines,
+    rejoins,
+    bots: { isBottleneck, cpu: round(cpu), lagP99Ms, offered: round(offered) },
+  };
+}
+
+export function reportOf(
+  { url, protocol }: Target,
+  { mode, players }: TroopPlan,
+  troop: Troop,
+  figures: Figures,
+  wrongViews: number,
+): Report {
+  const { bots, refusals, disconnects } = troop;
+  return {
+    url: url.href,
+    protocol,
+    mode,
+    players,
+    connected: bots.length,
+    ...figures,
+    refused: total(refusals),
+    disconnects: total(disconnects),
+    causes: Object.fromEntries([...refusals, ...disconnects]),
+    wrongViews,
+    checkedViews: bots.filter((bot) => bot.view()).length,
+  };
+}
+
+export function progressLine(troop: Troop, players: number): string {
+  const { seconds, delayMs, bytesPerSecond } = figuresOf(troop.tally, players);
+  const faults = `${total(troop.refusals)} refused, ${total(troop.disconnects)} disconnected`;
+  const delay = delayMs.p50 === null ? "" : `, p50 ${delayMs.p50} ms, p99 ${delayMs.p99} ms`;
+  return `${Math.round(seconds)} s: ${troop.bots.length} of ${players} in, ${rate(bytesPerSecond.received)} received${delay}, ${faults}`;
+}
+
+export function reportLines(report: Report): string[] {
+  const { delayMs, bytesPerSecond, bots, players } = report;
+  const row = (name: string, value: unknown): string => `${name.padEnd(13)}${value}`;
+  const traffic = (bytes: number): string => `${rate(bytes)} (${rate(bytes / players)} each)`;
+  const delays = `p50 ${delayMs.p50} ms, p90 ${delayMs.p90} ms, p99 ${delayMs.p99} ms, max ${delayMs.max} ms (${delayMs.samples} samples)`;
+  const load = `${Math.round(bots.cpu * 100)}% of a core, p99 lag ${bots.lagP99Ms} ms, ${Math.round(bots.offered * 100)}% of moves made`;
+  return [
+    row("Server", `${report.url} (${report.protocol})`),
+    row("Players", `${report.connected} of ${players} at the end of ${report.seconds} s, in ${report.mode} mode`),
+    row("Delay", delayMs.samples > 0 ? delays : "not measured: no bot saw another move"),
+    row("Received", traffic(bytesPerSecond.received)),
+    row("Sent", traffic(bytesPerSecond.sent)),
+    ...(report.mode === "chat" ? [row("Chat lines", report.chatLines)] : []),
+    ...(report.mode === "churn" ? [row("Rejoins", report.rejoins)] : []),
+    row("Refused", report.refused),
+    row("Disconnects", report.disconnects),
+    ...Object.entries(report.causes).map(([cause, count]) => row("", `${count} × ${cause}`)),
+    row("Wrong views", `${report.wrongViews} of ${report.checkedViews} checked`),
+    row("Bots' load", load),
+    ...(bots.isBottleneck
+      ? [
+          "",
+          "The bots themselves were the bottleneck, so these figures understate the server. Run fewer in each process.",
+        ]
+      : []),
+  ];
+}
+
+function rate(bytes: number): string {
+  return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB/s` : `${(bytes / 1e3).toFixed(bytes < 1e3 ? 2 : 1)} kB/s`;
+}
+
+function total(counts: ReadonlyMap<string, number>): number {
+  return counts.values().reduce((sum: number, count: number) => sum + count, 0);
+}

@@ -1,0 +1,28 @@
+/** More than any delay that is worth timing. */
+const KEPT: number = 64;
+
+interface Sending {
+  readonly x: number;
+  readonly z: number;
+  readonly atMs: number;
+}
+
+/** Each player's latest moves as the wire has them, so that one which arrives can be matched to its sending. */
+export class Sendings {
+  private readonly byId: Map<number, Sending[]> = new Map();
+
+  note(id: number, x: number, z: number): void {
+    const own = this.byId.get(id) ?? [];
+    this.byId.set(id, own);
+    if (own.push({ x, z, atMs: performance.now() }) > KEPT) own.shift();
+  }
+
+  /** Undefined for a move that no player of ours sent. */
+  sentAtMs(id: number, x: number, z: number): number | undefined {
+    return this.byId.get(id)?.findLast((sending: Sending) => sending.x === x && sending.z === z)?.atMs;
+  }
+
+  forget(id: number): void {
+    this.byId.delete(id);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Carrier, CarrierEvents, Dial } from "../client/carrier";
+import { ByteReader } from "../wire/byte-reader";
+import { FrameType, forEachFrame } from "../wire/compact-frames";
+import { CompactReader } from "../wire/compact-reader";
+import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../wire/datagram";
+import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../wire/motion-rows";
+import { readTable } from "../wire/table";
+import type { Sendings } from "./sendings";
+
+/** Sees bytes as a client sends or gets them. */
+export type Tap = (bytes: Uint8Array, isDatagram: boolean) => void;
+
+/** With a precision of 1, a position stays in the wire's own steps. */
+const IN_STEPS: MotionCodec = new MotionCodec(1);
+
+export function tapped(dial: Dial, onSend: Tap | undefined, onReceive: Tap | undefined): Dial {
+  const through =
+    (tap: Tap | undefined, isDatagram: boolean, pass: (bytes: Uint8Array) => void) =>
+    (bytes: Uint8Array): void => {
+      tap?.(bytes, isDatagram);
+      pass(bytes);
+    };
+  return ({ receive, closed }: CarrierEvents): Carrier => {
+    const { send, close, udp } = dial({ receive: through(onReceive, false, receive), closed });
+    return {
+      send: through(onSend, false, send),
+      close,
+      udp: udp && {
+        mac: udp.mac,
+        open(host: string, port: number, take: (datagram: Uint8Array) => void): Carrier {
+          const side = udp.open(host, port, through(onReceive, true, take));
+          return { send: through(onSend, true, side.send), close: side.close };
+        },
+      },
+    };
+  };
+}
+
+export function notingMoves(sendings: Sendings, idOf: () => number): Tap {
+  return framesOf(FrameType.move, (payload: ByteReader): void => {
+    const { x, z } = IN_STEPS.readMove(payload, 0).motion.position;
+    sendings.note(idOf(), x, z);
+  });
+}
+
+export function timingRows(sendings: Sendings, heard: (id: number, sentAtMs: number) => void): Tap {
+  return framesOf(FrameType.snapshot, (payload: ByteReader): void => {
+    for (const row of readTable(payload, SNAPSHOT_COLUMNS)) {
+      const id = row[Column.id] ?? 0;
+      const sentAtMs = sendings.sentAtMs(id, row[Column.x] ?? 0, row[Column.z] ?? 0);
+      if (sentAtMs !== undefined) heard(id, sentAtMs);
+    }
+  });
+}
+
+/** Picks out the compact frames of one type. Whatever is not one is the client's to judge. */
+export function framesOf(wanted: number, handle: (payload: ByteReader) => void): Tap {
+  const frame = (type: number, bytes: Uint8Array, start: number, end: number): void => {
+    if (type === wanted) handle(new ByteReader(bytes, start, end));
+  };
+  const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame, oversized: (): void => {} });
+  return (bytes: Uint8Array, isDatagram: boolean): void => {
+    try {
+      if (isDatagram) forEachFrame(bytes, DATAGRAM_HEADER_BYTES, bytes.length - TAG_BYTES, frame);
+      else reader.push(bytes);
+    } catch {}
+  };
+}

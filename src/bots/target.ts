@@ -1,0 +1,69 @@
+import { StartupError } from "../base/startup-error";
+import type { ConnectOptions } from "../client/api";
+import type { Dial } from "../client/carrier";
+import { dialerFor } from "../client/dial";
+import type { Protocol } from "../core/telemetry";
+import { ClassicId } from "../wire/classic-messages";
+import { FrameType } from "../wire/compact-frames";
+import { type FrameLayout, FrameWriter } from "../wire/frames";
+import type { Bot, Seat } from "./bot";
+import { joinClassic } from "./classic-bot";
+import { joinCompact } from "./compact-bot";
+import { kcpDialer } from "./kcp";
+import { type Tap, tapped } from "./taps";
+
+const SCHEMES: readonly string[] = ["tcp:", "tls:", "ws:", "wss:", "kcp:"];
+/** A classic server speaks within this, and a compact one waits for the client. */
+const LISTEN_MS: number = 700;
+
+export interface TargetOptions extends Pick<ConnectOptions, "ca" | "udp"> {
+  readonly protocol?: Protocol;
+  readonly frameLayout: FrameLayout;
+}
+
+/** A server, and the way to join it. */
+export interface Target {
+  readonly url: URL;
+  readonly protocol: Protocol;
+  join(seat: Seat, onSend: Tap, onReceive: Tap): Promise<Bot>;
+}
+
+export async function findTarget(address: string, options: TargetOptions): Promise<Target> {
+  const { ca, udp, frameLayout } = options;
+  const url = URL.parse(address);
+  if (!url || !SCHEMES.includes(url.protocol) || !(url.port || url.protocol.startsWith("ws")))
+    throw new StartupError(
+      `"${address}" is not an address such as tcp://127.0.0.1:9002. It may start with ${SCHEMES.join("//, ")}//.`,
+    );
+  const isKcp = url.protocol === "kcp:";
+  if (isKcp && options.protocol === "compact") throw new StartupError("KCP carries only the classic protocol.");
+  const protocol = options.protocol ?? (isKcp ? "classic" : await guessProtocol(dialerFor(url, ca)));
+
+  const opener = new FrameWriter(frameLayout);
+  opener.appendFrame(ClassicId.heartbeat, Uint8Array.of(0));
+  const dial = isKcp ? kcpDialer(url, opener.contents()) : dialerFor(url, ca, protocol === "classic");
+  return {
+    url,
+    protocol,
+    join: (seat: Seat, onSend: Tap, onReceive: Tap): Promise<Bot> =>
+      protocol === "classic"
+        ? joinClassic(tapped(dial, onSend, onReceive), seat, frameLayout)
+        : joinCompact(tapped(dial, onSend, onReceive), seat, { udp }),
+  };
+}
+
+/** A connection that fails is taken for classic, whose first bot will then say why. */
+async function guessProtocol(dial: Dial): Promise<Protocol> {
+  const { promise, resolve } = Promise.withResolvers<Protocol>();
+  const carrier = dial({
+    // A full compact server sends a Close at once. A classic frame's first byte is part of a length or an id.
+    receive: (bytes: Uint8Array): void =>
+      resolve(bytes[0] === FrameType.close && bytes[1] !== 0 ? "compact" : "classic"),
+    closed: (): void => resolve("classic"),
+  });
+  const timeout = setTimeout(() => resolve("compact"), LISTEN_MS);
+  const protocol = await promise;
+  clearTimeout(timeout);
+  carrier.close();
+  return protocol;
+}

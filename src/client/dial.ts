@@ -1,0 +1,14 @@
+import { WebSocket } from "ws";
+import type { Carrier, CarrierEvents, Dial } from "./carrier";
+import { overTcp } from "./tcp";
+import { overWebSocket } from "./websocket";
+
+/** For Bun and Node. With `isPlain`, a WebSocket asks for no subprotocol. */
+export function dialerFor(address: URL, ca: string | undefined, isPlain: boolean = false): Dial {
+  // Bun has a `ws` of its own, which takes the certificate in another place.
+  const trust = ca ? { ca, tls: { ca } } : {};
+  return (events: CarrierEvents): Carrier =>
+    address.protocol.startsWith("ws")
+      ? overWebSocket((name: string) => new WebSocket(address.href, isPlain ? [] : name, trust), events)
+      : overTcp(address, ca, events);
+}

@@ -1,0 +1,105 @@
+import type { ArgumentType, ArgumentTypes, CommandOptions } from "../api/commands";
+import { Refusal } from "../api/refusal";
+import { TimeoutError, within } from "../base/eventually";
+import { checkKeys, checkText } from "./arguments";
+import type { Hook } from "./faults";
+import type { Runtime } from "./runtime";
+
+const NAME: RegExp = /^[a-z][\w-]*$/i;
+const TYPE: RegExp = /^(string|number|boolean|player)\??$/;
+
+export interface CommandInfo {
+  readonly name: string;
+  readonly description: string;
+  readonly args: ArgumentTypes;
+}
+
+export type CommandFailure = "unknown" | "bad-argument" | "refused" | "timeout" | "internal";
+
+export class CommandError extends Error {
+  constructor(
+    readonly reason: CommandFailure,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+type Handler = Hook<[args: Record<string, unknown>]>;
+
+/** What an operator can have the game do. */
+export class Commands {
+  private readonly byName: Map<string, { readonly info: CommandInfo; readonly handler: Handler }> = new Map();
+
+  constructor(private readonly runtime: Runtime) {}
+
+  get all(): CommandInfo[] {
+    return Array.from(this.byName.values(), ({ info }) => info);
+  }
+
+  has(name: string): boolean {
+    return this.byName.has(name);
+  }
+
+  register(name: string, options: CommandOptions, handler: Handler): void {
+    checkKeys("a command's options", options, ["description", "args"]);
+    const { description = "", args = {} } = options;
+    if (!NAME.test(checkText("a command's name", name)))
+      throw new TypeError(`a command's name is letters, digits, "-" and "_", such as "give-item", not "${name}"`);
+    if (this.has(name)) throw new Error(`two commands are named "${name}": remove one`);
+    for (const [key, type] of Object.entries(args)) {
+      if (!TYPE.test(type))
+        throw new TypeError(
+          `the argument "${key}" must be "string", "number", "boolean" or "player", with "?" if optional`,
+        );
+    }
+    this.byName.set(name, { info: { name, description: checkText("a description", description), args }, handler });
+  }
+
+  /** Resolves with the result as JSON. Rejects only with a CommandError. */
+  async run(name: string, given: Readonly<Record<string, unknown>>): Promise<string> {
+    const { clock, settings, faults } = this.runtime;
+    const command = this.byName.get(name);
+    if (!command)
+      throw new CommandError("unknown", `There is no such command. There are: ${[...this.byName.keys()].join(", ")}.`);
+    const args = this.checkArguments(command.info.args, given);
+    try {
+      const result = await within(settings.handlerTimeoutMs, clock, Promise.resolve(command.handler.run(args)));
+      // Protobuf's 64-bit integers are bigints, which JSON has no form for.
+      return (
+        JSON.stringify(result, (_, value: unknown) => (typeof value === "bigint" ? String(value) : value)) ?? "null"
+      );
+    } catch (error) {
+      if (error instanceof Refusal) throw new CommandError("refused", error.message);
+      faults.report(command.handler, error);
+      if (error instanceof TimeoutError)
+        throw new CommandError("timeout", "The command timed out. It may still take effect.");
+      throw new CommandError("internal", "The command failed. The server's log has the details.");
+    }
+  }
+
+  private checkArguments(types: ArgumentTypes, given: Readonly<Record<string, unknown>>): Record<string, unknown> {
+    const unknown = Object.keys(given).find((key: string) => !Object.hasOwn(types, key));
+    if (unknown !== undefined)
+      throw new CommandError(
+        "bad-argument",
+        `"${unknown}" is not one of its arguments: ${Object.keys(types).join(", ") || "none"}.`,
+      );
+    const valueFor = (key: string): unknown => (Object.hasOwn(given, key) ? (given[key] ?? undefined) : undefined);
+    return Object.fromEntries(
+      Object.entries(types).map(([key, type]) => [key, this.checkArgument(key, type, valueFor(key))]),
+    );
+  }
+
+  private checkArgument(key: string, type: ArgumentType, value: unknown): unknown {
+    const base = type.replace("?", "");
+    if (value === undefined && base !== type) return undefined;
+    const fits = base === "number" || base === "player" ? Number.isFinite(value) : typeof value === base;
+    if (!fits)
+      throw new CommandError("bad-argument", `"${key}" must be a ${base === "player" ? "player's id" : base}.`);
+    if (base !== "player") return value;
+    const player = this.runtime.population.findPlayer(Number(value));
+    if (!player) throw new CommandError("bad-argument", `"${key}" is ${value}, and no such player is here.`);
+    return player.ref;
+  }
+}

@@ -1,0 +1,31 @@
+import { type PageFiles, type PageName, pageFiles } from "./page-files";
+
+/** Undefined for a path that it does not serve. */
+export type Site = (request: Request, path: string) => Promise<Response | undefined>;
+
+/** Nothing is loaded from outside, and no text can become a script. */
+const POLICY: string = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'";
+
+/** `values` fill the page's `{{name}}` slots. */
+export function embeddedPage(name: PageName, values: Readonly<Record<string, string>> = {}): Site {
+  let files: Promise<PageFiles> | undefined;
+  return async (_: Request, path: string): Promise<Response | undefined> => {
+    const file = path === "/" ? "index.html" : path.slice(1);
+    if (!/^[\w-]+\.(html|js|css)$/.test(file)) return undefined;
+    files ??= pageFiles(name);
+    const text = (await files)[file];
+    if (text === undefined) return undefined;
+    const isPage = file === "index.html";
+    const body = isPage
+      ? text.replace(/\{\{(\w+)\}\}/g, (_, slot: string) => Bun.escapeHTML(values[slot] ?? ""))
+      : text;
+    const headers = {
+      "content-type": Bun.file(file).type,
+      "content-security-policy": name === "play" ? `${POLICY}; connect-src ws: wss:` : POLICY,
+      // The other files have their content's hash in their names.
+      "cache-control": isPage ? "no-cache" : "max-age=31536000, immutable",
+      "x-content-type-options": "nosniff",
+    };
+    return new Response(body, { headers });
+  };
+}

@@ -1,0 +1,40 @@
+import { realpathSync, type Stats, statSync } from "node:fs";
+import { realpath, stat } from "node:fs/promises";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { StartupError } from "../base/startup-error";
+import type { Site } from "./embedded-page";
+
+/** Serves a folder's files, and nothing outside it or hidden in it, wherever a link may point. */
+export function staticFolder(folder: string): Site {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new StartupError(
+      `webRoot is ${JSON.stringify(folder)}, which is not a folder. Name one that holds an index.html.`,
+    );
+  const root = realpathSync(folder);
+
+  async function find(path: string): Promise<{ file: string; stats: Stats } | undefined> {
+    try {
+      const asked = decodeURIComponent(path.endsWith("/") ? `${path}index.html` : path);
+      const file = await realpath(join(root, asked));
+      const within = relative(root, file);
+      const isHidden = [...within.split(sep), ...asked.split(/[/\\]/)].some((part: string) => part.startsWith("."));
+      return isHidden || isAbsolute(within) ? undefined : { file, stats: await stat(file) };
+    } catch {
+      return undefined;
+    }
+  }
+
+  return async (request: Request, path: string): Promise<Response | undefined> => {
+    const found = await find(path);
+    if (found?.stats.isDirectory() && !path.endsWith("/")) {
+      // Relative, so that no path can name another host.
+      const location = `./${path.split("/").at(-1)}/${URL.parse(request.url, "http://host")?.search ?? ""}`;
+      return new Response(undefined, { status: 302, headers: { location } });
+    }
+    if (!found?.stats.isFile()) return undefined;
+    const etag = `W/"${found.stats.size}-${found.stats.mtimeMs}"`;
+    const headers = { etag, "cache-control": "no-cache", "x-content-type-options": "nosniff" };
+    if (request.headers.get("if-none-match") === etag) return new Response(undefined, { status: 304, headers });
+    return new Response(Bun.file(found.file), { headers });
+  };
+}

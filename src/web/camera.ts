@@ -1,0 +1,69 @@
+import type { Area } from "../aoi/grid";
+
+/** More pixels than this cost frames on a phone, and show nothing more. */
+const MAX_PIXEL_RATIO: number = 2;
+
+/** A canvas that looks down on the world, with +Z up. Screen positions are in CSS pixels. */
+export class Camera {
+  x: number = 0;
+  z: number = 0;
+  /** Pixels a unit. */
+  scale: number = 1;
+  width: number = 1;
+  height: number = 1;
+  readonly context: CanvasRenderingContext2D;
+
+  constructor(readonly canvas: HTMLCanvasElement) {
+    const context = canvas.getContext("2d", { alpha: false });
+    if (context === null) throw new Error("this browser has no 2D canvas");
+    this.context = context;
+  }
+
+  get area(): Area {
+    return {
+      minX: this.worldX(0),
+      maxX: this.worldX(this.width),
+      minZ: this.worldZ(this.height),
+      maxZ: this.worldZ(0),
+    };
+  }
+
+  /** Fits the canvas to its element, and clears it. */
+  begin(colour: string): void {
+    const { canvas, context } = this;
+    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    const [width, height] = [Math.round(this.width * ratio), Math.round(this.height * ratio)];
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    context.fillStyle = colour;
+    context.fillRect(0, 0, this.width, this.height);
+  }
+
+  screenX(x: number): number {
+    return this.width / 2 + (x - this.x) * this.scale;
+  }
+
+  screenY(z: number): number {
+    return this.height / 2 - (z - this.z) * this.scale;
+  }
+
+  worldX(screenX: number): number {
+    return this.x + (screenX - this.width / 2) / this.scale;
+  }
+
+  worldZ(screenY: number): number {
+    return this.z - (screenY - this.height / 2) / this.scale;
+  }
+
+  /** Cut to just beyond the canvas, which could not draw a rectangle as large as a map may be. */
+  rectOf({ minX, maxX, minZ, maxZ }: Area): [x: number, y: number, width: number, height: number] {
+    const [left, top] = [Math.max(this.screenX(minX), -9), Math.max(this.screenY(maxZ), -9)];
+    const [right, bottom] = [
+      Math.min(this.screenX(maxX), this.width + 9),
+      Math.min(this.screenY(minZ), this.height + 9),
+    ];
+    return [left, top, Math.max(0, right - left), Math.max(0, bottom - top)];
+  }
+}

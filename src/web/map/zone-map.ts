@@ -1,0 +1,140 @@
+import type { ZoneView } from "../../admin/reports";
+import type { Area } from "../../aoi/grid";
+import { clamp } from "../../base/clamp";
+import { Camera } from "../camera";
+import { byId, setText } from "../dom";
+import { watchGestures } from "./gestures";
+
+const PICK_PIXELS: number = 16;
+const MAX_NAMES: number = 60;
+const MARGIN: number = 0.92;
+
+/** One zone as a heat map, with single entities where there are few enough in sight. */
+export class ZoneMap {
+  selected: number | undefined;
+  private readonly camera: Camera = new Camera(byId("map"));
+  private view: ZoneView | undefined;
+  /** Until the operator moves it, it keeps the whole zone in sight. */
+  private isFitted: boolean = true;
+
+  constructor(onPick: (id: number) => void) {
+    const { camera } = this;
+    const zoomCentre = (factor: number) => (): void => this.zoom(factor, camera.width / 2, camera.height / 2);
+    watchGestures(camera.canvas, {
+      pan: (dx: number, dy: number): void =>
+        this.lookAt(camera.x - dx / camera.scale, camera.z + dy / camera.scale, camera.scale),
+      zoom: this.zoom.bind(this),
+      click: (x: number, y: number): void => {
+        const id = this.playerAt(x, y);
+        if (id !== undefined) onPick(id);
+      },
+    });
+    byId("zoom-in").addEventListener("click", zoomCentre(2));
+    byId("zoom-out").addEventListener("click", zoomCentre(0.5));
+    byId("zoom-fit").addEventListener("click", () => this.fit());
+    new ResizeObserver(() => this.draw()).observe(camera.canvas);
+  }
+
+  /** Undefined for the whole zone. */
+  get area(): Area | undefined {
+    return this.isFitted ? undefined : this.camera.area;
+  }
+
+  show(view: ZoneView): void {
+    this.view = view;
+    this.draw();
+  }
+
+  fit(): void {
+    this.isFitted = true;
+    this.draw();
+  }
+
+  /** Close enough to see who is around. */
+  zoomTo(x: number, z: number): void {
+    this.lookAt(x, z, Math.max(this.camera.scale, this.camera.width / (4 * (this.view?.map.cellX ?? 32))));
+  }
+
+  private zoom(factor: number, x: number, y: number): void {
+    const { camera, view } = this;
+    if (view === undefined) return;
+    const scale = clamp(camera.scale * factor, this.fittingScale(view.map) / 2, camera.width / (view.map.cellX / 16));
+    const kept = camera.scale / scale;
+    const [atX, atZ] = [camera.worldX(x), camera.worldZ(y)];
+    this.lookAt(atX + (camera.x - atX) * kept, atZ + (camera.z - atZ) * kept, scale);
+  }
+
+  private lookAt(x: number, z: number, scale: number): void {
+    this.isFitted = false;
+    Object.assign(this.camera, { x, z, scale });
+    this.draw();
+  }
+
+  private fittingScale({ minX, maxX, minZ, maxZ }: Area): number {
+    return MARGIN * Math.min(this.camera.width / (maxX - minX), this.camera.height / (maxZ - minZ));
+  }
+
+  private playerAt(x: number, y: number): number | undefined {
+    const { camera } = this;
+    let nearest = { id: undefined as number | undefined, pixels: PICK_PIXELS };
+    for (const [id, atX, atZ, isPlayer] of this.view?.dots ?? []) {
+      const pixels = Math.hypot(camera.screenX(atX) - x, camera.screenY(atZ) - y);
+      if (isPlayer && pixels < nearest.pixels) nearest = { id, pixels };
+    }
+    return nearest.id;
+  }
+
+  private draw(): void {
+    const { camera, view } = this;
+    camera.begin("#0a0f1a");
+    if (view === undefined) return;
+    const { map } = view;
+    if (this.isFitted)
+      Object.assign(camera, {
+        x: (map.minX + map.maxX) / 2,
+        z: (map.minZ + map.maxZ) / 2,
+        scale: this.fittingScale(map),
+      });
+    camera.context.fillStyle = "#111a2c";
+    camera.context.fillRect(...camera.rectOf(map));
+    this.drawHeat(view);
+    camera.context.strokeStyle = "#3a4a70";
+    camera.context.lineWidth = 1;
+    camera.context.strokeRect(...camera.rectOf(map));
+    this.drawDots(view);
+  }
+
+  private drawHeat({ heat, dots }: ZoneView): void {
+    const { camera } = this;
+    const most = Math.max(1, ...heat.map(([, , , , players]) => players));
+    for (const [x, z, sizeX, sizeZ, players] of heat) {
+      // The root keeps a few players visible beside a crowd, and the floor keeps one from looking like a crowd.
+      const warmth = Math.sqrt(players / Math.max(most, 8));
+      const [left, top, width, height] = camera.rectOf({ minX: x, maxX: x + sizeX, minZ: z, maxZ: z + sizeZ });
+      camera.context.fillStyle = players
+        ? `hsl(${228 + 120 * warmth} ${42 + 12 * warmth}% ${20 + 26 * warmth}%)`
+        : "#17233b";
+      camera.context.fillRect(left + 0.5, top + 0.5, width - 1, height - 1);
+    }
+    const isCrowded = dots.length === 0 && heat.some(([, , , , players]) => players > 0);
+    setText("legend-text", `0 to ${Math.max(most, 8)} players in a square${isCrowded ? ". Zoom in to see each." : ""}`);
+  }
+
+  private drawDots({ dots, map }: ZoneView): void {
+    const { camera } = this;
+    const { context } = camera;
+    const radius = clamp((Math.min(map.cellX, map.cellZ) * camera.scale) / 14, dots.length > 300 ? 1.6 : 3, 6);
+    const showsNames = dots.filter(([, , , isPlayer]) => isPlayer).length <= MAX_NAMES;
+    context.font = "12px system-ui, sans-serif";
+    context.textAlign = "center";
+    for (const [id, x, z, isPlayer, name] of dots.toReversed()) {
+      const [left, top] = [camera.screenX(x), camera.screenY(z)];
+      const isSelected = id === this.selected;
+      context.fillStyle = isSelected ? "#5eead4" : isPlayer ? "#ffe9b0" : "#7f93c0";
+      context.beginPath();
+      context.arc(left, top, isSelected ? radius + 3 : isPlayer ? radius : radius * 0.6, 0, 2 * Math.PI);
+      context.fill();
+      if (isPlayer && (showsNames || isSelected)) context.fillText(name || `#${id}`, left, top - radius - 6, 140);
+    }
+  }
+}

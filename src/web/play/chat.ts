@@ -1,0 +1,72 @@
+import type { Client } from "../../client/browser";
+import { byId, make } from "../dom";
+import { labelOf, OWN_COLOUR, playerColour } from "./looks";
+
+const KEPT_LINES: number = 100;
+const MAX_LINE_LENGTH: number = 500;
+const KEPT_NAMES: number = 5000;
+const BUBBLE_MS: number = 5000;
+
+/** The chat log and its box, and each speaker's last line for the canvas. */
+export class Chat {
+  private readonly bubbles: Map<number, { readonly text: string; readonly untilMs: number }> = new Map();
+  /** Chat is heard across the world, so a speaker may have walked out of view. */
+  private readonly names: Map<number, string> = new Map();
+  private client: Client | undefined;
+
+  constructor() {
+    const box = byId<HTMLInputElement>("line");
+    byId("talk").addEventListener("submit", (event: Event): void => {
+      event.preventDefault();
+      // With no connection the line stays in the box, to be sent later.
+      if (!this.client?.isConnected) return;
+      if (box.value.trim()) this.client.say(box.value);
+      box.value = "";
+      box.blur();
+    });
+    addEventListener("keydown", (event: KeyboardEvent): void => {
+      if (event.key === "Escape") box.blur();
+      if (
+        event.key !== "Enter" ||
+        (event.target instanceof Element && event.target.matches("button, input:not([type=radio])"))
+      )
+        return;
+      event.preventDefault();
+      box.focus();
+    });
+  }
+
+  listen(client: Client, ownName: string): void {
+    this.client = client;
+    this.names.clear();
+    client.on("leave", (entity): void => {
+      if (this.names.size >= KEPT_NAMES) this.names.clear();
+      if (entity.isPlayer) this.names.set(entity.id, labelOf(entity));
+      this.bubbles.delete(entity.id);
+    });
+    client.on("chat", (whole: string, from: number): void => {
+      const text = whole.slice(0, MAX_LINE_LENGTH);
+      const speaker = client.entities.get(from);
+      const isOwn = from === client.id;
+      if (speaker || isOwn) this.bubbles.set(from, { text, untilMs: performance.now() + BUBBLE_MS });
+      const name = isOwn ? ownName : speaker ? labelOf(speaker) : (this.names.get(from) ?? `Player ${from}`);
+      // Isolated, so that a right-to-left name cannot rearrange the rest of its line.
+      const label = make("bdi", { className: "from" }, name);
+      label.style.color = isOwn ? OWN_COLOUR : playerColour(from);
+      this.add(from === 0 ? make("li", { className: "server" }, text) : make("li", {}, label, make("bdi", {}, text)));
+    });
+  }
+
+  bubbleOf(id: number, nowMs: number): string | undefined {
+    const bubble = this.bubbles.get(id);
+    return bubble && nowMs < bubble.untilMs ? bubble.text : undefined;
+  }
+
+  private add(line: HTMLElement): void {
+    const lines = byId("lines");
+    const isAtEnd = lines.scrollHeight - lines.scrollTop - lines.clientHeight < 24;
+    lines.append(line);
+    if (lines.childElementCount > KEPT_LINES) lines.firstElementChild?.remove();
+    if (isAtEnd) lines.scrollTop = lines.scrollHeight;
+  }
+}

@@ -1,0 +1,46 @@
+import { type Area, Cell, Grid } from "../../aoi/grid";
+import type { Position, ZoneInfo } from "../../client/browser";
+import type { Camera } from "../camera";
+
+const MAP_COLOUR: string = "#111a2c";
+const SIGHT_COLOUR: string = "#182640";
+const OWN_CELL_COLOUR: string = "#1c2f4d";
+const LINE_COLOUR: string = "#27365a";
+const SIGHT_EDGE_COLOUR: string = "#5eead499";
+
+/** The map, its cells, and the nine that the player can see. */
+export function drawGround(camera: Camera, { map }: ZoneInfo, self: Position): void {
+  const { context } = camera;
+  const grid = new Grid(map, Cell);
+  const { column, row } = grid.cellAt(self.x, self.z);
+  // The last column and row take what is left over of the map.
+  const edgeX = (index: number): number =>
+    index >= grid.columns ? map.maxX : map.minX + Math.max(0, index) * map.cellX;
+  const edgeZ = (index: number): number => (index >= grid.rows ? map.maxZ : map.minZ + Math.max(0, index) * map.cellZ);
+  const around = (reach: number): Area => ({
+    minX: edgeX(column - reach),
+    maxX: edgeX(column + reach + 1),
+    minZ: edgeZ(row - reach),
+    maxZ: edgeZ(row + reach + 1),
+  });
+  for (const [area, colour] of [
+    [map, MAP_COLOUR],
+    [around(1), SIGHT_COLOUR],
+    [around(0), OWN_CELL_COLOUR],
+  ] as const) {
+    context.fillStyle = colour;
+    context.fillRect(...camera.rectOf(area));
+  }
+
+  const { minX, maxX, minZ, maxZ } = camera.area;
+  const [first, last] = [grid.cellAt(minX, minZ), grid.cellAt(maxX, maxZ)];
+  const [left, top, width, height] = camera.rectOf(map);
+  context.fillStyle = LINE_COLOUR;
+  for (let index = first.column; index <= last.column + 1; index++)
+    context.fillRect(camera.screenX(edgeX(index)), top, 1, height);
+  for (let index = first.row; index <= last.row + 1; index++)
+    context.fillRect(left, camera.screenY(edgeZ(index)), width, 1);
+  context.strokeStyle = SIGHT_EDGE_COLOUR;
+  context.lineWidth = 2;
+  context.strokeRect(...camera.rectOf(around(1)));
+}

@@ -1,0 +1,70 @@
+const KEYS: Readonly<Record<string, readonly [x: number, z: number]>> = {
+  KeyW: [0, 1],
+  KeyA: [-1, 0],
+  KeyS: [0, -1],
+  KeyD: [1, 0],
+  ArrowUp: [0, 1],
+  ArrowLeft: [-1, 0],
+  ArrowDown: [0, -1],
+  ArrowRight: [1, 0],
+};
+
+export const STICK_RADIUS: number = 48;
+const DEAD_ZONE: number = 6;
+
+/** A drag, in CSS pixels: where it began, and how far it has gone. */
+export interface Stick {
+  readonly pointer: number;
+  readonly x: number;
+  readonly y: number;
+  dx: number;
+  dy: number;
+}
+
+/** Where the player wants to go, by the keys or by a stick that appears under a finger. */
+export class Input {
+  stick: Stick | undefined;
+  private readonly held: Set<string> = new Set();
+
+  constructor(canvas: HTMLCanvasElement) {
+    addEventListener("keydown", (event: KeyboardEvent): void => {
+      const isTyping = event.target instanceof HTMLInputElement && event.target.type === "text";
+      if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !(event.code in KEYS)) return;
+      // A switch that was clicked last would otherwise take the arrows for itself.
+      if (!document.activeElement?.matches(":focus-visible")) event.preventDefault();
+      this.held.add(event.code);
+    });
+    addEventListener("keyup", ({ code }: KeyboardEvent) => this.held.delete(code));
+    // A key that is let go in another window is never heard of.
+    addEventListener("blur", () => this.held.clear());
+
+    canvas.addEventListener("pointerdown", ({ pointerId, offsetX, offsetY, button }: PointerEvent): void => {
+      if (button !== 0) return;
+      canvas.setPointerCapture(pointerId);
+      this.stick = { pointer: pointerId, x: offsetX, y: offsetY, dx: 0, dy: 0 };
+    });
+    canvas.addEventListener("pointermove", ({ pointerId, offsetX, offsetY }: PointerEvent): void => {
+      const { stick } = this;
+      if (stick?.pointer !== pointerId) return;
+      const over = Math.max(1, Math.hypot(offsetX - stick.x, offsetY - stick.y) / STICK_RADIUS);
+      stick.dx = (offsetX - stick.x) / over;
+      stick.dy = (offsetY - stick.y) / over;
+    });
+    for (const ending of ["pointerup", "pointercancel"] as const) {
+      canvas.addEventListener(ending, ({ pointerId }: PointerEvent): void => {
+        if (this.stick?.pointer === pointerId) this.stick = undefined;
+      });
+    }
+  }
+
+  /** Of length 0 to 1. */
+  get direction(): { readonly x: number; readonly z: number } {
+    const { stick } = this;
+    if (stick && Math.hypot(stick.dx, stick.dy) > DEAD_ZONE)
+      return { x: stick.dx / STICK_RADIUS, z: -stick.dy / STICK_RADIUS };
+    let [x, z] = [0, 0];
+    for (const code of this.held) [x, z] = [x + (KEYS[code]?.[0] ?? 0), z + (KEYS[code]?.[1] ?? 0)];
+    const length = Math.hypot(x, z) || 1;
+    return { x: x / length, z: z / length };
+  }
+}

@@ -1,0 +1,105 @@
+import { messageOf } from "../../base/errors";
+import { type Client, connect, type Following } from "../../client/browser";
+import { byId, setText } from "../dom";
+import { Chat } from "./chat";
+import { Input } from "./input";
+import { Readouts } from "./readouts";
+import { Scene } from "./scene";
+
+const SPEED: number = 9;
+/** A tab that was hidden must not leap when it is shown again. */
+const MAX_FRAME_MS: number = 250;
+const ABOUT: Readonly<Record<Following, string>> = {
+  raw: "Others jump to each update as it comes, with no dead reckoning.",
+  linear: "Others are predicted, and head straight for each correction.",
+  spline: "Others are predicted, and curve into each correction.",
+};
+
+/** The page: one connection at a time, and the loop that moves and draws it. */
+class PlayPage {
+  private readonly chat: Chat = new Chat();
+  private readonly input: Input = new Input(byId("world"));
+  private readonly scene: Scene = new Scene(byId("world"), this.chat);
+  private readonly guestName: string = `Guest ${Math.floor(100 + Math.random() * 900)}`;
+  private playing: { readonly client: Client; readonly readouts: Readouts } | undefined;
+  private lastFrameMs: number = 0;
+  private attempt: number = 0;
+
+  start(): void {
+    const nameBox = byId<HTMLInputElement>("name");
+    byId("switches").addEventListener("change", () => this.applySwitches());
+    byId("rejoin").addEventListener("click", () => void this.join());
+    byId("rename").addEventListener("click", (): void => {
+      nameBox.value = this.name;
+      byId<HTMLDialogElement>("naming").showModal();
+    });
+    byId("name-form").addEventListener("submit", (): void => {
+      const url = new URL(location.href);
+      url.searchParams.set("name", nameBox.value.trim());
+      history.replaceState(undefined, "", url);
+      void this.join();
+    });
+    this.applySwitches();
+    void this.join();
+    requestAnimationFrame((nowMs: number) => this.frame(nowMs));
+  }
+
+  private get name(): string {
+    return new URLSearchParams(location.search).get("name") || this.guestName;
+  }
+
+  /** Every parameter in the page's address goes to the game's join hook. */
+  private async join(): Promise<void> {
+    const attempt = ++this.attempt;
+    const path = document.querySelector<HTMLMetaElement>("meta[name=ws-path]")?.content ?? "/";
+    const url = `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`;
+    const params = { ...Object.fromEntries(new URLSearchParams(location.search)), name: this.name };
+    this.playing?.client.close();
+    setText("rename", this.name);
+    showNotice("Joining…", false);
+    try {
+      const client = await connect(url, { params });
+      if (attempt !== this.attempt) return client.close();
+      client.on("close", ({ message }) => showNotice(message, true));
+      this.chat.listen(client, this.name);
+      this.playing = { client, readouts: new Readouts(client) };
+      this.applySwitches();
+      byId("notice").hidden = true;
+    } catch (error) {
+      if (attempt === this.attempt) showNotice(String(messageOf(error)), true);
+    }
+  }
+
+  private applySwitches(): void {
+    const chosen = new FormData(byId<HTMLFormElement>("switches"));
+    const follow = chosen.get("follow") as Following;
+    setText("about", ABOUT[follow]);
+    if (this.playing) Object.assign(this.playing.client, { follow, addedLagMs: Number(chosen.get("lag")) });
+  }
+
+  private frame(nowMs: number): void {
+    requestAnimationFrame((nextMs: number) => this.frame(nextMs));
+    const seconds = Math.min(nowMs - this.lastFrameMs, MAX_FRAME_MS) / 1000;
+    this.lastFrameMs = nowMs;
+    if (this.playing === undefined) return;
+    const { client, readouts } = this.playing;
+    const { x, z } = this.input.direction;
+    if (x !== 0 || z !== 0) {
+      const { position } = client;
+      const velocity = { x: x * SPEED, z: z * SPEED };
+      const facing = (Math.atan2(x, z) * 180) / Math.PI;
+      client.move({ x: position.x + velocity.x * seconds, z: position.z + velocity.z * seconds, facing }, { velocity });
+      byId("hint").hidden = true;
+    }
+    this.scene.draw(client, this.name, this.input.stick, nowMs);
+    readouts.frame(nowMs);
+  }
+}
+
+function showNotice(text: string, canRejoin: boolean): void {
+  setText("notice-text", text);
+  byId("notice").hidden = false;
+  byId("rejoin").hidden = !canRejoin;
+}
+
+new PlayPage().start();

@@ -1,0 +1,128 @@
+import { clamp } from "../../base/clamp";
+import type { Client, Position } from "../../client/browser";
+import { Camera } from "../camera";
+import type { Chat } from "./chat";
+import { drawGround } from "./ground";
+import { STICK_RADIUS, type Stick } from "./input";
+import { labelOf, NPC_COLOUR, OWN_COLOUR, playerColour } from "./looks";
+
+const VOID_COLOUR: string = "#0a0f1a";
+/** Text is dear to draw, and a crowd's would be unreadable. The nearest get it, players first. */
+const MAX_LABELS: number = 24;
+const NPC_LABEL_PIXELS: number = 130;
+const MAX_BUBBLE_LENGTH: number = 40;
+const SPRITE_PIXELS: number = 48;
+
+interface Figure {
+  readonly id: number;
+  readonly x: number;
+  readonly y: number;
+  readonly colour: string;
+  readonly label: string;
+  readonly rank: number;
+}
+
+/** Draws one frame of the world, centred on the player. */
+export class Scene {
+  private readonly camera: Camera;
+  private readonly sprites: Map<string, HTMLCanvasElement> = new Map();
+
+  constructor(
+    canvas: HTMLCanvasElement,
+    private readonly chat: Chat,
+  ) {
+    this.camera = new Camera(canvas);
+  }
+
+  draw(client: Client, ownName: string, stick: Stick | undefined, nowMs: number): void {
+    const { camera } = this;
+    const { position: self, zone } = client;
+    const { cellX, cellZ } = zone.map;
+    camera.begin(VOID_COLOUR);
+    // All nine cells fit a wide screen, wherever in its own the player stands. A phone shows fewer, larger.
+    const fit = Math.min(camera.width / (4.1 * cellX), camera.height / (4.1 * cellZ));
+    Object.assign(camera, { x: self.x, z: self.z, scale: camera.width < camera.height ? 2 * fit : fit });
+    drawGround(camera, zone, self);
+
+    const radius = clamp(Math.min(cellX, cellZ) * camera.scale * 0.04, 5, 10);
+    const figures: Figure[] = [];
+    for (const entity of client.entities.values()) {
+      const { id, isPlayer, position } = entity;
+      const colour = isPlayer ? playerColour(id) : NPC_COLOUR;
+      const [x, y] = this.drawBody(position, colour, isPlayer ? radius * 1.2 : radius * 0.85);
+      const pixels = Math.hypot(x - camera.width / 2, y - camera.height / 2);
+      if (isPlayer || pixels < NPC_LABEL_PIXELS || this.chat.bubbleOf(id, nowMs))
+        figures.push({ id, x, y, colour, label: labelOf(entity), rank: isPlayer ? pixels : pixels + 1e6 });
+    }
+    const [x, y] = this.drawBody(self, OWN_COLOUR, radius * 1.45);
+    const labelled = figures
+      .sort((a: Figure, b: Figure) => a.rank - b.rank)
+      .slice(0, MAX_LABELS)
+      .reverse();
+    labelled.push({ id: client.id, x, y, colour: OWN_COLOUR, label: ownName, rank: 0 });
+    this.drawLabels(labelled, radius * 1.45, nowMs);
+    if (stick) this.drawStick(stick);
+  }
+
+  private drawBody({ x, z, facing }: Position, colour: string, radius: number): [x: number, y: number] {
+    const { camera } = this;
+    const { context } = camera;
+    const [screenX, screenY] = [camera.screenX(x), camera.screenY(z)];
+    context.save();
+    context.translate(screenX, screenY);
+    context.rotate((facing * Math.PI) / 180);
+    context.drawImage(this.spriteOf(colour), -1.5 * radius, -1.5 * radius, 3 * radius, 3 * radius);
+    context.restore();
+    return [screenX, screenY];
+  }
+
+  /** A drop that points up. Copying one is far cheaper than filling its outline again. */
+  private spriteOf(colour: string): HTMLCanvasElement {
+    const sprite = this.sprites.get(colour) ?? document.createElement("canvas");
+    if (this.sprites.has(colour)) return sprite;
+    this.sprites.set(colour, Object.assign(sprite, { width: SPRITE_PIXELS, height: SPRITE_PIXELS }));
+    const context = sprite.getContext("2d");
+    if (context === null) return sprite;
+    context.fillStyle = colour;
+    context.arc(SPRITE_PIXELS / 2, SPRITE_PIXELS / 2, SPRITE_PIXELS / 3, -Math.PI / 4, (5 * Math.PI) / 4);
+    context.lineTo(SPRITE_PIXELS / 2, 1);
+    context.fill();
+    return sprite;
+  }
+
+  private drawLabels(figures: readonly Figure[], radius: number, nowMs: number): void {
+    const { context } = this.camera;
+    context.textAlign = "center";
+    context.font = "600 12px system-ui, sans-serif";
+    for (const { x, y, colour, label } of figures) {
+      context.fillStyle = colour;
+      context.fillText(label.slice(0, MAX_BUBBLE_LENGTH), Math.round(x), Math.round(y + radius + 15), 160);
+    }
+    context.font = "13px system-ui, sans-serif";
+    for (const { id, x, y } of figures) {
+      const said = this.chat.bubbleOf(id, nowMs);
+      if (said === undefined) continue;
+      const text = said.length > MAX_BUBBLE_LENGTH ? `${said.slice(0, MAX_BUBBLE_LENGTH - 1)}…` : said;
+      const width = context.measureText(text).width + 18;
+      context.fillStyle = "#eef3fc";
+      context.beginPath();
+      context.roundRect(x - width / 2, y - radius - 34, width, 24, 9);
+      context.fill();
+      context.fillStyle = "#0d1320";
+      context.fillText(text, x, y - radius - 17);
+    }
+  }
+
+  private drawStick({ x, y, dx, dy }: Stick): void {
+    const { context } = this.camera;
+    context.fillStyle = "#e6ecf822";
+    for (const [atX, atY, radius] of [
+      [x, y, STICK_RADIUS],
+      [x + dx, y + dy, STICK_RADIUS / 2],
+    ] as const) {
+      context.beginPath();
+      context.arc(atX, atY, radius, 0, 2 * Math.PI);
+      context.fill();
+    }
+  }
+}
