@@ -44,8 +44,10 @@ export class LinkMeter {
   addRoundTrip(sentAtMs: number, peerClockMs: number, nowMs: number): void {
     const roundTripMs = nowMs - sentAtMs;
     const isFirst = this.samples === 0;
-    this.roundTripMs += (roundTripMs - this.roundTripMs) * (isFirst ? 1 : GAIN);
-    if (!isFirst) this.jitterMs += (Math.abs(roundTripMs - this.lastRoundTripMs) - this.jitterMs) * GAIN;
+    // The first answer often waits while the client starts up, so a much quicker second replaces it.
+    const replaces = isFirst || (this.samples === 1 && roundTripMs < this.roundTripMs / 2);
+    this.roundTripMs += (roundTripMs - this.roundTripMs) * (replaces ? 1 : GAIN);
+    if (!replaces) this.jitterMs += (Math.abs(roundTripMs - this.lastRoundTripMs) - this.jitterMs) * GAIN;
     this.lastRoundTripMs = roundTripMs;
     if (this.samples++ % SPAN_SAMPLES === 0) [this.best, this.bestOfSpan] = [this.bestOfSpan, undefined];
     if (this.bestOfSpan && this.bestOfSpan.roundTripMs < roundTripMs) return;

@@ -152,7 +152,11 @@ test("following the tutorial builds the example, and the manual's snippets have 
     expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
     writeFileSync(join(cwd, path), code);
   }
-  for (const [index, [, , code]] of [...blocks("game-api.md"), ...blocks("client.md").slice(1)].entries())
+  for (const [index, [, , code]] of [
+    ...blocks("game-api.md"),
+    ...blocks("client.md").slice(1),
+    ...blocks("operating.md"),
+  ].entries())
     writeFileSync(join(cwd, `snippet-${index}.ts`), code);
   await script(cwd, "generate");
   await script(cwd, "check");

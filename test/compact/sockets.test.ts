@@ -1,14 +1,14 @@
-import { afterEach, beforeAll, expect, test } from "bun:test";
+import { beforeAll, expect, test } from "bun:test";
 import { createSocket } from "node:dgram";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { createServer, type Server } from "ninegrid";
 import { connect } from "ninegrid/client";
 import { nativeSendMany, sendingOneByOne } from "../../src/transport/udp";
 import { selfSigned } from "../support/certificates";
 import { hasIpv6 } from "../support/dial";
 import { temporaryFolders } from "../support/folder";
 import { failure } from "../support/game";
+import { openServers } from "../support/servers";
 import { SocketClient, until } from "../support/socket-client";
 
 const root = join(import.meta.dir, "../..");
@@ -16,16 +16,7 @@ const folderWith = temporaryFolders();
 const { cert, key } = await selfSigned();
 const certificates = folderWith({ "cert.pem": cert, "key.pem": key });
 const TLS = { tlsCert: join(certificates, "cert.pem"), tlsKey: join(certificates, "key.pem") };
-const servers: Server[] = [];
-afterEach(() => Promise.all(servers.splice(0).map((server) => server.stop())));
-
-async function serve(options = {}) {
-  const server = await createServer({ host: "127.0.0.1", port: 0, wsPort: 0, compactPort: 0, log() {}, ...options });
-  servers.push(server);
-  const url = (scheme: string, host = "127.0.0.1") =>
-    `${scheme}://${host}:${scheme.startsWith("ws") ? server.wsPort : server.compactPort}`;
-  return { server, url };
-}
+const serve = openServers();
 
 test.each([
   ["tcp", {}, true],

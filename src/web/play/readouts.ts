@@ -24,7 +24,7 @@ export class Readouts {
     setText("ping", `${Math.round(link.roundTripMs)} ms`);
     setText("down", `${formatBytes((link.bytesReceived - last.link.bytesReceived) / seconds)}/s`);
     setText("up", `${formatBytes((link.bytesSent - last.link.bytesSent) / seconds)}/s`);
-    setText("fps", `${Math.round(this.frames / seconds)} a second`);
+    setText("fps", `${Math.round(this.frames / seconds)} fps`);
     this.frames = 0;
     this.last = { atMs: nowMs, link };
   }

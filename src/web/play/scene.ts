@@ -9,7 +9,9 @@ import { labelOf, NPC_COLOUR, OWN_COLOUR, playerColour } from "./looks";
 const VOID_COLOUR: string = "#0a0f1a";
 /** Text is dear to draw, and a crowd's would be unreadable. The nearest get it, players first. */
 const MAX_LABELS: number = 24;
-const NPC_LABEL_PIXELS: number = 130;
+const NPC_LABEL_PIXELS: number = 70;
+const LABEL_WIDTH: number = 56;
+const LABEL_HEIGHT: number = 14;
 const MAX_BUBBLE_LENGTH: number = 40;
 const SPRITE_PIXELS: number = 48;
 
@@ -55,11 +57,8 @@ export class Scene {
         figures.push({ id, x, y, colour, label: labelOf(entity), rank: isPlayer ? pixels : pixels + 1e6 });
     }
     const [x, y] = this.drawBody(self, OWN_COLOUR, radius * 1.45);
-    const labelled = figures
-      .sort((a: Figure, b: Figure) => a.rank - b.rank)
-      .slice(0, MAX_LABELS)
-      .reverse();
-    labelled.push({ id: client.id, x, y, colour: OWN_COLOUR, label: ownName, rank: 0 });
+    const labelled = figures.sort((a: Figure, b: Figure) => a.rank - b.rank).slice(0, MAX_LABELS);
+    labelled.unshift({ id: client.id, x, y, colour: OWN_COLOUR, label: ownName, rank: 0 });
     this.drawLabels(labelled, radius * 1.45, nowMs);
     if (stick) this.drawStick(stick);
   }
@@ -94,12 +93,18 @@ export class Scene {
     const { context } = this.camera;
     context.textAlign = "center";
     context.font = "600 12px system-ui, sans-serif";
-    for (const { x, y, colour, label } of figures) {
+    // The most important first, and none on top of another.
+    const written: Figure[] = [];
+    for (const figure of figures) {
+      const { x, y, colour, label } = figure;
+      if (written.some((other: Figure) => Math.abs(other.x - x) < LABEL_WIDTH && Math.abs(other.y - y) < LABEL_HEIGHT))
+        continue;
+      written.push(figure);
       context.fillStyle = colour;
-      context.fillText(label.slice(0, MAX_BUBBLE_LENGTH), Math.round(x), Math.round(y + radius + 15), 160);
+      context.fillText(label.slice(0, MAX_BUBBLE_LENGTH), Math.round(x), Math.round(y + radius + 13), 160);
     }
     context.font = "13px system-ui, sans-serif";
-    for (const { id, x, y } of figures) {
+    for (const { id, x, y } of figures.toReversed()) {
       const said = this.chat.bubbleOf(id, nowMs);
       if (said === undefined) continue;
       const text = said.length > MAX_BUBBLE_LENGTH ? `${said.slice(0, MAX_BUBBLE_LENGTH - 1)}…` : said;

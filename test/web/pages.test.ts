@@ -1,0 +1,155 @@
+import { expect } from "bun:test";
+import { connect } from "ninegrid/client";
+import type { Page } from "playwright-core";
+import { browserTabs, PHONE } from "../support/browser";
+import { texts } from "../support/game";
+import { openServers } from "../support/servers";
+import { until } from "../support/socket-client";
+
+const serve = openServers();
+const { open, inBrowser } = browserTabs();
+const MARKUP = '<img src=x onerror="alert(1)"><b>';
+const shows = (page: Page, selector: string, text: string | RegExp) =>
+  page.locator(selector, { hasText: text }).first().waitFor();
+
+/** How far right of the centre a colour is drawn on the play page, in pixels. NaN if it is not. */
+function drawnX(page: Page, colour: number[]) {
+  return page.evaluate(([red, green, blue]) => {
+    const canvas = document.querySelector("canvas");
+    const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    let [sum, count] = [0, 0];
+    for (let at = 0; at < data.length; at += 4)
+      if (data[at] === red && data[at + 1] === green && data[at + 2] === blue)
+        [sum, count] = [sum + ((at / 4) % width), count + 1];
+    return sum / count - width / 2;
+  }, colour);
+}
+
+inBrowser("two tabs see each other move and chat, and markup stays text", async () => {
+  const { url, game } = await serve({ random: () => 0.5, wsPath: "/game" });
+  const ada = await open(`${url("http")}/?name=${encodeURIComponent("<i>Ada</i>")}`);
+  await shows(ada, "#in-view", "0");
+  const bob = await open(url("http"));
+  for (const page of [ada, bob]) await shows(page, "#in-view", "1");
+
+  const [ADA, BOB] = [
+    [0xf4, 0x72, 0xb6],
+    [0xa3, 0xe6, 0x35],
+  ];
+  await ada.keyboard.down("d");
+  while (!((await drawnX(bob, ADA)) > 40));
+  await ada.keyboard.up("d");
+  while (!((await drawnX(ada, BOB)) < -40));
+
+  await ada.keyboard.press("Enter");
+  await ada.keyboard.type(`wasd ${MARKUP}`);
+  await ada.keyboard.press("Enter");
+  await bob.fill("#line", "hello");
+  await bob.click("text=Send");
+  for (const page of [ada, bob]) {
+    await shows(page, "#lines li", "hello");
+    expect(await page.locator("#lines li").first().textContent()).toBe(`<i>Ada</i>wasd ${MARKUP}`);
+    expect(await page.locator("img, b, i").count()).toBe(0);
+  }
+  expect(game.localPlayers().map(({ position }) => position.z)).toEqual([158.5, 158.5]);
+});
+
+inBrowser("the switches reach the client, and a kick is explained and can be undone", async () => {
+  const { url, game } = await serve({ demo: true, demoEntities: 1000 });
+  const page = await open(url("http"));
+  await shows(page, "#in-view", /^\d\d/);
+  await shows(page, "#down", /\d k?B\/s/);
+  await page.check("[value=raw]");
+  await shows(page, "#about", "no dead reckoning");
+  await page.check("[value='400']");
+  await shows(page, "#ping", /^[345]\d\d ms/);
+  await page.check("[value='0']");
+  game.localPlayers()[0].kick(MARKUP);
+  await shows(page, "#notice", MARKUP);
+  await page.click("#rename");
+  await page.fill("#name", "Grace");
+  await page.keyboard.press("Enter");
+  await until(() => game.localPlayers()[0]?.state.name === "Grace");
+  await page.locator("#notice").waitFor({ state: "hidden" });
+});
+
+inBrowser("on a phone, a finger walks, and neither page is wider than the screen", async () => {
+  const { url, game, adminUrl } = await serve({ random: () => 0.5 });
+  const page = await open(url("http"), PHONE);
+  await shows(page, "#in-view", "0");
+  const touch = await page.context().newCDPSession(page);
+  for (const [type, y] of [
+    ["touchStart", 500],
+    ["touchMove", 470],
+    ["touchMove", 420],
+  ] as const)
+    await touch.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 200, y }] });
+  await until(() => game.localPlayers()[0].position.z > 161);
+  const map = await open(adminUrl, PHONE);
+  await shows(map, "#totals", "1 player");
+  for (const each of [page, map]) expect(await each.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+});
+
+inBrowser("an operator clicks a player, runs commands and kicks, and all text stays text", async () => {
+  const adminToken = "a long enough token";
+  const { url, adminUrl, game, server } = await serve({ adminToken }, (game) => {
+    game.onJoin((player) => player.setState({ name: player.params.name }));
+    game.command(
+      "give",
+      { args: { player: "player", count: "number" } },
+      ({ player, count }) => `${count} to ${player.state.name}`,
+    );
+  });
+  const listener = await server.connect();
+  const client = await connect(url("tcp"), { params: { name: MARKUP } });
+  const cave = await game.createZone(MARKUP, { map: { minX: 0, maxX: 64, minZ: 0, maxZ: 64 } });
+  game.localPlayers()[1].enter(cave, { x: 32, z: 32 });
+  const page = await open(adminUrl, { httpCredentials: { username: "op", password: adminToken } });
+  await shows(page, "#health", "Ready");
+  expect(await page.locator("figure canvas").count()).toBe(4);
+
+  await page.locator("#zones button", { hasText: MARKUP }).click();
+  await page.click("#zoom-in");
+  while (!(await page.isVisible("#kick"))) await page.click("#map", { delay: 100 });
+  await shows(page, "#details", `#${client.id} ${MARKUP}`);
+  await shows(page, "#details", /compact over tcp and udp.*ms round trip.*0 B out/);
+
+  await page.fill("form[name=give] [name=count]", "3");
+  await page.keyboard.press("Enter");
+  await shows(page, "output", `3 to ${MARKUP}`);
+  await page.fill("form[name=announce] input", "Back soon.");
+  await page.keyboard.press("Enter");
+  await until(() => texts(listener).includes("Back soon."));
+
+  const closed = new Promise((resolve) => client.on("close", resolve));
+  await page.fill("#kick-reason", "Spam.");
+  await page.click("#kick button");
+  expect(await closed).toMatchObject({ reason: "kicked", message: "Spam." });
+  expect(await page.locator("img, b").count()).toBe(0);
+  await server.stop();
+  await shows(page, "#health", "No answer");
+});
+
+inBrowser("another site's page can neither read the admin port nor act through it", async () => {
+  const { adminUrl, server, admin } = await serve();
+  const player = await server.connect();
+  const site = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: () => new Response("<p>", { headers: { "content-type": "text/html" } }),
+  });
+  const page = await open(site.url.href);
+  const outcomes = await page.evaluate(async (base) => {
+    const kick = { method: "POST", body: '{"player":1}', headers: { "content-type": "application/json" } };
+    const attempts = [
+      fetch(`${base}/api/status`),
+      fetch(`${base}/metrics`, { mode: "no-cors" }),
+      fetch(`${base}/api/commands/kick`, kick),
+      fetch(`${base}/api/commands/kick`, { ...kick, mode: "no-cors" }),
+    ];
+    return (await Promise.allSettled(attempts)).map(({ status }) => status);
+  }, adminUrl);
+  expect([outcomes, player.isConnected]).toEqual([Array(4).fill("rejected"), true]);
+  expect(await (await admin("/metrics")).text()).toContain('{reason="admin-denied"} 4');
+  await site.stop(true);
+});
