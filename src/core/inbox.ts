@@ -16,7 +16,7 @@ export type Dispatch = (
 export class Inbox {
   private waiting: { readonly id: number; readonly body: Uint8Array; readonly arrivedAtMs: number }[] = [];
   waitingBytes: number = 0;
-  private isBusy: boolean = false;
+  isBusy: boolean = false;
   private onIdle: (() => void) | undefined;
 
   constructor(

@@ -31,7 +31,11 @@ export function moveJudge(runtime: Runtime): Judge {
     { ...moveRoute(runtime), guards: [], stillHolds, answerUndone: announceRefusal },
     runtime,
   );
-  return (player: PlayerHandle, call: Call): Eventually<void> => runRoute(route, player, call);
+  // The one step is the default rule.
+  return {
+    takesAll: route.steps.length === 1,
+    run: (player: PlayerHandle, call: Call) => runRoute(route, player, call),
+  };
 }
 
 /** Zinx's clients may send it. It needs no answer, but it is no unknown message either. */

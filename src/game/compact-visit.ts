@@ -1,6 +1,6 @@
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
-import { andThen, type Eventually } from "../base/eventually";
+import type { Eventually } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import { HelloSchema, LoadedSchema, PongSchema } from "../gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
@@ -25,7 +25,6 @@ import { closeFrame, welcomeOf } from "./compact-greetings";
 import type { PlayerHandle } from "./handles/player";
 import { Pilot } from "./pilot";
 import type { Runtime } from "./runtime";
-import type { Stepper } from "./steps";
 import { Visit, type VisitHost } from "./visit";
 
 const MAX_HELLO_BYTES: number = 16_384;
@@ -34,8 +33,7 @@ const decodePong = protobufDecoder(PongSchema);
 const decodeLoaded = protobufDecoder(LoadedSchema);
 
 /** A compact client joins once it has said hello. This reads its frames, from the stream and from datagrams. */
-export class CompactVisit extends Visit implements LinkOwner, Stepper {
-  sweep: number = 0;
+export class CompactVisit extends Visit implements LinkOwner {
   private viewer: CompactViewer | undefined;
   private pilot: Pilot | undefined;
   private loadsZones: boolean = false;
@@ -94,13 +92,6 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
     } catch (error) {
       this.endOverBadFrame(error);
     }
-  }
-
-  step(nowMs: number): boolean {
-    const steering = this.pilot?.steering;
-    if (steering === undefined || this.session.hasEnded) return false;
-    this.runIfIdle(() => steering.step(nowMs));
-    return steering.isMoving;
   }
 
   override ended(departure: Departure): void {
@@ -165,9 +156,9 @@ export class CompactVisit extends Visit implements LinkOwner, Stepper {
   }
 
   private handleMove(player: PlayerHandle, source: ByteReader): Eventually<void> {
-    const { replicas, steps } = this.runtime;
+    const { replicas } = this.runtime;
     const move = replicas.codec.readMove(source, -replicas.epochMs);
-    return andThen(this.pilot?.steering.report(move, player.messageArrivedAtMs), () => steps.putOff(this));
+    return this.pilot?.steering.report(move, player.messageArrivedAtMs);
   }
 
   private handleMessage(player: PlayerHandle, type: number, source: ByteReader): Eventually<void> {

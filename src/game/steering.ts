@@ -9,16 +9,22 @@ import type { Move } from "../wire/motion-rows";
 import { MAX_PREDICTION_MS, type Motion, type Position, type Vector } from "../wire/position";
 import type { PlayerHandle } from "./handles/player";
 import type { Runtime } from "./runtime";
+import type { Stepper } from "./steps";
 
 /** Runs a move through the game's middleware and rules. */
-export type Judge = (player: PlayerHandle, call: Call) => Eventually<void>;
+export interface Judge {
+  /** The game has neither, so any move would be taken as it is. */
+  readonly takesAll: boolean;
+  run(player: PlayerHandle, call: Call): Eventually<void>;
+}
 
 /**
  * Moves a compact player. Its client reports only when its course changes, so between reports the
  * server steps it along that course. Reports and steps alike must pass the game's rules, so a game
  * sees the same ten moves a second from either protocol, and a velocity gets nobody through a wall.
  */
-export class Steering {
+export class Steering implements Stepper {
+  sweep: number = 0;
   private placeNumber: number = 0;
   private lastMoveNumber: number = 0;
   /** How far the game has carried the player since its last place. Its client's moves leave this out. */
@@ -40,10 +46,6 @@ export class Steering {
   ) {
     this.anchor = player.position;
     this.replica = runtime.replicas.of(player.entity);
-  }
-
-  get isMoving(): boolean {
-    return this.course !== undefined;
   }
 
   /** False once the game has put the player elsewhere, after which the rest of the rules are skipped. */
@@ -76,19 +78,29 @@ export class Steering {
       this.anchor = to;
       this.lagMs = arrivedAtMs - timeMs;
       this.follow({ position, velocity, timeMs, durationMs });
+      if (this.course) runtime.steps.putOff(this);
     });
   }
 
   /** A step that the rules do not take only ends the course. The client may never have gone there. */
-  step(nowMs: number): Eventually<void> {
-    const { player, course } = this;
-    if (course === undefined) return;
+  step(nowMs: number): boolean {
+    const { player, course, replica } = this;
+    if (player.entity.stage !== "present") return false;
+    // A step waits its turn behind the player's messages, as a classic move would.
+    if (course === undefined || player.inbox?.isBusy) return course !== undefined;
     const to = this.onMap(predict(course, nowMs - this.lagMs));
-    const finish = (): void => {
-      if (nowMs - this.lagMs >= course.timeMs + course.durationMs || !isSameGround(player.entity, to)) this.halt();
-    };
-    const goes = player.moveGuard.wouldAllow(this.anchor, to, nowMs) && !isSamePosition(player.entity, to);
-    return goes ? this.attempt(to, true, finish) : finish();
+    const isLast = nowMs - this.lagMs >= course.timeMs + course.durationMs;
+    if (!player.moveGuard.wouldAllow(this.anchor, to, nowMs) || isSamePosition(player.entity, to)) {
+      this.endStep(to, isLast);
+    } else if (this.judge.takesAll) {
+      replica.isSteered = true;
+      this.runtime.world.move(player.entity, to);
+      replica.isSteered = false;
+      this.endStep(to, isLast);
+    } else {
+      player.inbox?.runIfIdle(() => this.attempt(to, true, () => this.endStep(to, isLast)));
+    }
+    return this.course !== undefined;
   }
 
   /** Runs a `moveTo` of the game's, or of the default rule's. */
@@ -137,7 +149,7 @@ export class Steering {
     const call: Call = { id: ClassicId.move, name: "move", content: to, isPredicted };
     this.pending = { call, place: this.placeNumber };
     return andThen(
-      this.asOwnMove(() => this.judge(this.player, call)),
+      this.asOwnMove(() => this.judge.run(this.player, call)),
       (): void => {
         const isValid = this.isPendingStillValid && this.player.exists;
         this.pending = undefined;
@@ -156,6 +168,10 @@ export class Steering {
     } finally {
       replica.isSteered = before;
     }
+  }
+
+  private endStep(to: Position, isLast: boolean): void {
+    if (isLast || !isSameGround(this.player.entity, to)) this.halt();
   }
 
   private follow(motion: Motion): void {

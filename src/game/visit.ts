@@ -140,7 +140,7 @@ export abstract class Visit implements SessionOwner {
 
     this.player = player;
     this.inbox = player.inbox = new Inbox(settings.maxPendingBytes, dispatch);
-    this.runIfIdle(() => {
+    this.inbox.runIfIdle(() => {
       const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
       return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));
     });
@@ -149,10 +149,6 @@ export abstract class Visit implements SessionOwner {
   protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
     if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
     this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
-  }
-
-  protected runIfIdle(work: () => Eventually<void>): void {
-    this.inbox?.runIfIdle(work);
   }
 
   private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {

@@ -33,8 +33,14 @@ export class Courier {
     return hasFrame || viewer.privateState !== viewer.sentPrivateState || this.mailroom.hasMailFor(viewer);
   }
 
-  /** With no `change`, the client's view stays as it was. */
-  deliver(viewer: CompactViewer, change: SceneChange | undefined, snapshot: Snapshot | undefined, nowMs: number): void {
+  /** With no `change`, the client's view stays as it was. In a hurry, a snapshot rides on any write to the stream. */
+  deliver(
+    viewer: CompactViewer,
+    change: SceneChange | undefined,
+    snapshot: Snapshot | undefined,
+    nowMs: number,
+    isInHurry: boolean = false,
+  ): void {
     const { stream } = this;
     const { link } = viewer;
     const frames = change && !change.isEmpty ? change.encode(this.scratch) : undefined;
@@ -49,11 +55,12 @@ export class Courier {
     if (frames) stream.append(frames.leave);
     if (viewer.loadedPlace) stream.append(controlFrame(FrameType.loaded, LoadedSchema, { place: viewer.loadedPlace }));
     viewer.loadedPlace = undefined;
-    if (snapshot && !link.hasUdp) for (const frame of snapshot.frames) stream.append(frame);
+    const usesUdp = link.hasUdp && !(isInHurry && stream.length > 0);
+    if (snapshot && !usesUdp) for (const frame of snapshot.frames) stream.append(frame);
     if (stream.length > 0) link.writeStream(stream, nowMs);
 
     if (snapshot) link.budget.spend(snapshot.costBytes);
-    if (snapshot && link.hasUdp) for (const frame of snapshot.frames) link.sendDatagram(frame, nowMs);
+    if (snapshot && usesUdp) for (const frame of snapshot.frames) link.sendDatagram(frame, nowMs);
     if (this.unreliable.length > 0) this.sendUnreliable(viewer, nowMs);
   }
 

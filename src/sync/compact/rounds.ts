@@ -15,13 +15,18 @@ const MIN_SLEEP_MS: number = 5;
  */
 const EDGE_INTERVAL_MS: number = 290;
 /** A write to a stream costs three datagrams, so edges are the first thing to give when the core is full. */
-const LATE_EDGE_INTERVAL_MS: number = 590;
+const LATE_EDGE_INTERVAL_MS: number = 890;
 
-/**
- * Serves some of a cell's players, and returns whether they need another round. One whose view was sent
- * within `holdMs` may wait for its edges.
- */
-export type Serve = (cell: WorldCell, players: readonly PlayerEntity[], holdMs: number, nowMs: number) => boolean;
+export interface Turn {
+  readonly cell: WorldCell;
+  /** One whose view was sent within this long may wait for its edges. */
+  readonly holdMs: number;
+  /** The core is not keeping up. */
+  readonly isLate: boolean;
+}
+
+/** Serves some of a cell's players, and returns whether they need another round. */
+export type Serve = (turn: Turn, players: readonly PlayerEntity[], nowMs: number) => boolean;
 
 interface Round {
   readonly cell: WorldCell;
@@ -41,7 +46,7 @@ export class Rounds {
   private readonly fresh: Set<Round> = new Set();
   /** Soonest first. */
   private readonly waiting: Set<Round> = new Set();
-  private current: { readonly round: Round; readonly players: PlayerEntity[]; readonly holdMs: number } | undefined;
+  private current: (Turn & { readonly round: Round; readonly players: PlayerEntity[] }) | undefined;
   private cancelTimer: Cancel | undefined;
 
   constructor(
@@ -88,23 +93,25 @@ export class Rounds {
     if (!round.isWanted) return this.byCell.delete(round.cell);
 
     this.telemetry.record("roundDelay", nowMs - round.dueAtMs);
-    const edgeMs = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS ? LATE_EDGE_INTERVAL_MS : EDGE_INTERVAL_MS;
+    const isLate = nowMs - round.dueAtMs > 2 * MIN_SLEEP_MS;
+    const edgeMs = isLate ? LATE_EDGE_INTERVAL_MS : EDGE_INTERVAL_MS;
     const holdMs = nowMs - round.edgesAtMs < edgeMs ? edgeMs : 0;
     if (holdMs === 0) round.edgesAtMs = nowMs;
     // Lateness that is only the timer's does not add up.
     round.dueAtMs = Math.max(round.dueAtMs, nowMs - MIN_SLEEP_MS) + this.intervalMs;
     round.isWanted = false;
     this.waiting.add(round);
-    this.current = { round, players: round.cell.players.slice(), holdMs };
+    this.current = { round, cell: round.cell, players: round.cell.players.slice(), holdMs, isLate };
     return true;
   }
 
   private servePart(nowMs: number): void {
-    if (this.current === undefined) return;
-    const { round, players, holdMs } = this.current;
+    const turn = this.current;
+    if (turn === undefined) return;
+    const { round, players } = turn;
     const part = players.length > PLAYERS_PER_PART ? players.splice(0, PLAYERS_PER_PART) : players;
     if (part === players) this.current = undefined;
-    if (this.serve(round.cell, part, holdMs, nowMs)) round.isWanted = true;
+    if (this.serve(turn, part, nowMs)) round.isWanted = true;
   }
 
   private next(): Round | undefined {

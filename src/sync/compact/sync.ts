@@ -10,7 +10,7 @@ import type { Message, Viewer } from "../../world/viewer";
 import { Courier } from "./courier";
 import { Replica } from "./replica";
 import type { Replicas } from "./replicas";
-import { Rounds } from "./rounds";
+import { Rounds, type Turn } from "./rounds";
 import { holds } from "./scene";
 import { Showing } from "./showing";
 import { Snapshot } from "./snapshot";
@@ -91,7 +91,8 @@ export class CompactSync {
     this.courier.deliver(viewer, showing.changeFrom(viewer.shown), undefined, nowMs);
   }
 
-  private serveRound(cell: WorldCell, players: readonly PlayerEntity[], holdMs: number, nowMs: number): boolean {
+  private serveRound(turn: Turn, players: readonly PlayerEntity[], nowMs: number): boolean {
+    const { cell } = turn;
     if (cell.compactPlayers === 0) return false;
     const shared = Showing.from(cell, this.replicas, nowMs);
     let needsAnother = false;
@@ -99,14 +100,20 @@ export class CompactSync {
       // One that has yet to be welcomed is about to be, by a flush.
       if (!(player.viewer instanceof CompactViewer) || player.viewer.welcome || player.cell !== cell) continue;
       const showing = shared.asSeenBy(player);
-      const isUpToDate = this.serveView(player.viewer, player, showing, holdMs, nowMs);
+      const isUpToDate = this.serveView(player.viewer, player, showing, turn, nowMs);
       needsAnother ||= showing.isLively || !isUpToDate;
     }
     return needsAnother;
   }
 
   /** Returns whether the client is left lacking nothing. One that must wait gets the sum of what it missed. */
-  private serveView(viewer: CompactViewer, player: Entity, showing: Showing, holdMs: number, nowMs: number): boolean {
+  private serveView(
+    viewer: CompactViewer,
+    player: Entity,
+    showing: Showing,
+    { holdMs, isLate }: Turn,
+    nowMs: number,
+  ): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
     viewer.isOwedRound = credit <= 0 || link.isBackedUp(nowMs);
@@ -122,7 +129,7 @@ export class CompactSync {
     const snapshot = this.snapshotFor(viewer, player, showing, Math.max(credit, share));
     this.showPassers(viewer, player, showing, nowMs);
     viewer.snapshotRevision = showing.revision;
-    this.courier.deliver(viewer, mayWait ? undefined : showing.changeFrom(viewer.shown), snapshot, nowMs);
+    this.courier.deliver(viewer, mayWait ? undefined : showing.changeFrom(viewer.shown), snapshot, nowMs, isLate);
     return !mayWait && viewer.throttle === undefined;
   }
 
