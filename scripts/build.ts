@@ -11,7 +11,10 @@ const newProject: string = `export const projectFiles = async () => JSON.parse($
 
 await Bun.build({
   files: { [join(root, "src", "cli", "new-project.ts")]: newProject, ...(await embeddedPageFiles()) },
-  entrypoints: [join(root, "src", "cli", "main.ts"), join(root, "src", "server", "task-worker.ts")],
+  entrypoints: [
+    join(root, "src", "cli", "main.ts"),
+    ...["task-worker.ts", "store-worker.ts"].map((name: string) => join(root, "src", "server", name)),
+  ],
   naming: "[name].[ext]",
   compile: {
     outfile,

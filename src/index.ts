@@ -2,6 +2,7 @@ export type { Entity, EntityRef, Npc, Player } from "./api/entities";
 export { defineGame, type Game, type GameDefinition, type Group, type Middleware } from "./api/game";
 export { defineKind, type Kind } from "./api/kinds";
 export { Refusal } from "./api/refusal";
+export { defineRecords, type Login, type RecordRef, type SavedShape } from "./api/saved";
 export type { MemoryClient, Server, ServerOptions } from "./api/server";
 export type { Audience, LinkStats, Point, Position, SendOptions, Visibility } from "./api/values";
 export type { Zone, ZoneOptions } from "./api/zones";

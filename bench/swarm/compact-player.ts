@@ -24,7 +24,7 @@ export async function joinCompact(seat: Seat, sendings: Sendings): Promise<Playe
 }
 
 async function joinWatcher(dial: Dial, { closed }: Seat): Promise<Player> {
-  const client = await join(dial, {});
+  const client = await join(dial, { reconnectMs: 0 });
   client.on("close", closed);
   return {
     id: client.id,

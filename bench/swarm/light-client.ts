@@ -3,7 +3,7 @@ import type { Carrier, Dial } from "../../src/client/carrier";
 import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
 import { Reckoner } from "../../src/motion/reckoner";
-import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame } from "../../src/wire/compact-frames";
+import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame, isNumbered } from "../../src/wire/compact-frames";
 import { CompactReader } from "../../src/wire/compact-reader";
 import { DATAGRAM_HEADER_BYTES, DatagramSeal, TAG_BYTES } from "../../src/wire/datagram";
 import { MotionCodec } from "../../src/wire/motion-rows";
@@ -24,6 +24,7 @@ export class LightClient implements Player {
   private probeAtMs: number = 0;
   private clockOffsetMs: number = 0;
   private datagrams: number = 0;
+  private received: number = 0;
   private place: number = 0;
   private moves: number = 0;
 
@@ -34,7 +35,7 @@ export class LightClient implements Player {
   ) {
     const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame: this.readFrame.bind(this), oversized: closed });
     this.stream = dial({ receive: (bytes: Uint8Array): void => reader.push(bytes), closed });
-    this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION }));
+    this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION, isResumable: true }));
     this.send(false);
   }
 
@@ -59,6 +60,7 @@ export class LightClient implements Player {
   }
 
   private readFrame(type: number, bytes: Uint8Array, start: number, end: number): void {
+    if (isNumbered(type)) this.received++;
     if (type === FrameType.ping) this.answerPing(bytes.subarray(start, end), false);
     else if (type === FrameType.welcome) this.readWelcome(bytes.subarray(start, end));
     else if (type === FrameType.place) {
@@ -93,7 +95,7 @@ export class LightClient implements Player {
     if (!isDatagram) this.hasUdp = link?.udp ?? false;
     this.out.appendFrame(
       FrameType.pong,
-      encodePlain(PONG, { id, clockMs: performance.now(), datagrams: this.datagrams }),
+      encodePlain(PONG, { id, clockMs: performance.now(), received: this.received, datagrams: this.datagrams }),
     );
     this.send(isDatagram);
   }

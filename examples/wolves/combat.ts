@@ -35,7 +35,11 @@ export function addCombat(game: WolvesGame): void {
     }
   });
 
-  game.onTold(BountySchema, (self, { gold }) => {
-    if (self.isPlayer) self.setPrivateState({ gold: self.privateState.gold + gold });
+  game.onTold(BountySchema, async (self, { gold }) => {
+    if (!self.isPlayer) return;
+    await self.updateSaved((purse) => {
+      purse.gold += gold;
+      purse.pelts++;
+    });
   });
 }

@@ -65,3 +65,26 @@ test("the dungeon needs a party", async () => {
   const request = (await heroAt(100, 100)).request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {});
   expect(await request.catch((error) => error.message)).toBe("Join a party first.");
 });
+
+test("a trade is all or nothing, on the terms that the buyer saw, and outlasts a login", async () => {
+  const [ada, bob] = [await server.connect({ account: "ada" }), await server.connect({ account: "bob" })];
+  await ada.player.updateSaved((purse) => Object.assign(purse, { pelts: 3 }));
+  await bob.player.updateSaved((purse) => Object.assign(purse, { gold: 50 }));
+  async function trade(offered: { pelts: number; price: number }, accepted = offered) {
+    ada.send(pb.OfferSchema, { other: bob.id, ...offered });
+    await clock.advance();
+    return bob
+      .request(pb.AcceptSchema, pb.TradedSchema, { other: ada.id, ...accepted })
+      .catch((error) => error.message);
+  }
+  expect(await trade({ pelts: 2, price: 60 })).toBe("One of you is short.");
+  expect(await trade({ pelts: 1, price: 30 }, { pelts: 2, price: 30 })).toBe("That is not on offer.");
+  expect(await trade({ pelts: 2, price: 30 })).toMatchObject({ tax: 3 });
+  ada.close();
+  await clock.advance();
+  const again = await server.connect({ account: "ada" });
+  expect([again.player.privateState, bob.player.privateState]).toMatchObject([
+    { gold: 27, pelts: 1 },
+    { gold: 20, pelts: 2 },
+  ]);
+});

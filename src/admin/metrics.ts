@@ -68,6 +68,21 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
   define("ninegrid_task_queue_length", "Tasks waiting for a thread.", () => tasks.waitingCount);
   define("ninegrid_refusals_total", "Clients and messages turned away.", refusals, ["reason"]);
   define("ninegrid_game_faults_total", "Errors in the game's handlers, hooks and timers.", () => faults.count);
+  const { writer, transactions } = runtime.accounts;
+  define(
+    "ninegrid_resumes_total",
+    "Sessions that went on over a new connection.",
+    () => runtime.telemetry.resumedCount,
+  );
+  define("ninegrid_saves_total", "Players saved.", () => writer.savedCount);
+  define("ninegrid_save_failures_total", "Batches of saves that failed, to be tried again.", () => writer.failedCount);
+  define("ninegrid_save_queue_length", "Players whose turn to be saved has come.", () => writer.waitingCount);
+  define(
+    "ninegrid_transaction_failures_total",
+    "Transactions that the store did not take.",
+    () => transactions.failedCount,
+  );
+  define("ninegrid_transaction_queue_length", "Transactions waiting or running.", () => transactions.waitingCount);
   // The library's own process metrics lean on parts of Node that Bun reports as zeros.
   define("process_cpu_seconds_total", "User and system CPU time.", cpuSeconds);
   define("process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());

@@ -48,6 +48,7 @@ export function detailsOf(player: PlayerHandle, nowMs: number): PlayerDetails {
   return {
     id,
     name: player.name,
+    account: player.account ?? null,
     kind,
     zone: player.zone.name,
     position,

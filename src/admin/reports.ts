@@ -7,6 +7,7 @@ import type { Position } from "../wire/position";
 export interface PlayerDetails {
   readonly id: number;
   readonly name: string;
+  readonly account: string | null;
   readonly kind: string;
   readonly zone: string;
   readonly position: Position;

@@ -1,5 +1,5 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
-import type { Kind, StateOf } from "./kinds";
+import type { Frozen, Kind, SavedOf, StateOf } from "./kinds";
 import type { Audience, LinkStats, Point, Position, TimerOwner, Visibility } from "./values";
 import type { Zone } from "./zones";
 
@@ -13,6 +13,8 @@ export interface EntityRef<K extends Kind = Kind> extends Audience {
   /** The name of its kind. */
   readonly kind: K["name"];
   readonly isPlayer: boolean;
+  /** Undefined for a guest, and for a server entity. */
+  readonly account: string | undefined;
   /** False once it has left or despawned. From then on, whatever would change it or reach it does nothing. */
   readonly exists: boolean;
   readonly zone: Zone;
@@ -69,11 +71,21 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   /** Its client is loading the zone. Until it has, the player and all others are out of each other's views and `nearby`. */
   readonly isLoading: boolean;
   readonly privateState: StateOf<K["privateState"]>;
+  /** The one that the login hook chose. By default it is "". */
+  readonly character: string;
+  readonly saved: Frozen<SavedOf<K>>;
   readonly groups: ReadonlySet<string>;
   /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */
   topSpeed: number;
   /** Replaces the given fields of the private state. */
   setPrivateState(changes: MessageInitShape<K["privateState"]>): void;
+  /**
+   * Runs `change` on a copy of the saved data, and keeps the copy unless it throws. That happens at once, or
+   * just after any transaction that is being committed. It is written within `saveIntervalMs`.
+   */
+  updateSaved<Result>(change: (draft: SavedOf<K>) => Result): Promise<Result>;
+  /** Once it resolves, the zone, position and saved data as of now survive a crash. A guest is never written. */
+  save(): Promise<void>;
   joinGroup(name: string): void;
   leaveGroup(name: string): void;
 }

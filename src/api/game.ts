@@ -4,7 +4,8 @@ import type { Log } from "../base/log";
 import type { Departure } from "../core/departure";
 import type { ArgumentsOf, ArgumentTypes, CommandOptions } from "./commands";
 import type { EntityRef, Npc, Player } from "./entities";
-import { defineKind, type Kind } from "./kinds";
+import { defineKind, type Frozen, type Kind, type SavedOf } from "./kinds";
+import type { Drafts, Login, Participants, RecordRef } from "./saved";
 import type { Audience, Point, Position, TimerOwner } from "./values";
 import type { Zone, ZoneOptions } from "./zones";
 
@@ -74,6 +75,11 @@ export interface GameHooks<P extends Kind = Kind> {
   /** Runs before the default rule, which is `player.act(action)`. It can only stop the action, not replace it. */
   onAction(rule: (player: Player<P>, action: number) => Verdict<true>): void;
 
+  /** Runs for each token, before anything is loaded. Throw a Refusal to keep it out, or choose which character to load. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that returns nothing must fit, however it is declared
+  onLogin(hook: (login: Login) => Eventually<{ readonly character?: string } | void>): void;
+  /** Runs after each change to a player's saved data, by itself or in a transaction. */
+  onSavedChange(hook: (player: Player<P>) => unknown): void;
   /** Runs before anyone sees the player, and before its messages. Throw a Refusal to keep it out. */
   onJoin(hook: (player: Player<P>) => unknown): void;
   /** Runs once for each player whose join hooks finished, while it still stands in the world. */
@@ -126,6 +132,18 @@ export interface Game<P extends Kind = Kind> extends GameHooks<P>, Audience, Tim
   /** Some players, each sent to once. */
   to(players: Iterable<EntityRef | number>): Audience;
   find(id: number): Promise<EntityRef | undefined>;
+  /** The account's player, if it is in the world. */
+  findAccount(account: string): Promise<EntityRef | undefined>;
+  /** A record that has never been written has its initial value. */
+  read<Value extends object>(record: RecordRef<Value>): Promise<Frozen<Value>>;
+  /**
+   * Changes players' saved data and records, all together or not at all. It resolves once that is stored. `change` gets
+   * a copy of each, must not be async, and may run again if another server got to a record first.
+   */
+  transact<const Given extends Participants, Result>(
+    participants: Given,
+    change: (drafts: Drafts<Given, SavedOf<P>>) => Result,
+  ): Promise<Result>;
   /** The players that this node owns. */
   localPlayers(): Player<P>[];
   /** The server entities of a kind that this node owns. */

@@ -1,5 +1,7 @@
 import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
 import { EmptySchema } from "@bufbuild/protobuf/wkt";
+import { checkShape } from "../accounts/data";
+import type { SavedShape } from "./saved";
 
 /** What sort of thing an entity is, and the shape of all that it carries. Made by `defineKind`. */
 export interface Kind<
@@ -7,6 +9,7 @@ export interface Kind<
   State extends DescMessage = DescMessage,
   PrivateState extends DescMessage = DescMessage,
   Data = unknown,
+  Saved extends object = object,
 > {
   readonly name: Name;
   /** Public state, for all who see the entity: a name, health. */
@@ -15,6 +18,8 @@ export interface Kind<
   readonly privateState: PrivateState;
   /** Makes each entity's data, which never leaves the server: cooldowns, a monster's target. */
   readonly data: () => Data;
+  /** A player's data that is kept between logins: an inventory. */
+  readonly saved?: SavedShape<Saved>;
 }
 
 type Empty = typeof EmptySchema;
@@ -25,17 +30,19 @@ export function defineKind<
   State extends DescMessage = Empty,
   PrivateState extends DescMessage = Empty,
   Data = undefined,
+  Saved extends object = object,
 >(
   name: Name,
-  parts?: Partial<Omit<Kind<Name, State, PrivateState, Data>, "name">>,
-): Kind<Name, State, PrivateState, Data>;
+  parts?: Partial<Omit<Kind<Name, State, PrivateState, Data, Saved>, "name">>,
+): Kind<Name, State, PrivateState, Data, Saved>;
 export function defineKind(name: string, parts: Partial<Omit<Kind, "name">> = {}): Kind {
   if (typeof name !== "string" || name === "")
     throw new TypeError('defineKind needs a name first, as in defineKind("wolf")');
   const { state = EmptySchema, privateState = EmptySchema, data = (): undefined => undefined } = parts;
   if (typeof data !== "function")
     throw new TypeError(`the data of "${name}" must be a function, as in () => ({ score: 0 })`);
-  return { name, state, privateState, data };
+  if (parts.saved) checkShape(parts.saved);
+  return { name, state, privateState, data, saved: parts.saved };
 }
 
 /** A message that cannot be changed, at any depth. */
@@ -46,3 +53,5 @@ export type Frozen<Value> = Value extends Uint8Array
     : Value;
 
 export type StateOf<Schema extends DescMessage> = Frozen<MessageShape<Schema>>;
+
+export type SavedOf<K extends Kind> = ReturnType<NonNullable<K["saved"]>["initial"]>;

@@ -7,7 +7,7 @@ import type { Game, GameDefinition } from "./game";
 import type { Kind } from "./kinds";
 import type { Audience, Point, Position } from "./values";
 
-/** Any setting, by its key in ninegrid.json. No file or variable is read, and a port is off unless it is given. */
+/** Any setting, by its key in ninegrid.json. No file or variable is read, a port is off unless it is given, and `data` is "memory". */
 export interface ServerOptions<P extends Kind = Kind> extends Partial<Omit<Settings, "world">> {
   readonly game?: GameDefinition<P>;
   readonly world?: MapOptions;
@@ -28,9 +28,16 @@ export interface Server<P extends Kind = Kind> {
   readonly compactPort: number | undefined;
   readonly adminPort: number | undefined;
   /** Joins as an in-memory player. Rejects with a Refusal if the game or a limit keeps it out. */
-  connect(options?: { readonly params?: Readonly<Record<string, string>> }): Promise<MemoryClient<P>>;
+  connect(options?: MemoryLogin): Promise<MemoryClient<P>>;
   /** Does what SIGTERM does, `drainMs` included, and resolves when every connection has closed. */
   stop(): Promise<void>;
+}
+
+export interface MemoryLogin {
+  readonly params?: Readonly<Record<string, string>>;
+  /** Logs in with no token. Without one, the player is a guest. */
+  readonly account?: string;
+  readonly claims?: Readonly<Record<string, unknown>>;
 }
 
 /** A player with no socket. The server gets what it sends at once, and it hears back at the next flush. */

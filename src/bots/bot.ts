@@ -21,6 +21,8 @@ export interface Bot {
 /** What a bot is given to join with. */
 export interface Seat {
   readonly name: string;
+  /** The classic protocol cannot use one. */
+  readonly token: string | undefined;
   /** A sample of the bots time what they hear, and have their views checked. */
   readonly isWatcher: boolean;
   readonly sendings: Sendings;

@@ -9,7 +9,7 @@ import { framesOf, notingMoves, tapped, timingRows } from "./taps";
 
 /** The client library itself, with taps on its wire. */
 export async function joinCompact(dial: Dial, seat: Seat, options: ConnectOptions): Promise<Bot> {
-  const { name, isWatcher, sendings, heard, dropped } = seat;
+  const { name, token, isWatcher, sendings, heard, dropped } = seat;
   let welcome = { id: 0, precision: 0 };
   const readWelcome = framesOf(FrameType.welcome, (payload): void => {
     welcome = decodePlain(WELCOME, payload.take());
@@ -30,7 +30,10 @@ export async function joinCompact(dial: Dial, seat: Seat, options: ConnectOption
     {
       ...options,
       params: { name },
+      token,
       follow: "raw",
+      // A drop is to be counted, and not hidden.
+      reconnectMs: 0,
     },
   );
   client.on("close", ({ reason, message }): void => {

@@ -23,6 +23,7 @@ const SETTLE_LOOK_MS: number = 250;
 export interface TroopPlan {
   readonly players: number;
   readonly mode: Mode;
+  readonly tokens: readonly string[];
   /** For the classic protocol, which does not tell it. */
   readonly map: GridMap;
 }
@@ -107,6 +108,7 @@ export class Troop {
   private async seat(index: number): Promise<void> {
     const seat = {
       name: `Bot ${index + 1}`,
+      token: this.plan.tokens[index],
       isWatcher: index % Math.ceil(this.plan.players / WATCHERS) === 0,
       sendings: this.sendings,
       heard: (delayMs: number): void => recordMs(this.tally.delays, delayMs),

@@ -1,15 +1,17 @@
 import { readFileSync } from "node:fs";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
+import { mintToken } from "../accounts/tokens";
 import type { GridMap } from "../aoi/grid";
-import { messageOf } from "../base/errors";
 import { StartupError } from "../base/startup-error";
 import { figuresOf, progressLine, reportLines, reportOf } from "../bots/report";
 import { findTarget, type TargetOptions } from "../bots/target";
 import { MODES, type Mode, Troop } from "../bots/troop";
+import { loadSettings } from "../config/load";
 import { resolveMap } from "../config/resolve";
 import { PROTOCOLS } from "../core/telemetry";
 import { escapeUnprintable } from "../server/log-output";
 import { FRAME_LAYOUTS } from "../wire/frames";
+import { asArgument, positive } from "./arguments";
 
 const PROGRESS_INTERVAL_MS: number = 1000;
 const CLEAR_LINE: string = "\r\u001b[K";
@@ -20,6 +22,7 @@ interface Flags extends TargetOptions {
   readonly mode: Mode;
   readonly map?: GridMap;
   readonly json?: boolean;
+  readonly tokens?: string;
 }
 
 export function botsCommand(): Command {
@@ -42,13 +45,18 @@ export function botsCommand(): Command {
       parseMap,
     )
     .option("--no-udp", "keep compact bots on their TCP streams")
-    .option("--ca <file>", "a PEM certificate to trust", readCertificate)
+    .option("--ca <file>", "a PEM certificate to trust", readText)
+    .option(
+      "--tokens <file>",
+      "login tokens, one a line (default: signed with NINEGRID_JWT_SECRET, if that is set)",
+      readText,
+    )
     .option("--json", "report as JSON")
     .action(run);
 }
 
 async function run(address: string, flags: Flags): Promise<void> {
-  const plan = { ...flags, map: flags.map ?? resolveMap(undefined) };
+  const plan = { ...flags, map: flags.map ?? resolveMap(undefined), tokens: await tokensFor(flags) };
   const target = await findTarget(address, flags);
   const troop = new Troop(target, plan);
   const show = (line: string): unknown => process.stderr.write(process.stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
@@ -76,11 +84,16 @@ async function run(address: string, flags: Flags): Promise<void> {
   process.exitCode = report.refused + report.disconnects + report.wrongViews > 0 ? 1 : 0;
 }
 
-function positive(isValid: (value: number) => boolean, expected: string): (text: string) => number {
-  return (text: string): number => {
-    if (isValid(Number(text)) && Number(text) > 0) return Number(text);
-    throw new InvalidArgumentError(`It must be ${expected} above 0.`);
-  };
+/** One for each bot, or none. */
+async function tokensFor({ tokens, players, seconds }: Flags): Promise<string[]> {
+  const given = tokens?.split(/\s+/).filter(Boolean);
+  if (given && given.length < players)
+    throw new StartupError(`--tokens has ${given.length}, and each of the ${players} bots needs its own account.`);
+  if (given || !process.env.NINEGRID_JWT_SECRET) return given ?? [];
+  const { settings } = loadSettings({ flags: {}, env: process.env, directory: process.cwd() });
+  return Promise.all(
+    Array.from({ length: players }, (_, index: number) => mintToken(settings, `bot-${index + 1}`, seconds + 3600)),
+  );
 }
 
 function parseMap(text: string): GridMap {
@@ -92,14 +105,6 @@ function parseMap(text: string): GridMap {
   });
 }
 
-function readCertificate(path: string): string {
+function readText(path: string): string {
   return asArgument(() => readFileSync(path, "utf8"));
-}
-
-function asArgument<Value>(read: () => Value): Value {
-  try {
-    return read();
-  } catch (error) {
-    throw new InvalidArgumentError(String(messageOf(error)));
-  }
 }

@@ -31,7 +31,10 @@ function describe(flags: Flags): string {
   const rows = settingPaths().map((path: string): Row => {
     const value = valueAt(settings, path.split("."));
     const origin = layerOf(path.split("."), layers)?.origin.replace(/^(in|from) /, "") ?? "default";
-    return { path, value: value && SECRET_SETTINGS.includes(path) ? "(hidden)" : value, origin };
+    // A URL may hold a password, and a key may be a private one given by mistake.
+    const isSecret =
+      SECRET_SETTINGS.includes(path) || (typeof value === "string" && /:\/\/.*[@?]|-----BEGIN/.test(value));
+    return { path, value: value && isSecret ? "(hidden)" : value, origin };
   });
   if (flags.json)
     return JSON.stringify(Object.fromEntries(rows.map(({ path, ...rest }: Row) => [path, rest])), undefined, 2);

@@ -7,6 +7,7 @@ import { configCommand } from "./config";
 import { healthCommand } from "./health";
 import { initCommand } from "./init";
 import { serveCommand } from "./serve";
+import { tokenCommand } from "./token";
 
 const serve = serveCommand();
 const program = new Command("ninegrid")
@@ -16,6 +17,7 @@ const program = new Command("ninegrid")
   .addCommand(initCommand())
   .addCommand(configCommand())
   .addCommand(botsCommand())
+  .addCommand(tokenCommand())
   .addCommand(healthCommand())
   .addHelpText("after", () => `\n${serve.helpInformation()}`);
 

@@ -31,7 +31,7 @@ function toolingFiles(): Files {
   return {
     "ninegrid.json": json({ $schema: `./${VENDOR}/ninegrid.schema.json` }),
     [`${VENDOR}/ninegrid.schema.json`]: json(settingsJsonSchema),
-    ".gitignore": "node_modules/\n",
+    ".gitignore": "node_modules/\ndata/\n",
     "package.json": json({
       private: true,
       type: "module",
@@ -83,7 +83,10 @@ export async function clientFiles(): Promise<Files> {
 
 async function libraryCode(): Promise<Files> {
   const { outputs } = await Bun.build({
-    entrypoints: [join(ROOT, "src", "index.ts"), join(ROOT, "src", "server", "task-worker.ts")],
+    entrypoints: [
+      join(ROOT, "src", "index.ts"),
+      ...["task-worker.ts", "store-worker.ts"].map((name: string) => join(ROOT, "src", "server", name)),
+    ],
     naming: "[name].[ext]",
     target: "bun",
     files: await embeddedPageFiles(),

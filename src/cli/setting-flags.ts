@@ -20,6 +20,7 @@ export function withSettingFlags(command: Command): Command {
     .option("--admin-host <address>", "its address; any but loopback needs a token (default: 127.0.0.1)")
     .option("--admin-token <token>", "its token; NINEGRID_ADMIN_TOKEN keeps it out of process lists")
     .option("--web-root <folder>", 'served on the WebSocket port in place of the play page, or "off"')
+    .option("--data <place>", "where accounts are saved: a folder, or a postgres:// URL (default: ./data)")
     .option("--demo", "fill the world with wandering entities")
     .option("--tls-cert <file>", "a PEM certificate chain, for TLS on TCP and WebSocket")
     .option("--tls-key <file>", "its PEM private key")

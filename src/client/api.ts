@@ -8,7 +8,7 @@ import type { ClientError } from "./error";
 export type Following = "spline" | "linear" | "raw";
 
 export interface ConnectOptions {
-  /** From your login service. */
+  /** From your login service. A function is called again for each try at reconnecting. */
   readonly token?: string | (() => string | Promise<string>);
   /** For the game's join hook, which reads them as text from `player.params`. */
   readonly params?: Readonly<Record<string, string | number | boolean | undefined>>;
@@ -18,6 +18,8 @@ export interface ConnectOptions {
   readonly loadZone?: (zone: ZoneInfo) => unknown;
   /** How long to wait for the server's welcome. The default is 15,000. */
   readonly timeoutMs?: number;
+  /** How long to go on trying after the link drops. The default is 120,000, and 0 never tries. */
+  readonly reconnectMs?: number;
   /** Over TCP, false keeps everything on the stream. */
   readonly udp?: boolean;
   /** In Bun and Node, a PEM certificate to trust. */
@@ -70,6 +72,10 @@ export interface ClientEvents {
   action: [action: number, from: number];
   /** A message did not fit its schema. With no handler, it goes to the console. */
   error: [error: Error];
+  /** The link has dropped, and the client is trying to get it back. Reliable messages wait meanwhile. */
+  disconnect: [error: ClientError];
+  /** If it was not resumed, this is a fresh login: the id is new, and messages in flight either way were lost. */
+  reconnect: [isResumed: boolean];
   close: [error: ClientError];
 }
 
@@ -85,7 +91,7 @@ export interface Client {
   readonly entities: ReadonlyMap<number, RemoteEntity>;
   /** Byte counts are since connecting, without packet headers. */
   readonly link: LinkStats & { readonly bytesSent: number; readonly bytesReceived: number };
-  readonly isConnected: boolean;
+  readonly status: "connected" | "reconnecting" | "closed";
   follow: Following;
   /** Lengthens the round trip by this much, to see how a game feels from afar. It starts at 0. */
   addedLagMs: number;

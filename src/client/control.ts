@@ -5,7 +5,8 @@ import type { Layout } from "./plain-protobuf";
 
 type Plain<Message> = Omit<Message, "$typeName" | "$unknown">;
 
-export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones"> & {
+export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable"> & {
+  resume: Plain<compact.Resume> | undefined;
   params: { key: string; value: string }[];
 };
 export const HELLO: Layout<Hello> = {
@@ -13,9 +14,11 @@ export const HELLO: Layout<Hello> = {
   token: [2, "string"],
   params: [3, { key: [1, "string"], value: [2, "string"] }],
   loadsZones: [4, "bool"],
+  resume: [5, { secret: [1, "bytes"], received: [2, "uint32"], dropped: [3, "uint32"] }],
+  isResumable: [6, "bool"],
 };
 
-export type Welcome = Omit<Plain<compact.Welcome>, "resumeSecret" | "resumedAfter">;
+export type Welcome = Plain<compact.Welcome>;
 export const WELCOME: Layout<Welcome> = {
   version: [1, "uint32"],
   id: [2, "uint32"],
@@ -36,6 +39,9 @@ export const WELCOME: Layout<Welcome> = {
       serverKey: [5, "bytes"],
     },
   ],
+  resumeSecret: [11, "bytes"],
+  isResumed: [12, "bool"],
+  received: [13, "uint32"],
 };
 
 export const CLOSE: Layout<Plain<compact.Close>> = { reason: [1, "int32"], message: [2, "string"] };

@@ -16,6 +16,11 @@ export const CLOSE_REASONS = [
   "rate-limit",
   "backlog",
   "slow-reader",
+  "login-required",
+  "bad-token",
+  "token-expired",
+  "replaced",
+  "unavailable",
 ] as const;
 
 /** By their numbers in `ninegrid.Failure`. */

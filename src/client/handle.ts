@@ -24,21 +24,26 @@ const EVENTS: readonly string[] = [
   "chat",
   "action",
   "error",
+  "disconnect",
+  "reconnect",
   "close",
 ] satisfies (keyof ClientEvents)[];
 
 /** See `Client` in the API for each member's meaning. */
 export class ClientHandle implements Client {
-  readonly id: number;
   readonly entities: ReadonlyMap<number, RemoteEntity>;
-  readonly #session: ClientSession;
-  readonly #firstZone: ZoneInfo;
+  #session: ClientSession;
+  /** For the moment in which a new session has yet to name its own. */
+  #lastZone: ZoneInfo;
 
-  constructor(session: ClientSession, firstZone: ZoneInfo) {
-    this.id = session.welcome.id;
+  constructor(session: ClientSession, zone: ZoneInfo) {
     this.entities = session.view.entities;
     this.#session = session;
-    this.#firstZone = firstZone;
+    this.#lastZone = zone;
+  }
+
+  get id(): number {
+    return this.#session.welcome.id;
   }
 
   get position(): Position {
@@ -46,15 +51,15 @@ export class ClientHandle implements Client {
   }
 
   get zone(): ZoneInfo {
-    return this.#session.zone ?? this.#firstZone;
+    return this.#session.zone ?? this.#lastZone;
   }
 
   get link(): Client["link"] {
     return this.#session.link.stats;
   }
 
-  get isConnected(): boolean {
-    return this.#session.link.error === undefined;
+  get status(): Client["status"] {
+    return this.#session.link.status;
   }
 
   get follow(): Following {
@@ -88,7 +93,8 @@ export class ClientHandle implements Client {
   }
 
   move(point: Point, options?: MoveOptions): void {
-    if (this.isConnected && !this.#session.loading) this.#session.mover.move(point, options, this.zone);
+    if (this.status !== "closed" && this.#session.zone && !this.#session.loading)
+      this.#session.mover.move(point, options, this.zone);
   }
 
   say(text: string): void {
@@ -133,6 +139,11 @@ export class ClientHandle implements Client {
 
   close(): void {
     this.#session.link.close(new ClientError("closed", "The client has been closed."));
+  }
+
+  adopt(session: ClientSession): void {
+    this.#lastZone = this.zone;
+    this.#session = session;
   }
 
   #decode(schema: DescMessage, body: Uint8Array): Message | undefined {

@@ -1,49 +1,61 @@
 import type { Cancel, Clock } from "../base/clock";
 import type { ByteReader } from "../wire/byte-reader";
 import { COMPACT_VERSION } from "../wire/compact-frames";
-import type { Client, ConnectOptions } from "./api";
+import type { Client, ConnectOptions, RemoteEntity } from "./api";
 import type { Dial } from "./carrier";
-import type { Welcome } from "./control";
-import type { ClientError } from "./error";
+import type { Hello, Welcome } from "./control";
+import { ClientError } from "./error";
 import { ClientHandle } from "./handle";
+import { Listeners } from "./listeners";
 import { checkOptions, paramsAsText } from "./options";
-import { ServerLink } from "./server-link";
+import { type LinkEvents, ServerLink } from "./server-link";
 import { ClientSession } from "./session";
 
 const DEFAULT_TIMEOUT_MS: number = 15_000;
+const DEFAULT_RECONNECT_MS: number = 120_000;
 
 /** `connect`, over any carrier and on any clock. */
 export async function join(dial: Dial, options: ConnectOptions, clock: Clock = timerClock()): Promise<Client> {
   checkOptions(options);
-  const { udp = true, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const params = paramsAsText(options);
-  const token = typeof options.token === "function" ? await options.token() : options.token;
-  const hello = { version: COMPACT_VERSION, token, params, loadsZones: options.loadZone !== undefined };
+  const { token, udp = true, timeoutMs = DEFAULT_TIMEOUT_MS, reconnectMs = DEFAULT_RECONNECT_MS } = options;
+  const fixed = { version: COMPACT_VERSION, params: paramsAsText(options), loadsZones: options.loadZone !== undefined };
+  async function hello(): Promise<Partial<Hello>> {
+    const text = typeof token === "function" ? await token() : token;
+    if (text !== undefined && typeof text !== "string")
+      throw new TypeError(`a token must be a string, not ${typeof text}`);
+    return { ...fixed, token: text };
+  }
 
-  return new Promise((resolve: (client: Client) => void, reject: (error: ClientError) => void): void => {
+  return new Promise((resolve: (client: Client) => void, reject: (error: unknown) => void): void => {
+    // These outlast a session that could not be resumed.
+    const lasting = { listeners: new Listeners(), entities: new Map<number, RemoteEntity>(), clock, options };
     let session: ClientSession | undefined;
-    const link: ServerLink = new ServerLink(
-      dial,
-      clock,
-      { hello, udp, timeoutMs },
-      {
-        welcomed(welcome: Welcome): void {
-          session = new ClientSession(welcome, link, clock, options);
-        },
-        frame: (type: number, payload: ByteReader): void => session?.handleFrame(type, payload),
-        settled(): void {
-          if (!session?.zone) throw new Error("the welcome came with no place");
-          const client = new ClientHandle(session, session.zone);
-          // Not at once, so that a Close in the same write rejects instead.
-          session.onEntered = (): void => queueMicrotask(() => resolve(client));
-          if (!hello.loadsZones) session.onEntered();
-        },
-        closed(error: ClientError): void {
-          session?.handleClose(error);
-          reject(error);
-        },
+    let handle: ClientHandle | undefined;
+    const events: LinkEvents = {
+      welcomed(welcome: Welcome): void {
+        const following = session?.view.following ?? options.follow;
+        session?.end(new ClientError("lost", "The session could not be resumed."));
+        session = new ClientSession(welcome, link, lasting, following);
+        session.onEntered = (): void => queueMicrotask(() => handle && resolve(handle));
+        handle?.adopt(session);
       },
-    );
+      frame: (type: number, payload: ByteReader): void => session?.handleFrame(type, payload),
+      settled(isResumed: boolean): void {
+        if (!session?.zone) throw new Error("the welcome came with no place");
+        if (handle) lasting.listeners.emit("reconnect", isResumed);
+        handle ??= new ClientHandle(session, session.zone);
+        // Not at once, so that a Close in the same write rejects instead.
+        if (!fixed.loadsZones) session.onEntered();
+      },
+      interrupted: (error: ClientError): void => lasting.listeners.emit("disconnect", error),
+      closed(error: ClientError): void {
+        session?.end(error);
+        lasting.listeners.emit("close", error);
+        reject(error);
+      },
+    };
+    const link = new ServerLink(dial, clock, { hello, udp, timeoutMs, reconnectMs }, events);
+    link.connect().catch(reject);
   });
 }
 

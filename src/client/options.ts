@@ -8,17 +8,19 @@ const KEYS: readonly string[] = [
   "follow",
   "loadZone",
   "timeoutMs",
+  "reconnectMs",
   "udp",
   "ca",
 ] satisfies (keyof ConnectOptions)[];
 
 export function checkOptions(options: ConnectOptions): void {
-  const { follow = "spline", timeoutMs = 1, loadZone } = options;
+  const { follow = "spline", timeoutMs = 1, reconnectMs = 0, loadZone } = options;
   const unknown = Object.keys(options).find((key: string) => !KEYS.includes(key));
   if (unknown !== undefined) throw new TypeError(`"${unknown}" is not one of connect's options: ${KEYS.join(", ")}`);
   checkFollowing(follow);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
     throw new RangeError(`timeoutMs must be above 0 and finite, not ${timeoutMs}`);
+  if (!(reconnectMs >= 0)) throw new RangeError(`reconnectMs must be at least 0, not ${reconnectMs}`);
   if (loadZone !== undefined && typeof loadZone !== "function") throw new TypeError("loadZone must be a function");
 }
 

@@ -1,20 +1,29 @@
 import type { Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { ByteReader } from "../wire/byte-reader";
-import { FrameType } from "../wire/compact-frames";
-import type { ConnectOptions, ZoneInfo } from "./api";
+import { FrameType, isMessage } from "../wire/compact-frames";
+import type { ConnectOptions, Following, RemoteEntity, ZoneInfo } from "./api";
 import { LOADED, PLACE, SHIFT, type Welcome } from "./control";
 import { ClientError } from "./error";
-import { Listeners } from "./listeners";
+import type { Listeners } from "./listeners";
 import { Messages } from "./messages";
 import { Mover } from "./mover";
 import { decodePlain, encodePlain } from "./plain-protobuf";
 import type { ServerLink } from "./server-link";
 import { View } from "./view";
 
+/** What a client keeps from one session to the next. */
+export interface Lasting {
+  readonly listeners: Listeners;
+  readonly entities: Map<number, RemoteEntity>;
+  readonly clock: Clock;
+  readonly options: ConnectOptions;
+}
+
 /** A client's parts from its welcome on, and which of them each frame is for. */
 export class ClientSession {
-  readonly listeners: Listeners = new Listeners();
+  readonly listeners: Listeners;
+  readonly clock: Clock;
   readonly view: View;
   readonly mover: Mover;
   readonly messages: Messages;
@@ -23,14 +32,18 @@ export class ClientSession {
   onEntered: () => void = (): void => {};
   /** Set while a zone loads. It never rejects. */
   loading: Promise<void> | undefined;
+  private hasEnded: boolean = false;
 
   constructor(
     readonly welcome: Welcome,
     readonly link: ServerLink,
-    readonly clock: Clock,
-    private readonly options: ConnectOptions,
+    private readonly lasting: Lasting,
+    following: Following = "spline",
   ) {
-    this.view = new View(welcome, link, this.listeners, clock, options.follow ?? "spline");
+    const { listeners, clock, entities } = lasting;
+    this.listeners = listeners;
+    this.clock = clock;
+    this.view = new View(welcome, link, entities, listeners, clock, following);
     this.mover = new Mover(welcome, link, clock);
     this.messages = new Messages(link, this.mover, this.view, this.listeners, welcome.maxMessageBytes);
   }
@@ -46,15 +59,14 @@ export class ClientSession {
     else if (type === FrameType.place) this.readPlace(payload);
     else if (type === FrameType.shift) this.readShift(payload);
     else if (type === FrameType.loaded) this.onEntered();
-    else if (type === FrameType.message || type === FrameType.ticketed || type === FrameType.unreliable)
-      this.messages.read(type, payload);
+    else if (isMessage(type)) this.messages.read(type, payload);
   }
 
-  handleClose(error: ClientError): void {
+  end(error: ClientError): void {
+    this.hasEnded = true;
     this.mover.stop();
     this.messages.failAll(error);
     this.view.clear();
-    this.listeners.emit("close", error);
   }
 
   private readPlace(payload: ByteReader): void {
@@ -78,10 +90,10 @@ export class ClientSession {
   /** One load at a time. One that a later zone has overtaken before its turn is skipped. */
   private load(zone: ZoneInfo, place: number): void {
     const { link } = this;
-    const { loadZone } = this.options;
+    const { loadZone } = this.lasting.options;
     if (loadZone === undefined) return;
     const finish = (): void => {
-      if (zone !== this.zone) return;
+      if (zone !== this.zone || this.hasEnded) return;
       this.loading = undefined;
       link.out.appendFrame(FrameType.loaded, encodePlain(LOADED, { place }));
       link.sendOnStream();
@@ -89,7 +101,7 @@ export class ClientSession {
     const fail = (cause: unknown): void =>
       link.close(new ClientError("load-failed", `loadZone failed: ${messageOf(cause)}`, { cause }));
     this.loading = Promise.resolve(this.loading)
-      .then(() => (zone === this.zone && !link.error ? loadZone(zone) : undefined))
+      .then(() => (zone === this.zone && !this.hasEnded ? loadZone(zone) : undefined))
       .then(finish, fail);
   }
 }

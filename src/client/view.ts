@@ -19,7 +19,6 @@ interface Known {
 
 /** The entities in view, kept current from the server's frames. Each frame is applied whole before any handler runs. */
 export class View {
-  readonly entities: Map<number, RemoteEntity> = new Map();
   readonly ownState: LiveState = new LiveState();
   readonly privateState: LiveState = new LiveState();
   private readonly known: Map<number, Known> = new Map();
@@ -29,6 +28,7 @@ export class View {
   constructor(
     private readonly welcome: Welcome,
     private readonly link: ServerLink,
+    readonly entities: Map<number, RemoteEntity>,
     private readonly listeners: Listeners,
     private readonly clock: Clock,
     public following: Following,

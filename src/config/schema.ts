@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { JWT_ALGORITHMS } from "../accounts/tokens";
 import { LOG_LEVELS } from "../base/log";
 import { MIN_BYTES_PER_SECOND } from "../link/budget";
+import { isPostgresUrl } from "../store/store";
 import { isAddressRange, isLoopback } from "../transport/addresses";
 import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
@@ -11,7 +13,8 @@ import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, textLike, ye
 const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
 /** Their values are never shown. */
-export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken"];
+export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken", "jwtSecret"];
+export const DEFAULT_DATA: string = "./data";
 const HOUR_MS: number = 3_600_000;
 
 const PORTS_THAT_CLASH = [
@@ -81,6 +84,22 @@ export const settingsFields = z.strictObject({
   udpPublicHost: hostName().default(""),
   udpPublicPort: integer(0, 65_535).default(0),
 
+  jwtSecret: anyText().default(""),
+  jwtPublicKey: anyText().default(""),
+  jwksUrl: anyText().default(""),
+  jwtAlgorithm: oneOf(JWT_ALGORITHMS).default("auto"),
+  jwtIssuer: anyText().default(""),
+  jwtAudience: anyText().default(""),
+  allowGuests: yesOrNo().default(false),
+  resumeMs: integer(0, HOUR_MS).default(30_000),
+  resumeBytes: integer(1024, 64 * MIB).default(256 * 1024),
+  data: anyText().default(DEFAULT_DATA),
+  saveIntervalMs: integer(50, HOUR_MS).default(5000),
+  storeTimeoutMs: integer(10, HOUR_MS).default(10_000),
+  handoverMs: integer(0, 60_000).default(3000),
+  maxSavedBytes: integer(2, 16 * MIB).default(256 * 1024),
+  maxQueuedTransactions: integer(1, 1_000_000).default(1000),
+
   world: mapSchema.prefault({}),
   tickRate: integer(1, 1000).default(20),
   minFlushIntervalMs: integer(0, 1000).default(0),
@@ -132,6 +151,15 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
       "adminHost",
       "is not loopback, so the admin port needs a token. Set NINEGRID_ADMIN_TOKEN to a long random text",
     );
+  const [keySource, secondSource] = (["jwtSecret", "jwtPublicKey", "jwksUrl"] as const).filter((key) => settings[key]);
+  if (secondSource) refuse(secondSource, `and ${keySource} are both set. Tokens are checked in one way, so remove one`);
+  for (const key of ["jwtIssuer", "jwtAudience"] as const)
+    if (settings[key] && !keySource)
+      refuse(key, "is set, but no token would be checked. Set jwtSecret, jwtPublicKey or jwksUrl");
+  if (settings.jwksUrl && !/^https?:$/.test(URL.parse(settings.jwksUrl)?.protocol ?? ""))
+    refuse("jwksUrl", "must be an https:// address");
+  if (settings.data === "" || (settings.data.includes("://") && !isPostgresUrl(settings.data)))
+    refuse("data", 'must be a folder, a postgres:// URL or "memory"');
   for (const [first, second] of PORTS_THAT_CLASH) {
     const port = settings[first];
     if (port === settings[second] && port !== "off" && port !== 0)

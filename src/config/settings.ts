@@ -1,5 +1,6 @@
 // The settings as types. schema.ts gives their defaults and ranges, and docs/configuration.md their meaning.
 
+import type { TokenSettings } from "../accounts/tokens";
 import type { Area, GridMap } from "../aoi/grid";
 import type { LogLevel } from "../base/log";
 import type { KcpTuning } from "../transport/kcp/tuning";
@@ -14,7 +15,7 @@ export interface MapOptions extends Partial<GridMap> {
   readonly spawn?: Partial<Area>;
 }
 
-export interface Settings extends KcpTuning {
+export interface Settings extends KcpTuning, TokenSettings {
   readonly host: string;
   readonly port: number | "off";
   readonly wsPort: number | "off";
@@ -53,6 +54,16 @@ export interface Settings extends KcpTuning {
   readonly udp: boolean;
   readonly udpPublicHost: string;
   readonly udpPublicPort: number;
+
+  readonly allowGuests: boolean;
+  readonly resumeMs: number;
+  readonly resumeBytes: number;
+  readonly data: string;
+  readonly saveIntervalMs: number;
+  readonly storeTimeoutMs: number;
+  readonly handoverMs: number;
+  readonly maxSavedBytes: number;
+  readonly maxQueuedTransactions: number;
 
   readonly world: ZoneMap;
   readonly tickRate: number;

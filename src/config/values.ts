@@ -41,7 +41,7 @@ export function orOff<Output>(other: Value<Output>): Value<Output | "off"> {
 export function oneOf<const Word extends string>(words: readonly Word[]): Value<Word> {
   const expected = words.map((candidate: Word) => `"${candidate}"`).join(" or ");
   return kind(expected, { enum: words }, (value: unknown) =>
-    words.find((candidate: Word) => candidate === word(value)),
+    words.find((candidate: Word) => candidate.toLowerCase() === word(value)),
   );
 }
 

@@ -13,6 +13,11 @@ export type DropReason =
   | "slow-reader"
   | "idle"
   | "backlog"
+  | "login-required"
+  | "bad-token"
+  | "token-expired"
+  | "replaced"
+  | "unavailable"
   | "refused"
   | "kicked";
 

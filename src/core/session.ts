@@ -24,11 +24,13 @@ export interface SessionOwner {
   message(id: number, bytes: Uint8Array, start: number, end: number): void;
   /** Called once, possibly in the middle of a flush. The owner closes the connection when it is ready to. */
   ended(departure: Departure): void;
+  /** The connection is lost. Returns whether the session is to wait for another. */
+  outlives(cause: string): boolean;
 }
 
 /** One client's connection as a stream of messages, held to its limits in both directions. */
 export class Session implements Receiver, FrameSink, Laggard {
-  private readonly frames: FrameSource;
+  private frames: FrameSource;
   private readonly messageRate: RateLimit;
   private readonly byteRate: RateLimit;
   readonly startedAtMs: number;
@@ -40,13 +42,13 @@ export class Session implements Receiver, FrameSink, Laggard {
   private departure: Departure | undefined;
 
   constructor(
-    readonly connection: Connection,
+    public connection: Connection,
     private readonly limits: SessionLimits,
     private readonly clock: Clock,
     private readonly backlog: SendBacklog,
     private readonly owner: SessionOwner,
     readonly traffic: Traffic,
-    readFrames: (sink: FrameSink) => FrameSource,
+    private readonly readFrames: (sink: FrameSink) => FrameSource,
   ) {
     this.startedAtMs = this.receivedAtMs = clock.now();
     this.frames = readFrames(this);
@@ -95,6 +97,22 @@ export class Session implements Receiver, FrameSink, Laggard {
     this.owner.ended(departure);
   }
 
+  /** Ends it, unless it can go on over another connection. */
+  cut(departure: Departure): void {
+    if (!this.hasEnded && !this.owner.outlives(departure.message)) this.end(departure);
+  }
+
+  /** Drops the connection, and any frame that was half read from it. A closed one takes writes and does nothing. */
+  detach(): void {
+    this.frames.stop();
+    this.connection.abort();
+  }
+
+  attach(connection: Connection): void {
+    this.connection = connection;
+    this.frames = this.readFrames(this);
+  }
+
   receive(chunk: Uint8Array): void {
     this.receivedAtMs = this.clock.now();
     this.traffic.bytesIn += chunk.length;
@@ -108,7 +126,7 @@ export class Session implements Receiver, FrameSink, Laggard {
   }
 
   closed(cause: string): void {
-    this.end({ reason: "disconnected", message: cause });
+    this.cut({ reason: "disconnected", message: cause });
   }
 
   frame(id: number, bytes: Uint8Array, start: number, end: number): void {
@@ -151,6 +169,6 @@ export class Session implements Receiver, FrameSink, Laggard {
     const remainingMs = this.frameStartMs + frameTimeoutMs - this.clock.now();
     if (remainingMs > 0) this.cancelFrameTimer = this.clock.after(remainingMs, () => this.watchUnfinishedFrame());
     else
-      this.end({ reason: "frame-timeout", message: `Timed out: a frame stayed unfinished for ${frameTimeoutMs} ms.` });
+      this.cut({ reason: "frame-timeout", message: `Timed out: a frame stayed unfinished for ${frameTimeoutMs} ms.` });
   }
 }

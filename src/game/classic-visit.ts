@@ -6,25 +6,28 @@ import { Viewer } from "../world/viewer";
 import { serverLine } from "./chat";
 import type { PlayerHandle } from "./handles/player";
 import type { Runtime } from "./runtime";
-import { type Params, Visit, type VisitHost } from "./visit";
+import { type Credentials, Visit, type VisitHost } from "./visit";
 
 /** A classic client says nothing first, so it joins as it connects. */
 export class ClassicVisit extends Visit {
-  private readonly viewer: Viewer = new Viewer(this.session);
+  protected readonly viewer: Viewer = new Viewer(this.session);
 
   constructor(
     connection: Connection,
     runtime: Runtime,
     host: VisitHost,
-    /** Only an in-memory player has any. */
-    private readonly params: Params,
+    /** Only an in-memory player has anything to show. */
+    credentials: Credentials,
   ) {
     const { frameLayout, maxFrameBytes } = runtime.settings;
-    super(connection, runtime, host, "classic", (sink: FrameSink) => new FrameReader(frameLayout, maxFrameBytes, sink));
-  }
-
-  begin(): void {
-    this.join(this.viewer, this.params);
+    super(
+      connection,
+      runtime,
+      host,
+      "classic",
+      (sink: FrameSink) => new FrameReader(frameLayout, maxFrameBytes, sink),
+      credentials,
+    );
   }
 
   message(id: number, bytes: Uint8Array, start: number, end: number): void {

@@ -1,8 +1,7 @@
 // The first and last frames that a compact client is sent.
 
-import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Departure } from "../core/departure";
-import { Close_Reason, CloseSchema, type WelcomeSchema } from "../gen/ninegrid/compact_pb";
+import { Close_Reason, CloseSchema, WelcomeSchema } from "../gen/ninegrid/compact_pb";
 import type { Link } from "../link/link";
 import { COMPACT_VERSION, controlFrame, FrameType } from "../wire/compact-frames";
 import type { Runtime } from "./runtime";
@@ -24,20 +23,35 @@ const CLOSE_REASONS: Readonly<Record<Exclude<Departure["reason"], "disconnected"
   "rate-limit": Close_Reason.RATE_LIMIT,
   backlog: Close_Reason.BACKLOG,
   "slow-reader": Close_Reason.SLOW_READER,
+  "login-required": Close_Reason.LOGIN_REQUIRED,
+  "bad-token": Close_Reason.BAD_TOKEN,
+  "token-expired": Close_Reason.TOKEN_EXPIRED,
+  replaced: Close_Reason.REPLACED,
+  unavailable: Close_Reason.UNAVAILABLE,
 };
 
-export function welcomeOf(id: number, { side }: Link, runtime: Runtime): MessageInitShape<typeof WelcomeSchema> {
+/** A client that can resume loses nothing by giving up on a link early. The stream is pinged more often than this. */
+const RESUMABLE_TIMEOUT_MS: number = 10_000;
+
+export interface Greeting {
+  readonly id: number | undefined;
+  readonly resumeSecret: Uint8Array | undefined;
+  readonly isResumed: boolean;
+}
+
+export function welcomeFrame(greeting: Greeting, { side, receivedCount }: Link, runtime: Runtime): Uint8Array {
   const { settings, clock, links } = runtime;
-  return {
+  return controlFrame(FrameType.welcome, WelcomeSchema, {
+    ...greeting,
     version: COMPACT_VERSION,
-    id,
+    received: receivedCount,
     precision: settings.positionPrecision,
     tolerance: settings.motionTolerance,
     snapshotIntervalMs: Math.round(runtime.snapshotIntervalMs),
     epochMs: links.epochMs,
     timeMs: clock.now() - links.epochMs,
     maxMessageBytes: settings.maxFrameBytes,
-    timeoutMs: settings.linkTimeoutMs,
+    timeoutMs: greeting.resumeSecret ? RESUMABLE_TIMEOUT_MS : settings.linkTimeoutMs,
     udp: side && {
       host: settings.udpPublicHost,
       port: settings.udpPublicPort || side.port.port,
@@ -45,7 +59,7 @@ export function welcomeOf(id: number, { side }: Link, runtime: Runtime): Message
       clientKey: side.clientKey,
       serverKey: side.serverKey,
     },
-  };
+  });
 }
 
 /** Undefined for a client that has hung up. */

@@ -1,109 +1,110 @@
+import type { Identity } from "../accounts/tokens";
 import type { Cancel } from "../base/clock";
-import { messageOf } from "../base/errors";
 import type { Eventually } from "../base/eventually";
 import type { Departure } from "../core/departure";
-import { HelloSchema, LoadedSchema, PongSchema } from "../gen/ninegrid/compact_pb";
-import { Failure_Reason, FailureSchema } from "../gen/ninegrid/failure_pb";
-import type { LinkOwner } from "../link/links";
+import type { Hello, Resume } from "../gen/ninegrid/compact_pb";
 import { CompactViewer } from "../sync/compact/viewer";
-import type { Connection, DatagramPort } from "../transport/connection";
-import { ByteReader } from "../wire/byte-reader";
-import { ClassicId } from "../wire/classic-messages";
-import {
-  COMPACT_VERSION,
-  FrameType,
-  forEachFrame,
-  isNumbered,
-  MESSAGE_OVERHEAD_BYTES,
-  readMessageHead,
-} from "../wire/compact-frames";
+import { MESSAGE_OVERHEAD_BYTES } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
-import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../wire/datagram";
-import { protobufDecoder } from "../wire/decoder";
 import type { FrameSink } from "../wire/frame-reader";
-import { closeFrame, welcomeOf } from "./compact-greetings";
+import { Unacknowledged } from "../wire/unacknowledged";
+import { closeFrame, welcomeFrame } from "./compact-greetings";
+import { CompactInput } from "./compact-input";
 import type { PlayerHandle } from "./handles/player";
+import type { Caller } from "./lobby";
 import { Pilot } from "./pilot";
+import type { Resumes } from "./resumes";
 import type { Runtime } from "./runtime";
 import { Visit, type VisitHost } from "./visit";
 
-const MAX_HELLO_BYTES: number = 16_384;
-const decodeHello = protobufDecoder(HelloSchema);
-const decodePong = protobufDecoder(PongSchema);
-const decodeLoaded = protobufDecoder(LoadedSchema);
+/** A client that was ended for one of these must not come back by itself. */
+const FINAL_REASONS: readonly Departure["reason"][] = ["kicked", "replaced"];
 
-/** A compact client joins once it has said hello. This reads its frames, from the stream and from datagrams. */
-export class CompactVisit extends Visit implements LinkOwner {
-  private viewer: CompactViewer | undefined;
+/** A compact client's stay, which can outlast its connection and go on over another. */
+export class CompactVisit extends Visit {
+  protected readonly viewer: CompactViewer;
+  private readonly input: CompactInput;
+  private readonly isResumable: boolean;
+  private readonly loadsZones: boolean;
   private pilot: Pilot | undefined;
-  private loadsZones: boolean = false;
-  private cancelHelloTimer: Cancel | undefined;
+  /** The newest is last. The one before it holds until the client has shown that it got the newest. */
+  private secrets: Uint8Array[] = [];
+  private cancelGrace: Cancel | undefined;
 
   constructor(
-    connection: Connection,
+    private caller: Caller,
+    { params, loadsZones, isResumable }: Hello,
+    identity: Identity | undefined,
     runtime: Runtime,
     host: VisitHost,
-    private readonly udp: DatagramPort | undefined,
+    private readonly resumes: Resumes<CompactVisit>,
   ) {
-    const maxPayloadBytes = runtime.settings.maxFrameBytes + MESSAGE_OVERHEAD_BYTES;
-    super(
-      connection,
-      runtime,
-      host,
-      "compact",
-      (sink: FrameSink) => new CompactReader(maxPayloadBytes, sink, MAX_HELLO_BYTES),
-    );
+    const { maxFrameBytes, resumeMs, resumeBytes } = runtime.settings;
+    const readFrames = (sink: FrameSink): CompactReader =>
+      new CompactReader(maxFrameBytes + MESSAGE_OVERHEAD_BYTES, sink);
+    super(caller.connection, runtime, host, "compact", readFrames, { params, identity });
+    this.loadsZones = loadsZones;
+    this.isResumable = isResumable && resumeMs > 0;
+    this.input = new CompactInput(this.session, runtime, host.rules.router, this.enqueue.bind(this));
+    const sent = new Unacknowledged(this.isResumable ? resumeBytes : 0);
+    this.input.link = runtime.links.open(this.session, sent, caller.udp, this.input);
+    this.viewer = new CompactViewer(this.session, this.input.link);
+    caller.session = this.session;
   }
 
-  begin(): void {
-    const { handshakeTimeoutMs } = this.runtime.settings;
-    const message = `Timed out: no Hello came within ${handshakeTimeoutMs} ms. This port speaks the compact protocol.`;
-    this.cancelHelloTimer = this.runtime.clock.after(handshakeTimeoutMs, () =>
-      this.session.end({ reason: "handshake-timeout", message }),
-    );
+  /** Goes on over a caller's connection, if neither side has lost a frame. If one has, the stay ends. */
+  resume(caller: Caller, { secret, received, dropped }: Resume): boolean {
+    const { session, viewer, input, runtime } = this;
+    const { sent, receivedCount } = viewer.link;
+    const missed = dropped <= receivedCount ? sent.after(received) : undefined;
+    if (missed === undefined) {
+      session.end({ reason: "disconnected", message: "it came back, but had missed too much to resume" });
+      return false;
+    }
+    this.hangUp();
+    this.cancelGrace?.();
+    this.cancelGrace = undefined;
+    this.keepSecrets((each: Uint8Array) => Buffer.compare(each, secret) === 0);
+    this.caller = caller;
+    caller.session = session;
+    session.attach(caller.connection);
+    input.link = viewer.link = runtime.links.open(session, sent, caller.udp, input);
+    viewer.link.receivedCount = receivedCount;
+    viewer.link.resume(this.welcome(true), missed, runtime.clock.now());
+    runtime.telemetry.resumedCount++;
+    runtime.log("info", "player resumed", { player: viewer.entity?.id, address: caller.connection.address });
+    return true;
   }
 
   message(type: number, bytes: Uint8Array, start: number, end: number): void {
-    const link = this.viewer?.link;
-    try {
-      if (link === undefined) this.greet(type, bytes, start, end);
-      else if (type === FrameType.pong)
-        link.handlePong(decodePong(bytes, start, end), false, this.session.receivedAtMs);
-      else {
-        if (isNumbered(type)) link.receivedCount++;
-        this.enqueue(type, bytes, start, end);
-      }
-    } catch (error) {
-      this.endOverBadFrame(error);
-    }
+    if (this.secrets.length > 1) this.keepSecrets((each: Uint8Array) => each === this.secrets.at(-1));
+    this.input.streamFrame(type, bytes, start, end);
   }
 
-  datagram(datagram: Uint8Array): void {
-    const { session } = this;
-    session.traffic.bytesIn += datagram.length;
-    try {
-      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, (type, bytes, start, end): void => {
-        if (!session.admitFromSide(end - start)) return;
-        if (type === FrameType.move || type === FrameType.unreliable) this.enqueue(type, bytes, start, end);
-        if (type === FrameType.pong)
-          this.viewer?.link.handlePong(decodePong(bytes, start, end), true, session.receivedAtMs);
-      });
-      session.charge(DATAGRAM_HEADER_BYTES + TAG_BYTES);
-    } catch (error) {
-      this.endOverBadFrame(error);
-    }
+  /** It keeps its place in the world for a grace period. */
+  override outlives(cause: string): boolean {
+    const { session, runtime } = this;
+    const { resumeMs } = runtime.settings;
+    if (this.secrets.length === 0 || this.viewer.welcome) return false;
+    this.hangUp();
+    runtime.log("info", "player lost its link", { player: this.viewer.entity?.id, detail: cause });
+    const message = `${cause}, and it did not resume within ${resumeMs} ms`;
+    this.cancelGrace ??= runtime.clock.after(resumeMs, () => session.end({ reason: "disconnected", message }));
+    return true;
   }
 
   override ended(departure: Departure): void {
-    this.cancelHelloTimer?.();
+    this.cancelGrace?.();
     this.pilot?.stop();
-    if (this.viewer) this.runtime.links.close(this.viewer.link);
+    this.runtime.links.close(this.viewer.link);
+    for (const secret of this.secrets.splice(0))
+      this.resumes.revoke(secret, FINAL_REASONS.includes(departure.reason) ? departure : undefined);
     super.ended(departure);
   }
 
   override sayGoodbye(departure: Departure): void {
     super.sayGoodbye(departure);
-    if (this.viewer) this.runtime.world.mail.callOn(this.viewer);
+    this.runtime.world.mail.callOn(this.viewer);
   }
 
   override close(departure: Departure): void {
@@ -114,9 +115,8 @@ export class CompactVisit extends Visit implements LinkOwner {
 
   protected enterWorld(player: PlayerHandle): void {
     const { viewer, runtime } = this;
-    if (viewer === undefined) return;
-    viewer.welcome = welcomeOf(player.id, viewer.link, runtime);
     this.pilot = new Pilot(player, viewer, runtime, this.host.rules.judge, this.loadsZones && !this.session.hasEnded);
+    viewer.welcome = this.welcome(false);
     player.pilot = this.pilot;
     player.appear();
     runtime.world.mail.callOn(viewer);
@@ -129,50 +129,23 @@ export class CompactVisit extends Visit implements LinkOwner {
     start: number,
     end: number,
   ): Eventually<void> {
-    try {
-      const source = new ByteReader(bytes, start, end);
-      if (type === FrameType.move) return this.handleMove(player, source);
-      if (isNumbered(type) || type === FrameType.unreliable) return this.handleMessage(player, type, source);
-      if (type === FrameType.loaded) this.pilot?.finishLoading(decodeLoaded(bytes, start, end).place);
-      else if (type !== FrameType.padding)
-        this.runtime.incidents.report("unknown-message", { player: player.id, type });
-    } catch (error) {
-      this.endOverBadFrame(error);
-    }
+    return this.input.handle(player, type, bytes, start, end);
   }
 
-  private greet(type: number, bytes: Uint8Array, start: number, end: number): void {
-    if (type !== FrameType.hello) throw new Error("this port speaks the compact protocol, which starts with a Hello");
-    const { version, params, loadsZones } = decodeHello(bytes, start, end);
-    if (version < COMPACT_VERSION) {
-      const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
-      this.session.end({ reason: "bad-version", message });
-      return;
-    }
-    this.cancelHelloTimer?.();
-    this.loadsZones = loadsZones;
-    this.viewer = new CompactViewer(this.session, this.runtime.links.open(this.session, this.udp, this));
-    this.join(this.viewer, params);
+  private welcome(isResumed: boolean): Uint8Array {
+    const resumeSecret = this.isResumable && !this.session.hasEnded ? this.resumes.issue(this) : undefined;
+    if (resumeSecret) this.secrets.push(resumeSecret);
+    return welcomeFrame({ id: this.viewer.entity?.id, resumeSecret, isResumed }, this.viewer.link, this.runtime);
   }
 
-  private handleMove(player: PlayerHandle, source: ByteReader): Eventually<void> {
-    const { replicas } = this.runtime;
-    const move = replicas.codec.readMove(source, -replicas.epochMs);
-    return this.pilot?.steering.report(move, player.messageArrivedAtMs);
+  private keepSecrets(keeps: (secret: Uint8Array) => boolean): void {
+    for (const secret of this.secrets) if (!keeps(secret)) this.resumes.revoke(secret);
+    this.secrets = this.secrets.filter(keeps);
   }
 
-  private handleMessage(player: PlayerHandle, type: number, source: ByteReader): Eventually<void> {
-    const { lead, id } = readMessageHead(type, source);
-    if (id === ClassicId.move) throw new Error("a move has a frame type of its own");
-    player.ticket = type === FrameType.ticketed ? lead : 0;
-    if (player.ticket === 0 || this.runtime.hooks.routes.get(id)?.isRequest)
-      return this.host.rules.router.dispatch(player, id, source.bytes, source.at, source.end);
-    this.runtime.incidents.report("unknown-message", { player: player.id, id });
-    const message = `The game has no onRequest for message id ${id}.`;
-    player.answer(FailureSchema, { requestId: id, reason: Failure_Reason.NO_HANDLER, message });
-  }
-
-  private endOverBadFrame(error: unknown): void {
-    this.session.end({ reason: "bad-frame", message: `A frame could not be read: ${messageOf(error)}.` });
+  private hangUp(): void {
+    this.caller.session = undefined;
+    this.runtime.links.close(this.viewer.link);
+    this.session.detach();
   }
 }

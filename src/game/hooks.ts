@@ -1,5 +1,6 @@
 import type { EntityRef } from "../api/entities";
 import type { Incoming } from "../api/game";
+import type { Login } from "../api/saved";
 import type { Departure } from "../core/departure";
 import type { Hook } from "./faults";
 import type { PlayerHandle } from "./handles/player";
@@ -21,6 +22,8 @@ export class Hooks {
   readonly routes: Map<number, RouteSpec> = new Map();
   readonly middleware: MiddlewareEntry[] = [];
   readonly rules: Readonly<Record<BuiltIn, MessageHook[]>> = { chat: [], move: [], action: [] };
+  readonly login: Hook<[login: Login]>[] = [];
+  readonly savedChange: Hook<[player: PlayerHandle]>[] = [];
   readonly join: Hook<[player: PlayerHandle]>[] = [];
   readonly leave: Hook<[player: PlayerHandle, departure: Departure]>[] = [];
   readonly enterView: ViewHook[] = [];

@@ -5,8 +5,9 @@ import { SendBacklog } from "../core/send-backlog";
 import type { Connection, DatagramPort, Receiver } from "../transport/connection";
 import { ClassicVisit } from "./classic-visit";
 import { CompactVisit } from "./compact-visit";
+import { Lobby } from "./lobby";
 import type { Runtime } from "./runtime";
-import type { Params, Rules, Visit, VisitHost } from "./visit";
+import type { Credentials, Rules, Visit, VisitHost } from "./visit";
 
 const SHUTDOWN: Departure = { reason: "shutdown", message: "The server is shutting down." };
 
@@ -14,6 +15,7 @@ const SHUTDOWN: Departure = { reason: "shutdown", message: "The server is shutti
 export class Roster implements VisitHost {
   readonly backlog: SendBacklog;
   private readonly gate: Gate;
+  private readonly lobby: Lobby;
   /** Each holds a place at the gate. */
   private readonly visits: Set<Visit> = new Set();
   private readonly leaving: Map<Visit, Departure> = new Map();
@@ -28,19 +30,26 @@ export class Roster implements VisitHost {
   ) {
     this.backlog = new SendBacklog(runtime.settings.maxTotalQueuedBytes);
     this.gate = new Gate(runtime.settings);
+    this.lobby = new Lobby(runtime, (caller, hello, identity) =>
+      this.admit(new CompactVisit(caller, hello, identity, runtime, this, this.lobby.resumes)),
+    );
   }
 
-  acceptClassic(connection: Connection, params: Params = {}): Receiver {
-    return this.admit(new ClassicVisit(connection, this.runtime, this, params));
+  acceptClassic(connection: Connection, credentials: Credentials = {}): Receiver {
+    const visit = new ClassicVisit(connection, this.runtime, this, credentials);
+    this.admit(visit, credentials.identity ? undefined : this.runtime.guestRefusal);
+    return visit.session;
   }
 
   acceptCompact(connection: Connection, udp?: DatagramPort): Receiver {
-    return this.admit(new CompactVisit(connection, this.runtime, this, udp));
+    const caller = this.lobby.enter(connection, udp);
+    if (this.emptied) caller.refuse(SHUTDOWN);
+    return caller;
   }
 
   readyToLeave(visit: Visit, departure: Departure): void {
     if (!this.visits.delete(visit)) return;
-    this.gate.leave(visit.session.connection.address);
+    this.gate.leave(visit.firstAddress);
     this.leaving.set(visit, departure);
     this.requestFlush();
   }
@@ -67,6 +76,7 @@ export class Roster implements VisitHost {
   /** Ends every visit. Resolves when all have left, and their leave hooks have finished. */
   shutDown(): Promise<void> {
     this.emptied = Promise.withResolvers();
+    for (const caller of this.lobby.callers) caller.refuse(SHUTDOWN);
     for (const visit of this.visits) visit.session.end(SHUTDOWN);
     this.requestFlush();
     return this.emptied.promise;
@@ -79,15 +89,14 @@ export class Roster implements VisitHost {
     return hadAny;
   }
 
-  private admit(visit: Visit): Receiver {
-    const refusal = this.emptied ? SHUTDOWN : this.gate.enter(visit.session.connection.address);
+  private admit(visit: Visit, bar?: Departure): void {
+    const refusal = this.emptied ? SHUTDOWN : (bar ?? this.gate.enter(visit.firstAddress));
     if (refusal) {
       visit.session.end(refusal);
     } else {
       this.visits.add(visit);
       visit.begin();
     }
-    return visit.session;
   }
 
   private waitFor(hook: Eventually<unknown>): void {

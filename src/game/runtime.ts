@@ -1,12 +1,16 @@
+import { Accounts } from "../accounts/accounts";
+import type { Verify } from "../accounts/tokens";
 import type { Clock } from "../base/clock";
 import { within } from "../base/eventually";
 import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
+import type { Departure } from "../core/departure";
 import { Incidents } from "../core/incidents";
 import { Telemetry } from "../core/telemetry";
 import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
 import { Links } from "../link/links";
+import type { Store } from "../store/store";
 import { Replicas } from "../sync/compact/replicas";
 import type { TaskRunner } from "../tasks/task";
 import type { UdpPeer } from "../transport/connection";
@@ -24,12 +28,17 @@ import { Tells } from "./tells";
 import { Walks } from "./walks";
 import { Zones } from "./zones";
 
+const LOGIN_REQUIRED: Departure = { reason: "login-required", message: "This server needs a login token." };
+
 /** All that a game takes from outside. With these replaced, it runs the same way every time. */
 export interface Environment {
   readonly clock: Clock;
   readonly random: () => number;
   readonly log: Log;
   readonly tasks: TaskRunner;
+  readonly store: Store;
+  /** Undefined if tokens are not configured. */
+  readonly verify?: Verify;
 }
 
 /** The parts of one running game, which the API's handles work on. */
@@ -41,6 +50,11 @@ export class Runtime implements Environment {
   /** Not throttled, since a game's own records must not go missing. */
   readonly gameLog: Log;
   readonly tasks: TaskRunner;
+  readonly store: Store;
+  readonly verify: Verify | undefined;
+  /** Undefined if guests may enter. */
+  readonly guestRefusal: Departure | undefined;
+  readonly accounts: Accounts;
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
   readonly population: Population = new Population();
@@ -66,7 +80,7 @@ export class Runtime implements Environment {
   constructor(
     readonly settings: Settings,
     readonly world: World,
-    { clock, random, log: gameLog, tasks }: Environment,
+    { clock, random, log: gameLog, tasks, store, verify }: Environment,
     log: Log,
   ) {
     this.clock = clock;
@@ -74,6 +88,10 @@ export class Runtime implements Environment {
     this.log = log;
     this.gameLog = gameLog;
     this.tasks = tasks;
+    this.store = store;
+    this.verify = verify;
+    this.guestRefusal = verify && !settings.allowGuests ? LOGIN_REQUIRED : undefined;
+    this.accounts = new Accounts(this);
     this.incidents = new Incidents(log);
     this.faults = new Faults(log);
     this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, (tick: number) =>

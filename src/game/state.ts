@@ -1,4 +1,5 @@
 import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
+import { deepFreeze } from "../base/freeze";
 import { encodeMessage } from "../wire/encode-message";
 
 export interface State {
@@ -14,10 +15,4 @@ export function changedState(schema: DescMessage, state: Message | undefined, ch
   const bytes = encodeMessage(schema, { ...state, ...changes, $typeName: undefined });
   // From a copy, since a bytes field would be a view of it that the game could write to.
   return { value: deepFreeze(fromBinary(schema, bytes.slice())), bytes };
-}
-
-function deepFreeze<Value>(value: Value): Value {
-  if (typeof value !== "object" || value === null || value instanceof Uint8Array) return value;
-  for (const inner of Object.values(value)) deepFreeze(inner);
-  return Object.freeze(value);
 }

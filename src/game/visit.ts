@@ -1,7 +1,9 @@
+import type { Slot } from "../accounts/slot";
+import type { Identity } from "../accounts/tokens";
 import type { Kind } from "../api/kinds";
 import { Refusal } from "../api/refusal";
 import type { Cancel } from "../base/clock";
-import { andThen, type Eventually } from "../base/eventually";
+import { andThen, type Eventually, isPending, within } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import { type Dispatch, Inbox } from "../core/inbox";
 import { type Outcome, runPipeline, type Step } from "../core/pipeline";
@@ -13,12 +15,19 @@ import type { FrameSink, FrameSource } from "../wire/frame-reader";
 import type { Viewer } from "../world/viewer";
 import type { Origin } from "./faults";
 import { PlayerHandle } from "./handles/player";
+import { logIn, Tenant } from "./login";
 import type { GameRouter } from "./routes";
 import type { Runtime } from "./runtime";
 import type { Judge } from "./steering";
 
 /** What a client gave for the game's join hook. */
 export type Params = Readonly<Record<string, string | undefined>>;
+
+export interface Credentials {
+  readonly params?: Params;
+  /** Undefined for a guest. */
+  readonly identity?: Identity;
+}
 
 /** What a game's definition comes to. */
 export interface Rules {
@@ -39,9 +48,12 @@ export interface VisitHost {
 
 type JoinStep = Step<PlayerHandle, undefined> & { readonly origin?: Origin };
 
-/** One connection's stay: join, then its messages in order, then leave. Each protocol has a subclass. */
+/** One connection's stay: log in, join, then its messages in order, then leave. Each protocol has a subclass. */
 export abstract class Visit implements SessionOwner {
   readonly session: Session;
+  /** The address that it holds a place at the gate for, even if it resumes from another. */
+  readonly firstAddress: string;
+  protected abstract readonly viewer: Viewer;
   private player: PlayerHandle | undefined;
   private inbox: Inbox | undefined;
   private hasJoined: boolean = false;
@@ -53,7 +65,9 @@ export abstract class Visit implements SessionOwner {
     protected readonly host: VisitHost,
     protocol: Protocol,
     readFrames: (sink: FrameSink) => FrameSource,
+    private readonly credentials: Credentials,
   ) {
+    this.firstAddress = connection.address;
     this.session = new Session(
       connection,
       runtime.settings,
@@ -66,7 +80,30 @@ export abstract class Visit implements SessionOwner {
   }
 
   /** Called once it is past the gate. */
-  abstract begin(): void;
+  begin(): void {
+    const { runtime, session, host } = this;
+    const { identity } = this.credentials;
+    const shape = host.rules.playerKind.saved;
+    // With no prototype, so that no name means anything unless the client gave it.
+    const params: Params = Object.freeze(Object.assign(Object.create(null), this.credentials.params));
+    if (identity) {
+      void logIn(identity, params, shape, session, runtime).then((slot: Slot | undefined): void => {
+        if (slot && session.hasEnded) runtime.accounts.writer.close(slot);
+        else if (slot) this.join(slot, params);
+      });
+      return;
+    }
+    try {
+      this.join(runtime.accounts.guest(shape), params);
+    } catch (error) {
+      runtime.faults.report(undefined, error);
+      session.end({ reason: "refused", message: "You cannot join now." });
+    }
+  }
+
+  outlives(_cause: string): boolean {
+    return false;
+  }
 
   abstract message(id: number, bytes: Uint8Array, start: number, end: number): void;
 
@@ -93,6 +130,11 @@ export abstract class Visit implements SessionOwner {
     const hooks = this.hasJoined ? runtime.hooks.leave : [];
     const running = hooks.map((hook) => runtime.faults.call(hook, player, departure));
     player.retire();
+    // The last save waits for the leave hooks, which may yet change the saved data.
+    const close = (): void => runtime.accounts.writer.close(player.slot);
+    if (running.some(isPending))
+      within(runtime.settings.handlerTimeoutMs, runtime.clock, Promise.all(running)).then(close, close);
+    else close();
     return running;
   }
 
@@ -119,12 +161,16 @@ export abstract class Visit implements SessionOwner {
   /** Called when the join hooks have let the player in. */
   protected abstract enterWorld(player: PlayerHandle): void;
 
-  protected join(viewer: Viewer, given: Params): void {
+  protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
+    if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
+    this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
+  }
+
+  private join(slot: Slot, params: Params): void {
     const { hooks, clock, settings } = this.runtime;
     const kind = this.host.rules.playerKind;
-    // With no prototype, so that no name means anything unless the client gave it.
-    const params: Params = Object.freeze(Object.assign(Object.create(null), given));
-    const player = new PlayerHandle(this.runtime, kind, this.session, viewer, params);
+    const player = new PlayerHandle(this.runtime, kind, this.session, this.viewer, params, slot);
+    slot.occupant = new Tenant(this.session, this.runtime, player);
     const makeData = (): void => {
       player.data = kind.data();
     };
@@ -146,17 +192,12 @@ export abstract class Visit implements SessionOwner {
     });
   }
 
-  protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
-    if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
-    this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
-  }
-
   private finishJoin(player: PlayerHandle, outcome: Outcome<JoinStep>): void {
     const { log, faults } = this.runtime;
     if (outcome.kind === "done") {
       this.hasJoined = true;
       if (player.exists) this.enterWorld(player);
-      log("info", "player joined", { player: player.id, address: player.address });
+      log("info", "player joined", { player: player.id, account: player.account, address: player.address });
       return;
     }
     const error = outcome.kind === "failed" ? outcome.error : undefined;

@@ -5,6 +5,7 @@ import { LinkMeter, type LinkStats } from "../motion/link-meter";
 import { NO_BYTES } from "../wire/byte-writer";
 import { CompactWriter, controlFrame, FrameType } from "../wire/compact-frames";
 import { DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES } from "../wire/datagram";
+import type { Unacknowledged } from "../wire/unacknowledged";
 import { Budget } from "./budget";
 import { type Answer, Pings } from "./pings";
 import type { SideChannel } from "./side-channel";
@@ -48,9 +49,9 @@ export interface LinkSettings {
 export class Link {
   readonly budget: Budget;
   readonly traffic: Traffic;
-  /** Numbered frames, in each direction. */
-  sentCount: number = 0;
+  /** Numbered frames, in the whole session. */
   receivedCount: number = 0;
+  private isClosed: boolean = false;
   private readonly meter: LinkMeter = new LinkMeter();
   private readonly streamPings: Pings = new Pings();
   private readonly udpPings: Pings = new Pings();
@@ -66,6 +67,7 @@ export class Link {
 
   constructor(
     private readonly session: Session,
+    readonly sent: Unacknowledged,
     readonly side: SideChannel | undefined,
     private readonly settings: LinkSettings,
     private readonly epochMs: number,
@@ -87,6 +89,7 @@ export class Link {
   isBackedUp(nowMs: number): boolean {
     const { unansweredCount, waitingSinceMs } = this.streamPings;
     return (
+      this.isClosed ||
       (this.hadQueue && this.session.queuedBytes > 0) ||
       (unansweredCount > 0 && nowMs - waitingSinceMs > this.bestRoundTripMs + BACKED_UP_MS)
     );
@@ -94,16 +97,23 @@ export class Link {
 
   /** Sends the frames in `out`, and empties it. */
   writeStream(out: CompactWriter, nowMs: number): void {
-    this.bytesSent += STREAM_WRITE_COST_BYTES + out.length;
-    this.unpingedStreamBytes += out.length;
-    if (this.isStreamPingDue(nowMs)) {
-      out.append(this.nextPing(this.streamPings, nowMs));
-      this.unpingedStreamBytes = 0;
-      this.hasNews = false;
-    }
-    this.session.write(out.bytes, 0, out.length);
-    this.hadQueue = this.session.queuedBytes > 0;
-    out.length = 0;
+    this.sent.add(out.bytes, out.length);
+    if (this.isClosed && this.sent.hasOverflowed)
+      this.session.end({ reason: "disconnected", message: "more than resumeBytes waited for it to resume" });
+    this.write(out, nowMs);
+  }
+
+  /** Its first write, in place of a link that was lost. */
+  resume(welcome: Uint8Array, missed: Uint8Array, nowMs: number): void {
+    const out = new CompactWriter();
+    out.append(welcome);
+    out.append(missed);
+    this.write(out, nowMs);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.side?.giveUp();
   }
 
   /** The frames must fit DATAGRAM_ROOM_BYTES. */
@@ -119,7 +129,7 @@ export class Link {
   check(nowMs: number): void {
     const { linkTimeoutMs } = this.settings;
     if (nowMs - this.streamPings.waitingSinceMs > linkTimeoutMs) {
-      this.session.end({ reason: "idle", message: `Timed out: no answer to a ping for ${linkTimeoutMs} ms.` });
+      this.session.cut({ reason: "idle", message: `Timed out: no answer to a ping for ${linkTimeoutMs} ms.` });
       return;
     }
     const { unansweredCount, lastSentAtMs } = this.udpPings;
@@ -134,6 +144,7 @@ export class Link {
   }
 
   handlePong(pong: Pong, isDatagram: boolean, nowMs: number): void {
+    this.sent.acknowledge(pong.received);
     if (isDatagram && this.side?.prove(pong.id)) {
       this.noteUdpChanged(nowMs);
       return;
@@ -154,6 +165,19 @@ export class Link {
 
   private get bestRoundTripMs(): number {
     return this.meter.best?.roundTripMs ?? UNKNOWN_ROUND_TRIP_MS;
+  }
+
+  private write(out: CompactWriter, nowMs: number): void {
+    this.bytesSent += STREAM_WRITE_COST_BYTES + out.length;
+    this.unpingedStreamBytes += out.length;
+    if (!this.isClosed && this.isStreamPingDue(nowMs)) {
+      out.append(this.nextPing(this.streamPings, nowMs));
+      this.unpingedStreamBytes = 0;
+      this.hasNews = false;
+    }
+    this.session.write(out.bytes, 0, out.length);
+    this.hadQueue = this.session.queuedBytes > 0;
+    out.length = 0;
   }
 
   private adjustBudget(previous: Answer, { sentAtMs, answeredAtMs, bytesSent }: Answer): void {

@@ -3,6 +3,7 @@ import type { Session } from "../core/session";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
 import { MAX_DATAGRAM_BYTES, sessionOf } from "../wire/datagram";
 import { Prefixes } from "../wire/prefixes";
+import type { Unacknowledged } from "../wire/unacknowledged";
 import { FastHmac } from "./fast-hmac";
 import { Link, type LinkSettings } from "./link";
 import { SideChannel, secretUint32 } from "./side-channel";
@@ -32,9 +33,9 @@ export class Links {
     this.epochMs = clock.now();
   }
 
-  open(session: Session, port: DatagramPort | undefined, owner: LinkOwner): Link {
+  open(session: Session, sent: Unacknowledged, port: DatagramPort | undefined, owner: LinkOwner): Link {
     const side = port && new SideChannel(this.unusedSession(), port, this.hmac, this.scratch);
-    const link = new Link(session, side, this.settings, this.epochMs, this.clock.now());
+    const link = new Link(session, sent, side, this.settings, this.epochMs, this.clock.now());
     if (side) this.bySession.set(side.seal.session, { side, owner });
     this.all.add(link);
     if (!this.isChecking) this.checkAll();
@@ -42,7 +43,8 @@ export class Links {
   }
 
   close(link: Link): void {
-    this.all.delete(link);
+    if (!this.all.delete(link)) return;
+    link.close();
     if (link.side) this.bySession.delete(link.side.seal.session);
   }
 

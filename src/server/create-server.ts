@@ -12,7 +12,10 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
   const { game: definition = guestsGame, log, clock, random, ...values } = options;
   if (!isGameDefinition(definition)) throw new TypeError("createServer's game must come from defineGame");
   // Off unless asked for, so that a listener added in a later version never opens in someone's program.
-  const closed = { origin: "by default", values: { port: "off", wsPort: "off", compactPort: "off", adminPort: "off" } };
+  const closed = {
+    origin: "by default",
+    values: { port: "off", wsPort: "off", compactPort: "off", adminPort: "off", data: "memory" },
+  };
   const settings = resolveSettings([closed, { origin: "in createServer's options", values }]);
   return startServer({ definition }, settings, {
     log: log ?? createLog(process.stdout, settings.logLevel),

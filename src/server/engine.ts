@@ -9,7 +9,7 @@ import { startHeartbeat } from "../game/heartbeat";
 import { Roster } from "../game/roster";
 import { type Environment, Runtime } from "../game/runtime";
 import { ViewHooks } from "../game/view-hooks";
-import type { Params } from "../game/visit";
+import type { Credentials } from "../game/visit";
 import { ClassicSync } from "../sync/classic";
 import { CompactSync } from "../sync/compact/sync";
 import type { Connection, DatagramPort, Receiver, UdpPeer } from "../transport/connection";
@@ -20,7 +20,7 @@ import { World } from "../world/world";
 export interface Engine {
   readonly game: Game;
   readonly runtime: Runtime;
-  accept(connection: Connection, params?: Params): Receiver;
+  accept(connection: Connection, credentials?: Credentials): Receiver;
   /** With a port, the client is offered a side channel, whose datagrams go to `receiveDatagram`. */
   acceptCompact(connection: Connection, udp?: DatagramPort): Receiver;
   receiveDatagram(datagram: Uint8Array, from: UdpPeer): void;
@@ -87,6 +87,12 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
       scheduler.flushNow();
       await finishes("onLeave hooks", allLeft);
     }
+    const { accounts } = runtime;
+    await within(settings.storeTimeoutMs, systemClock(), accounts.stop()).catch(() =>
+      log("error", "gave up saving: what these players did since their last save is lost", {
+        players: accounts.heldCount,
+      }),
+    );
     release();
   }
 

@@ -1,5 +1,7 @@
+import { createVerifier } from "../accounts/tokens";
 import type { Server } from "../api/server";
 import { StoppableClock, systemClock } from "../base/clock";
+import { within } from "../base/eventually";
 import { type Log, neverThrowing } from "../base/log";
 import type { Settings } from "../config/settings";
 import type { GameModule } from "../game/define";
@@ -13,6 +15,9 @@ import { loadTlsPair } from "../transport/tls-files";
 import { warnOfDescriptorLimit } from "./descriptor-limit";
 import { startEngine } from "./engine";
 import { type Listeners, openListeners, siteOf } from "./listeners";
+import { openStore } from "./open-store";
+
+const STORE_CLOSE_MS: number = 3000;
 
 export interface Surroundings {
   readonly log: Log;
@@ -36,7 +41,18 @@ export async function startServer(module: GameModule, settings: Settings, surrou
   const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
   let isReady = true;
   const extras = { tls: loadTlsPair(settings, log), site: siteOf(settings), isReady: (): boolean => isReady };
-  const engine = await startEngine(module, settings, { clock, random, log, tasks });
+  const verify = createVerifier(settings, log);
+  const store = await openStore(settings, verify !== undefined);
+  const closeStore = (): Promise<void> =>
+    within(STORE_CLOSE_MS, systemClock(), store.close()).catch((error: unknown) =>
+      log("error", "the store did not close", { error }),
+    );
+  const engine = await startEngine(module, settings, { clock, random, log, tasks, store, verify }).catch(
+    async (error: unknown): Promise<never> => {
+      await closeStore();
+      throw error;
+    },
+  );
   const listeners: Listeners = new Map();
   async function closeAll(): Promise<void> {
     // The admin port goes last, so that it can report on the rest.
@@ -46,7 +62,7 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     );
     await engine.stop();
     threadClock.stop();
-    await allClosed;
+    await Promise.all([allClosed, closeStore()]);
     await admin?.stop();
   }
 
@@ -80,12 +96,13 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     kcpPort: listeners.get("kcpPort")?.port,
     compactPort: listeners.get("compactPort")?.port,
     adminPort: listeners.get("adminPort")?.port,
-    connect: ({ params } = {}) =>
+    connect: ({ params, account, claims = {} } = {}) =>
       stopped
         ? Promise.reject(new Error("the server has stopped"))
         : connectInMemory({
             runtime: engine.runtime,
-            accept: (connection: Connection) => engine.accept(connection, params),
+            accept: (connection: Connection) =>
+              engine.accept(connection, { params, identity: account === undefined ? undefined : { account, claims } }),
           }),
     stop: (): Promise<void> => (stopped ??= drainAndClose()),
   };

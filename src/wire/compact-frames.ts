@@ -37,9 +37,17 @@ export const MESSAGE_OVERHEAD_BYTES: number = 16;
 /** The payload is `bytes[start..end]`. */
 export type FrameHandler = (type: number, bytes: Uint8Array, start: number, end: number) => void;
 
-/** These are counted on both sides, from 1, so that a resumed session can tell which to send again. */
+const UNNUMBERED: readonly number[] = (
+  ["padding", "hello", "welcome", "close", "ping", "pong", "snapshot", "unreliable"] as const
+).map((name) => FrameType[name]);
+
+/** On the stream these are counted on both sides, so that a resumed session can tell which to send again. */
 export function isNumbered(type: number): boolean {
-  return type === FrameType.message || type === FrameType.ticketed;
+  return !UNNUMBERED.includes(type);
+}
+
+export function isMessage(type: number): boolean {
+  return type === FrameType.message || type === FrameType.ticketed || type === FrameType.unreliable;
 }
 
 export class CompactWriter extends ByteWriter {

@@ -1,5 +1,4 @@
 import { ByteWriter } from "./byte-writer";
-import { FrameType } from "./compact-frames";
 import type { FrameSink, FrameSource } from "./frame-reader";
 
 /** Five bytes of length hold more than any limit. */
@@ -17,8 +16,6 @@ export class CompactReader implements FrameSource {
   constructor(
     private readonly maxPayloadBytes: number,
     private readonly sink: FrameSink,
-    /** A token can be larger than any message. */
-    private readonly maxHelloBytes: number = 0,
   ) {}
 
   get isMidFrame(): boolean {
@@ -47,8 +44,7 @@ export class CompactReader implements FrameSource {
       return;
     }
     this.length += (byte & 0x7f) * this.lengthScale;
-    const limit = Math.max(this.maxPayloadBytes, this.type === FrameType.hello ? this.maxHelloBytes : 0);
-    if (byte < 0x80 ? this.length > limit : this.lengthScale === MAX_LENGTH_SCALE) {
+    if (byte < 0x80 ? this.length > this.maxPayloadBytes : this.lengthScale === MAX_LENGTH_SCALE) {
       this.stop();
       this.sink.oversized({ claimedBytes: this.length, fitsLayout: undefined });
     } else if (byte < 0x80) this.stage = "payload";

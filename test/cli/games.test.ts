@@ -146,7 +146,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
   ];
   const steps = blocks("tutorial.md");
-  expect(steps).toHaveLength(8);
+  expect(steps).toHaveLength(9);
   for (const [, info, code] of steps) {
     const path = /title="(.*)"/.exec(info)?.[1] ?? "untitled";
     expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
@@ -156,6 +156,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...blocks("game-api.md"),
     ...blocks("client.md").slice(1),
     ...blocks("operating.md"),
+    ...blocks("accounts.md"),
   ].entries())
     writeFileSync(join(cwd, `snippet-${index}.ts`), code);
   await script(cwd, "generate");

@@ -97,7 +97,7 @@ test.each([
 ])("a close as %s comes last, after the leaves, and to a late handler too", async (reason, cause) => {
   const { joinAt, wait, engine, game } = await world(() => {}, { maxMessagesPerSecond: 10 });
   const orc = game.mainZone.spawn(Orc, { x: 180, z: 150 });
-  const member = await joinAt(180, 150);
+  const member = await joinAt(180, 150, { reconnectMs: 0 });
   const heard = record(member.client, "leave", "close");
   await cause(member, engine);
   await wait(200);
@@ -106,7 +106,7 @@ test.each([
   member.client.move({ x: 190, z: 150 });
   await wait();
   expect(heard).toEqual([["leave", orc.id], ["close", expect.objectContaining({ reason })], [reason]]);
-  expect(member.client.isConnected).toBe(false);
+  expect(member.client.status === "connected").toBe(false);
 });
 
 test("a kicked player first gets what was sent to it", async () => {
@@ -126,9 +126,10 @@ test.each([
   ["version 0", controlFrame(FrameType.hello, HelloSchema, {}), 6],
   ["a Hello that is not protobuf", Uint8Array.of(1, 2, 0xff, 0xff), 7],
   ["a huge length", Uint8Array.of(1, 0xff, 0xff, 0x7f), 8],
-  ["half a frame", Uint8Array.of(1, 9, 8), 9],
+  ["half a frame", Uint8Array.of(1, 9, 8), 10],
+  ["a frame ahead of the Welcome", Uint8Array.of(1, 2, 8, 1, 14, 1, 9), 7],
 ])("%s in place of a Hello gets a typed Close, and frees its place", async (_, bytes, reason) => {
-  const { newPath, wait, joinAt } = await world(() => {}, { maxConnections: 1, frameTimeoutMs: 5000 });
+  const { newPath, wait, joinAt } = await world(() => {}, { maxConnections: 1 });
   const path = newPath();
   path.dial({ receive() {}, closed() {} }).send(bytes);
   await wait(10_100);
@@ -138,30 +139,25 @@ test.each([
   expect((await joinAt(180, 150)).client.id).toBe(1);
 });
 
-test("a later client that asks to resume is welcomed afresh, in version 1", async () => {
+test("a later client with an unknown secret is welcomed afresh, in version 1", async () => {
   const { newPath, wait } = await world();
   const path = newPath();
   const hello = { version: 7, resume: { secret: Uint8Array.of(1), received: 3 } };
   path.dial({ receive() {}, closed() {} }).send(controlFrame(FrameType.hello, HelloSchema, hello));
   await wait(50);
   const welcome = fromBinary(WelcomeSchema, path.take("down", FrameType.welcome)[0].payload);
-  expect([welcome.version, welcome.precision, welcome.udp?.port, welcome.resumedAfter]).toEqual([
-    1,
-    1 / 32,
-    9002,
-    undefined,
-  ]);
+  expect([welcome.version, welcome.precision, welcome.udp?.port, welcome.isResumed]).toEqual([1, 1 / 32, 9002, false]);
 });
 
 test("both sides give up on a link that stays silent, and neither on one that is only idle", async () => {
   const { joinAt, wait, clock } = await world(() => {}, { heartbeatIntervalMs: 1000 });
-  const [idle, cut] = [await joinAt(180, 150), await joinAt(300, 300)];
+  const [idle, cut] = [await joinAt(180, 150), await joinAt(300, 300, { reconnectMs: 0 })];
   const heard = record(cut.client, "close");
   Object.assign(cut.path, { stalledUntilMs: clock.now() + 1e6, blocked: ["up", "down"] });
   await wait(25_000);
-  expect([cut.player.exists, cut.client.isConnected]).toEqual([true, true]);
+  expect([cut.player.exists, cut.client.status === "connected"]).toEqual([true, true]);
   await wait(12_000);
-  expect([cut.player.exists, heard[0][1].reason, idle.client.isConnected]).toEqual([false, "lost", true]);
+  expect([cut.player.exists, heard[0][1].reason, idle.client.status === "connected"]).toEqual([false, "lost", true]);
 });
 
 test("connect gives up on a server that does not answer, and names a bad option", async () => {

@@ -121,7 +121,11 @@ test("a replayed, altered or reflected datagram does nothing, and is not answere
   expect(handled).toBe(0);
   await wait(100);
   engine.receiveDatagram(sent, elsewhere);
-  expect([handled, path.packets.some(({ port }) => port === 7), client.isConnected]).toEqual([1, false, true]);
+  expect([handled, path.packets.some(({ port }) => port === 7), client.status === "connected"]).toEqual([
+    1,
+    false,
+    true,
+  ]);
 });
 
 test.each([true, false])(

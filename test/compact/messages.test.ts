@@ -1,7 +1,5 @@
 import { expect, test } from "bun:test";
-import { fromBinary } from "@bufbuild/protobuf";
 import { Refusal } from "ninegrid";
-import { PingSchema, PongSchema } from "../../src/gen/ninegrid/compact_pb";
 import { FrameType } from "../../src/wire/compact-frames";
 import { AnswerSchema, AskSchema, CastSchema, HitSchema, StatsSchema } from "../fixtures/gen/spells_pb";
 import { failure, Orc } from "../support/game";
@@ -27,10 +25,10 @@ test("chat and actions pass between the protocols", async () => {
   expect(classic.take()).toMatchObject([{ text: "héllo", pid: own }, { action: 0 }, { action: -7 }]);
 });
 
-test("reliable messages arrive once and in order however they were addressed, and both sides count them", async () => {
+test("reliable messages arrive once and in order however they were addressed", async () => {
   const got: number[] = [];
   const { joinAt, wait, game } = await world((game) => game.on(CastSchema, async (_, { radius }) => got.push(radius)));
-  const { client, player, path } = await joinAt(180, 150, { path: { loss: 0.3, duplication: 0.3, jitterMs: 80 } });
+  const { client, player } = await joinAt(180, 150, { path: { loss: 0.3, duplication: 0.3, jitterMs: 80 } });
   const heard: number[] = [];
   client.on(HitSchema, ({ damage }) => heard.push(damage));
   player.joinGroup("g");
@@ -43,11 +41,6 @@ test("reliable messages arrive once and in order however they were addressed, an
   }
   await wait(7000);
   expect([heard, got]).toEqual([numbers, numbers]);
-  const packets = [...path.packets];
-  const onStream = ({ isDatagram }) => !isDatagram;
-  expect(fromBinary(PingSchema, path.take("down", FrameType.ping).findLast(onStream).payload).received).toBe(50);
-  path.packets = packets;
-  expect(fromBinary(PongSchema, path.take("up", FrameType.pong).at(-1).payload).received).toBe(50);
 });
 
 test("a message is handled where the player stood when it sent it", async () => {
@@ -205,7 +198,7 @@ test("a mistake in a call throws there, and a message that does not fit is repor
   client.send(2 ** 32 - 1, new Uint8Array(4096));
   player.send(2002, Uint8Array.of(8));
   await wait(100);
-  expect([heard, client.isConnected]).toEqual([[["error", expect.any(Error)]], true]);
+  expect([heard, client.status === "connected"]).toEqual([[["error", expect.any(Error)]], true]);
 });
 
 test("a message about an entity that lived between two rounds still arrives, inside its entry and leave", async () => {

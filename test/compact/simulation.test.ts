@@ -23,7 +23,7 @@ const sees = ({ position: a, zone, groups }: Player, { position: b, visibility, 
   (visibility === "all" || (visibility !== "none" && groups.has(visibility.group)));
 
 test.each(seeds(12))(
-  "seed %d: through loss, duplication, reordering and outages, every view converges",
+  "seed %d: through loss, duplication, reordering, outages and cuts, every view converges",
   async (seed) => {
     const settings = { seed, world: map, viewBytesPerSecond: seed % 2 ? 1024 : 32_000 };
     const { joinAt, playerAt, play, wait, game, clock, random, warnings } = await world(() => {}, settings);
@@ -71,6 +71,7 @@ test.each(seeds(12))(
           pick([{ blocked: pick([[], [], ["up"], ["down"]]) }, { port: 5000 + token++ }]),
         ),
       () => random() < 0.2 && Object.assign(pick(members).path, { stalledUntilMs: clock.now() + 2000 * random() }),
+      () => random() < 0.3 && pick(members).path.cut(...pick([["client"], ["client", "server"]])),
       () => {
         const audience = random() < 0.5 ? members : [pick(members)];
         (audience === members ? game : audience[0].player).announce(String(++token));
@@ -160,7 +161,7 @@ test.each(seeds(4))(
     }
 
     for (let round = 0; round < 150; round++) {
-      const { path, joining } = start({ udp: false, path: { delayMs: 1 } });
+      const { path, joining } = start({ udp: false, reconnectMs: 0, path: { delayMs: 1 } });
       await wait(round % 10 ? 2 : 0);
       const offer = path
         .take("down", FrameType.welcome)
@@ -179,6 +180,9 @@ test.each(seeds(4))(
         () => {},
       );
     }
-    expect([bystander.client.isConnected, lines.filter(({ level }) => level === "error")]).toEqual([true, []]);
+    expect([bystander.client.status === "connected", lines.filter(({ level }) => level === "error")]).toEqual([
+      true,
+      [],
+    ]);
   },
 );

@@ -45,7 +45,7 @@ test.skipIf(!hasIpv6).each(["[::1]", "127.0.0.1"])("a dual-stack server has UDP 
   const { url } = await serve({ host: "::" });
   const client = await connect(url("tcp", host));
   await until(() => client.link.udp);
-  expect(client.isConnected).toBe(true);
+  expect(client.status === "connected").toBe(true);
 });
 
 test("a classic socket and a compact one share the world", async () => {

@@ -3,7 +3,12 @@ import { createServer, defineGame, defineKind, FakeClock, type Game, type Server
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { recordLog } from "./logs";
 
-export const Hero = defineKind("hero", { state: StatsSchema, privateState: StatsSchema, data: () => ({ score: 0 }) });
+export const Hero = defineKind("hero", {
+  state: StatsSchema,
+  privateState: StatsSchema,
+  data: () => ({ score: 0 }),
+  saved: { initial: () => ({ gold: 100, items: [] as string[] }) },
+});
 export const Orc = defineKind("orc", { state: StatsSchema, data: () => ({ anger: 0 }) });
 
 /** Returns a starter of games on the public API alone. Each is stopped after its test. */

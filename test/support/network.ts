@@ -28,6 +28,8 @@ export class Path {
   bytesPerSecond = Number.POSITIVE_INFINITY;
   /** The stream delivers nothing before this time. */
   stalledUntilMs = 0;
+  /** No connection can be made. */
+  isDown = false;
   /** The client's UDP port, as the server sees it. */
   port = 5000;
   /** All that was sent, lost or not. */
@@ -35,7 +37,8 @@ export class Path {
   toClient!: CarrierEvents;
   toServer!: ReturnType<Engine["accept"]>;
   datagramToClient = (_: Uint8Array) => {};
-  private readonly streams = { up: [] as (() => void)[], down: [] as (() => void)[] };
+  /** Loses all that is in flight on the latest connection. Only the ends that are named find out. */
+  cut = (..._told: ("client" | "server")[]) => {};
   private wireFreeAtMs = 0;
 
   constructor(
@@ -58,32 +61,52 @@ export class Path {
   }
 
   dial = (events: CarrierEvents) => {
-    const hangUp = () => this.stream("down", new Uint8Array(), () => events.closed("closed"));
+    if (this.isDown) {
+      this.clock.after(this.delayMs, () => events.closed("no route"));
+      return { send() {}, close() {} };
+    }
+    const queues = { up: [], down: [] };
+    let isCut = false;
+    const stream = (way: Way, bytes: Uint8Array, arrive: (bytes: Uint8Array) => void) =>
+      this.stream(queues[way], way, bytes, (copy) => isCut || arrive(copy));
+    const hangUp = () => stream("down", new Uint8Array(), () => events.closed("closed"));
     const write = (bytes: Uint8Array, start: number, end: number) =>
-      this.stream("down", bytes.slice(start, end), events.receive);
+      isOpen && stream("down", bytes.slice(start, end), events.receive);
+    let isOpen = true;
+    const close = () => {
+      if (isOpen) hangUp();
+      isOpen = false;
+    };
+    this.cut = (...told) => {
+      isCut = true;
+      this.datagramToClient = () => {};
+      if (told.includes("client")) events.closed("cut");
+      if (told.includes("server")) server.closed("cut");
+    };
     const port = {
       port: 9002,
       send: (bytes: Uint8Array, to: { port: number }) =>
         this.datagram("down", bytes.slice(), to.port, (copy) => to.port === this.port && this.datagramToClient(copy)),
     };
-    const connection = { address: "127.0.0.1", queuedBytes: 0, write, close: hangUp, abort: hangUp };
+    const connection = { address: "127.0.0.1", queuedBytes: 0, write, close, abort: close };
     this.toClient = events;
-    this.toServer = this.engine.acceptCompact(connection, this.hasUdp ? port : undefined);
+    const server = this.engine.acceptCompact(connection, this.hasUdp ? port : undefined);
+    this.toServer = server;
     const open = (_: string, __: number, receive: (datagram: Uint8Array) => void) => {
       this.datagramToClient = receive;
       const send = (bytes: Uint8Array, port = this.port) =>
+        isCut ||
         this.datagram("up", bytes, port, (copy) => this.engine.receiveDatagram(copy, { host: "127.0.0.1", port }));
       return { send, close() {} };
     };
     return {
-      send: (bytes: Uint8Array) => this.stream("up", bytes, (copy) => this.toServer.receive(copy)),
-      close: () => this.stream("up", new Uint8Array(), () => this.toServer.closed("closed")),
+      send: (bytes: Uint8Array) => stream("up", bytes, (copy) => server.receive(copy)),
+      close: () => stream("up", new Uint8Array(), () => server.closed("closed")),
       udp: { mac: hmacSha256, open },
     };
   };
 
-  private stream(way: Way, bytes: Uint8Array, arrive: (bytes: Uint8Array) => void) {
-    const queue = this.streams[way];
+  private stream(queue: (() => void)[], way: Way, bytes: Uint8Array, arrive: (bytes: Uint8Array) => void) {
     const stallMs = Math.max(0, this.stalledUntilMs - this.clock.now());
     this.packets.push({ way, bytes, isDatagram: false, atMs: this.clock.now() });
     queue.push(() => arrive(bytes));
@@ -125,11 +148,20 @@ export async function world(setUp: (game: Game<typeof Hero>) => unknown = () => 
     return { path, joining };
   }
 
+  /** Lets time pass until a promise settles. A token is checked on another thread, in real time. */
+  async function settled<Value>(promise: Promise<Value>) {
+    let isSettled = false;
+    void Promise.allSettled([promise]).then(() => {
+      isSettled = true;
+    });
+    while (!isSettled) await wait(1);
+    return promise;
+  }
+
   /** A player standing at a spot, with its link measured and its UDP up. */
   async function joinAt(x: number, z: number, options?: Joining): Promise<Member> {
     const { path, joining } = start(options);
-    await wait((options?.loadZone ? 4 : 2) * path.delayMs + 1);
-    const client = await joining;
+    const client = await settled(joining);
     client.move({ x, z });
     await wait(6 * path.delayMs + 500);
     path.packets = [];
@@ -144,7 +176,7 @@ export async function world(setUp: (game: Game<typeof Hero>) => unknown = () => 
     }
   }
 
-  return { ...simulation, game, random, wait, newPath, start, joinAt, play };
+  return { ...simulation, game, random, wait, newPath, start, settled, joinAt, play };
 }
 
 /** What a client was told, in order. */

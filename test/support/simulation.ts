@@ -1,5 +1,7 @@
 import { defineGame, FakeClock, type GameDefinition } from "ninegrid";
+import { createVerifier } from "../../src/accounts/tokens";
 import { startEngine } from "../../src/server/engine";
+import { memoryStore } from "../../src/store/memory";
 import { inlineTasks } from "../../src/tasks/task";
 import { CheckingClient } from "./checking-client";
 import { move } from "./classic";
@@ -8,11 +10,17 @@ import { recordLog, settingsWith } from "./logs";
 type Options = { game?: GameDefinition; random?: () => number } & Record<string, unknown>;
 
 /** A whole server with no sockets, on a fake clock, for tests that look at each write. */
-export async function simulate({ game = defineGame(() => {}), random = () => 0.5, ...values }: Options = {}) {
+export async function simulate({
+  game = defineGame(() => {}),
+  random = () => 0.5,
+  store = memoryStore(),
+  ...values
+}: Options = {}) {
   const clock = new FakeClock();
   const { log, lines, warnings } = recordLog();
-  const environment = { clock, random, log, tasks: inlineTasks(clock) };
-  const engine = await startEngine({ definition: game }, settingsWith(values), environment);
+  const settings = settingsWith(values);
+  const environment = { clock, random, log, tasks: inlineTasks(clock), store, verify: createVerifier(settings, log) };
+  const engine = await startEngine({ definition: game }, settings, environment);
   const clients: CheckingClient[] = [];
 
   async function flush(ms = 0) {

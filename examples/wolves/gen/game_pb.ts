@@ -11,7 +11,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file game.proto.
  */
 export const file_game: GenFile = /*@__PURE__*/
-  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiFQoFUHVyc2USDAoEZ29sZBgBIAEoBSIkCgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFIhYKBkJvdW50eRIMCgRnb2xkGAEgASgFIg0KBENhc3Q6BYjoHOkHIh4KBVNuZWFrEg4KBmhpZGRlbhgBIAEoCDoFiOgc6gciIAoJSm9pblBhcnR5EgwKBG5hbWUYASABKAk6BYjoHOsHIhUKDEVudGVyRHVuZ2VvbjoFiOgc7AciPQoDSGl0EgoKAmJ5GAEgASgFEg4KBnRhcmdldBgCIAEoBRITCgtoZWFsdGhfbGVmdBgDIAEoBToFiOgc0Q8iJQoORHVuZ2VvbkVudGVyZWQSDAoEem9uZRgBIAEoCToFiOgc0g9iBnByb3RvMw", [file_ninegrid_options]);
+  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiJAoFUHVyc2USDAoEZ29sZBgBIAEoBRINCgVwZWx0cxgCIAEoBSIkCgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFIhYKBkJvdW50eRIMCgRnb2xkGAEgASgFIg0KBENhc3Q6BYjoHOkHIh4KBVNuZWFrEg4KBmhpZGRlbhgBIAEoCDoFiOgc6gciIAoJSm9pblBhcnR5EgwKBG5hbWUYASABKAk6BYjoHOsHIhUKDEVudGVyRHVuZ2VvbjoFiOgc7AciOwoFT2ZmZXISDQoFb3RoZXIYASABKAUSDQoFcGVsdHMYAiABKA0SDQoFcHJpY2UYAyABKA06BYjoHO0HIjwKBkFjY2VwdBINCgVvdGhlchgBIAEoBRINCgVwZWx0cxgCIAEoDRINCgVwcmljZRgDIAEoDToFiOgc7gciPQoDSGl0EgoKAmJ5GAEgASgFEg4KBnRhcmdldBgCIAEoBRITCgtoZWFsdGhfbGVmdBgDIAEoBToFiOgc0Q8iJQoORHVuZ2VvbkVudGVyZWQSDAoEem9uZRgBIAEoCToFiOgc0g8iHAoGVHJhZGVkEgsKA3RheBgBIAEoDToFiOgc0w9iBnByb3RvMw", [file_ninegrid_options]);
 
 /**
  * State that everyone in view may know, and state for the hero's own client.
@@ -40,6 +40,11 @@ export type Purse = Message<"game.Purse"> & {
    * @generated from field: int32 gold = 1;
    */
   gold: number;
+
+  /**
+   * @generated from field: int32 pelts = 2;
+   */
+  pelts: number;
 };
 
 /**
@@ -153,6 +158,62 @@ export const EnterDungeonSchema: GenMessage<EnterDungeon> = /*@__PURE__*/
   messageDesc(file_game, 7);
 
 /**
+ * To sell pelts to the other hero. That hero gets it too, with the seller as the other.
+ *
+ * @generated from message game.Offer
+ */
+export type Offer = Message<"game.Offer"> & {
+  /**
+   * @generated from field: int32 other = 1;
+   */
+  other: number;
+
+  /**
+   * @generated from field: uint32 pelts = 2;
+   */
+  pelts: number;
+
+  /**
+   * @generated from field: uint32 price = 3;
+   */
+  price: number;
+};
+
+/**
+ * Describes the message game.Offer.
+ * Use `create(OfferSchema)` to create a new message.
+ */
+export const OfferSchema: GenMessage<Offer> = /*@__PURE__*/
+  messageDesc(file_game, 8);
+
+/**
+ * @generated from message game.Accept
+ */
+export type Accept = Message<"game.Accept"> & {
+  /**
+   * @generated from field: int32 other = 1;
+   */
+  other: number;
+
+  /**
+   * @generated from field: uint32 pelts = 2;
+   */
+  pelts: number;
+
+  /**
+   * @generated from field: uint32 price = 3;
+   */
+  price: number;
+};
+
+/**
+ * Describes the message game.Accept.
+ * Use `create(AcceptSchema)` to create a new message.
+ */
+export const AcceptSchema: GenMessage<Accept> = /*@__PURE__*/
+  messageDesc(file_game, 9);
+
+/**
  * To clients.
  *
  * @generated from message game.Hit
@@ -179,7 +240,7 @@ export type Hit = Message<"game.Hit"> & {
  * Use `create(HitSchema)` to create a new message.
  */
 export const HitSchema: GenMessage<Hit> = /*@__PURE__*/
-  messageDesc(file_game, 8);
+  messageDesc(file_game, 10);
 
 /**
  * @generated from message game.DungeonEntered
@@ -196,5 +257,22 @@ export type DungeonEntered = Message<"game.DungeonEntered"> & {
  * Use `create(DungeonEnteredSchema)` to create a new message.
  */
 export const DungeonEnteredSchema: GenMessage<DungeonEntered> = /*@__PURE__*/
-  messageDesc(file_game, 9);
+  messageDesc(file_game, 11);
+
+/**
+ * @generated from message game.Traded
+ */
+export type Traded = Message<"game.Traded"> & {
+  /**
+   * @generated from field: uint32 tax = 1;
+   */
+  tax: number;
+};
+
+/**
+ * Describes the message game.Traded.
+ * Use `create(TradedSchema)` to create a new message.
+ */
+export const TradedSchema: GenMessage<Traded> = /*@__PURE__*/
+  messageDesc(file_game, 12);
 

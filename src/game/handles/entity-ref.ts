@@ -29,6 +29,10 @@ export class ReadOnlyRef extends Recipients implements EntityRef {
     return this.#target.isPlayer;
   }
 
+  get account(): string | undefined {
+    return this.#target.account;
+  }
+
   get exists(): boolean {
     return this.#target.exists;
   }

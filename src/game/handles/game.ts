@@ -1,6 +1,9 @@
+import type { Party } from "../../accounts/transactions";
 import type { EntityRef } from "../../api/entities";
 import type { Game, Group } from "../../api/game";
 import type { Kind } from "../../api/kinds";
+import { Refusal } from "../../api/refusal";
+import type { Participants, RecordRef } from "../../api/saved";
 import type { Audience } from "../../api/values";
 import type { Zone, ZoneOptions } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
@@ -8,11 +11,12 @@ import { LOG_LEVELS, type LogFields, type LogLevel } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkKeys, checkText } from "../arguments";
+import { Tenant } from "../login";
 import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
 import type { NpcHandle } from "./npc";
-import type { PlayerHandle } from "./player";
+import { PlayerHandle } from "./player";
 import { GroupHandle, PlayerList, Recipients } from "./recipients";
 import { registration } from "./registration";
 
@@ -66,6 +70,22 @@ class GameHandle extends Recipients {
     return found?.entity.stage === "present" ? found.ref : undefined;
   }
 
+  async findAccount(account: string): Promise<EntityRef | undefined> {
+    const occupant = this.runtime.accounts.occupantOf(account);
+    const player = occupant instanceof Tenant ? occupant.player : undefined;
+    return player?.entity.stage === "present" ? player.ref : undefined;
+  }
+
+  async read(record: RecordRef): Promise<object> {
+    if (!record?.shape) throw new TypeError('read takes a record, as in read(Guilds("red"))');
+    return this.runtime.accounts.transactions.read(record);
+  }
+
+  async transact(participants: Participants, change: (drafts: Record<string, object>) => unknown): Promise<unknown> {
+    const parties = Object.entries(participants).map(([name, given]) => [name, this.partyOf(name, given)] as const);
+    return this.runtime.accounts.transactions.run(new Map(parties), change);
+  }
+
   localPlayers(): PlayerHandle[] {
     return [...this.runtime.population.players]
       .filter((player: PlayerEntity) => player.stage === "present")
@@ -94,5 +114,14 @@ class GameHandle extends Recipients {
 
   protected override deliver(message: Message): void {
     this.runtime.world.mail.postToAll(message);
+  }
+
+  private partyOf(name: string, given: Participants[string]): Party {
+    if (given instanceof PlayerHandle) return given.savedSlot();
+    if (given && "shape" in given) return given;
+    if (!given?.isPlayer) throw new TypeError(`"${name}" in a transaction must be a player or a record`);
+    const player = this.runtime.population.findPlayer(given.id);
+    if (player === undefined) throw new Refusal("That player has left.");
+    return player.savedSlot();
   }
 }

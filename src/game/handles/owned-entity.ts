@@ -53,6 +53,10 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     return this.definition.name;
   }
 
+  get account(): string | undefined {
+    return undefined;
+  }
+
   get exists(): boolean {
     return this.entity.stage !== "gone";
   }

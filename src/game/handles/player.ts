@@ -1,4 +1,5 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
+import type { Slot } from "../../accounts/slot";
 import type { Kind } from "../../api/kinds";
 import type { Point } from "../../api/values";
 import type { Inbox } from "../../core/inbox";
@@ -15,7 +16,7 @@ import { changedState } from "../state";
 import type { Params } from "../visit";
 import { OwnedEntity } from "./owned-entity";
 
-/** See `Player` in the API. It starts out joining, in the main zone's spawn area. */
+/** See `Player` in the API. It starts out joining, where it was saved or else in the main zone's spawn area. */
 export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   readonly isPlayer: true = true;
   readonly moveGuard: MoveGuard;
@@ -26,6 +27,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
   inbox: Inbox | undefined;
+  hasAppeared: boolean = false;
   /** Set for a compact client, once it has joined. */
   pilot: Pilot | undefined;
   private currentPrivateState: Message | undefined;
@@ -36,9 +38,12 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     readonly session: Session,
     viewer: Viewer,
     readonly params: Params,
+    readonly slot: Slot,
   ) {
     const { population, settings, world, zones } = runtime;
-    super(runtime, new Entity(population.nextId(), kind.name, zones.main.grid, viewer), kind, zones.main);
+    const savedZone = slot.place && zones.find(slot.place.zone);
+    const zone = savedZone || zones.main;
+    super(runtime, new Entity(population.nextId(), kind.name, zone.grid, viewer), kind, zone);
     this.moveGuard = new MoveGuard(
       settings.topSpeed === "off" ? Number.POSITIVE_INFINITY : settings.topSpeed,
       settings.maxLagMs,
@@ -47,13 +52,25 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     this.mayAct = runtime.actionLimits.forPlayer(runtime.clock.now());
     viewer.entity = this.entity;
     world.mail.open(viewer);
-    world.move(this.entity, zones.main.spawnPoint());
+    world.move(this.entity, slot.place && savedZone ? slot.place : zone.spawnPoint());
     population.add(this);
-    zones.main.hold(this);
+    zone.hold(this);
   }
 
   get address(): string {
     return this.session.connection.address;
+  }
+
+  override get account(): string | undefined {
+    return this.slot.lease?.account;
+  }
+
+  get character(): string {
+    return this.slot.lease?.character ?? "";
+  }
+
+  get saved(): object {
+    return this.slot.saved;
   }
 
   get protocol(): "classic" | "compact" {
@@ -90,6 +107,25 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     const { value, bytes } = changedState(this.definition.privateState, this.currentPrivateState, changes);
     this.currentPrivateState = value;
     this.runtime.world.setPrivateState(this.entity, bytes);
+  }
+
+  async updateSaved<Result>(change: (draft: object) => Result): Promise<Result> {
+    return this.savedSlot().update(change);
+  }
+
+  async save(): Promise<void> {
+    if (this.slot.lease) await this.runtime.accounts.writer.save(this.slot);
+  }
+
+  /** With no shape, the slot only carries what another game stored, which must stay as it is. */
+  savedSlot(): Slot {
+    if (this.definition.saved) return this.slot;
+    throw new Error(`the kind "${this.kind}" has no saved data: give defineKind { saved: { initial: () => ({}) } }`);
+  }
+
+  override appear(): void {
+    this.hasAppeared = true;
+    super.appear();
   }
 
   /** Sends the reply or the failure of the request that is being handled. */

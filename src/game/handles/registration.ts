@@ -62,6 +62,8 @@ export function registration(runtime: Runtime): Record<keyof GameHooks, (...args
     onChat: addTo(hooks.rules.chat, "onChat rule"),
     onMove: addTo(hooks.rules.move, "onMove rule"),
     onAction: addTo(hooks.rules.action, "onAction rule"),
+    onLogin: addTo(hooks.login, "onLogin hook"),
+    onSavedChange: addTo(hooks.savedChange, "onSavedChange hook"),
     onJoin: addTo(hooks.join, "onJoin hook"),
     onLeave: addTo(hooks.leave, "onLeave hook"),
     onEnterView: addTo(hooks.enterView, "onEnterView hook"),

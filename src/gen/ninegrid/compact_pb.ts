@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/compact.proto.
  */
 export const file_ninegrid_compact: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCK6AQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUaLQoLUGFyYW1zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIqCgZSZXN1bWUSDgoGc2VjcmV0GAEgASgMEhAKCHJlY2VpdmVkGAIgASgNIqICCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SHwoDdWRwGAogASgLMhIubmluZWdyaWQuVWRwT2ZmZXISFQoNcmVzdW1lX3NlY3JldBgLIAEoDBIaCg1yZXN1bWVkX2FmdGVyGAwgASgNSACIAQFCEAoOX3Jlc3VtZWRfYWZ0ZXIiXwoIVWRwT2ZmZXISDAoEaG9zdBgBIAEoCRIMCgRwb3J0GAIgASgNEg8KB3Nlc3Npb24YAyABKAcSEgoKY2xpZW50X2tleRgEIAEoDBISCgpzZXJ2ZXJfa2V5GAUgASgMIr8DCgVDbG9zZRImCgZyZWFzb24YASABKA4yFi5uaW5lZ3JpZC5DbG9zZS5SZWFzb24SDwoHbWVzc2FnZRgCIAEoCSL8AgoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9TSFVURE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tFRBADEhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNTX0ZVTEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFEX0ZSQU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNPTl9GUkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VUEAoSFwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwSFQoRUkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYKElJFQVNPTl9TTE9XX1JFQURFUhAPIkoKBFBpbmcSCgoCaWQYASABKA0SJAoEbGluaxgCIAEoCzIWLm5pbmVncmlkLk1lYXN1cmVtZW50cxIQCghyZWNlaXZlZBgDIAEoDSJsCgxNZWFzdXJlbWVudHMSFQoNcm91bmRfdHJpcF9tcxgBIAEoAhIRCglqaXR0ZXJfbXMYAiABKAISDAoEbG9zcxgDIAEoAhIXCg9jbG9ja19vZmZzZXRfbXMYBCABKAESCwoDdWRwGAUgASgIIkkKBFBvbmcSCgoCaWQYASABKA0SEAoIY2xvY2tfbXMYAiABKAESEAoIcmVjZWl2ZWQYAyABKA0SEQoJZGF0YWdyYW1zGAQgASgNInsKBVBsYWNlEg4KBm51bWJlchgBIAEoDRIJCgF4GAIgASgBEgkKAXkYAyABKAESCQoBehgEIAEoARIOCgZmYWNpbmcYBSABKAESEwoLaXNfdGVsZXBvcnQYBiABKAgSHAoEem9uZRgHIAEoCzIOLm5pbmVncmlkLlpvbmUifgoEWm9uZRIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDQoFbWluX3gYAyABKAESDQoFbWF4X3gYBCABKAESDQoFbWluX3oYBSABKAESDQoFbWF4X3oYBiABKAESDgoGY2VsbF94GAcgASgBEg4KBmNlbGxfehgIIAEoASIoCgVTaGlmdBIJCgF4GAEgASgBEgkKAXkYAiABKAESCQoBehgDIAEoASIXCgZMb2FkZWQSDQoFcGxhY2UYASABKA0iSwoES2luZBIOCgZudW1iZXIYASABKA0SDAoEbmFtZRgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAgSEgoKbmFtZV9maWVsZBgEIAEoDWIGcHJvdG8z");
+  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCLQAQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUSFAoMaXNfcmVzdW1hYmxlGAYgASgIGi0KC1BhcmFtc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiOwoGUmVzdW1lEg4KBnNlY3JldBgBIAEoDBIQCghyZWNlaXZlZBgCIAEoDRIPCgdkcm9wcGVkGAMgASgNIpoCCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SHwoDdWRwGAogASgLMhIubmluZWdyaWQuVWRwT2ZmZXISFQoNcmVzdW1lX3NlY3JldBgLIAEoDBISCgppc19yZXN1bWVkGAwgASgIEhAKCHJlY2VpdmVkGA0gASgNIl8KCFVkcE9mZmVyEgwKBGhvc3QYASABKAkSDAoEcG9ydBgCIAEoDRIPCgdzZXNzaW9uGAMgASgHEhIKCmNsaWVudF9rZXkYBCABKAwSEgoKc2VydmVyX2tleRgFIAEoDCK3BAoFQ2xvc2USJgoGcmVhc29uGAEgASgOMhYubmluZWdyaWQuQ2xvc2UuUmVhc29uEg8KB21lc3NhZ2UYAiABKAki9AMKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABITCg9SRUFTT05fU0hVVERPV04QARISCg5SRUFTT05fUkVGVVNFRBACEhEKDVJFQVNPTl9LSUNLRUQQAxIWChJSRUFTT05fU0VSVkVSX0ZVTEwQBBIXChNSRUFTT05fQUREUkVTU19GVUxMEAUSFgoSUkVBU09OX0JBRF9WRVJTSU9OEAYSFAoQUkVBU09OX0JBRF9GUkFNRRAHEhoKFlJFQVNPTl9GUkFNRV9UT09fTEFSR0UQCBIYChRSRUFTT05fRlJBTUVfVElNRU9VVBAJEhwKGFJFQVNPTl9IQU5EU0hBS0VfVElNRU9VVBAKEhcKE1JFQVNPTl9MT0FEX1RJTUVPVVQQCxIPCgtSRUFTT05fSURMRRAMEhUKEVJFQVNPTl9SQVRFX0xJTUlUEA0SEgoOUkVBU09OX0JBQ0tMT0cQDhIWChJSRUFTT05fU0xPV19SRUFERVIQDxIZChVSRUFTT05fTE9HSU5fUkVRVUlSRUQQEBIUChBSRUFTT05fQkFEX1RPS0VOEBESGAoUUkVBU09OX1RPS0VOX0VYUElSRUQQEhITCg9SRUFTT05fUkVQTEFDRUQQExIWChJSRUFTT05fVU5BVkFJTEFCTEUQFCJKCgRQaW5nEgoKAmlkGAEgASgNEiQKBGxpbmsYAiABKAsyFi5uaW5lZ3JpZC5NZWFzdXJlbWVudHMSEAoIcmVjZWl2ZWQYAyABKA0ibAoMTWVhc3VyZW1lbnRzEhUKDXJvdW5kX3RyaXBfbXMYASABKAISEQoJaml0dGVyX21zGAIgASgCEgwKBGxvc3MYAyABKAISFwoPY2xvY2tfb2Zmc2V0X21zGAQgASgBEgsKA3VkcBgFIAEoCCJJCgRQb25nEgoKAmlkGAEgASgNEhAKCGNsb2NrX21zGAIgASgBEhAKCHJlY2VpdmVkGAMgASgNEhEKCWRhdGFncmFtcxgEIAEoDSJ7CgVQbGFjZRIOCgZudW1iZXIYASABKA0SCQoBeBgCIAEoARIJCgF5GAMgASgBEgkKAXoYBCABKAESDgoGZmFjaW5nGAUgASgBEhMKC2lzX3RlbGVwb3J0GAYgASgIEhwKBHpvbmUYByABKAsyDi5uaW5lZ3JpZC5ab25lIn4KBFpvbmUSDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEg0KBW1pbl94GAMgASgBEg0KBW1heF94GAQgASgBEg0KBW1pbl96GAUgASgBEg0KBW1heF96GAYgASgBEg4KBmNlbGxfeBgHIAEoARIOCgZjZWxsX3oYCCABKAEiKAoFU2hpZnQSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAEiFwoGTG9hZGVkEg0KBXBsYWNlGAEgASgNIksKBEtpbmQSDgoGbnVtYmVyGAEgASgNEgwKBG5hbWUYAiABKAkSEQoJaXNfcGxheWVyGAMgASgIEhIKCm5hbWVfZmllbGQYBCABKA1iBnByb3RvMw");
 
 /**
  * A client's first frame.
@@ -52,6 +52,13 @@ export type Hello = Message<"ninegrid.Hello"> & {
    * @generated from field: ninegrid.Resume resume = 5;
    */
   resume?: Resume | undefined;
+
+  /**
+   * The client will try to resume if the link drops, and will send a Close when it means to leave.
+   *
+   * @generated from field: bool is_resumable = 6;
+   */
+  isResumable: boolean;
 };
 
 /**
@@ -78,6 +85,13 @@ export type Resume = Message<"ninegrid.Resume"> & {
    * @generated from field: uint32 received = 2;
    */
   received: number;
+
+  /**
+   * How many of the first that it sent it could not send again.
+   *
+   * @generated from field: uint32 dropped = 3;
+   */
+  dropped: number;
 };
 
 /**
@@ -148,7 +162,7 @@ export type Welcome = Message<"ninegrid.Welcome"> & {
   maxMessageBytes: number;
 
   /**
-   * Either side may take this much silence on the stream to mean that the other has gone.
+   * The client may take this much silence on the stream to mean that the link has dropped.
    *
    * @generated from field: uint32 timeout_ms = 9;
    */
@@ -169,11 +183,16 @@ export type Welcome = Message<"ninegrid.Welcome"> & {
   resumeSecret: Uint8Array;
 
   /**
-   * Set when the session goes on: how many numbered frames the server had received.
-   *
-   * @generated from field: optional uint32 resumed_after = 12;
+   * @generated from field: bool is_resumed = 12;
    */
-  resumedAfter?: number | undefined;
+  isResumed: boolean;
+
+  /**
+   * If it is resumed: how many numbered frames the server had received.
+   *
+   * @generated from field: uint32 received = 13;
+   */
+  received: number;
 };
 
 /**
@@ -225,7 +244,7 @@ export const UdpOfferSchema: GenMessage<UdpOffer> = /*@__PURE__*/
   messageDesc(file_ninegrid_compact, 3);
 
 /**
- * The server's last frame.
+ * Either side's last frame. A client's is empty.
  *
  * @generated from message ninegrid.Close
  */
@@ -333,6 +352,31 @@ export enum Close_Reason {
    * @generated from enum value: REASON_SLOW_READER = 15;
    */
   SLOW_READER = 15,
+
+  /**
+   * @generated from enum value: REASON_LOGIN_REQUIRED = 16;
+   */
+  LOGIN_REQUIRED = 16,
+
+  /**
+   * @generated from enum value: REASON_BAD_TOKEN = 17;
+   */
+  BAD_TOKEN = 17,
+
+  /**
+   * @generated from enum value: REASON_TOKEN_EXPIRED = 18;
+   */
+  TOKEN_EXPIRED = 18,
+
+  /**
+   * @generated from enum value: REASON_REPLACED = 19;
+   */
+  REPLACED = 19,
+
+  /**
+   * @generated from enum value: REASON_UNAVAILABLE = 20;
+   */
+  UNAVAILABLE = 20,
 }
 
 /**
@@ -360,7 +404,7 @@ export type Ping = Message<"ninegrid.Ping"> & {
   link?: Measurements | undefined;
 
   /**
-   * On the stream: how many numbered frames the server has received.
+   * How many numbered frames the server has received.
    *
    * @generated from field: uint32 received = 3;
    */

@@ -2,7 +2,7 @@
 //
 //   welcome | place | shift | kinds | view | private state | messages | leaves | loaded | snapshot, if there is no UDP
 
-import { LoadedSchema, PlaceSchema, ShiftSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
+import { LoadedSchema, PlaceSchema, ShiftSchema } from "../../gen/ninegrid/compact_pb";
 import { DATAGRAM_ROOM_BYTES, STREAM_WRITE_COST_BYTES } from "../../link/link";
 import { ClassicId } from "../../wire/classic-messages";
 import { CompactWriter, controlFrame, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../wire/compact-frames";
@@ -66,7 +66,7 @@ export class Courier {
 
   private appendPlace(viewer: CompactViewer): void {
     const { welcome, place, shift } = viewer;
-    if (welcome) this.stream.append(controlFrame(FrameType.welcome, WelcomeSchema, welcome));
+    if (welcome) this.stream.append(welcome);
     if (place) this.stream.append(controlFrame(FrameType.place, PlaceSchema, place));
     if (shift) this.stream.append(controlFrame(FrameType.shift, ShiftSchema, shift));
     viewer.welcome = viewer.place = viewer.shift = undefined;
@@ -103,7 +103,6 @@ export class Courier {
     link.traffic.messagesOut++;
     if (!message.isUnreliable) {
       this.stream.appendMessage(ticket > 0 ? FrameType.ticketed : FrameType.message, ticket, id, body);
-      link.sentCount++;
       return;
     }
     // One about an entity that this very write removes would come too late in a datagram.

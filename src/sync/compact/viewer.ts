@@ -1,5 +1,5 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import type { PlaceSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
+import type { PlaceSchema } from "../../gen/ninegrid/compact_pb";
 import type { Link } from "../../link/link";
 import type { Vector } from "../../wire/position";
 import { StateLog } from "../../wire/state-patch";
@@ -23,14 +23,14 @@ export class CompactViewer extends Viewer {
   readonly knownKinds: Set<number> = new Set();
   readonly privateLog: StateLog = new StateLog();
   sentPrivateState: Uint8Array | undefined;
-  welcome: MessageInitShape<typeof WelcomeSchema> | undefined;
+  welcome: Uint8Array | undefined;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
   shift: Vector | undefined;
   loadedPlace: number | undefined;
 
   constructor(
     outlet: Outlet,
-    readonly link: Link,
+    public link: Link,
   ) {
     super(outlet);
   }

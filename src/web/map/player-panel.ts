@@ -47,6 +47,7 @@ export class PlayerPanel {
     const spread = jitterMs === null ? "" : ` ± ${jitterMs.toFixed(1)}`;
     const rows = {
       Player: `#${player.id} ${player.name}`,
+      Account: player.account ?? "",
       At: `${position.x.toFixed(1)}, ${position.z.toFixed(1)} in ${player.zone}`,
       Address: player.address,
       Transport: `${player.protocol} over ${player.transport}${player.udp ? " and udp" : ""}`,

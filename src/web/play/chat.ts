@@ -19,7 +19,7 @@ export class Chat {
     byId("talk").addEventListener("submit", (event: Event): void => {
       event.preventDefault();
       // With no connection the line stays in the box, to be sent later.
-      if (!this.client?.isConnected) return;
+      if (!this.client || this.client.status === "closed") return;
       if (box.value.trim()) this.client.say(box.value);
       box.value = "";
       box.blur();

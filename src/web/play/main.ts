@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors";
-import { type Client, connect, type Following } from "../../client/browser";
+import { type Client, ClientError, connect, type Following } from "../../client/browser";
 import { byId, setText } from "../dom";
 import { Chat } from "./chat";
 import { Input } from "./input";
@@ -9,6 +9,7 @@ import { Scene } from "./scene";
 const SPEED: number = 9;
 /** A tab that was hidden must not leap when it is shown again. */
 const MAX_FRAME_MS: number = 250;
+const TOKEN_HINT: string = " Add #token=… to this page's address. `ninegrid token NAME` makes one.";
 const ABOUT: Readonly<Record<Following, string>> = {
   raw: "Others jump to each update as it comes, with no dead reckoning.",
   linear: "Others are predicted, and head straight for each correction.",
@@ -28,6 +29,7 @@ class PlayPage {
   start(): void {
     const nameBox = byId<HTMLInputElement>("name");
     byId("switches").addEventListener("change", () => this.applySwitches());
+    addEventListener("hashchange", () => void this.join());
     byId("rejoin").addEventListener("click", () => void this.join());
     byId("rename").addEventListener("click", (): void => {
       nameBox.value = this.name;
@@ -54,19 +56,25 @@ class PlayPage {
     const path = document.querySelector<HTMLMetaElement>("meta[name=ws-path]")?.content ?? "/";
     const url = `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`;
     const params = { ...Object.fromEntries(new URLSearchParams(location.search)), name: this.name };
+    // After the #, a token is sent to no server by the browser, and so reaches no access log.
+    const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
     this.playing?.client.close();
     setText("rename", this.name);
     showNotice("Joining…", false);
     try {
-      const client = await connect(url, { params });
+      const client = await connect(url, { params, token });
       if (attempt !== this.attempt) return client.close();
       client.on("close", ({ message }) => showNotice(message, true));
+      client.on("disconnect", () => showNotice("Reconnecting…", false));
+      client.on("reconnect", (): void => {
+        byId("notice").hidden = true;
+      });
       this.chat.listen(client, this.name);
       this.playing = { client, readouts: new Readouts(client) };
       this.applySwitches();
       byId("notice").hidden = true;
     } catch (error) {
-      if (attempt === this.attempt) showNotice(String(messageOf(error)), true);
+      if (attempt === this.attempt) showNotice(`${messageOf(error)}${needsToken(error) ? TOKEN_HINT : ""}`, true);
     }
   }
 
@@ -94,6 +102,10 @@ class PlayPage {
     this.scene.draw(client, this.name, this.input.stick, nowMs);
     readouts.frame(nowMs);
   }
+}
+
+function needsToken(error: unknown): boolean {
+  return error instanceof ClientError && error.reason === "login-required";
 }
 
 function showNotice(text: string, canRejoin: boolean): void {

@@ -1,0 +1,139 @@
+import { createPublicKey, type KeyObject } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify, SignJWT } from "jose";
+import { messageOf } from "../base/errors";
+import type { Log } from "../base/log";
+import { StartupError } from "../base/startup-error";
+import type { Departure } from "../core/departure";
+import { isKey } from "./keys";
+
+export const JWT_ALGORITHMS = [
+  "auto",
+  "HS256",
+  "RS256",
+  "RS384",
+  "RS512",
+  "PS256",
+  "PS384",
+  "PS512",
+  "ES256",
+  "ES384",
+  "ES512",
+  "EdDSA",
+] as const;
+
+export interface TokenSettings {
+  readonly jwtSecret: string;
+  readonly jwtPublicKey: string;
+  readonly jwksUrl: string;
+  readonly jwtAlgorithm: (typeof JWT_ALGORITHMS)[number];
+  readonly jwtIssuer: string;
+  readonly jwtAudience: string;
+}
+
+export interface Identity {
+  readonly account: string;
+  readonly claims: Readonly<Record<string, unknown>>;
+}
+
+/** Never rejects. A refusal's words hold nothing of the token. */
+export type Verify = (token: string, nowMs: number) => Promise<Identity | Departure>;
+
+const MIN_SECRET_BYTES: number = 32;
+const ALGORITHMS_BY_KEY: Readonly<Record<string, readonly string[]>> = {
+  rsa: JWT_ALGORITHMS.filter((name: string) => /^[RP]S/.test(name)),
+  prime256v1: ["ES256"],
+  secp384r1: ["ES384"],
+  secp521r1: ["ES512"],
+  ed25519: ["EdDSA"],
+};
+
+/** Undefined if tokens are not configured. */
+export function createVerifier(settings: TokenSettings, log: Log): Verify | undefined {
+  const source = keySource(settings, log);
+  if (source === undefined) return undefined;
+  const checks = {
+    algorithms: [source.algorithm],
+    requiredClaims: ["exp", "sub"],
+    issuer: settings.jwtIssuer || undefined,
+    audience: settings.jwtAudience || undefined,
+  };
+  return async (token: string, nowMs: number): Promise<Identity | Departure> => {
+    try {
+      const { payload } = await jwtVerify(token, source.key, { ...checks, currentDate: new Date(nowMs) });
+      return isKey(payload.sub) && payload.sub !== ""
+        ? { account: payload.sub, claims: payload }
+        : badToken('its "sub" is not a usable account name');
+    } catch (error) {
+      return refusalOf(error, source.algorithm);
+    }
+  };
+}
+
+export function mintToken(
+  settings: TokenSettings,
+  account: string,
+  seconds: number,
+  claims: object = {},
+): Promise<string> {
+  const { jwtSecret, jwtIssuer, jwtAudience } = settings;
+  const payload = { iss: jwtIssuer || undefined, aud: jwtAudience || undefined, ...claims };
+  return new SignJWT(payload)
+    .setProtectedHeader({ alg: "HS256" })
+    .setSubject(account)
+    .setIssuedAt()
+    .setExpirationTime(Math.ceil(Date.now() / 1000 + seconds))
+    .sign(Buffer.from(jwtSecret));
+}
+
+function keySource(settings: TokenSettings, log: Log): { key: JWTVerifyGetKey; algorithm: string } | undefined {
+  const { jwtSecret, jwtPublicKey, jwksUrl, jwtAlgorithm } = settings;
+  const pin = (allowed: readonly string[], what: string): string => {
+    const algorithm = jwtAlgorithm === "auto" ? allowed[0] : jwtAlgorithm;
+    if (algorithm !== undefined && allowed.includes(algorithm)) return algorithm;
+    throw new StartupError(
+      `jwtAlgorithm ${jwtAlgorithm} does not suit ${what}, which allows: ${allowed.join(", ") || "none"}.`,
+    );
+  };
+  if (jwtSecret) {
+    const secret = Buffer.from(jwtSecret);
+    if (secret.length < MIN_SECRET_BYTES)
+      log("warn", `jwtSecret is under ${MIN_SECRET_BYTES} bytes, so any player could guess it from a token.`);
+    const imported = crypto.subtle.importKey("raw", secret, { name: "HMAC", hash: "SHA-256" }, false, ["verify"]);
+    return { key: () => imported, algorithm: pin(["HS256"], "jwtSecret") };
+  }
+  if (jwtPublicKey) {
+    const key = readPublicKey(jwtPublicKey);
+    const type = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "";
+    return { key: () => key, algorithm: pin(ALGORITHMS_BY_KEY[type] ?? [], `jwtPublicKey (${type})`) };
+  }
+  if (!jwksUrl) return undefined;
+  return { key: createRemoteJWKSet(new URL(jwksUrl)), algorithm: pin(JWT_ALGORITHMS.slice(2), "jwksUrl") };
+}
+
+function readPublicKey(pemOrPath: string): KeyObject {
+  const isPem = pemOrPath.includes("-----BEGIN");
+  try {
+    return createPublicKey(isPem ? pemOrPath : readFileSync(pemOrPath));
+  } catch (error) {
+    throw new StartupError(
+      `jwtPublicKey must be a PEM public key, or a file that holds one${isPem ? "" : `: ${messageOf(error)}`}`,
+    );
+  }
+}
+
+function refusalOf(error: unknown, algorithm: string): Departure {
+  if (error instanceof errors.JWTExpired) return { reason: "token-expired", message: "Your login has expired." };
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return badToken(`its "${error.claim}" is ${error.reason === "missing" ? "missing" : "not accepted"}`);
+  if (error instanceof errors.JOSEAlgNotAllowed) return badToken(`it is not signed with ${algorithm}`);
+  const isOfKeys = [errors.JWSSignatureVerificationFailed, errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys];
+  if (isOfKeys.some((type) => error instanceof type)) return badToken("it is not signed with this server's key");
+  if ([errors.JWSInvalid, errors.JWTInvalid, errors.JOSENotSupported].some((type) => error instanceof type))
+    return badToken("it is not a JWT");
+  return { reason: "unavailable", message: "The keys to check your login could not be fetched. Try again later." };
+}
+
+function badToken(why: string): Departure {
+  return { reason: "bad-token", message: `Your login token is not valid: ${why}.` };
+}

@@ -1,0 +1,219 @@
+import type { Cancel, Clock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { LinkStats } from "../motion/link-meter";
+import { ByteReader } from "../wire/byte-reader";
+import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame } from "../wire/compact-frames";
+import { CompactReader } from "../wire/compact-reader";
+import { DATAGRAM_HEADER_BYTES, DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/datagram";
+import type { Unacknowledged } from "../wire/unacknowledged";
+import type { Carrier, Dial } from "./carrier";
+import { CLOSE, HELLO, type Hello, PING, PONG, WELCOME, type Welcome } from "./control";
+import { CLOSE_REASONS, ClientError } from "./error";
+import { decodePlain, encodePlain } from "./plain-protobuf";
+import { ClientSideChannel } from "./side-channel";
+
+const MAX_PAYLOAD_BYTES: number = 2 ** 30;
+const NOT_COMPACT: string = "the server does not speak the compact protocol on this port";
+
+export interface LineEvents {
+  welcomed(welcome: Welcome): void;
+  /** Any frame that is not the line's own. A throw closes it. */
+  frame(type: number, payload: ByteReader): void;
+  /** The server's first write is all in. */
+  settled(): void;
+  /** Not after `hangUp`. */
+  closed(error: ClientError): void;
+}
+
+export interface LineOptions {
+  readonly hello: Partial<Hello>;
+  readonly udp: boolean;
+  readonly timeoutMs: number;
+}
+
+/** What outlasts a line. */
+export interface LineShare {
+  /** Add it to our clock to get server time. */
+  clockOffsetMs: number;
+  bytesSent: number;
+  bytesReceived: number;
+  readonly receivedCount: number;
+  readonly sent: Unacknowledged;
+}
+
+/** One connection to the server: its handshake, its pings and its side channel. */
+export class Line {
+  private readonly carrier: Carrier;
+  private readonly reader: CompactReader;
+  private side: ClientSideChannel | undefined;
+  private stage: "greeting" | "welcomed" | "settled" | "closed" = "greeting";
+  private measured: Omit<LinkStats, "udp"> = { roundTripMs: 0, jitterMs: 0, loss: 0 };
+  private heardAtMs: number = 0;
+  private cancelTimer: Cancel;
+
+  constructor(
+    dial: Dial,
+    private readonly clock: Clock,
+    private readonly options: LineOptions,
+    private readonly share: LineShare,
+    private readonly events: LineEvents,
+  ) {
+    const hello = frameOf(FrameType.hello, encodePlain(HELLO, options.hello));
+    this.reader = new CompactReader(MAX_PAYLOAD_BYTES, {
+      frame: (type, bytes, start, end): void => this.handleStreamFrame(type, new ByteReader(bytes, start, end)),
+      oversized: (): void => this.failToRead("it is too long"),
+    });
+    this.carrier = dial({
+      receive: (bytes: Uint8Array): void => this.receive(bytes),
+      closed: (cause: string): void =>
+        this.fail(
+          this.stage === "greeting"
+            ? new ClientError("unreachable", `Could not connect: ${cause}.`)
+            : new ClientError("lost", `The connection was lost: ${cause}.`),
+        ),
+    });
+    const { timeoutMs } = options;
+    this.cancelTimer = clock.after(timeoutMs, () =>
+      this.fail(new ClientError("timeout", `The server did not answer within ${timeoutMs} ms.`)),
+    );
+    this.sendOnStream(hello);
+  }
+
+  get isWelcomed(): boolean {
+    return this.stage === "welcomed" || this.stage === "settled";
+  }
+
+  get stats(): LinkStats {
+    return { ...this.measured, udp: this.side?.isUp ?? false };
+  }
+
+  sendOnStream(frames: Uint8Array): void {
+    this.share.bytesSent += frames.length;
+    this.carrier.send(frames);
+  }
+
+  fitsDatagram(bytes: number): boolean {
+    return this.side?.isUp === true && bytes + DATAGRAM_OVERHEAD_BYTES <= MAX_DATAGRAM_BYTES;
+  }
+
+  sendDatagram(frames: Uint8Array): void {
+    this.share.bytesSent += DATAGRAM_OVERHEAD_BYTES + frames.length;
+    this.side?.send(frames);
+  }
+
+  /** Without a goodbye, the server keeps the player for a while, in case it comes back. */
+  hangUp(saysGoodbye: boolean): void {
+    if (this.stage === "closed") return;
+    // Before the welcome too, which may be on its way.
+    if (saysGoodbye) this.sendOnStream(frameOf(FrameType.close, new Uint8Array()));
+    this.stage = "closed";
+    this.cancelTimer();
+    this.reader.stop();
+    this.side?.close();
+    this.side = undefined;
+    this.carrier.close();
+  }
+
+  fail(error: ClientError): void {
+    if (this.stage === "closed") return;
+    this.hangUp(error.reason === "bad-frame" && this.isWelcomed);
+    this.events.closed(error);
+  }
+
+  private receive(bytes: Uint8Array): void {
+    this.share.bytesReceived += bytes.length;
+    this.heardAtMs = this.clock.now();
+    try {
+      this.reader.push(bytes);
+    } catch (error) {
+      this.failToRead(messageOf(error));
+    }
+  }
+
+  private receiveDatagram(datagram: Uint8Array): void {
+    this.share.bytesReceived += datagram.length;
+    try {
+      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, (type, bytes, start, end): void => {
+        const payload = new ByteReader(bytes, start, end);
+        if (this.stage === "closed") return;
+        if (type === FrameType.ping) this.answerPing(payload, true);
+        else if (type === FrameType.snapshot || type === FrameType.unreliable) this.events.frame(type, payload);
+      });
+    } catch (error) {
+      this.failToRead(messageOf(error));
+    }
+  }
+
+  private handleStreamFrame(type: number, payload: ByteReader): void {
+    if (type === FrameType.close) {
+      const { reason, message } = decodePlain(CLOSE, payload.take());
+      this.fail(new ClientError(CLOSE_REASONS[reason] ?? "unknown", message));
+    } else if (this.stage === "greeting") this.handleWelcome(type, payload);
+    else if (type === FrameType.ping) this.answerPing(payload, false);
+    else this.events.frame(type, payload);
+  }
+
+  private handleWelcome(type: number, payload: ByteReader): void {
+    const welcome = type === FrameType.welcome ? decodePlain(WELCOME, payload.take()) : undefined;
+    if (welcome?.version !== COMPACT_VERSION || !(welcome.precision > 0)) throw new Error(NOT_COMPACT);
+    this.stage = "welcomed";
+    // Behind by the way here, until the first ping has been answered.
+    this.share.clockOffsetMs = welcome.timeMs - this.clock.now();
+    this.cancelTimer();
+    this.watchSilence(welcome.timeoutMs);
+    this.events.welcomed(welcome);
+    const { udp } = this.carrier;
+    if (welcome.udp && udp && this.options.udp && this.isWelcomed)
+      this.side = new ClientSideChannel(welcome.udp, udp, this.clock, (bytes: Uint8Array) =>
+        this.receiveDatagram(bytes),
+      );
+  }
+
+  private answerPing(payload: ByteReader, isDatagram: boolean): void {
+    const { id, link, received } = decodePlain(PING, payload.take());
+    const pong = {
+      id,
+      clockMs: this.clock.now(),
+      received: this.share.receivedCount,
+      datagrams: this.side?.seal.acceptedCount,
+    };
+    const frame = frameOf(FrameType.pong, encodePlain(PONG, pong));
+    if (isDatagram) this.sendDatagram(frame);
+    else this.sendOnStream(frame);
+    this.share.sent.acknowledge(received);
+    if (link) {
+      const { roundTripMs, jitterMs, loss } = link;
+      this.measured = { roundTripMs, jitterMs, loss };
+      this.share.clockOffsetMs = link.clockOffsetMs;
+    }
+    if (isDatagram) return;
+    // Only the stream keeps its order, so only its word counts.
+    this.side?.setUp(link?.udp ?? false);
+    if (this.stage === "settled") return;
+    this.stage = "settled";
+    this.events.settled();
+  }
+
+  private watchSilence(timeoutMs: number, isLastLook: boolean = false): void {
+    const remainingMs = this.heardAtMs + timeoutMs - this.clock.now();
+    if (remainingMs <= 0 && isLastLook) {
+      this.fail(new ClientError("lost", `The server has been silent for ${timeoutMs} ms.`));
+      return;
+    }
+    // If it was this program that stood still, its input is waiting to be read, so look once more.
+    this.cancelTimer = this.clock.after(Math.max(remainingMs, 100), () =>
+      this.watchSilence(timeoutMs, remainingMs <= 0),
+    );
+  }
+
+  private failToRead(detail: unknown): void {
+    const why = this.stage === "greeting" ? NOT_COMPACT : detail;
+    this.fail(new ClientError("bad-frame", `A frame could not be read: ${why}.`));
+  }
+}
+
+function frameOf(type: number, payload: Uint8Array): Uint8Array {
+  const out = new CompactWriter();
+  out.appendFrame(type, payload);
+  return out.contents();
+}

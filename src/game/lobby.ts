@@ -1,0 +1,136 @@
+import type { Identity } from "../accounts/tokens";
+import type { Cancel } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { Departure } from "../core/departure";
+import { type Hello, HelloSchema } from "../gen/ninegrid/compact_pb";
+import type { Connection, DatagramPort, Receiver } from "../transport/connection";
+import { COMPACT_VERSION, FrameType } from "../wire/compact-frames";
+import { CompactReader } from "../wire/compact-reader";
+import { protobufDecoder } from "../wire/decoder";
+import type { FrameSink } from "../wire/frame-reader";
+import { closeFrame } from "./compact-greetings";
+import type { CompactVisit } from "./compact-visit";
+import { Resumes } from "./resumes";
+import type { Runtime } from "./runtime";
+
+const MAX_HELLO_BYTES: number = 16_384;
+const decodeHello = protobufDecoder(HelloSchema);
+
+/** Lets a caller into the world, as a guest if it has no identity. */
+export type Admit = (caller: Caller, hello: Hello, identity: Identity | undefined) => void;
+
+/** Compact connections that have yet to say who they are. They hold no player's place, and are bounded in time, size and number. */
+export class Lobby {
+  readonly resumes: Resumes<CompactVisit>;
+  /** Oldest first. */
+  readonly callers: Set<Caller> = new Set();
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly admit: Admit,
+  ) {
+    this.resumes = new Resumes(runtime.clock);
+  }
+
+  enter(connection: Connection, udp: DatagramPort | undefined): Caller {
+    const [oldest] = this.callers;
+    if (this.callers.size >= this.runtime.settings.maxHandshakes)
+      oldest?.refuse({ reason: "server-full", message: "Too many are logging in at once. Try again." });
+    return new Caller(connection, udp, this);
+  }
+}
+
+/** One connection's input: first its Hello, and after that, on its way to whichever session it has become part of. */
+export class Caller implements Receiver, FrameSink {
+  /** Undefined again once that session has moved on to another connection. */
+  session: Receiver | undefined;
+  private readonly reader: CompactReader = new CompactReader(MAX_HELLO_BYTES, this);
+  private readonly cancelTimer: Cancel;
+  private hasSpoken: boolean = false;
+  private chargedBytes: number = 0;
+
+  constructor(
+    readonly connection: Connection,
+    readonly udp: DatagramPort | undefined,
+    private readonly lobby: Lobby,
+  ) {
+    const { clock, settings } = lobby.runtime;
+    const message = `Timed out: no login within ${settings.handshakeTimeoutMs} ms. This port speaks the compact protocol.`;
+    this.cancelTimer = clock.after(settings.handshakeTimeoutMs, () =>
+      this.refuse({ reason: "handshake-timeout", message }),
+    );
+    lobby.callers.add(this);
+  }
+
+  receive(chunk: Uint8Array): void {
+    if (this.session) this.session.receive(chunk);
+    else this.reader.push(chunk);
+  }
+
+  charge(bytes: number): void {
+    this.session?.charge(bytes);
+    this.chargedBytes += this.session ? 0 : bytes;
+    if (this.chargedBytes > MAX_HELLO_BYTES)
+      this.refuse({ reason: "rate-limit", message: "Too much came before the Hello." });
+  }
+
+  closed(cause: string): void {
+    this.leaveLobby();
+    this.session?.closed(cause);
+  }
+
+  frame(type: number, bytes: Uint8Array, start: number, end: number): void {
+    try {
+      if (type === FrameType.close) this.refuse({ reason: "disconnected", message: "it said goodbye" });
+      else if (this.hasSpoken) throw new Error("nothing may follow the Hello until the Welcome");
+      if (type !== FrameType.hello) throw new Error("this port speaks the compact protocol, which starts with a Hello");
+      this.hasSpoken = true;
+      const hello = decodeHello(bytes, start, end);
+      // Once the rest of this chunk has shown that nothing follows.
+      queueMicrotask(() => void this.greet(hello));
+    } catch (error) {
+      this.refuse({ reason: "bad-frame", message: `A frame could not be read: ${messageOf(error)}.` });
+    }
+  }
+
+  oversized(): void {
+    this.refuse({ reason: "frame-too-large", message: `A Hello may have at most ${MAX_HELLO_BYTES} bytes.` });
+  }
+
+  refuse(departure: Departure): void {
+    const { connection } = this;
+    const { reason, message } = departure;
+    if (!this.leaveLobby()) return;
+    if (reason !== "shutdown" && reason !== "disconnected")
+      this.lobby.runtime.incidents.report(reason, { address: connection.address, detail: message });
+    const frame = closeFrame(departure);
+    if (frame) connection.write(frame, 0, frame.length);
+    connection.close();
+  }
+
+  private async greet(hello: Hello): Promise<void> {
+    const { resumes, runtime, admit, callers } = this.lobby;
+    const { version, resume, token } = hello;
+    if (!callers.has(this)) return;
+    if (this.reader.isMidFrame)
+      return this.refuse({ reason: "bad-frame", message: "Nothing may follow the Hello until the Welcome." });
+    if (version < COMPACT_VERSION) {
+      const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
+      return this.refuse({ reason: "bad-version", message });
+    }
+    if (resume && resumes.holderOf(resume.secret)?.resume(this, resume)) return void this.leaveLobby();
+    const ending = resume && resumes.endingOf(resume.secret);
+    if (ending) return this.refuse(ending);
+
+    const verdict = token && runtime.verify ? await runtime.verify(token, runtime.clock.now()) : runtime.guestRefusal;
+    if (verdict && "reason" in verdict) this.refuse(verdict);
+    else if (this.leaveLobby()) admit(this, hello, verdict);
+  }
+
+  /** Returns whether it was still there. */
+  private leaveLobby(): boolean {
+    this.cancelTimer();
+    this.reader.stop();
+    return this.lobby.callers.delete(this);
+  }
+}

@@ -1,0 +1,72 @@
+import { checkKey } from "../accounts/keys";
+import { type Occupant, type Place, Slot } from "../accounts/slot";
+import type { Identity } from "../accounts/tokens";
+import { Refusal } from "../api/refusal";
+import type { Login, SavedShape } from "../api/saved";
+import { within } from "../base/eventually";
+import type { Departure } from "../core/departure";
+import type { Session } from "../core/session";
+import { checkKeys } from "./arguments";
+import type { PlayerHandle } from "./handles/player";
+import type { Runtime } from "./runtime";
+
+/** Ties a slot to its connection, and then to its player. */
+export class Tenant implements Occupant {
+  constructor(
+    private readonly session: Session,
+    private readonly runtime: Runtime,
+    readonly player?: PlayerHandle,
+  ) {}
+
+  place(): Place | undefined {
+    const { player } = this;
+    return player?.hasAppeared ? { zone: player.zone.name, ...player.position } : undefined;
+  }
+
+  changed(): void {
+    const { player, runtime } = this;
+    if (player?.exists) for (const hook of runtime.hooks.savedChange) runtime.faults.call(hook, player);
+  }
+
+  end(departure: Departure): void {
+    this.session.end(departure);
+  }
+}
+
+/** The game's login hooks, and then the load. Undefined if the session has ended, as it has if it was refused. */
+export async function logIn(
+  identity: Identity,
+  params: Login["params"],
+  shape: SavedShape | undefined,
+  session: Session,
+  runtime: Runtime,
+): Promise<Slot | undefined> {
+  const { accounts } = runtime;
+  const character = await chooseCharacter({ ...identity, params, address: session.connection.address }, runtime);
+  const tenant = new Tenant(session, runtime);
+  const outcome =
+    typeof character === "string"
+      ? await accounts.logIn(identity.account, character, shape, tenant, () => !session.hasEnded)
+      : character;
+  if (outcome instanceof Slot) return outcome;
+  if (outcome) session.end(outcome);
+  return undefined;
+}
+
+async function chooseCharacter(login: Login, { hooks, faults, clock, settings }: Runtime): Promise<string | Departure> {
+  let character = "";
+  for (const hook of hooks.login) {
+    try {
+      const choice = await within(settings.handlerTimeoutMs, clock, Promise.resolve(hook.run(login)));
+      if (choice === undefined) continue;
+      if (typeof choice !== "object" || choice === null)
+        throw new TypeError("it must return { character } or nothing: throw a Refusal to keep a player out");
+      checkKeys("a login hook's choices", choice, ["character"]);
+      character = checkKey("a character's name", Reflect.get(choice, "character") ?? character);
+    } catch (error) {
+      if (!(error instanceof Refusal)) faults.report(hook, error, { account: login.account });
+      return { reason: "refused", message: error instanceof Refusal ? error.message : "You cannot log in now." };
+    }
+  }
+  return character;
+}

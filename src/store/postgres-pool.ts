@@ -1,0 +1,102 @@
+import { SQL } from "bun";
+import type { Clock } from "../base/clock";
+import { TimeoutError, within } from "../base/eventually";
+
+const CONNECTIONS: number = 8;
+const RETRY_MS: number = 250;
+
+/** Runs one statement. Its rows are of whatever shape it selects. */
+export type Query = <Row>(text: string, ...values: (string | number | boolean)[]) => Promise<Row[]>;
+
+/** Thrown in a transaction to undo it, and give `result` in place of its own. */
+export class Rollback<Result> {
+  constructor(readonly result: Result) {}
+}
+
+/** Connections to Postgres, with a time limit on all work, and transactions whose outcome is always known. */
+export class PostgresPool {
+  private sql: SQL;
+  private isClosed: boolean = false;
+
+  constructor(
+    private readonly url: string,
+    private readonly timeoutMs: number,
+    private readonly clock: Clock,
+  ) {
+    this.sql = this.connect();
+  }
+
+  readonly query: Query = (text, ...values) => this.inTime((sql: SQL) => queryOn(sql)(text, ...values));
+
+  /** Work that is given up on never commits, unless it was committing already. */
+  transaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    let isAbandoned = false;
+    const run = async (sql: SQL): Promise<Result> => {
+      const query = queryOn(sql);
+      // So that a server which vanishes in here does not keep its locks.
+      await query("SELECT set_config('idle_in_transaction_session_timeout', $1, true)", String(this.timeoutMs));
+      const result = await work(query);
+      if (isAbandoned) throw new TimeoutError(this.timeoutMs);
+      return result;
+    };
+    return this.inTime((sql: SQL) => sql.begin(run) as Promise<Result>).catch((error: unknown): Result => {
+      isAbandoned = true;
+      if (error instanceof Rollback) return error.result;
+      throw error;
+    });
+  }
+
+  /** If the connection fails at the commit, this asks Postgres what became of it, until it can say. */
+  async certainTransaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    let ready: { readonly id: string; readonly result: Result } | undefined;
+    try {
+      return await this.transaction(async (query: Query): Promise<Result> => {
+        const result = await work(query);
+        const [row] = await query<{ id: string }>("SELECT pg_current_xact_id()::text AS id");
+        ready = { id: row?.id ?? "", result };
+        return result;
+      });
+    } catch (error) {
+      if (ready && (await this.hasCommitted(ready.id))) return ready.result;
+      throw error;
+    }
+  }
+
+  close(): Promise<void> {
+    this.isClosed = true;
+    return this.sql.close({ timeout: 1 });
+  }
+
+  private async hasCommitted(id: string): Promise<boolean> {
+    // One that a crash erased may lie beyond any that Postgres now knows, and asking about it would be an error.
+    const ask = `SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END AS status`;
+    while (!this.isClosed) {
+      const [row] = await this.query<{ status: string | null }>(ask, id).catch(() => []);
+      if (row && row.status !== "in progress") return row.status === "committed";
+      await new Promise<void>((resolve: () => void) => this.clock.after(RETRY_MS, resolve));
+    }
+    throw new Error("the store was closed before it could tell whether a transaction had been committed");
+  }
+
+  private async inTime<Result>(work: (sql: SQL) => Promise<Result>): Promise<Result> {
+    const { sql } = this;
+    try {
+      return await within(this.timeoutMs, this.clock, work(sql));
+    } catch (error) {
+      // Connections that hang would fill the pool until the kernel gave up on them.
+      if (error instanceof TimeoutError && sql === this.sql && !this.isClosed) {
+        this.sql = this.connect();
+        void sql.close({ timeout: 1 }).catch((): void => {});
+      }
+      throw error;
+    }
+  }
+
+  private connect(): SQL {
+    return new SQL(this.url, { max: CONNECTIONS, connectionTimeout: Math.ceil(this.timeoutMs / 1000) });
+  }
+}
+
+function queryOn(sql: SQL): Query {
+  return async (text, ...values) => [...(await sql.unsafe(text, values))];
+}

@@ -1,0 +1,161 @@
+import type { Clock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import { StartupError } from "../base/startup-error";
+import { PostgresPool, type Query, Rollback } from "./postgres-pool";
+import {
+  type Character,
+  type CharacterWrite,
+  type Claim,
+  type CommitOutcome,
+  newerFormat,
+  type RecordKey,
+  type RecordWrite,
+  type Store,
+  type StoredRecord,
+} from "./store";
+
+/** Entry n takes the tables from version n to n + 1. A released one never changes. */
+export const MIGRATIONS: readonly (readonly string[])[] = [
+  [
+    "CREATE TABLE ninegrid_accounts (account text PRIMARY KEY, fence bigint NOT NULL, holder text, is_wanted boolean NOT NULL)",
+    "CREATE INDEX ON ninegrid_accounts (holder) WHERE is_wanted",
+    `CREATE TABLE ninegrid_characters (
+       account text, name text, place text NOT NULL, version integer NOT NULL, json text NOT NULL, PRIMARY KEY (account, name))`,
+    `CREATE TABLE ninegrid_records (
+       collection text, key text, revision bigint NOT NULL, version integer NOT NULL, json text NOT NULL,
+       PRIMARY KEY (collection, key))`,
+  ],
+];
+
+// A list of rows goes as one JSON parameter, so that a batch of any size is one statement.
+const WRITES: string = `json_to_recordset($1::text::json)
+  AS w(account text, "character" text, fence bigint, releases boolean, place text, version integer, json text)`;
+
+export async function openPostgres(
+  url: string,
+  timeoutMs: number,
+  clock: Clock,
+  migrations = MIGRATIONS,
+): Promise<Store> {
+  const parsed = URL.parse(url);
+  if (parsed === null)
+    throw new StartupError("data is not a valid Postgres URL. Percent-encode any odd characters in its password.");
+  const where = `the Postgres database at ${parsed.host}${parsed.pathname}`;
+  const pool = new PostgresPool(url, timeoutMs, clock);
+  try {
+    await pool.transaction((query: Query) => migrate(query, where, migrations));
+    return new PostgresStore(pool);
+  } catch (error) {
+    await pool.close();
+    throw error instanceof StartupError ? error : new StartupError(`cannot open ${where}: ${messageOf(error)}`);
+  }
+}
+
+async function migrate(query: Query, where: string, migrations: typeof MIGRATIONS): Promise<void> {
+  // Servers that start together take turns.
+  await query("SELECT pg_advisory_xact_lock(hashtext('ninegrid_format'))::text");
+  await query("CREATE TABLE IF NOT EXISTS ninegrid_format (version integer NOT NULL)");
+  const [{ version } = { version: 0 }] = await query<{ version: number }>("SELECT version FROM ninegrid_format");
+  if (version > migrations.length) throw new StartupError(newerFormat(where, version, migrations.length));
+  if (version === migrations.length) return;
+  for (const statement of migrations.slice(version).flat()) await query(statement);
+  await query("DELETE FROM ninegrid_format");
+  await query("INSERT INTO ninegrid_format VALUES ($1)", migrations.length);
+}
+
+class PostgresStore implements Store {
+  readonly isShared: boolean = true;
+  /** This run of this server. */
+  private readonly holder: string = crypto.randomUUID();
+
+  constructor(private readonly pool: PostgresPool) {}
+
+  claim(account: string, character: string, takesOver: boolean): Promise<Claim | undefined> {
+    return this.pool.transaction(async (query: Query): Promise<Claim | undefined> => {
+      const [claimed] = await query<{ fence: number }>(
+        `INSERT INTO ninegrid_accounts AS a VALUES ($1, 1, $2, false)
+         ON CONFLICT (account) DO UPDATE SET fence = a.fence + 1, holder = $2, is_wanted = false
+         WHERE $3 OR a.holder IS NULL OR a.holder = $2 RETURNING fence::float8`,
+        account,
+        this.holder,
+        takesOver,
+      );
+      if (claimed === undefined) {
+        await query("UPDATE ninegrid_accounts SET is_wanted = true WHERE account = $1", account);
+        return undefined;
+      }
+      // A statement of its own, so that it sees any save that the claim had to wait for.
+      const [found] = await query<Character>(
+        "SELECT place, version, json FROM ninegrid_characters WHERE account = $1 AND name = $2",
+        account,
+        character,
+      );
+      return { fence: claimed.fence, character: found };
+    });
+  }
+
+  save(writes: readonly CharacterWrite[]): Promise<string[]> {
+    return this.pool.transaction((query: Query) => writeCharacters(query, writes));
+  }
+
+  async read(keys: readonly RecordKey[]): Promise<(StoredRecord | undefined)[]> {
+    const rows = await this.pool.query<StoredRecord | { revision: null }>(
+      `SELECT r.revision::float8, r.version, r.json FROM json_array_elements($1::text::json) WITH ORDINALITY AS k(item, n)
+       LEFT JOIN ninegrid_records r ON r.collection = item->>'collection' AND r.key = item->>'key' ORDER BY n`,
+      JSON.stringify(keys.map(({ collection, key }: RecordKey) => ({ collection, key }))),
+    );
+    return rows.map((row) => (row.revision === null ? undefined : row));
+  }
+
+  commit(characters: readonly CharacterWrite[], records: readonly RecordWrite[]): Promise<CommitOutcome> {
+    return this.pool.certainTransaction(async (query: Query): Promise<CommitOutcome> => {
+      const fenced = await writeCharacters(query, characters);
+      if (fenced.length > 0) throw new Rollback({ fenced });
+      if (records.length > 0 && (await writeRecords(query, records)) < records.length) throw new Rollback("conflict");
+      return "done";
+    });
+  }
+
+  async wanted(): Promise<string[]> {
+    const rows = await this.pool.query<{ account: string }>(
+      "SELECT account FROM ninegrid_accounts WHERE is_wanted AND holder = $1",
+      this.holder,
+    );
+    return rows.map(({ account }) => account);
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+}
+
+/** Returns the accounts that are fenced. The others stay locked against a claim until the commit. */
+async function writeCharacters(query: Query, writes: readonly CharacterWrite[]): Promise<string[]> {
+  if (writes.length === 0) return [];
+  const rows = await query<{ account: string }>(
+    `WITH held AS (
+       SELECT w.* FROM ${WRITES} JOIN ninegrid_accounts a USING (account, fence) ORDER BY account FOR UPDATE OF a
+     ), released AS (
+       UPDATE ninegrid_accounts SET holder = NULL, is_wanted = false WHERE account IN (SELECT account FROM held WHERE releases)
+     )
+     INSERT INTO ninegrid_characters SELECT account, "character", place, version, json FROM held
+     ON CONFLICT (account, name) DO UPDATE SET place = excluded.place, version = excluded.version, json = excluded.json
+     RETURNING account`,
+    JSON.stringify(writes),
+  );
+  const written = new Set(rows.map(({ account }) => account));
+  return writes.map(({ account }: CharacterWrite) => account).filter((account: string) => !written.has(account));
+}
+
+/** Returns how many were still at the revision that was read. In order of key, so that two servers cannot deadlock. */
+async function writeRecords(query: Query, writes: readonly RecordWrite[]): Promise<number> {
+  const rows = await query(
+    `INSERT INTO ninegrid_records AS r SELECT collection, key, revision + 1, version, json
+     FROM json_to_recordset($1::text::json) AS w(collection text, key text, revision bigint, version integer, json text)
+     ORDER BY collection, key
+     ON CONFLICT (collection, key) DO UPDATE SET revision = excluded.revision, version = excluded.version, json = excluded.json
+     WHERE r.revision = excluded.revision - 1 RETURNING key`,
+    JSON.stringify(writes),
+  );
+  return rows.length;
+}

@@ -1,0 +1,100 @@
+import type { Database } from "bun:sqlite";
+import type { OpenFile } from "./sqlite-file";
+import type {
+  Character,
+  CharacterWrite,
+  Claim,
+  CommitOutcome,
+  RecordKey,
+  RecordWrite,
+  Store,
+  StoredRecord,
+} from "./store";
+
+/** Each method does its work before it returns, so for a file it belongs on a thread of its own. */
+export class SqliteStore implements Store {
+  readonly isShared: boolean = false;
+  private readonly database: Database;
+
+  constructor(private readonly file: OpenFile) {
+    this.database = file.database;
+  }
+
+  async claim(account: string, character: string): Promise<Claim> {
+    const { database } = this;
+    // A fence matters only to sessions that a power cut would end too, so a rush of logins need not wait for the disk.
+    return this.writing("NORMAL", (): Claim => {
+      const claimed = database
+        .query<{ fence: number }, [string]>(
+          "INSERT INTO accounts VALUES (?, 1) ON CONFLICT DO UPDATE SET fence = fence + 1 RETURNING fence",
+        )
+        .get(account);
+      const found = database
+        .query<Character, [string, string]>(
+          "SELECT place, version, json FROM characters WHERE account = ? AND name = ?",
+        )
+        .get(account, character);
+      return { fence: claimed?.fence ?? 0, character: found ?? undefined };
+    });
+  }
+
+  async save(writes: readonly CharacterWrite[]): Promise<string[]> {
+    return this.writing("FULL", (): string[] => {
+      const fenced = this.fencedOf(writes);
+      for (const write of writes) if (!fenced.includes(write.account)) this.writeCharacter(write);
+      return fenced;
+    });
+  }
+
+  async read(keys: readonly RecordKey[]): Promise<(StoredRecord | undefined)[]> {
+    return keys.map((key: RecordKey) => this.readRecord(key));
+  }
+
+  async commit(characters: readonly CharacterWrite[], records: readonly RecordWrite[]): Promise<CommitOutcome> {
+    return this.writing("FULL", (): CommitOutcome => {
+      const fenced = this.fencedOf(characters);
+      if (fenced.length > 0) return { fenced };
+      if (records.some((write: RecordWrite) => (this.readRecord(write)?.revision ?? 0) !== write.revision))
+        return "conflict";
+      for (const write of characters) this.writeCharacter(write);
+      for (const { collection, key, revision, version, json } of records)
+        this.database
+          .query("REPLACE INTO records VALUES (?, ?, ?, ?, ?)")
+          .run(collection, key, revision + 1, version, json);
+      return "done";
+    });
+  }
+
+  async wanted(): Promise<string[]> {
+    return [];
+  }
+
+  async close(): Promise<void> {
+    this.file.close();
+  }
+
+  private writing<Result>(synchronous: "NORMAL" | "FULL", work: () => Result): Result {
+    this.database.run(`PRAGMA synchronous = ${synchronous}`);
+    return this.database.transaction(work).immediate();
+  }
+
+  private fencedOf(writes: readonly CharacterWrite[]): string[] {
+    const holds = this.database.query("SELECT 1 FROM accounts WHERE account = ? AND fence = ?");
+    return writes.filter(({ account, fence }) => holds.get(account, fence) === null).map(({ account }) => account);
+  }
+
+  private writeCharacter({ account, character, place, version, json }: CharacterWrite): void {
+    this.database
+      .query(
+        "INSERT INTO characters VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET place = ?3, version = ?4, json = ?5",
+      )
+      .run(account, character, place, version, json);
+  }
+
+  private readRecord({ collection, key }: RecordKey): StoredRecord | undefined {
+    const query = this.database.query<StoredRecord, [string, string]>(
+      "SELECT revision, version, json FROM records WHERE collection = ? AND key = ?",
+    );
+    return query.get(collection, key) ?? undefined;
+  }
+}

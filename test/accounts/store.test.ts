@@ -1,0 +1,218 @@
+import { Database } from "bun:sqlite";
+import { afterEach, describe, expect, test } from "bun:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { systemClock } from "../../src/base/clock";
+import { openStore } from "../../src/server/open-store";
+import { openPostgres, MIGRATIONS as POSTGRES_MIGRATIONS } from "../../src/store/postgres";
+import { MIGRATIONS, openSqlite } from "../../src/store/sqlite-file";
+import type { Store } from "../../src/store/store";
+import { temporaryFolders } from "../support/folder";
+import { failure } from "../support/game";
+import { settingsWith } from "../support/logs";
+import { faultyRelay, freshPostgres, onPostgres, skipsPostgres } from "../support/stores";
+
+const folderWith = temporaryFolders();
+const fixture = (name: string) => readFileSync(join(import.meta.dir, "../fixtures", name));
+const opened: { close(): unknown }[] = [];
+afterEach(() => Promise.allSettled(opened.splice(0).map((each) => each.close())));
+
+async function open(data: string, settings = {}) {
+  const store = await openStore(settingsWith({ data, ...settings }), true);
+  opened.push(store);
+  return store;
+}
+
+const ODD = `'"; DROP TABLE records; -- \\ é 🐺`;
+const write = (account: string, fence: number, json: string, more = {}) => ({
+  account,
+  character: "",
+  fence,
+  place: "null",
+  version: 1,
+  json,
+  releases: false,
+  ...more,
+});
+const record = (key: string, revision: number, json: string) => ({ collection: "c", key, revision, version: 1, json });
+const jsonOf = async (store: Store, account: string) => (await store.claim(account, "", true)).character?.json;
+
+const STORES = [
+  {
+    name: "SQLite",
+    isSkipped: false,
+    fresh: async () => folderWith(),
+    released: async () => folderWith({ "ninegrid.sqlite": fixture("format-1.sqlite") }),
+  },
+  {
+    name: "Postgres",
+    isSkipped: skipsPostgres,
+    fresh: freshPostgres,
+    async released() {
+      const url = await freshPostgres();
+      await onPostgres(url, String(fixture("format-1.sql")));
+      return url;
+    },
+  },
+];
+
+for (const { name, isSkipped, fresh, released } of STORES) {
+  describe.skipIf(isSkipped)(name, () => {
+    test("characters and records come back exactly after a restart, each under its own key", async () => {
+      const data = await fresh();
+      const first = await open(data);
+      const json = JSON.stringify({ text: `${ODD}\0\ud800` });
+      expect(await first.claim(ODD, ODD, false)).toEqual({ fence: 1, character: undefined });
+      expect(
+        await first.save([write(ODD, 1, json, { character: ODD, place: '{"x":1}', version: 7, releases: true })]),
+      ).toEqual([]);
+      expect(await first.commit([], [record(ODD, 0, json)])).toBe("done");
+      await first.close();
+
+      const second = await open(data);
+      expect(await second.claim(ODD, ODD, false)).toEqual({
+        fence: 2,
+        character: { place: '{"x":1}', version: 7, json },
+      });
+      expect([
+        await jsonOf(second, ODD),
+        await second.read([
+          { collection: "d", key: ODD },
+          { collection: "c", key: ODD },
+        ]),
+      ]).toEqual([undefined, [undefined, { revision: 1, version: 1, json }]]);
+    });
+
+    test("an old session writes nothing, and does not spoil its batch", async () => {
+      const store = await open(await fresh());
+      for (const account of ["ada", "ada", "bob"]) await store.claim(account, "", false);
+      await store.save([write("ada", 2, "new")]);
+      expect(await store.save([write("ada", 1, "old"), write("bob", 1, "bob's")])).toEqual(["ada"]);
+      expect([await jsonOf(store, "ada"), await jsonOf(store, "bob")]).toEqual(["new", "bob's"]);
+    });
+
+    test("a commit is all or nothing", async () => {
+      const store = await open(await fresh());
+      for (const account of ["ada", "bob", "bob"]) await store.claim(account, "", false);
+      expect(await store.commit([write("ada", 1, "1")], [record("a", 0, "1"), record("b", 0, "1")])).toBe("done");
+      expect(await store.commit([write("ada", 1, "2")], [record("a", 1, "2"), record("b", 0, "2")])).toBe("conflict");
+      expect(await store.commit([write("ada", 1, "3"), write("bob", 1, "3")], [record("a", 1, "3")])).toEqual({
+        fenced: ["bob"],
+      });
+      expect([await jsonOf(store, "ada"), await store.read([{ collection: "c", key: "a" }])]).toEqual([
+        "1",
+        [{ revision: 1, version: 1, json: "1" }],
+      ]);
+    });
+
+    test("of many who read the same revision, one wins", async () => {
+      const store = await open(await fresh());
+      const outcomes = await Promise.all(
+        ["a", "b", "c", "d", "e"].map((json) => store.commit([], [record("k", 0, json)])),
+      );
+      expect(outcomes.toSorted()).toEqual(["conflict", "conflict", "conflict", "conflict", "done"]);
+    });
+
+    test("what format 1 stored opens whole", async () => {
+      const store = await open(await released());
+      expect([
+        await store.claim("ada", "mage", false),
+        await store.read([{ collection: "guilds", key: "red" }]),
+      ]).toEqual([
+        {
+          fence: 4,
+          character: {
+            place: '{"zone":"main","x":170,"y":2,"z":150,"facing":90}',
+            version: 2,
+            json: '{"gold":7,"items":["é"]}',
+          },
+        },
+        [{ revision: 5, version: 1, json: '{"members":["ada"]}' }],
+      ]);
+    });
+  });
+}
+
+describe("a SQLite file", () => {
+  const good = fixture("format-1.sqlite");
+  function altered(statement: string) {
+    const database = Database.deserialize(Buffer.from(good).fill(1, 18, 20));
+    database.run(statement);
+    return database.serialize();
+  }
+
+  test.each([
+    ["not a database", Buffer.from("hello ".repeat(999)), "is corrupt"],
+    ["cut short", good.subarray(0, 9000), "is corrupt"],
+    ["damaged inside", Buffer.from(good).fill(0xff, 4096, 4200), "is corrupt"],
+    ["of a later format", altered("PRAGMA user_version = 2"), "has format version 2"],
+    ["another program's", altered("PRAGMA application_id = 1"), "some other program's"],
+  ])("that is %s stops start-up, and is left untouched", async (_, bytes, words) => {
+    const data = folderWith({ "ninegrid.sqlite": bytes });
+    expect(await failure(open(data))).toMatchObject({ name: "StartupError", message: expect.stringContaining(words) });
+    expect(readFileSync(join(data, "ninegrid.sqlite")).equals(bytes)).toBe(true);
+  });
+
+  test("serves one server, and a folder that cannot be made is named", async () => {
+    const data = folderWith();
+    await open(data);
+    writeFileSync(join(data, "file"), "");
+    expect((await failure(open(data))).message).toContain("in use by another server");
+    expect((await failure(open(join(data, "file", "under")))).message).toContain("--data");
+  });
+
+  test("is migrated all the way, or not at all", () => {
+    const data = folderWith({ "ninegrid.sqlite": good });
+    const next = "ALTER TABLE records ADD note TEXT";
+    expect(() => openSqlite(data, [...MIGRATIONS, next, "NOT SQL"])).toThrow();
+    const file = openSqlite(data, [...MIGRATIONS, next]);
+    opened.push(file);
+    expect(file.database.query("SELECT key, note FROM records").all()).toEqual([{ key: "red", note: null }]);
+  });
+});
+
+describe.skipIf(skipsPostgres)("a Postgres database", () => {
+  test("is set up once by servers that start together, and refused once it is of a later format", async () => {
+    const url = await freshPostgres();
+    await Promise.all([open(url), open(url), open(url)]);
+    opened.push(
+      await openPostgres(url, 5000, systemClock(), [
+        ...POSTGRES_MIGRATIONS,
+        ["ALTER TABLE ninegrid_records ADD note text"],
+      ]),
+    );
+    expect((await failure(open(url))).message).toContain("has format version 2");
+  });
+
+  test("that is not there is named, without its password", async () => {
+    const { message } = await failure(open("postgres://user:hunter2@127.0.0.1:1/game"));
+    expect([message.includes("127.0.0.1:1/game"), message.includes("hunter2")]).toEqual([true, false]);
+  });
+
+  test("lets one server ask another for an account", async () => {
+    const url = await freshPostgres();
+    const [a, b] = [await open(url), await open(url)];
+    await a.claim("ada", "", false);
+    expect([await b.claim("ada", "", false), await a.wanted(), await b.wanted()]).toEqual([undefined, ["ada"], []]);
+    await a.save([write("ada", 1, "last", { releases: true })]);
+    expect([await a.wanted(), (await b.claim("ada", "", false)).character.json]).toEqual([[], "last"]);
+  });
+
+  test.each([
+    ["cut before", false],
+    ["cut after", true],
+    ["swallow", false],
+  ])(
+    "at a commit that meets a %s, says truly that it went through: %p",
+    async (verdict, isStored) => {
+      const relay = await faultyRelay(await freshPostgres());
+      const store = await open(relay.url, { storeTimeoutMs: 1000 });
+      opened.push(relay);
+      relay.judge = (sent) => (sent.includes("COMMIT") ? verdict : "pass");
+      const outcome = await store.commit([], [record("k", 0, "1")]).catch(() => "failed");
+      const [stored] = await store.read([{ collection: "c", key: "k" }]);
+      expect([outcome, stored?.json]).toEqual(isStored ? ["done", "1"] : ["failed", undefined]);
+    },
+    20_000,
+  );
+});
