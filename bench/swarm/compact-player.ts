@@ -11,7 +11,7 @@ import type { Player, Seat } from "./player";
 
 export async function joinCompact(seat: Seat, sendings: Sendings): Promise<Player> {
   const dial = (events: CarrierEvents) => seat.network.dial(events, seat.traffic);
-  if (!seat.isWatcher) return new LightClient(dial, seat.closed, sendings).joined.promise;
+  if (!seat.isWatcher) return new LightClient(dial, seat, sendings).joined.promise;
   const watcher: Player = await joinWatcher(
     tapped(
       dial,
@@ -23,8 +23,8 @@ export async function joinCompact(seat: Seat, sendings: Sendings): Promise<Playe
   return watcher;
 }
 
-async function joinWatcher(dial: Dial, { closed }: Seat): Promise<Player> {
-  const client = await join(dial, { reconnectMs: 0 });
+async function joinWatcher(dial: Dial, { closed, token }: Seat): Promise<Player> {
+  const client = await join(dial, { token, reconnectMs: 0 });
   client.on("close", closed);
   return {
     id: client.id,

@@ -8,7 +8,7 @@ import { CompactReader } from "../../src/wire/compact-reader";
 import { DATAGRAM_HEADER_BYTES, DatagramSeal, TAG_BYTES } from "../../src/wire/datagram";
 import { MotionCodec } from "../../src/wire/motion-rows";
 import type { Position } from "../../src/wire/position";
-import type { Player } from "./player";
+import type { Player, Seat } from "./player";
 
 const PROBE_INTERVAL_MS: number = 500;
 
@@ -30,12 +30,12 @@ export class LightClient implements Player {
 
   constructor(
     dial: Dial,
-    closed: () => void,
+    { closed, token }: Seat,
     private readonly sendings: Sendings,
   ) {
     const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame: this.readFrame.bind(this), oversized: closed });
     this.stream = dial({ receive: (bytes: Uint8Array): void => reader.push(bytes), closed });
-    this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION, isResumable: true }));
+    this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION, token, isResumable: true }));
     this.send(false);
   }
 

@@ -12,6 +12,7 @@ export interface Seat {
   readonly network: Network;
   readonly traffic: Traffic;
   readonly isWatcher: boolean;
+  readonly token: string | undefined;
   /** A watcher got an update that was sent at this time. */
   heard(id: number, sentAtMs: number): void;
   closed(): void;

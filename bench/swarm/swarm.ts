@@ -1,3 +1,4 @@
+import { mintToken } from "../../src/accounts/tokens";
 import { Sendings } from "../../src/bots/sendings";
 import type { Position } from "../../src/wire/position";
 import { joinClassic } from "./classic-player";
@@ -18,6 +19,8 @@ const MAX_RESTING_ERROR: number = 1 / 64 + 1e-4;
 
 export interface Plan extends Conditions, Field {
   readonly protocol: "classic" | "compact";
+  /** Makes each player log in. */
+  readonly jwtSecret?: string;
 }
 
 interface Member {
@@ -124,13 +127,23 @@ export class Swarm {
   private async add(index: number, sendings: Sendings): Promise<void> {
     const isWatcher = index % Math.ceil(this.plan.players / WATCHERS) === 0;
     const traffic = { payloadBytes: 0, headerBytes: 0 };
+    const { jwtSecret } = this.plan;
+    const token =
+      jwtSecret && (await mintToken({ jwtSecret, jwtIssuer: "", jwtAudience: "" }, `walker-${index}`, 3600));
     const heardAtMs = new Map<number, number>();
     const heard = (id: number, sentAtMs: number): void => {
       const nowMs = performance.now();
       heardAtMs.set(id, nowMs);
       this.findings.delaysMs.push(nowMs - sentAtMs);
     };
-    const seat = { network: this.network, traffic, isWatcher, heard, closed: (): void => void this.disconnected++ };
+    const seat = {
+      network: this.network,
+      traffic,
+      isWatcher,
+      token,
+      heard,
+      closed: (): void => void this.disconnected++,
+    };
     const player = await (this.plan.protocol === "classic" ? joinClassic(seat) : joinCompact(seat, sendings));
     const member = { player, walker: new Walker(this.plan), traffic, heardAtMs };
     player.move(member.walker.position);

@@ -71,7 +71,7 @@ export function createVerifier(settings: TokenSettings, log: Log): Verify | unde
 }
 
 export function mintToken(
-  settings: TokenSettings,
+  settings: Pick<TokenSettings, "jwtSecret" | "jwtIssuer" | "jwtAudience">,
   account: string,
   seconds: number,
   claims: object = {},

@@ -52,13 +52,17 @@ export class AdminApi {
     const args = parseJson((await request.text()) || "{}");
     if (!isJsonObject(args)) return failure(400, "The body must be a JSON object of the command's arguments.");
 
-    this.runtime.gameLog("info", "admin command", { command: name, args, address });
+    const { commands, gameLog } = this.runtime;
+    const record = (outcome: string): void =>
+      gameLog("info", "admin command", { command: name, args: commands.loggable(name, args), address, outcome });
     try {
-      const result = await this.runtime.commands.run(name, args);
+      const result = await commands.run(name, args);
+      record("done");
       return new Response(`{"result":${result}}`, { headers: { "content-type": "application/json" } });
     } catch (error) {
-      if (error instanceof CommandError) return failure(STATUS_OF[error.reason], error.message);
-      throw error;
+      if (!(error instanceof CommandError)) throw error;
+      record(error.reason);
+      return failure(STATUS_OF[error.reason], error.message);
     }
   }
 

@@ -8,6 +8,7 @@ import { AdminApi, failure } from "./api";
 import { History } from "./history";
 import { createMetrics } from "./metrics";
 
+const MIN_TOKEN_LENGTH: number = 16;
 const MAX_BODY_BYTES: number = 64 * 1024;
 const PRIVATE_HEADERS: Readonly<Record<string, string>> = {
   "cache-control": "no-store",
@@ -22,6 +23,9 @@ export function listenAdmin(
   runtime: Runtime,
   isReady: () => boolean,
 ): Listener {
+  const { adminToken } = runtime.settings;
+  if (adminToken && adminToken.length < MIN_TOKEN_LENGTH)
+    log("warn", `adminToken has under ${MIN_TOKEN_LENGTH} characters, so it could be guessed.`);
   const clock = new StoppableClock(realClock);
   const server = Bun.serve({
     hostname: host,
@@ -52,7 +56,7 @@ export function listenAdmin(
       return isReady() ? new Response("ready\n") : new Response("not ready\n", { status: 503 });
 
     const address = self.requestIP(request)?.address;
-    const denial = deny(request, runtime.settings.adminToken);
+    const denial = deny(request, adminToken);
     if (denial) {
       // A browser always tries with no password first.
       if (denial.status === 403 || request.headers.has("authorization"))

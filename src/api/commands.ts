@@ -2,7 +2,10 @@ import type { EntityRef } from "./entities";
 
 interface ArgumentValues {
   string: string;
+  /** A string that is kept out of the log. */
+  secret: string;
   number: number;
+  integer: number;
   boolean: boolean;
   /** Given as an id. A command for a player who is not there fails before it runs. */
   player: EntityRef;

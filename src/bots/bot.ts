@@ -27,7 +27,7 @@ export interface Seat {
   readonly isWatcher: boolean;
   readonly sendings: Sendings;
   /** A watcher got another bot's move. */
-  heard(delayMs: number): void;
+  heard(id: number, sentAtMs: number): void;
   /** The server or the network ended it. */
   dropped(why: string): void;
 }

@@ -104,7 +104,7 @@ class ClassicBot implements Bot {
     const sentAtMs = sendings.sentAtMs(Pid, position.x, position.z);
     if (Pid !== this.id) {
       this.known.view.set(Pid, position);
-      if (Tp === BroadcastType.moved && sentAtMs !== undefined) heard(performance.now() - sentAtMs);
+      if (Tp === BroadcastType.moved && sentAtMs !== undefined) heard(Pid, sentAtMs);
       return;
     }
     // A place that it never asked for is its spawn point, or a correction.

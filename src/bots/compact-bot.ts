@@ -15,7 +15,7 @@ export async function joinCompact(dial: Dial, seat: Seat, options: ConnectOption
     welcome = decodePlain(WELCOME, payload.take());
   });
   const timeRows = timingRows(sendings, (id: number, sentAtMs: number): void => {
-    if (id !== welcome.id) heard(performance.now() - sentAtMs);
+    if (id !== welcome.id) heard(id, sentAtMs);
   });
   const onReceive = (bytes: Uint8Array, isDatagram: boolean): void => {
     if (welcome.id === 0) readWelcome(bytes, isDatagram);

@@ -1,6 +1,7 @@
 import { percentileMs, type Tally } from "./tally";
 import type { Target } from "./target";
 import type { Troop, TroopPlan } from "./troop";
+import type { WrongViews } from "./views";
 import { STEP_MS } from "./walk";
 
 /** Past any of these, the figures say as much about this program as about the server. */
@@ -9,6 +10,9 @@ const MAX_OWN_LAG_MS: number = 50;
 const MIN_OFFERED: number = 0.97;
 /** In a shorter run, the compiler's own warming up would count as load. */
 const MIN_SECONDS_FOR_CPU: number = 3;
+
+/** A compact bot that is alone hears only pings, which are a little over 2 s apart. */
+const STALL_MS: number = 3000;
 
 export interface Report {
   readonly url: string;
@@ -20,6 +24,8 @@ export interface Report {
   readonly seconds: number;
   /** From a move's sending to a neighbour's receipt. Null if no bot saw another. */
   readonly delayMs: Readonly<Record<"p50" | "p90" | "p99" | "max", number | null>> & { readonly samples: number };
+  /** The longest that any bot heard nothing at all. */
+  readonly longestSilenceMs: number;
   /** For all bots together, without packet headers. */
   readonly bytesPerSecond: { readonly received: number; readonly sent: number };
   readonly chatLines: number;
@@ -28,6 +34,7 @@ export interface Report {
   readonly disconnects: number;
   readonly causes: Readonly<Record<string, number>>;
   readonly wrongViews: number;
+  readonly viewFaults: Omit<WrongViews, "views">;
   readonly checkedViews: number;
   readonly bots: {
     readonly isBottleneck: boolean;
@@ -37,7 +44,10 @@ export interface Report {
   };
 }
 
-export type Figures = Pick<Report, "seconds" | "delayMs" | "bytesPerSecond" | "chatLines" | "rejoins" | "bots">;
+export type Figures = Pick<
+  Report,
+  "seconds" | "delayMs" | "longestSilenceMs" | "bytesPerSecond" | "chatLines" | "rejoins" | "bots"
+>;
 
 export function figuresOf(tally: Tally, players: number): Figures {
   const { seconds, delays, cpu, chatLines, rejoins } = tally;
@@ -56,6 +66,7 @@ export function figuresOf(tally: Tally, players: number): Figures {
       samples: delays.count,
     },
     bytesPerSecond: { received: Math.round(tally.bytesIn / seconds), sent: Math.round(tally.bytesOut / seconds) },
+    longestSilenceMs: Math.round(tally.longestSilenceMs),
     chatLines,
     rejoins,
     bots: { isBottleneck, cpu: round(cpu), lagP99Ms, offered: round(offered) },
@@ -67,7 +78,7 @@ export function reportOf(
   { mode, players }: TroopPlan,
   troop: Troop,
   figures: Figures,
-  wrongViews: number,
+  { views: wrongViews, ...viewFaults }: WrongViews,
 ): Report {
   const { bots, refusals, disconnects } = troop;
   return {
@@ -81,13 +92,19 @@ export function reportOf(
     disconnects: total(disconnects),
     causes: Object.fromEntries([...refusals, ...disconnects]),
     wrongViews,
+    viewFaults,
     checkedViews: bots.filter((bot) => bot.view()).length,
   };
 }
 
+export function hasStalled({ longestSilenceMs }: Figures): boolean {
+  return longestSilenceMs > STALL_MS;
+}
+
 export function progressLine(troop: Troop, players: number): string {
-  const { seconds, delayMs, bytesPerSecond } = figuresOf(troop.tally, players);
-  const faults = `${total(troop.refusals)} refused, ${total(troop.disconnects)} disconnected`;
+  const figures = figuresOf(troop.tally, players);
+  const { seconds, delayMs, bytesPerSecond } = figures;
+  const faults = `${total(troop.refusals)} refused, ${total(troop.disconnects)} disconnected${hasStalled(figures) ? ", stalled" : ""}`;
   const delay = delayMs.p50 === null ? "" : `, p50 ${delayMs.p50} ms, p99 ${delayMs.p99} ms`;
   return `${Math.round(seconds)} s: ${troop.bots.length} of ${players} in, ${rate(bytesPerSecond.received)} received${delay}, ${faults}`;
 }
@@ -97,11 +114,15 @@ export function reportLines(report: Report): string[] {
   const row = (name: string, value: unknown): string => `${name.padEnd(13)}${value}`;
   const traffic = (bytes: number): string => `${rate(bytes)} (${rate(bytes / players)} each)`;
   const delays = `p50 ${delayMs.p50} ms, p90 ${delayMs.p90} ms, p99 ${delayMs.p99} ms, max ${delayMs.max} ms (${delayMs.samples} samples)`;
+  const faults = Object.entries(report.viewFaults)
+    .map(([fault, count]) => `${count} ${fault}`)
+    .join(", ");
   const load = `${Math.round(bots.cpu * 100)}% of a core, p99 lag ${bots.lagP99Ms} ms, ${Math.round(bots.offered * 100)}% of moves made`;
   return [
     row("Server", `${report.url} (${report.protocol})`),
     row("Players", `${report.connected} of ${players} at the end of ${report.seconds} s, in ${report.mode} mode`),
     row("Delay", delayMs.samples > 0 ? delays : "not measured: no bot saw another move"),
+    row("Silence", `${report.longestSilenceMs} ms at the longest${hasStalled(report) ? ": the server stalled" : ""}`),
     row("Received", traffic(bytesPerSecond.received)),
     row("Sent", traffic(bytesPerSecond.sent)),
     ...(report.mode === "chat" ? [row("Chat lines", report.chatLines)] : []),
@@ -109,7 +130,10 @@ export function reportLines(report: Report): string[] {
     row("Refused", report.refused),
     row("Disconnects", report.disconnects),
     ...Object.entries(report.causes).map(([cause, count]) => row("", `${count} × ${cause}`)),
-    row("Wrong views", `${report.wrongViews} of ${report.checkedViews} checked`),
+    row(
+      "Wrong views",
+      `${report.wrongViews} of ${report.checkedViews} checked${report.wrongViews > 0 ? `: ${faults}` : ""}`,
+    ),
     row("Bots' load", load),
     ...(bots.isBottleneck
       ? [

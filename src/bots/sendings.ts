@@ -1,5 +1,5 @@
-/** More than any delay that is worth timing. */
-const KEPT: number = 64;
+/** Ten seconds of classic moves. */
+const KEPT: number = 100;
 
 interface Sending {
   readonly x: number;
@@ -20,6 +20,11 @@ export class Sendings {
   /** Undefined for a move that no player of ours sent. */
   sentAtMs(id: number, x: number, z: number): number | undefined {
     return this.byId.get(id)?.findLast((sending: Sending) => sending.x === x && sending.z === z)?.atMs;
+  }
+
+  /** The times of a player's moves that were sent after one time, up to another. */
+  *between(id: number, afterMs: number, untilMs: number): Iterable<number> {
+    for (const { atMs } of this.byId.get(id) ?? []) if (atMs > afterMs && atMs <= untilMs) yield atMs;
   }
 
   forget(id: number): void {

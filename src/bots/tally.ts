@@ -7,6 +7,8 @@ export class Tally {
   bytesOut: number = 0;
   chatLines: number = 0;
   rejoins: number = 0;
+  /** The longest that any bot heard nothing at all. */
+  longestSilenceMs: number = 0;
   /** In microseconds. */
   readonly delays: RecordableHistogram = createHistogram();
   readonly ownLags: RecordableHistogram = createHistogram();
@@ -15,6 +17,10 @@ export class Tally {
 
   get seconds(): number {
     return (performance.now() - this.startMs) / 1000;
+  }
+
+  noteSilence(ms: number): void {
+    this.longestSilenceMs = Math.max(this.longestSilenceMs, Math.min(ms, this.seconds * 1000));
   }
 
   /** In cores. */

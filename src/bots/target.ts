@@ -30,7 +30,7 @@ export interface Target {
 
 export async function findTarget(address: string, options: TargetOptions): Promise<Target> {
   const { ca, udp, frameLayout } = options;
-  const url = URL.parse(address);
+  const url = URL.parse(address.replace(/^http/, "ws"));
   if (!url || !SCHEMES.includes(url.protocol) || !(url.port || url.protocol.startsWith("ws")))
     throw new StartupError(
       `"${address}" is not an address such as tcp://127.0.0.1:9002. It may start with ${SCHEMES.join("//, ")}//.`,

@@ -1,10 +1,11 @@
 import type { GridMap } from "../aoi/grid";
 import { messageOf } from "../base/errors";
 import type { Bot } from "./bot";
+import { Ear } from "./ear";
 import { Sendings } from "./sendings";
 import { recordMs, Tally } from "./tally";
 import type { Target } from "./target";
-import { countWrongViews } from "./views";
+import { findWrongViews, type WrongViews } from "./views";
 import { anywhereIn, areaIn, STEP_MS, Walk } from "./walk";
 
 export const MODES = ["walk", "chat", "gather", "churn"] as const;
@@ -34,7 +35,7 @@ export class Troop {
   /** Counts by cause. */
   readonly refusals: Map<string, number> = new Map();
   readonly disconnects: Map<string, number> = new Map();
-  private readonly seats: ({ readonly bot: Bot; readonly walk: Walk } | undefined)[] = [];
+  private readonly seats: ({ readonly bot: Bot; readonly walk: Walk; readonly ear: Ear } | undefined)[] = [];
   private readonly sendings: Sendings = new Sendings();
   private readonly departed: Set<number> = new Set();
   private readonly rejoining: Set<Promise<void>> = new Set();
@@ -72,15 +73,14 @@ export class Troop {
     return tally;
   }
 
-  /** Lets the last moves arrive. Resolves with the number of views that are still wrong. */
-  async settle(): Promise<number> {
+  /** Lets the last moves arrive, and then says how the views are still wrong. */
+  async settle(): Promise<WrongViews> {
     await Promise.all(this.rejoining);
-    let wrong = 0;
-    for (let look = 0; look === 0 || (wrong > 0 && look < SETTLE_LOOKS); look++) {
+    for (let look = 1; ; look++) {
       await Bun.sleep(SETTLE_LOOK_MS);
-      wrong = countWrongViews(this.bots, this.departed, this.plan.map);
+      const wrong = findWrongViews(this.bots, this.departed, this.plan.map);
+      if (wrong.views === 0 || look === SETTLE_LOOKS) return wrong;
     }
-    return wrong;
   }
 
   close(): void {
@@ -91,7 +91,8 @@ export class Troop {
     const { mode } = this.plan;
     const seat = this.seats[index];
     if (seat === undefined) return;
-    const { bot, walk } = seat;
+    const { bot, walk, ear } = seat;
+    this.tally.noteSilence(ear.silenceMs);
     bot.move(walk.next(bot.position, this.areaOf(bot)));
     if (mode === "chat" && Math.random() < CHAT_CHANCE)
       bot.say(`Line ${++this.tally.chatLines}, from bot ${index + 1}.`);
@@ -106,12 +107,13 @@ export class Troop {
   }
 
   private async seat(index: number): Promise<void> {
+    const ear = new Ear(this.sendings);
     const seat = {
       name: `Bot ${index + 1}`,
       token: this.plan.tokens[index],
       isWatcher: index % Math.ceil(this.plan.players / WATCHERS) === 0,
       sendings: this.sendings,
-      heard: (delayMs: number): void => recordMs(this.tally.delays, delayMs),
+      heard: (id: number, sentAtMs: number): void => ear.hearMove(this.tally, id, sentAtMs),
       dropped: (why: string): void => {
         count(this.disconnects, why);
         this.vacate(index);
@@ -120,12 +122,10 @@ export class Troop {
     const onSend = ({ length }: Uint8Array): void => {
       this.tally.bytesOut += length;
     };
-    const onReceive = ({ length }: Uint8Array): void => {
-      this.tally.bytesIn += length;
-    };
+    const onReceive = ({ length }: Uint8Array): void => ear.hearBytes(this.tally, length);
     try {
       const bot = await this.target.join(seat, onSend, onReceive);
-      this.seats[index] = { bot, walk: new Walk() };
+      this.seats[index] = { bot, walk: new Walk(), ear };
       this.departed.delete(bot.id);
       // A game with a top speed will refuse this, and the bot then walks from where it spawned.
       bot.move(anywhereIn(this.areaOf(bot)));

@@ -3,11 +3,18 @@ import type { Bot } from "./bot";
 
 const ROUNDING: number = 1e-6;
 
-/**
- * For bots that stand still: how many watchers miss one of them, see one that is out of sight or has left, or
- * have one in the wrong place. Whoever is not a bot is not judged.
- */
-export function countWrongViews(bots: readonly Bot[], departed: ReadonlySet<number>, defaultMap: GridMap): number {
+export interface WrongViews {
+  /** The watchers who had any of these. */
+  views: number;
+  /** In sight, but not shown. */
+  missing: number;
+  /** Shown, though out of sight or gone. */
+  ghosts: number;
+  misplaced: number;
+}
+
+/** For bots that stand still. Whoever is not a bot is not judged. */
+export function findWrongViews(bots: readonly Bot[], departed: ReadonlySet<number>, defaultMap: GridMap): WrongViews {
   const grids = new Map<string | undefined, Grid<Cell>>();
   const cellOf = ({ zone, position, maxError }: Bot): Cell => {
     const grid = grids.get(zone?.name) ?? new Grid(zone?.map ?? defaultMap, Cell);
@@ -16,15 +23,21 @@ export function countWrongViews(bots: readonly Bot[], departed: ReadonlySet<numb
     return grid.cellAt(asSent(position.x), asSent(position.z));
   };
   const cells = bots.map(cellOf);
-  return bots.filter((watcher: Bot, own: number): boolean => {
+  const wrong: WrongViews = { views: 0, missing: 0, ghosts: 0, misplaced: 0 };
+  const total = (): number => wrong.missing + wrong.ghosts + wrong.misplaced;
+  for (const [own, watcher] of bots.entries()) {
     const view = watcher.view();
-    if (view === undefined) return false;
-    const isWrong = (bot: Bot, index: number): boolean => {
-      const seen = view.get(bot.id);
-      if (bot === watcher || !inSight(cells[own], cells[index])) return seen !== undefined;
-      const { x, z } = bot.position;
-      return !seen || Math.max(Math.abs(seen.x - x), Math.abs(seen.z - z)) > bot.maxError + ROUNDING;
-    };
-    return bots.some(isWrong) || view.keys().some((id: number) => departed.has(id));
-  }).length;
+    if (view === undefined) continue;
+    const before = total();
+    for (const [index, { id, position, maxError }] of bots.entries()) {
+      const seen = view.get(id);
+      if (index === own || !inSight(cells[own], cells[index])) wrong.ghosts += seen ? 1 : 0;
+      else if (seen === undefined) wrong.missing++;
+      else if (Math.max(Math.abs(seen.x - position.x), Math.abs(seen.z - position.z)) > maxError + ROUNDING)
+        wrong.misplaced++;
+    }
+    for (const id of view.keys()) if (departed.has(id)) wrong.ghosts++;
+    if (total() > before) wrong.views++;
+  }
+  return wrong;
 }

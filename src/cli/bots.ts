@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { mintToken } from "../accounts/tokens";
 import type { GridMap } from "../aoi/grid";
 import { StartupError } from "../base/startup-error";
-import { figuresOf, progressLine, reportLines, reportOf } from "../bots/report";
+import { figuresOf, hasStalled, progressLine, reportLines, reportOf } from "../bots/report";
 import { findTarget, type TargetOptions } from "../bots/target";
 import { MODES, type Mode, Troop } from "../bots/troop";
 import { loadSettings } from "../config/load";
@@ -81,7 +81,7 @@ async function run(address: string, flags: Flags): Promise<void> {
   troop.close();
   const text = flags.json ? JSON.stringify(report) : reportLines(report).map(escapeUnprintable).join("\n");
   await Bun.write(Bun.stdout, `${text}\n`);
-  process.exitCode = report.refused + report.disconnects + report.wrongViews > 0 ? 1 : 0;
+  process.exitCode = report.refused + report.disconnects + report.wrongViews > 0 || hasStalled(report) ? 1 : 0;
 }
 
 /** One for each bot, or none. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Command } from "commander";
 import type { Server } from "../api/server";
 import { systemClock } from "../base/clock";
@@ -29,16 +30,29 @@ async function serve(gameFile: string | undefined, flags: Record<string, string 
   const log = createLog(stdout, settings.logLevel);
   for (const { level, text } of remarks) log(level, text);
   try {
-    await serveUntilSignal(gameFile, settings, log);
+    await serveUntilSignal(gameFile, flags.config, settings, log);
   } finally {
     await stdout.drained(LOG_DRAIN_MS);
   }
 }
 
-async function serveUntilSignal(gameFile: string | undefined, settings: Settings, log: Log): Promise<void> {
+async function serveUntilSignal(
+  gameFile: string | undefined,
+  configFile: string | undefined,
+  settings: Settings,
+  log: Log,
+): Promise<void> {
   const start = async (): Promise<Server> => {
     const module = gameFile === undefined ? { definition: guestsGame } : await loadGame(gameFile);
-    return startServer(module, settings, { log, hurried: signalled.then(untilSignal) });
+    const configFiles = [
+      configFile ?? process.env.NINEGRID_CONFIG,
+      ...["ninegrid.json", "conf/zinx.json"].filter(existsSync),
+    ];
+    return startServer(module, settings, {
+      log,
+      privateFiles: [gameFile, ...configFiles],
+      hurried: signalled.then(untilSignal),
+    });
   };
   surviveStrayErrors(log);
   const signalled = untilSignal();

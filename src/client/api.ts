@@ -67,8 +67,8 @@ export interface ClientEvents {
   place: [position: Position, isTeleport: boolean];
   /** Comes just before the "place" in the new zone. */
   zone: [zone: ZoneInfo];
-  /** The server's own lines are from 0. */
-  chat: [text: string, from: number];
+  /** The server's own lines are from 0. The name is as in `RemoteEntity`, and is given from out of view too. */
+  chat: [text: string, from: number, name: string];
   action: [action: number, from: number];
   /** A message did not fit its schema. With no handler, it goes to the console. */
   error: [error: Error];

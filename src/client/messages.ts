@@ -77,8 +77,8 @@ export class Messages {
   }
 
   private readBroadcast(body: Uint8Array): void {
-    const { from, type, text, action } = decodePlain(BROADCAST, body);
-    if (type === BroadcastType.chat) this.listeners.emitOrKeep("chat", body.length, text, from);
+    const { from, type, text, action, name } = decodePlain(BROADCAST, body);
+    if (type === BroadcastType.chat) this.listeners.emitOrKeep("chat", body.length, text, from, name);
     if (type === BroadcastType.action) this.listeners.emitOrKeep("action", body.length, action, from);
   }
 }

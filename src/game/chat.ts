@@ -1,7 +1,9 @@
 import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
 import type { Incidents } from "../core/incidents";
+import { SpeakerSchema } from "../gen/ninegrid/compact_pb";
 import { ClassicId, encodeChat, SERVER_PID } from "../wire/classic-messages";
+import { encodeMessage } from "../wire/encode-message";
 import { HEADER_BYTES } from "../wire/frames";
 import type { Entity, PlayerEntity } from "../world/entity";
 import type { Message } from "../world/viewer";
@@ -10,6 +12,7 @@ import type { World } from "../world/world";
 import { ChatBudget } from "./chat-budget";
 import type { Groups } from "./groups";
 
+const MAX_NAME_LENGTH: number = 64;
 const NOTICE_INTERVAL_MS: number = 1000;
 /** A line to chosen listeners is posted to each, so a large audience is charged for that work too. */
 const LISTENERS_PER_BYTE: number = 8;
@@ -37,11 +40,14 @@ export class Chat {
   }
 
   /** With no audience, to everyone who may see the speaker. */
-  say(speaker: Entity, text: string, audience: Iterable<PlayerEntity> | undefined): void {
+  say(speaker: Entity, name: string, text: string, audience: Iterable<PlayerEntity> | undefined): void {
     const { world, log, settings } = this.parts;
-    const message: Message = { id: ClassicId.broadcast, body: encodeChat(speaker.id, text) };
+    const body = encodeChat(speaker.id, text);
+    // Chat is heard from out of sight, where a client could not know the name.
+    const compactBody = Buffer.concat([body, encodeMessage(SpeakerSchema, { name: name.slice(0, MAX_NAME_LENGTH) })]);
+    const message: Message = { id: ClassicId.broadcast, body, compactBody };
     const listeners = this.listenersOf(speaker, audience);
-    const cost = HEADER_BYTES + message.body.length + Math.floor((listeners?.length ?? 0) / LISTENERS_PER_BYTE);
+    const cost = HEADER_BYTES + compactBody.length + Math.floor((listeners?.length ?? 0) / LISTENERS_PER_BYTE);
     const release = (): void => {
       log("debug", "chat", { player: speaker.id, text });
       if (listeners === undefined) world.mail.postToAll(message);

@@ -6,7 +6,15 @@ import type { Hook } from "./faults";
 import type { Runtime } from "./runtime";
 
 const NAME: RegExp = /^[a-z][\w-]*$/i;
-const TYPE: RegExp = /^(string|number|boolean|player)\??$/;
+const MAX_LOGGED_LENGTH: number = 200;
+const TYPES: Readonly<Record<string, readonly [fits: (value: unknown) => boolean, expected: string]>> = {
+  string: [(value) => typeof value === "string", "a string"],
+  secret: [(value) => typeof value === "string", "a string"],
+  number: [Number.isFinite, "a number"],
+  integer: [Number.isSafeInteger, "a whole number"],
+  boolean: [(value) => typeof value === "boolean", "true or false"],
+  player: [Number.isSafeInteger, "a player's id"],
+};
 
 export interface CommandInfo {
   readonly name: string;
@@ -48,9 +56,9 @@ export class Commands {
       throw new TypeError(`a command's name is letters, digits, "-" and "_", such as "give-item", not "${name}"`);
     if (this.has(name)) throw new Error(`two commands are named "${name}": remove one`);
     for (const [key, type] of Object.entries(args)) {
-      if (!TYPE.test(type))
+      if (!Object.hasOwn(TYPES, String(type).replace(/\?$/, "")))
         throw new TypeError(
-          `the argument "${key}" must be "string", "number", "boolean" or "player", with "?" if optional`,
+          `the argument "${key}" must be one of ${Object.keys(TYPES).join(", ")}, with "?" if optional`,
         );
     }
     this.byName.set(name, { info: { name, description: checkText("a description", description), args }, handler });
@@ -78,6 +86,16 @@ export class Commands {
     }
   }
 
+  /** For the log: only the arguments that the command knows, cut short, and none that is a secret. */
+  loggable(name: string, given: Readonly<Record<string, unknown>>): Record<string, unknown> {
+    const types = Object.entries(this.byName.get(name)?.info.args ?? {}).filter(
+      ([, type]) => !type.startsWith("secret"),
+    );
+    const short = (value: unknown): unknown =>
+      typeof value === "string" ? value.slice(0, MAX_LOGGED_LENGTH) : typeof value === "object" ? undefined : value;
+    return Object.fromEntries(types.map(([key]) => [key, short(given[key])]));
+  }
+
   private checkArguments(types: ArgumentTypes, given: Readonly<Record<string, unknown>>): Record<string, unknown> {
     const unknown = Object.keys(given).find((key: string) => !Object.hasOwn(types, key));
     if (unknown !== undefined)
@@ -94,9 +112,8 @@ export class Commands {
   private checkArgument(key: string, type: ArgumentType, value: unknown): unknown {
     const base = type.replace("?", "");
     if (value === undefined && base !== type) return undefined;
-    const fits = base === "number" || base === "player" ? Number.isFinite(value) : typeof value === base;
-    if (!fits)
-      throw new CommandError("bad-argument", `"${key}" must be a ${base === "player" ? "player's id" : base}.`);
+    const [fits, expected] = TYPES[base] ?? [];
+    if (!fits?.(value)) throw new CommandError("bad-argument", `"${key}" must be ${expected}.`);
     if (base !== "player") return value;
     const player = this.runtime.population.findPlayer(Number(value));
     if (!player) throw new CommandError("bad-argument", `"${key}" is ${value}, and no such player is here.`);

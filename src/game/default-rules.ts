@@ -1,6 +1,9 @@
 import type { Player } from "../api/entities";
 import type { Game } from "../api/game";
+import { Refusal } from "../api/refusal";
 import type { Position } from "../api/values";
+
+const MAX_ANNOUNCEMENT_LENGTH: number = 2000;
 
 /** The classic protocol's rules, on the API that any game has. They are registered last, so a game's own rules run first. */
 export function addDefaultRules(game: Game): void {
@@ -13,7 +16,11 @@ export function addDefaultRules(game: Game): void {
 export function addDefaultCommands(game: Game, isTaken: (name: string) => boolean): void {
   if (!isTaken("announce")) {
     const options = { description: "Sends a chat line to everyone.", args: { text: "string" } } as const;
-    game.command("announce", options, ({ text }) => game.announce(text));
+    game.command("announce", options, ({ text }): void => {
+      if (text.trim() === "" || text.length > MAX_ANNOUNCEMENT_LENGTH)
+        throw new Refusal(`An announcement has 1 to ${MAX_ANNOUNCEMENT_LENGTH} characters.`);
+      game.announce(text);
+    });
   }
   if (!isTaken("kick")) {
     const options = { description: "Disconnects a player.", args: { player: "player", reason: "string?" } } as const;

@@ -1,16 +1,23 @@
-import { realpathSync, type Stats, statSync } from "node:fs";
+import { existsSync, realpathSync, type Stats, statSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { StartupError } from "../base/startup-error";
 import type { Site } from "./embedded-page";
 
 /** Serves a folder's files, and nothing outside it or hidden in it, wherever a link may point. */
-export function staticFolder(folder: string): Site {
+export function staticFolder(folder: string, privatePaths: readonly string[]): Site {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new StartupError(
       `webRoot is ${JSON.stringify(folder)}, which is not a folder. Name one that holds an index.html.`,
     );
   const root = realpathSync(folder);
+  for (const path of privatePaths) {
+    const within = relative(root, existsSync(path) ? realpathSync(path) : path);
+    if (!within.startsWith(".") && !isAbsolute(within))
+      throw new StartupError(
+        `webRoot would let anyone download ${path}. Put the public files in a folder of their own.`,
+      );
+  }
 
   async function find(path: string): Promise<{ file: string; stats: Stats } | undefined> {
     try {

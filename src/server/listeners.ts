@@ -35,9 +35,9 @@ export interface Extras {
   isReady(): boolean;
 }
 
-export function siteOf({ webRoot, wsPort, wsPath }: Settings): Site | undefined {
+export function siteOf({ webRoot, wsPort, wsPath }: Settings, privatePaths: readonly string[]): Site | undefined {
   if (wsPort === "off" || webRoot === "off") return undefined;
-  return webRoot === "" ? embeddedPage("play", { wsPath }) : staticFolder(webRoot);
+  return webRoot === "" ? embeddedPage("play", { wsPath }) : staticFolder(webRoot, privatePaths);
 }
 
 /** Opens each port that is on, adding it to `listeners`. Says where it listens only once all are open. */

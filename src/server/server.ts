@@ -15,7 +15,7 @@ import { loadTlsPair } from "../transport/tls-files";
 import { warnOfDescriptorLimit } from "./descriptor-limit";
 import { startEngine } from "./engine";
 import { type Listeners, openListeners, siteOf } from "./listeners";
-import { openStore } from "./open-store";
+import { openStore, storeFolder } from "./open-store";
 
 const STORE_CLOSE_MS: number = 3000;
 
@@ -23,6 +23,8 @@ export interface Surroundings {
   readonly log: Log;
   readonly clock?: FakeClock;
   readonly random?: () => number;
+  /** Never to be served. */
+  readonly privateFiles?: readonly (string | undefined)[];
   /** Ends a drain early. */
   readonly hurried?: Promise<unknown>;
 }
@@ -39,9 +41,18 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     onStrayError: strayErrorReporter(log, threadClock),
   };
   const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
-  let isReady = true;
-  const extras = { tls: loadTlsPair(settings, log), site: siteOf(settings), isReady: (): boolean => isReady };
   const verify = createVerifier(settings, log);
+  const privatePaths = [
+    ...(surroundings.privateFiles ?? []),
+    settings.tlsKey,
+    storeFolder(settings, verify !== undefined),
+  ].filter((path): path is string => Boolean(path));
+  let isReady = true;
+  const extras = {
+    tls: loadTlsPair(settings, log),
+    site: siteOf(settings, privatePaths),
+    isReady: (): boolean => isReady,
+  };
   const store = await openStore(settings, verify !== undefined);
   const closeStore = (): Promise<void> =>
     within(STORE_CLOSE_MS, systemClock(), store.close()).catch((error: unknown) =>

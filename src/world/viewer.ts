@@ -8,6 +8,8 @@ export interface Message {
   readonly about?: Entity;
   /** It may go in a datagram, or not at all. The classic protocol has no such choice. */
   readonly isUnreliable?: boolean;
+  /** For compact clients, in place of `body`. */
+  readonly compactBody?: Uint8Array;
   /** It answers the compact client's request of this number. */
   readonly ticket?: number;
   /** Set when it is posted: its place among the messages to everyone. */

@@ -128,7 +128,7 @@ test.each([
 
 test("commands are checked, run, answered and logged", async () => {
   const { admin, server, lines } = await serve({ handlerTimeoutMs: 20 }, (game) => {
-    const args = { player: "player", count: "number", item: "string?", isGift: "boolean?" } as const;
+    const args = { player: "player", count: "integer", item: "secret?", isGift: "boolean?" } as const;
     game.command("give", { args }, async ({ player, ...rest }) => ({ to: player.id, big: 5n, ...rest }));
     game.command("no", {}, () => Promise.reject(new Refusal("Not today.")));
     game.command("bug", {}, () => Promise.reject(new Error("a secret")));
@@ -145,7 +145,10 @@ test("commands are checked, run, answered and logged", async () => {
     { result: { to: id, big: "5", count: 2, isGift: false } },
   ]);
   expect(lines.at(-1)).toMatchObject({ message: "admin command", command: "give", args: { count: 2 } });
-  expect(await run("give", { player: id, count: "2" })).toEqual(error(400, '"count" must be a number'));
+  expect(await run("give", { player: id, count: 1.5, item: "hush" })).toEqual(
+    error(400, '"count" must be a whole number'),
+  );
+  expect([lines.at(-1).outcome, JSON.stringify(lines).includes("hush")]).toEqual(["bad-argument", false]);
   expect(await run("give", { player: 99, count: 2 })).toEqual(error(400, "no such player"));
   expect(await run("give", { player: id, count: 2, itme: "x" })).toEqual(error(400, '"itme" is not one of'));
   expect(await run("give", "[")).toEqual(error(400, "JSON object"));

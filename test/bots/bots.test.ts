@@ -88,8 +88,32 @@ test.each(["port", "compactPort"])(
       }),
     );
     const report = await bots(`tcp://127.0.0.1:${server[port]}`, "--protocol", port === "port" ? "classic" : "compact");
-    expect(report).toMatchObject({ connected: 9, refused: 2, disconnects: 1, wrongViews: 8, code: 1 });
+    expect(report).toMatchObject({
+      connected: 9,
+      refused: 2,
+      disconnects: 1,
+      wrongViews: 8,
+      viewFaults: { missing: 8, ghosts: 0, misplaced: 0 },
+      code: 1,
+    });
     expect(Object.keys(report.causes).join()).toMatch(/server is full.*Out you go/);
+  },
+  30_000,
+);
+
+test.skipIf(process.platform === "win32")(
+  "a server that freezes is reported, with the moves that it swallowed",
+  async () => {
+    const { child, port, log } = await serveExecutable();
+    const running = bots(`tcp://127.0.0.1:${port}`, "--players", "4", "--seconds", "5", "--protocol", "classic");
+    await until(() => log().filter(({ message }) => message === "player joined").length === 4);
+    // The freeze is the input here, and so must take real time.
+    await Bun.sleep(300);
+    child.kill("SIGSTOP");
+    await Bun.sleep(3300);
+    child.kill("SIGCONT");
+    const { code, longestSilenceMs, delayMs } = await running;
+    expect([code, longestSilenceMs > 3000, delayMs.p99 > 2500]).toEqual([1, true, true]);
   },
   30_000,
 );

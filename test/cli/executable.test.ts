@@ -115,6 +115,7 @@ test("in a Zinx deployment's folder, it opens what zinx.json asks for", async ()
   expect(log().map(({ message }) => message)).toEqual([
     expect.stringContaining('"max_conn" as MaxConn'),
     `listening on ws://127.0.0.1:${port}/ws`,
+    `play at http://127.0.0.1:${port}/`,
   ]);
   const socket = new WebSocket(`ws://127.0.0.1:${port}/ws`);
   const { data } = await new Promise<MessageEvent>((onmessage) => Object.assign(socket, { onmessage }));

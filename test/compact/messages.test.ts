@@ -9,7 +9,8 @@ const UNRELIABLE = { reliable: false };
 
 test("chat and actions pass between the protocols", async () => {
   const { joinAt, playerAt, wait } = await world();
-  const { client } = await joinAt(180, 150);
+  const { client, player } = await joinAt(180, 150);
+  player.setState({ name: "Ada" });
   const classic = await playerAt(170, 150);
   const heard = record(client, "chat", "action");
   client.say("héllo");
@@ -18,7 +19,7 @@ test("chat and actions pass between the protocols", async () => {
   await wait(100);
   const own = client.id;
   expect(heard).toEqual([
-    ["chat", "héllo", own],
+    ["chat", "héllo", own, "Ada"],
     ["action", 0, own],
     ["action", -7, own],
   ]);

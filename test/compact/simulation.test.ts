@@ -111,7 +111,9 @@ test.each(seeds(12))(
     }
     const self = game.localPlayers()[0];
     const classicView = things().filter((other) => other === self || sees(self, other));
-    expect([new Set(classic.view.keys()), warnings()]).toEqual([new Set(classicView.map(({ id }) => id)), []]);
+    // A cut in the middle of a reconnect leaves a connection that never says Hello.
+    const unexpected = warnings().filter(({ message }) => !message.includes("handshake timed out"));
+    expect([new Set(classic.view.keys()), unexpected]).toEqual([new Set(classicView.map(({ id }) => id)), []]);
   },
 );
 

@@ -1,8 +1,10 @@
 import { expect } from "bun:test";
 import { connect } from "ninegrid/client";
 import type { Page } from "playwright-core";
+import { mintToken } from "../../src/accounts/tokens";
 import { browserTabs, PHONE } from "../support/browser";
 import { texts } from "../support/game";
+import { settingsWith } from "../support/logs";
 import { openServers } from "../support/servers";
 import { until } from "../support/socket-client";
 
@@ -60,7 +62,8 @@ inBrowser("the switches reach the client, and a kick is explained and can be und
   await shows(page, "#in-view", /^\d\d/);
   await shows(page, "#down", /\d k?B\/s/);
   await page.check("[value=raw]");
-  await shows(page, "#about", "no dead reckoning");
+  await page.keyboard.press("ArrowRight");
+  expect(await page.textContent("#about")).toContain("no dead reckoning");
   await page.check("[value='400']");
   await shows(page, "#ping", /^[345]\d\d ms/);
   await page.check("[value='0']");
@@ -71,6 +74,23 @@ inBrowser("the switches reach the client, and a kick is explained and can be und
   await page.keyboard.press("Enter");
   await until(() => game.localPlayers()[0]?.state.name === "Grace");
   await page.locator("#notice").waitFor({ state: "hidden" });
+  await page.keyboard.press("Enter");
+  expect(await page.evaluate(() => document.activeElement.id)).toBe("line");
+});
+
+inBrowser("the play page logs in with a token from its address, and a closed page leaves at once", async () => {
+  const settings = { jwtSecret: "a secret of at least thirty-two bytes" };
+  const { url, game, lines } = await serve(settings);
+  const page = await open(url("http"));
+  await shows(page, "#notice", "#token=");
+  await page.goto(`${url("http")}/#token=${await mintToken(settingsWith(settings), "ada", 60)}`);
+  await shows(page, "#in-view", "0");
+  expect(game.localPlayers().map(({ account, params }) => [account, params.token])).toEqual([["ada", undefined]]);
+  await page.evaluate(() => location.reload());
+  await until(() => game.localPlayers()[0]?.id === 2);
+  await page.close({ runBeforeUnload: true });
+  await until(() => game.localPlayers().length === 0);
+  expect(lines.filter(({ message }) => /lost its link|logged in again/.test(message))).toEqual([]);
 });
 
 inBrowser("on a phone, a finger walks, and neither page is wider than the screen", async () => {

@@ -61,5 +61,8 @@ test.each([
 
 test("a folder that is not there stops start-up, and the page can be turned off", async () => {
   expect((await failure(serve({ webRoot: join(folder, "nowhere") }))).message).toContain("not a folder");
+  expect((await failure(serve({ webRoot, data: join(webRoot, "saves") }))).message).toContain(
+    "would let anyone download",
+  );
   expect((await fetch((await serve({ webRoot: "off" })).url("http"))).status).toBe(426);
 });

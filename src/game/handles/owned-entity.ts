@@ -141,7 +141,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     checkText("a chat line", text);
     if (to !== undefined && !(to instanceof Recipients))
       throw new TypeError("say's audience must be a player, a group, a zone or game.to([...])");
-    this.oncePresent(() => this.runtime.chat.say(this.entity, text, to?.recipients()));
+    this.oncePresent(() => this.runtime.chat.say(this.entity, this.name, text, to?.recipients()));
   }
 
   after(delayMs: number, task: () => unknown): Cancel {

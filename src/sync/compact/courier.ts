@@ -97,7 +97,7 @@ export class Courier {
   }
 
   private appendMessage({ link, shown }: CompactViewer, message: Message, before: Scene, nowMs: number): void {
-    const { id, body, about, ticket = 0 } = message;
+    const { id, about, ticket = 0, compactBody: body = message.body } = message;
     if (id === ClassicId.heartbeat || (about && !holds(shown, about.id) && !holds(before, about.id))) return;
     if (message.isUnreliable && link.isBackedUp(nowMs)) return;
     link.traffic.messagesOut++;

@@ -13,15 +13,21 @@ export class CommandForms {
   show(commands: Status["commands"]): void {
     if (JSON.stringify(commands) === this.shown) return;
     this.shown = JSON.stringify(commands);
-    // The player's panel has the usual kick.
-    const isUsualKick = ({ name, args }: Command): boolean =>
-      name === "kick" && Object.keys(args).join() === "player,reason";
     byId("commands").replaceChildren(...commands.filter((command: Command) => !isUsualKick(command)).map(formOf));
   }
 
   aimAt(player: number): void {
     for (const input of byId("commands").querySelectorAll<HTMLInputElement>(".player")) input.value = String(player);
   }
+}
+
+/** The player's panel has a form for this one. A game's own kick with other arguments gets an ordinary form. */
+export function isUsualKick({ name, args }: Command): boolean {
+  return name === "kick" && args.player === "player" && Object.keys(args).join() === "player,reason";
+}
+
+function isText(type: string): boolean {
+  return /^(string|secret)/.test(type);
 }
 
 function formOf({ name, description, args }: Command): HTMLFormElement {
@@ -40,14 +46,14 @@ function formOf({ name, description, args }: Command): HTMLFormElement {
     event.preventDefault();
     const given = fields.filter(({ field }) => field.value !== "");
     const read = (type: string, text: string): unknown =>
-      type.startsWith("string") ? text : type.startsWith("boolean") ? text === "true" : Number(text);
+      isText(type) ? text : type.startsWith("boolean") ? text === "true" : Number(text);
     button.disabled = true;
     try {
       const values = Object.fromEntries(given.map(({ key, type, field }) => [key, read(type, field.value)]));
       const { result } = await ask<{ result: unknown }>(`commands/${name}`, values);
       const textContent = typeof result === "string" ? result : result === null ? "Done." : JSON.stringify(result);
       Object.assign(output, { className: "", textContent });
-      for (const { type, field } of given) if (type.startsWith("string")) field.value = "";
+      for (const { type, field } of given) if (isText(type)) field.value = "";
     } catch (error) {
       Object.assign(output, { className: "failed", textContent: String(messageOf(error)) });
     }
@@ -65,7 +71,7 @@ function fieldOf(key: string, type: string): HTMLInputElement | HTMLSelectElemen
       placeholder,
       autocomplete: "off",
       step: "any",
-      type: type.startsWith("string") ? "text" : "number",
+      type: type.startsWith("secret") ? "password" : isText(type) ? "text" : "number",
     });
   }
   const options = ["", "true", "false"].map((value: string) => make("option", { value }, `${key}: ${value || "…"}`));

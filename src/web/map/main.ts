@@ -1,7 +1,7 @@
 import type { Status, ZoneSummary, ZoneView } from "../../admin/reports";
 import { byId, make, setText } from "../dom";
 import { ask, isNotFound, poll } from "./api";
-import { CommandForms } from "./commands";
+import { CommandForms, isUsualKick } from "./commands";
 import { PlayerPanel } from "./player-panel";
 import { createPlots } from "./plots";
 import { ZoneMap } from "./zone-map";
@@ -68,6 +68,7 @@ class LiveMap {
     );
     filter.hidden = zoneCount <= ZONES_WITHOUT_FILTER && filter.value === "";
     this.listZones(status.zones);
+    this.player.canKick = status.commands.some(isUsualKick);
     this.commands.show(status.commands);
     this.plot(status.history);
     await this.player.refresh();

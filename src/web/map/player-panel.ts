@@ -5,6 +5,7 @@ import { ask, isNotFound } from "./api";
 
 /** The chosen player's link and queues, and the way to kick it. */
 export class PlayerPanel {
+  canKick: boolean = false;
   private id: number | undefined;
 
   constructor() {
@@ -63,7 +64,7 @@ export class PlayerPanel {
       list.replaceChildren(...given.flatMap(([name]) => [make("dt", {}, name), make("dd", { id: `detail-${name}` })]));
     // In place, so that an address stays selected while it is being copied.
     for (const [name, value] of given) setText(`detail-${name}`, value);
-    byId("kick").hidden = false;
+    byId("kick").hidden = !this.canKick;
   }
 
   private clear(note: string): void {

@@ -7,6 +7,8 @@ import { watchGestures } from "./gestures";
 
 const PICK_PIXELS: number = 16;
 const MAX_NAMES: number = 60;
+/** A cell must be this wide before names are drawn, and names this far apart. */
+const NAME_PIXELS: number = 70;
 const MARGIN: number = 0.92;
 
 /** One zone as a heat map, with single entities where there are few enough in sight. */
@@ -124,7 +126,9 @@ export class ZoneMap {
     const { camera } = this;
     const { context } = camera;
     const radius = clamp((Math.min(map.cellX, map.cellZ) * camera.scale) / 14, dots.length > 300 ? 1.6 : 3, 6);
-    const showsNames = dots.filter(([, , , isPlayer]) => isPlayer).length <= MAX_NAMES;
+    const playerCount = dots.filter(([, , , isPlayer]) => isPlayer).length;
+    const showsNames = playerCount <= (map.cellX * camera.scale > NAME_PIXELS ? MAX_NAMES : MAX_NAMES / 6);
+    const named: [left: number, top: number][] = [];
     context.font = "12px system-ui, sans-serif";
     context.textAlign = "center";
     for (const [id, x, z, isPlayer, name] of dots.toReversed()) {
@@ -134,7 +138,11 @@ export class ZoneMap {
       context.beginPath();
       context.arc(left, top, isSelected ? radius + 3 : isPlayer ? radius : radius * 0.6, 0, 2 * Math.PI);
       context.fill();
-      if (isPlayer && (showsNames || isSelected)) context.fillText(name || `#${id}`, left, top - radius - 6, 140);
+      const isClear = (): boolean =>
+        !named.some(([x, y]) => Math.abs(x - left) < NAME_PIXELS && Math.abs(y - top) < 14);
+      if (!isSelected && !(isPlayer && showsNames && isClear())) continue;
+      named.push([left, top]);
+      context.fillText(name || `#${id}`, left, top - radius - 6, 140);
     }
   }
 }

@@ -4,14 +4,11 @@ import { labelOf, OWN_COLOUR, playerColour } from "./looks";
 
 const KEPT_LINES: number = 100;
 const MAX_LINE_LENGTH: number = 500;
-const KEPT_NAMES: number = 5000;
 const BUBBLE_MS: number = 5000;
 
 /** The chat log and its box, and each speaker's last line for the canvas. */
 export class Chat {
   private readonly bubbles: Map<number, { readonly text: string; readonly untilMs: number }> = new Map();
-  /** Chat is heard across the world, so a speaker may have walked out of view. */
-  private readonly names: Map<number, string> = new Map();
   private client: Client | undefined;
 
   constructor() {
@@ -38,18 +35,13 @@ export class Chat {
 
   listen(client: Client, ownName: string): void {
     this.client = client;
-    this.names.clear();
-    client.on("leave", (entity): void => {
-      if (this.names.size >= KEPT_NAMES) this.names.clear();
-      if (entity.isPlayer) this.names.set(entity.id, labelOf(entity));
-      this.bubbles.delete(entity.id);
-    });
-    client.on("chat", (whole: string, from: number): void => {
+    client.on("leave", ({ id }) => this.bubbles.delete(id));
+    client.on("chat", (whole: string, from: number, given: string): void => {
       const text = whole.slice(0, MAX_LINE_LENGTH);
       const speaker = client.entities.get(from);
       const isOwn = from === client.id;
       if (speaker || isOwn) this.bubbles.set(from, { text, untilMs: performance.now() + BUBBLE_MS });
-      const name = isOwn ? ownName : speaker ? labelOf(speaker) : (this.names.get(from) ?? `Player ${from}`);
+      const name = given || (isOwn ? ownName : speaker ? labelOf(speaker) : `Player ${from}`);
       // Isolated, so that a right-to-left name cannot rearrange the rest of its line.
       const label = make("bdi", { className: "from" }, name);
       label.style.color = isOwn ? OWN_COLOUR : playerColour(from);

@@ -30,8 +30,6 @@ export class Input {
     addEventListener("keydown", (event: KeyboardEvent): void => {
       const isTyping = event.target instanceof HTMLInputElement && event.target.type === "text";
       if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !(event.code in KEYS)) return;
-      // A switch that was clicked last would otherwise take the arrows for itself.
-      if (!document.activeElement?.matches(":focus-visible")) event.preventDefault();
       this.held.add(event.code);
     });
     addEventListener("keyup", ({ code }: KeyboardEvent) => this.held.delete(code));

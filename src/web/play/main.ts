@@ -30,6 +30,9 @@ class PlayPage {
     const nameBox = byId<HTMLInputElement>("name");
     byId("switches").addEventListener("change", () => this.applySwitches());
     addEventListener("hashchange", () => void this.join());
+    // Left with the focus, a switch would take the arrows, and a button would take Enter. A keyboard's clicks have no detail.
+    byId("switches").addEventListener("click", ({ detail }: MouseEvent) => detail > 0 && releaseFocus());
+    byId("naming").addEventListener("close", releaseFocus);
     byId("rejoin").addEventListener("click", () => void this.join());
     byId("rename").addEventListener("click", (): void => {
       nameBox.value = this.name;
@@ -102,6 +105,10 @@ class PlayPage {
     this.scene.draw(client, this.name, this.input.stick, nowMs);
     readouts.frame(nowMs);
   }
+}
+
+function releaseFocus(): void {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }
 
 function needsToken(error: unknown): boolean {

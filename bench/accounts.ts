@@ -1,0 +1,94 @@
+// Saving and reconnecting at scale. See docs/benchmarks.md. With TEST_POSTGRES_URL set, Postgres is measured too.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { $ } from "bun";
+import { buildTools, median, type OwnServer, withServer } from "./harness";
+import type { SwarmReport } from "./swarm/main";
+import { MAP } from "./swarm/walker";
+
+const RUNS: number = 3;
+const MAX_HOLD_MS: number = 5;
+const MAX_RETURN_MS: number = 10_000;
+const SECRET: string = crypto.randomUUID();
+
+await buildTools();
+const rows: Record<string, Record<string, number>> = {};
+for (const [name, url] of [
+  ["SQLite", undefined],
+  ["Postgres", process.env.TEST_POSTGRES_URL],
+] as const) {
+  if (name === "Postgres" && url === undefined) continue;
+  const runs: Record<string, number>[] = [];
+  while (runs.length < RUNS) {
+    const data = url ?? mkdtempSync(join(tmpdir(), "ninegrid-bench-"));
+    runs.push({ ...(await saving(data)), ...(await returning(data)) });
+    if (url === undefined) rmSync(data, { recursive: true });
+  }
+  const middle = (figure: string): number =>
+    Number(median(runs.map((run) => run[figure] ?? Number.NaN)).toPrecision(3));
+  rows[name] = Object.fromEntries(Object.keys(runs[0] ?? {}).map((figure: string) => [figure, middle(figure)]));
+}
+console.table(rows);
+const isMet = ({ maxHoldMs = 9e9, resumeMs = 9e9, afreshMs = 9e9 }: Record<string, number>): boolean =>
+  maxHoldMs <= MAX_HOLD_MS && Math.max(resumeMs, afreshMs) <= MAX_RETURN_MS;
+process.exit(Object.values(rows).every(isMet) ? 0 : 1);
+
+function saving(data: string): Promise<Record<string, number>> {
+  const field = { players: 5000, cols: 15, rows: 28 };
+  const env = {
+    NINEGRID_JWT_SECRET: SECRET,
+    NINEGRID_DATA: data,
+    NINEGRID_WORLD_MAX_X: String(MAP.minX + field.cols * MAP.cellX),
+    NINEGRID_WORLD_MAX_Z: String(MAP.minZ + field.rows * MAP.cellZ),
+  };
+  const run = async ({ compactPort: port, adminPort, pid }: OwnServer): Promise<Record<string, number>> => {
+    const admin = `http://127.0.0.1:${adminPort}`;
+    const post = { method: "POST", headers: { "content-type": "application/json" } };
+    const holds = async (): Promise<number[]> =>
+      Object(await (await fetch(`${admin}/api/commands/holds`, post)).json()).result;
+    const metric = async (name: string): Promise<number> =>
+      Number(new RegExp(`^${name} (.*)`, "m").exec(await (await fetch(`${admin}/metrics`)).text())?.[1]);
+    const plan = {
+      ...field,
+      protocol: "compact",
+      port,
+      roundTripMs: 0,
+      loss: 0,
+      facesAhead: false,
+      serverPid: pid,
+      jwtSecret: SECRET,
+    };
+    const swarm: Promise<SwarmReport> =
+      $`taskset -c 1 ${process.execPath} ${join(import.meta.dir, "swarm", "main.ts")} ${JSON.stringify(plan)}`.json();
+    while ((await metric("ninegrid_players")) < field.players) await Bun.sleep(500);
+    await Bun.sleep(5000);
+    const [, savesBefore] = [await holds(), await metric("ninegrid_saves_total")];
+    await Bun.sleep(10_000);
+    const sorted = Float64Array.from(await holds()).sort();
+    const savesPerSecond = ((await metric("ninegrid_saves_total")) - savesBefore) / 10;
+    const at = (share: number): number => sorted[Math.ceil(sorted.length * share) - 1] ?? Number.NaN;
+    return {
+      savesPerSecond,
+      p50HoldMs: at(0.5),
+      p99HoldMs: at(0.99),
+      maxHoldMs: at(1),
+      p99DelayMs: (await swarm).p99Ms,
+    };
+  };
+  return withServer([join(import.meta.dir, "games", "savers.ts")], run, env);
+}
+
+async function returning(data: string): Promise<Record<string, number>> {
+  const rush = (resumeMs: number): Promise<number> =>
+    withServer(
+      [join(import.meta.dir, "games", "savers.ts")],
+      async ({ compactPort }: OwnServer) =>
+        Number(
+          await $`taskset -c 1 ${process.execPath} ${join(import.meta.dir, "rush.ts")} ${compactPort} ${SECRET} ${resumeMs > 0}`.text(),
+        ),
+      { NINEGRID_JWT_SECRET: SECRET, NINEGRID_DATA: data, NINEGRID_RESUME_MS: String(resumeMs) },
+    );
+  return { resumeMs: await rush(30_000), afreshMs: await rush(0) };
+}
