@@ -1,6 +1,6 @@
 import type { SavedShape } from "../api/saved";
 import { messageOf } from "../base/errors";
-import { within } from "../base/eventually";
+import { pause, within } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import type { Claim } from "../store/store";
 import { loaded } from "./data";
@@ -16,7 +16,7 @@ const UNAVAILABLE: Departure = {
 const HANDOVER_POLL_MS: number = 250;
 
 export interface AccountParts extends TransactionParts {
-  readonly settings: TransactionParts["settings"] & { readonly handoverMs: number };
+  readonly settings: TransactionParts["settings"] & { readonly handoverMs: number; readonly handlerTimeoutMs: number };
 }
 
 /** Which accounts are here. Each has one session at a time, which loads only after the last one has saved. */
@@ -35,7 +35,7 @@ export class Accounts {
   }
 
   guest(shape: SavedShape | undefined): Slot {
-    return new Slot(undefined, loaded(shape, undefined), null, this.parts.settings.maxSavedBytes);
+    return new Slot(undefined, loaded(shape, undefined), null, shape, this.parts.settings.maxSavedBytes);
   }
 
   occupantOf(account: string): Occupant | undefined {
@@ -94,6 +94,7 @@ export class Accounts {
       { account, character, fence },
       loaded(shape, stored),
       JSON.parse(stored?.place ?? "null"),
+      shape,
       settings.maxSavedBytes,
     );
     const forget = (): unknown => this.slots.get(account) === slot && this.slots.delete(account);
@@ -105,19 +106,21 @@ export class Accounts {
     return slot;
   }
 
-  /** A server that does not let go in time is taken for dead. Should it live, its saves are fenced. */
+  /** A server that stops answering is taken for dead. Should it live, its saves are fenced. */
   private async claim(account: string, character: string): Promise<Claim> {
     const { store, clock, settings } = this.parts;
-    const takeOverAtMs = clock.now() + settings.handoverMs;
-    for (;;) {
-      const claim = await within(
-        settings.storeTimeoutMs,
-        clock,
-        store.claim(account, character, clock.now() >= takeOverAtMs),
-      );
-      if (claim) return claim;
-      await new Promise<void>((resolve: () => void) => clock.after(HANDOVER_POLL_MS, resolve));
+    const { handoverMs, storeTimeoutMs, handlerTimeoutMs } = settings;
+    // Time for its last handler, its leave hooks and its save.
+    const giveUpAtMs = clock.now() + handoverMs + 2 * handlerTimeoutMs + storeTimeoutMs;
+    let last = { answers: 0, atMs: clock.now() };
+    while (clock.now() < giveUpAtMs) {
+      const takesOver = clock.now() >= last.atMs + handoverMs;
+      const claim = await within(storeTimeoutMs, clock, store.claim(account, character, takesOver));
+      if ("fence" in claim) return claim;
+      if (claim.answers !== last.answers) last = { answers: claim.answers, atMs: clock.now() };
+      await pause(HANDOVER_POLL_MS, clock);
     }
+    throw new Error("another server has the account, and cannot save it");
   }
 
   private pollForHandovers(): void {

@@ -33,8 +33,20 @@ export function frozenValue({ json }: Stored): object {
 }
 
 /** What a draft comes to. */
-export function changed({ version }: Stored, draft: unknown, maxBytes: number): Stored {
+export function changed(
+  { version }: Stored,
+  draft: Record<string, unknown>,
+  shape: SavedShape | undefined,
+  maxBytes: number,
+): Stored {
   const json = toJson(draft);
+  const removed = Object.keys(JSON.parse(toJson(shape?.initial() ?? {}))).find(
+    (key: string) => draft[key] === undefined,
+  );
+  if (removed !== undefined)
+    throw new TypeError(
+      `"${removed}" cannot be removed, since the next load would give it its initial value again: set it to null`,
+    );
   if (Buffer.byteLength(json) > maxBytes)
     throw new RangeError(`saved data may not be over maxSavedBytes (${maxBytes})`);
   return { version, json };

@@ -1,3 +1,4 @@
+import type { SavedShape } from "../api/saved";
 import type { Departure } from "../core/departure";
 import type { CharacterWrite, Stored } from "../store/store";
 import type { Position } from "../wire/position";
@@ -42,6 +43,7 @@ export class Slot {
     public data: Stored,
     /** As loaded, and then as of the last look. */
     public place: Place | null,
+    readonly shape: SavedShape | undefined,
     private readonly maxBytes: number,
   ) {}
 
@@ -95,7 +97,7 @@ export class Slot {
     const draft = JSON.parse(before.json);
     const result = checkNotAsync(change(draft));
     if (this.data !== before) throw new Error("saved data was changed from inside a function that was changing it");
-    if (this.set(changed(before, draft, this.maxBytes))) this.occupant?.changed();
+    if (this.set(changed(before, draft, this.shape, this.maxBytes))) this.occupant?.changed();
     return result;
   }
 

@@ -48,6 +48,10 @@ const ALGORITHMS_BY_KEY: Readonly<Record<string, readonly string[]>> = {
   ed25519: ["EdDSA"],
 };
 
+export function hasTokens({ jwtSecret, jwtPublicKey, jwksUrl }: TokenSettings): boolean {
+  return Boolean(jwtSecret || jwtPublicKey || jwksUrl);
+}
+
 /** Undefined if tokens are not configured. */
 export function createVerifier(settings: TokenSettings, log: Log): Verify | undefined {
   const source = keySource(settings, log);
@@ -65,7 +69,10 @@ export function createVerifier(settings: TokenSettings, log: Log): Verify | unde
         ? { account: payload.sub, claims: payload }
         : badToken('its "sub" is not a usable account name');
     } catch (error) {
-      return refusalOf(error, source.algorithm);
+      const refusal = refusalOf(error, source.algorithm);
+      if (refusal.reason === "unavailable")
+        log("error", "the keys at jwksUrl could not be fetched", { detail: messageOf(error) });
+      return refusal;
     }
   };
 }

@@ -1,6 +1,7 @@
 import { Refusal } from "../api/refusal";
 import type { RecordRef } from "../api/saved";
 import { messageOf } from "../base/errors";
+import { pause } from "../base/eventually";
 import type { CharacterWrite, CommitOutcome, RecordWrite, Stored } from "../store/store";
 import { changed, checkNotAsync, frozenValue, loaded } from "./data";
 import { Slot } from "./slot";
@@ -51,9 +52,9 @@ export class Transactions {
     this.waitingCount++;
     try {
       for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-        const done = await this.writer.inTurn(() => this.attempt(parties, change, deadlineMs));
+        const done = await this.inTurnBy(deadlineMs, () => this.attempt(parties, change));
         if (done) return done.result;
-        await new Promise<void>((resolve: () => void) => clock.after(random() * attempt * CONFLICT_PAUSE_MS, resolve));
+        await pause(random() * attempt * CONFLICT_PAUSE_MS, clock);
       }
       throw this.failure("other servers kept changing its records");
     } finally {
@@ -61,14 +62,28 @@ export class Transactions {
     }
   }
 
+  /** Work that has not begun by the deadline never does. */
+  private inTurnBy<Result>(deadlineMs: number, work: () => Promise<Result>): Promise<Result> {
+    const { clock } = this.parts;
+    const { promise, resolve, reject } = Promise.withResolvers<Result>();
+    let isLate = false;
+    const cancel = clock.after(deadlineMs - clock.now(), (): void => {
+      isLate = true;
+      reject(this.failure("its turn did not come in time"));
+    });
+    void this.writer.inTurn(async (): Promise<void> => {
+      cancel();
+      if (!isLate) await work().then(resolve, reject);
+    });
+    return promise;
+  }
+
   /** Undefined after a conflict. */
   private async attempt<Result>(
     parties: ReadonlyMap<string, Party>,
     change: Change<Result>,
-    deadlineMs: number,
   ): Promise<{ result: Result } | undefined> {
-    const { store, clock, settings } = this.parts;
-    if (clock.now() > deadlineMs) throw this.failure("its turn did not come in time");
+    const { store, settings } = this.parts;
     const slots = [...parties.values()].filter((party: Party) => party instanceof Slot);
     const records = [...parties.values()].filter((party: Party): party is RecordRef => !(party instanceof Slot));
     const keys = records.map(({ collection, key }: RecordRef) => ({ collection, key }));
@@ -88,7 +103,8 @@ export class Transactions {
       const result = checkNotAsync(
         change(Object.freeze(Object.fromEntries(entries.map(({ name, draft }) => [name, draft])))),
       );
-      for (const { party, data, draft } of entries) after.set(party, changed(data, draft, settings.maxSavedBytes));
+      for (const { party, data, draft } of entries)
+        after.set(party, changed(data, draft, party.shape, settings.maxSavedBytes));
 
       const characters = slots.flatMap((slot: Slot): CharacterWrite | [] => slot.toWrite(after.get(slot), false) ?? []);
       const writes = records.flatMap((record: RecordRef, index: number): RecordWrite | [] => {

@@ -134,6 +134,8 @@ export interface Game<P extends Kind = Kind> extends GameHooks<P>, Audience, Tim
   find(id: number): Promise<EntityRef | undefined>;
   /** The account's player, if it is in the world. */
   findAccount(account: string): Promise<EntityRef | undefined>;
+  /** Disconnects an account, even one that is still logging in or joining. */
+  kickAccount(account: string, reason?: string): void;
   /** A record that has never been written has its initial value. */
   read<Value extends object>(record: RecordRef<Value>): Promise<Frozen<Value>>;
   /**

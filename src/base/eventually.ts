@@ -30,3 +30,7 @@ export function within<Value>(timeoutMs: number, clock: Clock, work: PromiseLike
   work.then(resolve, reject);
   return promise.finally(cancel);
 }
+
+export function pause(ms: number, clock: Clock): Promise<void> {
+  return new Promise((resolve: () => void) => clock.after(ms, resolve));
+}

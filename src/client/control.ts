@@ -5,7 +5,7 @@ import type { Layout } from "./plain-protobuf";
 
 type Plain<Message> = Omit<Message, "$typeName" | "$unknown">;
 
-export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable"> & {
+export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable" | "client"> & {
   resume: Plain<compact.Resume> | undefined;
   params: { key: string; value: string }[];
 };
@@ -14,8 +14,9 @@ export const HELLO: Layout<Hello> = {
   token: [2, "string"],
   params: [3, { key: [1, "string"], value: [2, "string"] }],
   loadsZones: [4, "bool"],
-  resume: [5, { secret: [1, "bytes"], received: [2, "uint32"], dropped: [3, "uint32"] }],
+  resume: [5, { secret: [1, "bytes"], received: [2, "uint32"], dropped: [3, "uint32"], orNothing: [4, "bool"] }],
   isResumable: [6, "bool"],
+  client: [7, "string"],
 };
 
 export type Welcome = Plain<compact.Welcome>;

@@ -3,7 +3,7 @@ import type { ByteReader } from "../wire/byte-reader";
 import { COMPACT_VERSION } from "../wire/compact-frames";
 import type { Client, ConnectOptions, RemoteEntity } from "./api";
 import type { Dial } from "./carrier";
-import type { Hello, Welcome } from "./control";
+import type { Welcome } from "./control";
 import { ClientError } from "./error";
 import { ClientHandle } from "./handle";
 import { Listeners } from "./listeners";
@@ -18,12 +18,16 @@ const DEFAULT_RECONNECT_MS: number = 120_000;
 export async function join(dial: Dial, options: ConnectOptions, clock: Clock = timerClock()): Promise<Client> {
   checkOptions(options);
   const { token, udp = true, timeoutMs = DEFAULT_TIMEOUT_MS, reconnectMs = DEFAULT_RECONNECT_MS } = options;
-  const fixed = { version: COMPACT_VERSION, params: paramsAsText(options), loadsZones: options.loadZone !== undefined };
-  async function hello(): Promise<Partial<Hello>> {
+  const hello = {
+    version: COMPACT_VERSION,
+    params: paramsAsText(options),
+    loadsZones: options.loadZone !== undefined,
+    client: crypto.getRandomValues(new Uint32Array(2)).join(),
+  };
+  async function fetchToken(): Promise<string | undefined> {
     const text = typeof token === "function" ? await token() : token;
-    if (text !== undefined && typeof text !== "string")
-      throw new TypeError(`a token must be a string, not ${typeof text}`);
-    return { ...fixed, token: text };
+    if (text === undefined || typeof text === "string") return text;
+    throw new TypeError(`a token must be a string, not ${typeof text}`);
   }
 
   return new Promise((resolve: (client: Client) => void, reject: (error: unknown) => void): void => {
@@ -45,7 +49,7 @@ export async function join(dial: Dial, options: ConnectOptions, clock: Clock = t
         if (handle) lasting.listeners.emit("reconnect", isResumed);
         handle ??= new ClientHandle(session, session.zone);
         // Not at once, so that a Close in the same write rejects instead.
-        if (!fixed.loadsZones) session.onEntered();
+        if (!hello.loadsZones) session.onEntered();
       },
       interrupted: (error: ClientError): void => lasting.listeners.emit("disconnect", error),
       closed(error: ClientError): void {
@@ -54,7 +58,7 @@ export async function join(dial: Dial, options: ConnectOptions, clock: Clock = t
         reject(error);
       },
     };
-    const link = new ServerLink(dial, clock, { hello, udp, timeoutMs, reconnectMs }, events);
+    const link = new ServerLink(dial, clock, { hello, fetchToken, udp, timeoutMs, reconnectMs }, events);
     link.connect().catch(reject);
   });
 }

@@ -39,8 +39,9 @@ export interface LinkEvents {
 }
 
 export interface LinkOptions {
-  /** Called for each try, so that each has a fresh token. */
-  hello(): Promise<Partial<Hello>>;
+  readonly hello: Partial<Hello>;
+  /** Called for each try, so that each has a fresh one. */
+  fetchToken(): Promise<string | undefined>;
   readonly udp: boolean;
   readonly timeoutMs: number;
   readonly reconnectMs: number;
@@ -81,18 +82,21 @@ export class ServerLink implements LineShare {
     return { ...(line?.stats ?? { roundTripMs: 0, jitterMs: 0, loss: 0, udp: false }), bytesSent, bytesReceived };
   }
 
-  /** Throws what `options.hello` throws. All else ends in an event. */
+  /** The first time, it throws if no token can be had. All else ends in an event. */
   async connect(): Promise<void> {
     const { options, secret, outage } = this;
-    const hello = await options.hello();
-    if (this.error) return;
-    const resume = secret?.length
-      ? { secret, received: this.receivedCount, dropped: this.sent.droppedCount }
-      : undefined;
     const timeoutMs = outage ? Math.min(options.timeoutMs, RETRY_TIMEOUT_MS) : options.timeoutMs;
+    let orNothing = false;
+    const token = await this.tokenWithin(timeoutMs).catch((error: unknown): undefined => {
+      if (!secret) throw error;
+      // Resuming needs none.
+      orNothing = true;
+    });
+    if (this.error) return;
+    const resume = secret && { secret, received: this.receivedCount, dropped: this.sent.droppedCount, orNothing };
     let isResumed = false;
     const lineOptions = {
-      hello: { ...hello, resume, isResumable: options.reconnectMs > 0 },
+      hello: { ...options.hello, token, resume, isResumable: options.reconnectMs > 0 },
       udp: options.udp,
       timeoutMs,
     };
@@ -142,6 +146,14 @@ export class ServerLink implements LineShare {
     this.events.closed(error);
   }
 
+  private tokenWithin(timeoutMs: number): Promise<string | undefined> {
+    return new Promise((resolve: (token: string | undefined) => void, reject: (error: unknown) => void): void => {
+      const late = new ClientError("timeout", `No token came within ${timeoutMs} ms.`);
+      const cancel = this.clock.after(timeoutMs, () => reject(late));
+      void this.options.fetchToken().then(resolve, reject).finally(cancel);
+    });
+  }
+
   private begin(welcome: Welcome): void {
     this.secret = welcome.resumeSecret;
     if (welcome.isResumed) {
@@ -169,7 +181,7 @@ export class ServerLink implements LineShare {
     this.outage = outage;
     const retry = (): void =>
       void this.connect().catch((cause: unknown) =>
-        this.recover(new ClientError("unavailable", `No token could be had: ${messageOf(cause)}`, { cause })),
+        this.recover(new ClientError("unavailable", String(messageOf(cause)), { cause })),
       );
     // At a random time within the wait, so that a crowd which was cut off together does not return together.
     this.cancelRetry = clock.after(outage.retryMs * (0.25 + 0.75 * Math.random()), retry);

@@ -1,7 +1,11 @@
+import { hasTokens } from "../accounts/tokens";
+import { StartupError } from "../base/startup-error";
+import { isPostgresUrl } from "../store/store";
+import { isLoopback } from "../transport/addresses";
 import { readFiles } from "./files";
 import { ENV_PREFIX, envName, flagName, settingPaths } from "./names";
 import { nearest } from "./nearest";
-import { type Layer, type Reading, type Remark, resolveSettings, singleSetting } from "./resolve";
+import { type Layer, layerOf, type Reading, type Remark, resolveSettings, singleSetting } from "./resolve";
 import type { Settings } from "./settings";
 
 const CONFIG_VARIABLE: string = envName("config");
@@ -34,7 +38,11 @@ export function loadSettings({ flags, env, directory }: Sources): LoadedSettings
     .filter((path: string) => flags[path] !== undefined)
     .map((path: string) => singleSetting(path, flags[path], `from ${flagName(path)}`));
   const layers = [...files.flatMap((file: Reading) => file.layers), ...fromEnv, ...fromFlags];
-  const settings = resolveSettings(layers);
+  const asked = resolveSettings(layers);
+  checkNoEmptyKey(asked, env);
+  // With neither accounts nor a place named, nothing is written to disk.
+  const keepsNothing = !hasTokens(asked) && layerOf(["data"], layers) === undefined;
+  const settings = keepsNothing ? { ...asked, data: "memory" } : asked;
   for (const file of files) file.check?.(settings);
   const unknown = unknownVariables(env, [CONFIG_VARIABLE, ...paths.map(envName)]).map(
     (text: string): Remark => ({ level: "warn", text }),
@@ -42,8 +50,35 @@ export function loadSettings({ flags, env, directory }: Sources): LoadedSettings
   return {
     settings,
     layers,
-    remarks: [...files.flatMap((file: Reading) => file.remarks), ...unknown, ...heartbeatRemarks(settings)],
+    remarks: [
+      ...files.flatMap((file: Reading) => file.remarks),
+      ...unknown,
+      ...heartbeatRemarks(settings),
+      ...accountRemarks(settings),
+    ],
   };
+}
+
+/** Here an empty variable would quietly let everyone in. */
+function checkNoEmptyKey(settings: Settings, env: Strings): void {
+  const empty = ["jwtSecret", "jwtPublicKey", "jwksUrl"].map(envName).find((name: string) => env[name] === "");
+  if (empty && !hasTokens(settings) && !settings.allowGuests)
+    throw new StartupError(
+      `${empty} is empty, so no token would be checked. Give it a value, unset it, or set allowGuests.`,
+    );
+}
+
+function accountRemarks(settings: Settings): Remark[] {
+  if (!hasTokens(settings)) return [];
+  const { allowGuests, data, jwksUrl } = settings;
+  const store = isPostgresUrl(data) ? "Postgres" : data;
+  const remarks: Remark[] = [
+    { level: "info", text: `Tokens are ${allowGuests ? "optional" : "required"}, and players are saved in ${store}.` },
+  ];
+  const keys = URL.parse(jwksUrl);
+  if (keys?.protocol === "http:" && !isLoopback(keys.hostname))
+    remarks.push({ level: "warn", text: "jwksUrl is not https, so whoever is on the way to it can log in as anyone." });
+  return remarks;
 }
 
 /** Not an error, since a client may send heartbeats on a schedule of its own. */

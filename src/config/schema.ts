@@ -14,7 +14,6 @@ const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
 /** Their values are never shown. */
 export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken", "jwtSecret"];
-export const DEFAULT_DATA: string = "./data";
 const HOUR_MS: number = 3_600_000;
 
 const PORTS_THAT_CLASH = [
@@ -93,7 +92,7 @@ export const settingsFields = z.strictObject({
   allowGuests: yesOrNo().default(false),
   resumeMs: integer(0, HOUR_MS).default(30_000),
   resumeBytes: integer(1024, 64 * MIB).default(256 * 1024),
-  data: anyText().default(DEFAULT_DATA),
+  data: anyText().default("./data"),
   saveIntervalMs: integer(50, HOUR_MS).default(5000),
   storeTimeoutMs: integer(10, HOUR_MS).default(10_000),
   handoverMs: integer(0, 60_000).default(3000),
@@ -157,7 +156,7 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
     if (settings[key] && !keySource)
       refuse(key, "is set, but no token would be checked. Set jwtSecret, jwtPublicKey or jwksUrl");
   if (settings.jwksUrl && !/^https?:$/.test(URL.parse(settings.jwksUrl)?.protocol ?? ""))
-    refuse("jwksUrl", "must be an https:// address");
+    refuse("jwksUrl", "must be an https:// or http:// address");
   if (settings.data === "" || (settings.data.includes("://") && !isPostgresUrl(settings.data)))
     refuse("data", 'must be a folder, a postgres:// URL or "memory"');
   for (const [first, second] of PORTS_THAT_CLASH) {

@@ -12,14 +12,14 @@ export class Gate {
 
   constructor(private readonly limits: GateLimits) {}
 
-  /** Takes a place for a connection, or returns why there is none. */
-  enter(address: string): Departure | undefined {
+  /** Takes a place for a connection, or returns why there is none. One that replaces another may be one too many for a moment. */
+  enter(address: string, replaces: boolean = false): Departure | undefined {
     const { maxConnections, maxConnectionsPerAddress } = this.limits;
     const fromAddress = this.byAddress.get(address) ?? 0;
-    if (this.total >= maxConnections) {
+    if (this.total - Number(replaces) >= maxConnections) {
       return { reason: "server-full", message: "The server is full. Try again later." };
     }
-    if (maxConnectionsPerAddress !== "off" && fromAddress >= maxConnectionsPerAddress) {
+    if (maxConnectionsPerAddress !== "off" && fromAddress - Number(replaces) >= maxConnectionsPerAddress) {
       const message = `Too many connections from your address: the limit is ${maxConnectionsPerAddress}.`;
       return { reason: "address-full", message };
     }

@@ -7,6 +7,7 @@ export const BURST_MS: number = 10_000;
  */
 export class RateLimit {
   private paidOffAtMs: number = Number.NEGATIVE_INFINITY;
+  private spare: number = 0;
 
   constructor(
     private readonly perSecond: number,
@@ -14,13 +15,24 @@ export class RateLimit {
   ) {}
 
   take(cost: number, nowMs: number): boolean {
-    if (this.waitMs(nowMs) > 0) return false;
+    if (this.waitMs(nowMs) > 0) return this.takeSpare(cost);
     this.paidOffAtMs = Math.max(this.paidOffAtMs, nowMs) + (cost * 1000) / this.perSecond;
     return true;
+  }
+
+  /** Once, on top of the burst, allows what would have passed in this time. */
+  makeUpFor(ms: number): void {
+    this.spare = (this.perSecond * ms) / 1000;
   }
 
   /** How long until `take` succeeds again. */
   waitMs(nowMs: number): number {
     return Math.max(0, this.paidOffAtMs - this.burstMs - nowMs);
+  }
+
+  private takeSpare(cost: number): boolean {
+    if (this.spare < cost) return false;
+    this.spare -= cost;
+    return true;
   }
 }

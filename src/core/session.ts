@@ -108,7 +108,9 @@ export class Session implements Receiver, FrameSink, Laggard {
     this.connection.abort();
   }
 
+  /** What was sent during the outage is about to come all at once. */
   attach(connection: Connection): void {
+    for (const rate of [this.messageRate, this.byteRate]) rate.makeUpFor(this.clock.now() - this.receivedAtMs);
     this.connection = connection;
     this.frames = this.readFrames(this);
   }

@@ -33,7 +33,7 @@ export class CompactVisit extends Visit {
 
   constructor(
     private caller: Caller,
-    { params, loadsZones, isResumable }: Hello,
+    { params, loadsZones, isResumable, client }: Hello,
     identity: Identity | undefined,
     runtime: Runtime,
     host: VisitHost,
@@ -42,7 +42,7 @@ export class CompactVisit extends Visit {
     const { maxFrameBytes, resumeMs, resumeBytes } = runtime.settings;
     const readFrames = (sink: FrameSink): CompactReader =>
       new CompactReader(maxFrameBytes + MESSAGE_OVERHEAD_BYTES, sink);
-    super(caller.connection, runtime, host, "compact", readFrames, { params, identity });
+    super(caller.connection, runtime, host, "compact", readFrames, { params, identity, client });
     this.loadsZones = loadsZones;
     this.isResumable = isResumable && resumeMs > 0;
     this.input = new CompactInput(this.session, runtime, host.rules.router, this.enqueue.bind(this));

@@ -1,3 +1,4 @@
+import { REPLACED } from "../accounts/slot";
 import type { Identity } from "../accounts/tokens";
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
@@ -33,9 +34,12 @@ export class Lobby {
   }
 
   enter(connection: Connection, udp: DatagramPort | undefined): Caller {
-    const [oldest] = this.callers;
-    if (this.callers.size >= this.runtime.settings.maxHandshakes)
+    if (this.callers.size >= this.runtime.settings.maxHandshakes) {
+      // From the address with the most, so that one machine cannot push out everyone else's logins.
+      const byAddress = Map.groupBy(this.callers, (caller: Caller) => caller.connection.address);
+      const [oldest] = byAddress.values().reduce((most, callers) => (callers.length > most.length ? callers : most));
       oldest?.refuse({ reason: "server-full", message: "Too many are logging in at once. Try again." });
+    }
     return new Caller(connection, udp, this);
   }
 }
@@ -121,9 +125,15 @@ export class Caller implements Receiver, FrameSink {
     if (resume && resumes.holderOf(resume.secret)?.resume(this, resume)) return void this.leaveLobby();
     const ending = resume && resumes.endingOf(resume.secret);
     if (ending) return this.refuse(ending);
+    if (resume?.orNothing) return this.refuse({ reason: "unavailable", message: "There is no session to resume." });
 
+    if (token && !runtime.verify)
+      runtime.log("warn", "ignored a token: set jwtSecret, jwtPublicKey or jwksUrl to check them");
     const verdict = token && runtime.verify ? await runtime.verify(token, runtime.clock.now()) : runtime.guestRefusal;
-    if (verdict && "reason" in verdict) this.refuse(verdict);
+    if (verdict && "reason" in verdict) return this.refuse(verdict);
+    // A client that comes back by itself must not push out a login that its user has made since.
+    const others = verdict && resume ? runtime.logins.clientsOf(verdict.account) : [];
+    if (others.some((client: string) => client !== hello.client)) this.refuse(REPLACED);
     else if (this.leaveLobby()) admit(this, hello, verdict);
   }
 

@@ -90,7 +90,9 @@ export class Roster implements VisitHost {
   }
 
   private admit(visit: Visit, bar?: Departure): void {
-    const refusal = this.emptied ? SHUTDOWN : (bar ?? this.gate.enter(visit.firstAddress));
+    const { identity } = visit.credentials;
+    const replaces = identity !== undefined && this.runtime.logins.clientsOf(identity.account).length === 1;
+    const refusal = this.emptied ? SHUTDOWN : (bar ?? this.gate.enter(visit.firstAddress, replaces));
     if (refusal) {
       visit.session.end(refusal);
     } else {

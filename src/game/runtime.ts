@@ -21,6 +21,7 @@ import { Commands } from "./commands";
 import { Faults, type Hook } from "./faults";
 import { Groups } from "./groups";
 import { Hooks } from "./hooks";
+import { Logins } from "./logins";
 import { MessageCatalog } from "./message-catalog";
 import { Population } from "./population";
 import { Steps } from "./steps";
@@ -55,6 +56,7 @@ export class Runtime implements Environment {
   /** Undefined if guests may enter. */
   readonly guestRefusal: Departure | undefined;
   readonly accounts: Accounts;
+  readonly logins: Logins = new Logins();
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
   readonly population: Population = new Population();

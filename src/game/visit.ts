@@ -27,6 +27,8 @@ export interface Credentials {
   readonly params?: Params;
   /** Undefined for a guest. */
   readonly identity?: Identity;
+  /** The same for every connection of one client. */
+  readonly client?: string;
 }
 
 /** What a game's definition comes to. */
@@ -65,7 +67,7 @@ export abstract class Visit implements SessionOwner {
     protected readonly host: VisitHost,
     protocol: Protocol,
     readFrames: (sink: FrameSink) => FrameSource,
-    private readonly credentials: Credentials,
+    readonly credentials: Credentials,
   ) {
     this.firstAddress = connection.address;
     this.session = new Session(
@@ -87,6 +89,7 @@ export abstract class Visit implements SessionOwner {
     // With no prototype, so that no name means anything unless the client gave it.
     const params: Params = Object.freeze(Object.assign(Object.create(null), this.credentials.params));
     if (identity) {
+      runtime.logins.add(identity.account, session, this.credentials.client ?? "");
       void logIn(identity, params, shape, session, runtime).then((slot: Slot | undefined): void => {
         if (slot && session.hasEnded) runtime.accounts.writer.close(slot);
         else if (slot) this.join(slot, params);
@@ -109,6 +112,8 @@ export abstract class Visit implements SessionOwner {
 
   ended(departure: Departure): void {
     const { inbox, host, runtime } = this;
+    const { identity } = this.credentials;
+    if (identity) runtime.logins.remove(identity.account, this.session);
     host.readyToClose(this, departure);
     if (inbox === undefined) {
       host.readyToLeave(this, departure);

@@ -1,6 +1,7 @@
 import type { Game } from "../api/game";
 import { StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
+import { StartupError } from "../base/startup-error";
 import type { Settings } from "../config/settings";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
@@ -88,12 +89,13 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
       await finishes("onLeave hooks", allLeft);
     }
     const { accounts } = runtime;
-    await within(settings.storeTimeoutMs, systemClock(), accounts.stop()).catch(() =>
-      log("error", "gave up saving: what these players did since their last save is lost", {
-        players: accounts.heldCount,
-      }),
-    );
-    release();
+    await within(settings.storeTimeoutMs, systemClock(), accounts.stop())
+      .catch((): never => {
+        throw new StartupError(
+          `gave up saving ${accounts.heldCount} players: what they did since their last save is lost.`,
+        );
+      })
+      .finally(release);
   }
 
   function release(): void {

@@ -4,6 +4,7 @@ import { StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
 import { type Log, neverThrowing } from "../base/log";
 import type { Settings } from "../config/settings";
+import { ThrottledLog } from "../core/throttled-log";
 import type { GameModule } from "../game/define";
 import { strayErrorReporter } from "../game/faults";
 import { TaskPool } from "../tasks/pool";
@@ -41,19 +42,17 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     onStrayError: strayErrorReporter(log, threadClock),
   };
   const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
-  const verify = createVerifier(settings, log);
-  const privatePaths = [
-    ...(surroundings.privateFiles ?? []),
-    settings.tlsKey,
-    storeFolder(settings, verify !== undefined),
-  ].filter((path): path is string => Boolean(path));
+  const verify = createVerifier(settings, new ThrottledLog(threadClock, log).log);
+  const privatePaths = [...(surroundings.privateFiles ?? []), settings.tlsKey, storeFolder(settings)].filter(
+    (path): path is string => Boolean(path),
+  );
   let isReady = true;
   const extras = {
     tls: loadTlsPair(settings, log),
     site: siteOf(settings, privatePaths),
     isReady: (): boolean => isReady,
   };
-  const store = await openStore(settings, verify !== undefined);
+  const store = await openStore(settings);
   const closeStore = (): Promise<void> =>
     within(STORE_CLOSE_MS, systemClock(), store.close()).catch((error: unknown) =>
       log("error", "the store did not close", { error }),
@@ -71,10 +70,13 @@ export async function startServer(module: GameModule, settings: Settings, surrou
     const allClosed = Promise.all(
       [...listeners.values()].map((listener: Listener) => listener !== admin && listener.stop()),
     );
-    await engine.stop();
-    threadClock.stop();
-    await Promise.all([allClosed, closeStore()]);
-    await admin?.stop();
+    try {
+      await engine.stop();
+    } finally {
+      threadClock.stop();
+      await Promise.all([allClosed, closeStore()]);
+      await admin?.stop();
+    }
   }
 
   /** Play goes on during the drain, while load balancers notice that the server is not ready. */

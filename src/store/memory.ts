@@ -12,6 +12,8 @@ export function memoryStore(): Store {
     save: (...args) => store().save(...args),
     read: (...args) => store().read(...args),
     commit: (...args) => store().commit(...args),
+    settle: (...args) => store().settle(...args),
+    discard: (...args) => store().discard(...args),
     wanted: async (): Promise<string[]> => [],
     close: async (): Promise<void> => opened?.close(),
   };

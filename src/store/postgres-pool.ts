@@ -3,7 +3,6 @@ import type { Clock } from "../base/clock";
 import { TimeoutError, within } from "../base/eventually";
 
 const CONNECTIONS: number = 8;
-const RETRY_MS: number = 250;
 
 /** Runs one statement. Its rows are of whatever shape it selects. */
 export type Query = <Row>(text: string, ...values: (string | number | boolean)[]) => Promise<Row[]>;
@@ -13,10 +12,10 @@ export class Rollback<Result> {
   constructor(readonly result: Result) {}
 }
 
-/** Connections to Postgres, with a time limit on all work, and transactions whose outcome is always known. */
+/** Connections to Postgres, with a time limit on all work. */
 export class PostgresPool {
   private sql: SQL;
-  private isClosed: boolean = false;
+  isClosed: boolean = false;
 
   constructor(
     private readonly url: string,
@@ -46,36 +45,9 @@ export class PostgresPool {
     });
   }
 
-  /** If the connection fails at the commit, this asks Postgres what became of it, until it can say. */
-  async certainTransaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    let ready: { readonly id: string; readonly result: Result } | undefined;
-    try {
-      return await this.transaction(async (query: Query): Promise<Result> => {
-        const result = await work(query);
-        const [row] = await query<{ id: string }>("SELECT pg_current_xact_id()::text AS id");
-        ready = { id: row?.id ?? "", result };
-        return result;
-      });
-    } catch (error) {
-      if (ready && (await this.hasCommitted(ready.id))) return ready.result;
-      throw error;
-    }
-  }
-
   close(): Promise<void> {
     this.isClosed = true;
     return this.sql.close({ timeout: 1 });
-  }
-
-  private async hasCommitted(id: string): Promise<boolean> {
-    // One that a crash erased may lie beyond any that Postgres now knows, and asking about it would be an error.
-    const ask = `SELECT CASE WHEN $1::text::xid8 < pg_current_xact_id() THEN pg_xact_status($1::text::xid8) END AS status`;
-    while (!this.isClosed) {
-      const [row] = await this.query<{ status: string | null }>(ask, id).catch(() => []);
-      if (row && row.status !== "in progress") return row.status === "committed";
-      await new Promise<void>((resolve: () => void) => this.clock.after(RETRY_MS, resolve));
-    }
-    throw new Error("the store was closed before it could tell whether a transaction had been committed");
   }
 
   private async inTime<Result>(work: (sql: SQL) => Promise<Result>): Promise<Result> {

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
+import { pause } from "../base/eventually";
 import { StartupError } from "../base/startup-error";
 import { PostgresPool, type Query, Rollback } from "./postgres-pool";
 import {
@@ -7,7 +8,9 @@ import {
   type CharacterWrite,
   type Claim,
   type CommitOutcome,
+  type Held,
   newerFormat,
+  type Receipt,
   type RecordKey,
   type RecordWrite,
   type Store,
@@ -17,15 +20,19 @@ import {
 /** Entry n takes the tables from version n to n + 1. A released one never changes. */
 export const MIGRATIONS: readonly (readonly string[])[] = [
   [
-    "CREATE TABLE ninegrid_accounts (account text PRIMARY KEY, fence bigint NOT NULL, holder text, is_wanted boolean NOT NULL)",
+    `CREATE TABLE ninegrid_accounts (
+       account text PRIMARY KEY, fence bigint NOT NULL, holder text, is_wanted boolean NOT NULL, answers integer NOT NULL)`,
     "CREATE INDEX ON ninegrid_accounts (holder) WHERE is_wanted",
     `CREATE TABLE ninegrid_characters (
        account text, name text, place text NOT NULL, version integer NOT NULL, json text NOT NULL, PRIMARY KEY (account, name))`,
     `CREATE TABLE ninegrid_records (
        collection text, key text, revision bigint NOT NULL, version integer NOT NULL, json text NOT NULL,
        PRIMARY KEY (collection, key))`,
+    "CREATE TABLE ninegrid_receipts (id text PRIMARY KEY, note text)",
   ],
 ];
+
+const RETRY_MS: number = 250;
 
 // A list of rows goes as one JSON parameter, so that a batch of any size is one statement.
 const WRITES: string = `json_to_recordset($1::text::json)
@@ -44,7 +51,7 @@ export async function openPostgres(
   const pool = new PostgresPool(url, timeoutMs, clock);
   try {
     await pool.transaction((query: Query) => migrate(query, where, migrations));
-    return new PostgresStore(pool);
+    return new PostgresStore(pool, clock);
   } catch (error) {
     await pool.close();
     throw error instanceof StartupError ? error : new StartupError(`cannot open ${where}: ${messageOf(error)}`);
@@ -52,6 +59,10 @@ export async function openPostgres(
 }
 
 async function migrate(query: Query, where: string, migrations: typeof MIGRATIONS): Promise<void> {
+  const [encoding] = await query<{ name: string }>("SELECT current_setting('server_encoding') AS name");
+  // One player's emoji would otherwise fail a whole batch of saves.
+  if (encoding?.name !== "UTF8")
+    throw new StartupError(`${where} has the encoding ${encoding?.name}. Create it with ENCODING 'UTF8'.`);
   // Servers that start together take turns.
   await query("SELECT pg_advisory_xact_lock(hashtext('ninegrid_format'))::text");
   await query("CREATE TABLE IF NOT EXISTS ninegrid_format (version integer NOT NULL)");
@@ -67,22 +78,30 @@ class PostgresStore implements Store {
   readonly isShared: boolean = true;
   /** This run of this server. */
   private readonly holder: string = crypto.randomUUID();
+  /** Receipts to delete along with the next commit. */
+  private readonly discarded: Set<string> = new Set();
 
-  constructor(private readonly pool: PostgresPool) {}
+  constructor(
+    private readonly pool: PostgresPool,
+    private readonly clock: Clock,
+  ) {}
 
-  claim(account: string, character: string, takesOver: boolean): Promise<Claim | undefined> {
-    return this.pool.transaction(async (query: Query): Promise<Claim | undefined> => {
+  claim(account: string, character: string, takesOver: boolean): Promise<Claim | Held> {
+    return this.pool.transaction(async (query: Query): Promise<Claim | Held> => {
       const [claimed] = await query<{ fence: number }>(
-        `INSERT INTO ninegrid_accounts AS a VALUES ($1, 1, $2, false)
-         ON CONFLICT (account) DO UPDATE SET fence = a.fence + 1, holder = $2, is_wanted = false
+        `INSERT INTO ninegrid_accounts AS a VALUES ($1, 1, $2, false, 0)
+         ON CONFLICT (account) DO UPDATE SET fence = a.fence + 1, holder = $2, is_wanted = false, answers = 0
          WHERE $3 OR a.holder IS NULL OR a.holder = $2 RETURNING fence::float8`,
         account,
         this.holder,
         takesOver,
       );
       if (claimed === undefined) {
-        await query("UPDATE ninegrid_accounts SET is_wanted = true WHERE account = $1", account);
-        return undefined;
+        const [held] = await query<Held>(
+          "UPDATE ninegrid_accounts SET is_wanted = true WHERE account = $1 RETURNING answers",
+          account,
+        );
+        return held ?? { answers: 0 };
       }
       // A statement of its own, so that it sees any save that the claim had to wait for.
       const [found] = await query<Character>(
@@ -107,18 +126,50 @@ class PostgresStore implements Store {
     return rows.map((row) => (row.revision === null ? undefined : row));
   }
 
-  commit(characters: readonly CharacterWrite[], records: readonly RecordWrite[]): Promise<CommitOutcome> {
-    return this.pool.certainTransaction(async (query: Query): Promise<CommitOutcome> => {
+  /** If the connection fails at the commit, its receipt tells what became of it. */
+  async commit(
+    characters: readonly CharacterWrite[],
+    records: readonly RecordWrite[],
+    given?: Receipt,
+  ): Promise<CommitOutcome> {
+    const receipt = given ?? { id: crypto.randomUUID(), note: "" };
+    const discarded = [...this.discarded];
+    let isCommitting = false;
+    const write = async (query: Query): Promise<CommitOutcome> => {
       const fenced = await writeCharacters(query, characters);
       if (fenced.length > 0) throw new Rollback({ fenced });
       if (records.length > 0 && (await writeRecords(query, records)) < records.length) throw new Rollback("conflict");
+      if (!(await writeReceipt(query, receipt, discarded))) throw new Rollback("conflict");
+      isCommitting = true;
       return "done";
+    };
+    const outcome = await this.pool.transaction(write).catch(async (error: unknown): Promise<CommitOutcome> => {
+      if (isCommitting && (await this.hasCommitted(receipt.id))) return "done";
+      throw error;
     });
+    if (outcome !== "done") return outcome;
+    for (const id of discarded) this.discarded.delete(id);
+    if (!given) this.discarded.add(receipt.id);
+    return outcome;
+  }
+
+  /** The insert waits for any commit that is under way with this id. */
+  async settle(receiptId: string): Promise<string | undefined> {
+    const [row] = await this.pool.query<{ note: string | null }>(
+      "INSERT INTO ninegrid_receipts VALUES ($1, NULL) ON CONFLICT (id) DO UPDATE SET id = $1 RETURNING note",
+      receiptId,
+    );
+    return row?.note ?? undefined;
+  }
+
+  async discard(receiptId: string): Promise<void> {
+    this.discarded.add(receiptId);
   }
 
   async wanted(): Promise<string[]> {
     const rows = await this.pool.query<{ account: string }>(
-      "SELECT account FROM ninegrid_accounts WHERE is_wanted AND holder = $1",
+      `UPDATE ninegrid_accounts SET answers = answers + 1 WHERE account IN (
+         SELECT account FROM ninegrid_accounts WHERE is_wanted AND holder = $1 FOR UPDATE SKIP LOCKED) RETURNING account`,
       this.holder,
     );
     return rows.map(({ account }) => account);
@@ -127,6 +178,27 @@ class PostgresStore implements Store {
   close(): Promise<void> {
     return this.pool.close();
   }
+
+  private async hasCommitted(receiptId: string): Promise<boolean> {
+    while (!this.pool.isClosed) {
+      const note = await this.settle(receiptId).catch(() => null);
+      if (note !== null) return note !== undefined;
+      await pause(RETRY_MS, this.clock);
+    }
+    throw new Error("the store was closed before it could tell whether a transaction had been committed");
+  }
+}
+
+/** False if it has been settled already. */
+async function writeReceipt(query: Query, { id, note }: Receipt, discarded: readonly string[]): Promise<boolean> {
+  const rows = await query(
+    `WITH gone AS (DELETE FROM ninegrid_receipts WHERE id = ANY (ARRAY(SELECT json_array_elements_text($3::text::json))))
+     INSERT INTO ninegrid_receipts VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id`,
+    id,
+    note,
+    JSON.stringify(discarded),
+  );
+  return rows.length > 0;
 }
 
 /** Returns the accounts that are fenced. The others stay locked against a claim until the commit. */

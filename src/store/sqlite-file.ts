@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf } from "../base/errors";
 import { newerFormat } from "./store";
@@ -47,6 +47,7 @@ export function openSqlite(folder: string | undefined, migrations: readonly stri
       opened.pop()?.close();
       // A file of its own, so that backups can read the data. The system frees it however this process ends.
       open(join(folder, "lock")).run("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+      if (!existsSync(path)) create(path, migrations);
     }
     const database = open(path);
     database.run("PRAGMA journal_mode = WAL");
@@ -58,10 +59,23 @@ export function openSqlite(folder: string | undefined, migrations: readonly stri
   }
 }
 
+/** Under another name until it is whole, so that an empty file can only be a damaged one. */
+function create(path: string, migrations: readonly string[]): void {
+  const draft = `${path}.new`;
+  for (const leftover of [draft, `${draft}-journal`]) rmSync(leftover, { force: true });
+  const database = new Database(draft, { create: true });
+  try {
+    migrate(database, migrations);
+  } finally {
+    database.close();
+  }
+  renameSync(draft, path);
+}
+
 function check(database: Database, path: string, known: number): void {
   const version = Number(pragma(database, "user_version"));
-  const isEmpty = version === 0 && database.query("SELECT 1 FROM sqlite_schema").get() === null;
-  if (!isEmpty && pragma(database, "application_id") !== APPLICATION_ID)
+  if (pragma(database, "page_count") === 0) throw Object.assign(new Error("it is empty"), { code: "SQLITE_CORRUPT" });
+  if (pragma(database, "application_id") !== APPLICATION_ID)
     throw new Error(`${path} is some other program's database. Choose another folder with --data.`);
   if (version > known) throw new Error(newerFormat(path, version, known));
   const verdict = pragma(database, "quick_check(1)");

@@ -5,6 +5,7 @@ import type {
   CharacterWrite,
   Claim,
   CommitOutcome,
+  Receipt,
   RecordKey,
   RecordWrite,
   Store,
@@ -15,6 +16,8 @@ import type {
 export class SqliteStore implements Store {
   readonly isShared: boolean = false;
   private readonly database: Database;
+  /** Null for one that was settled with no commit. All who could ask end with this process, so memory will do. */
+  private readonly notes: Map<string, string | null> = new Map();
 
   constructor(private readonly file: OpenFile) {
     this.database = file.database;
@@ -50,8 +53,13 @@ export class SqliteStore implements Store {
     return keys.map((key: RecordKey) => this.readRecord(key));
   }
 
-  async commit(characters: readonly CharacterWrite[], records: readonly RecordWrite[]): Promise<CommitOutcome> {
-    return this.writing("FULL", (): CommitOutcome => {
+  async commit(
+    characters: readonly CharacterWrite[],
+    records: readonly RecordWrite[],
+    receipt?: Receipt,
+  ): Promise<CommitOutcome> {
+    if (receipt && this.notes.has(receipt.id)) return "conflict";
+    const outcome = this.writing("FULL", (): CommitOutcome => {
       const fenced = this.fencedOf(characters);
       if (fenced.length > 0) return { fenced };
       if (records.some((write: RecordWrite) => (this.readRecord(write)?.revision ?? 0) !== write.revision))
@@ -63,6 +71,17 @@ export class SqliteStore implements Store {
           .run(collection, key, revision + 1, version, json);
       return "done";
     });
+    if (receipt && outcome === "done") this.notes.set(receipt.id, receipt.note);
+    return outcome;
+  }
+
+  async settle(receiptId: string): Promise<string | undefined> {
+    if (!this.notes.has(receiptId)) this.notes.set(receiptId, null);
+    return this.notes.get(receiptId) ?? undefined;
+  }
+
+  async discard(receiptId: string): Promise<void> {
+    this.notes.delete(receiptId);
   }
 
   async wanted(): Promise<string[]> {

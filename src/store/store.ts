@@ -17,6 +17,12 @@ export interface Claim {
   readonly character: Character | undefined;
 }
 
+/** Another server has the account, and has been asked to let go. */
+export interface Held {
+  /** Rises for as long as that server is alive and working on it. */
+  readonly answers: number;
+}
+
 export interface CharacterWrite extends Character {
   readonly account: string;
   readonly character: string;
@@ -41,18 +47,32 @@ export type RecordWrite = RecordKey & StoredRecord;
 /** Unless it is "done", nothing was written. A conflict is a record that has changed since it was read. */
 export type CommitOutcome = "done" | "conflict" | { readonly fenced: readonly string[] };
 
+/** Lets another server find out what became of a commit. */
+export interface Receipt {
+  readonly id: string;
+  readonly note: string;
+}
+
 /** Where saved data lives. What has been written when a promise resolves survives a crash. */
 export interface Store {
   /** Other servers may be using it. */
   readonly isShared: boolean;
-  /** Undefined while another server holds the account, which is then asked to let go. `takesOver` does not wait for that. */
-  claim(account: string, character: string, takesOver: boolean): Promise<Claim | undefined>;
+  /** With `takesOver`, it does not wait for another server to let go. */
+  claim(account: string, character: string, takesOver: boolean): Promise<Claim | Held>;
   /** Resolves with the accounts that were not written, since a newer session has them. */
   save(writes: readonly CharacterWrite[]): Promise<string[]>;
   read(keys: readonly RecordKey[]): Promise<(StoredRecord | undefined)[]>;
   /** All or nothing. It rejects only if nothing was written, and so takes as long as it must to find out. */
-  commit(characters: readonly CharacterWrite[], records: readonly RecordWrite[]): Promise<CommitOutcome>;
-  /** The accounts of ours that another server is waiting for. */
+  commit(
+    characters: readonly CharacterWrite[],
+    records: readonly RecordWrite[],
+    receipt?: Receipt,
+  ): Promise<CommitOutcome>;
+  /** The note of the commit with this receipt. If there has been none, any that comes later is a conflict. */
+  settle(receiptId: string): Promise<string | undefined>;
+  /** Nobody will ask about it again. */
+  discard(receiptId: string): Promise<void>;
+  /** The accounts of ours that another server is waiting for. Asking counts as an answer to it. */
   wanted(): Promise<string[]>;
   close(): Promise<void>;
 }

@@ -50,6 +50,8 @@ export async function openStoreThread(entryPoint: URL, folder: string): Promise<
     save: (...args) => call("save", ...args),
     read: (...args) => call("read", ...args),
     commit: (...args) => call("commit", ...args),
+    settle: (...args) => call("settle", ...args),
+    discard: (...args) => call("discard", ...args),
     wanted: () => call("wanted"),
     close: (): Promise<void> => call<void>("close").finally(() => end("the store is closed")),
   };

@@ -150,3 +150,48 @@ test("a secret works once, and one that is nearly right not at all", async () =>
   await wait(500);
   expect([welcomeOn(path).isResumed, await tryWith(resumeSecret), client.id]).toEqual([true, false, 1]);
 });
+
+test("a client that comes back late does not push out a login made since", async () => {
+  const { joinAt, wait, game } = await world(() => {}, { jwtSecret });
+  const token = await tokenFor("ada");
+  const { client, path } = await joinAt(180, 150, { token });
+  const closes = record(client, "close");
+  path.isDown = true;
+  path.cut("client", "server");
+  await wait(31_000);
+  const second = await joinAt(180, 150, { token });
+  path.isDown = false;
+  await wait(4000);
+  expect([closes[0][1].reason, game.localPlayers()]).toEqual(["replaced", [second.player]]);
+});
+
+test.each([
+  ["throws", () => Promise.reject(new Error("away"))],
+  ["hangs", () => new Promise(() => {})],
+])("a client resumes while its token function %s, but never comes back as a guest", async (_, broken) => {
+  const { joinAt, wait, game } = await world(() => {}, { jwtSecret, allowGuests: true });
+  const tokens = [tokenFor("ada")];
+  const { client, player, path } = await joinAt(180, 150, { token: () => tokens.pop() ?? broken() });
+  path.cut("client", "server");
+  await wait(9000);
+  expect([client.status, client.id]).toEqual(["connected", player.id]);
+  path.isDown = true;
+  path.cut("client", "server");
+  await wait(31_000);
+  path.isDown = false;
+  await wait(20_000);
+  expect([client.status, game.localPlayers()]).toEqual(["reconnecting", []]);
+});
+
+test("what was sent within the rate limit during an outage does not break it on arrival", async () => {
+  let got = 0;
+  const { joinAt, play, wait } = await world((game) => game.on(11, () => got++), { maxMessagesPerSecond: 20 });
+  const { client, path } = await joinAt(180, 150);
+  path.isDown = true;
+  path.cut("client", "server");
+  for (let count = 0; count < 300; count++) client.send(11, new Uint8Array(1));
+  await play(20_000, () => {});
+  path.isDown = false;
+  await wait(4000);
+  expect([got, client.status]).toEqual([300, "connected"]);
+});

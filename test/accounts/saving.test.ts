@@ -130,6 +130,7 @@ test("a failed load, a later version and a broken migration each refuse the logi
 test.each([
   [(saved) => Object.assign(saved, { gold: Number.NaN }), '"gold" is NaN'],
   [(saved) => saved.items.push(new Date(0)), "plain JSON"],
+  [(saved) => delete saved.gold, "set it to null"],
   [(saved) => saved.items.push(undefined), "plain JSON"],
   [(saved) => saved.items.push("x".repeat(300_000)), "maxSavedBytes"],
   [async (saved) => saved.items.push("late"), "must not be async"],
@@ -214,4 +215,31 @@ test("two servers on one store lose no update to a record, and the older session
     "closed",
     '{"gold":101,"items":[]}',
   ]);
+});
+
+test("a kick by account reaches a player who is still joining", async () => {
+  const { dial, wait, game } = await start({
+    setUp: (game) => game.onJoin(() => new Promise((done) => game.after(500, done))),
+  });
+  const client = dial("ada");
+  await wait(100);
+  game.kickAccount("ada", "Banned.");
+  await wait(1000);
+  expect([lastWords(client), game.localPlayers()]).toEqual(["Banned.", []]);
+});
+
+test("a login to a full server may take its own earlier session's place", async () => {
+  const { logIn } = await start({ maxConnections: 1 });
+  const clients = [await logIn("ada"), await logIn("bob"), await logIn("ada")];
+  expect(clients.map(({ client }) => client.state)).toEqual(["closed", "closed", "open"]);
+});
+
+test("transactions behind a stuck one fail in time, and a shutdown that cannot save says so", async () => {
+  const { logIn, game, flaky, wait, engine } = await start({ storeTimeoutMs: 50 });
+  await logIn("ada");
+  flaky.gate = new Promise(() => {});
+  const [, second] = [1, 2].map(() => failure(game.transact({ bank: Banks("a") }, () => {})));
+  await wait(60);
+  expect((await second).message).toContain("did not come in time");
+  expect((await failure(engine.stop())).message).toContain("gave up saving 1 players");
 });

@@ -18,7 +18,7 @@ const opened: { close(): unknown }[] = [];
 afterEach(() => Promise.allSettled(opened.splice(0).map((each) => each.close())));
 
 async function open(data: string, settings = {}) {
-  const store = await openStore(settingsWith({ data, ...settings }), true);
+  const store = await openStore(settingsWith({ data, ...settings }));
   opened.push(store);
   return store;
 }
@@ -113,6 +113,17 @@ for (const { name, isSkipped, fresh, released } of STORES) {
       expect(outcomes.toSorted()).toEqual(["conflict", "conflict", "conflict", "conflict", "done"]);
     });
 
+    test("a receipt tells what became of a commit, and asking first rules the commit out", async () => {
+      const store = await open(await fresh());
+      expect(await store.settle("late")).toBeUndefined();
+      expect(await store.commit([], [record("k", 0, "1")], { id: "late", note: "" })).toBe("conflict");
+      expect(await store.commit([], [record("k", 0, "2")], { id: "early", note: ODD })).toBe("done");
+      expect([await store.settle("early"), await store.settle("late")]).toEqual([ODD, undefined]);
+      await store.discard("early");
+      await store.commit([], []);
+      expect(await store.settle("early")).toBeUndefined();
+    });
+
     test("what format 1 stored opens whole", async () => {
       const store = await open(await released());
       expect([
@@ -143,6 +154,7 @@ describe("a SQLite file", () => {
 
   test.each([
     ["not a database", Buffer.from("hello ".repeat(999)), "is corrupt"],
+    ["empty", Buffer.alloc(0), "is corrupt"],
     ["cut short", good.subarray(0, 9000), "is corrupt"],
     ["damaged inside", Buffer.from(good).fill(0xff, 4096, 4200), "is corrupt"],
     ["of a later format", altered("PRAGMA user_version = 2"), "has format version 2"],
@@ -184,6 +196,16 @@ describe.skipIf(skipsPostgres)("a Postgres database", () => {
     expect((await failure(open(url))).message).toContain("has format version 2");
   });
 
+  test("that cannot hold all text is refused", async () => {
+    const url = new URL(await freshPostgres());
+    url.pathname += "_latin";
+    await onPostgres(
+      process.env.TEST_POSTGRES_URL,
+      `CREATE DATABASE ${url.pathname.slice(1)} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'`,
+    );
+    expect((await failure(open(url.href))).message).toContain("UTF8");
+  });
+
   test("that is not there is named, without its password", async () => {
     const { message } = await failure(open("postgres://user:hunter2@127.0.0.1:1/game"));
     expect([message.includes("127.0.0.1:1/game"), message.includes("hunter2")]).toEqual([true, false]);
@@ -193,7 +215,12 @@ describe.skipIf(skipsPostgres)("a Postgres database", () => {
     const url = await freshPostgres();
     const [a, b] = [await open(url), await open(url)];
     await a.claim("ada", "", false);
-    expect([await b.claim("ada", "", false), await a.wanted(), await b.wanted()]).toEqual([undefined, ["ada"], []]);
+    expect([await b.claim("ada", "", false), await a.wanted(), await b.wanted()]).toEqual([
+      { answers: 0 },
+      ["ada"],
+      [],
+    ]);
+    expect(await b.claim("ada", "", false)).toEqual({ answers: 1 });
     await a.save([write("ada", 1, "last", { releases: true })]);
     expect([await a.wanted(), (await b.claim("ada", "", false)).character.json]).toEqual([[], "last"]);
   });

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../src/config/load";
 import { settingPaths } from "../../src/config/names";
+import { resolveSettings } from "../../src/config/resolve";
 import { temporaryFolders } from "../support/folder";
 
 const folderWith = temporaryFolders();
@@ -124,9 +125,19 @@ test("a heartbeat interval past the time-out gets a warning", () => {
 
 test("the manual lists every setting with its default", () => {
   const manual = readFileSync(join(import.meta.dir, "../../docs/configuration.md"), "utf8");
-  const { settings } = load();
+  const settings = resolveSettings([]);
   for (const path of settingPaths()) {
     const value = path.split(".").reduce((at, key) => Reflect.get(at, key), settings);
     expect(manual).toContain(`| \`${path}\` | ${String(value) ? `\`${value}\`` : "none"} |`);
   }
+});
+
+test("the default folder is used only with tokens or when it is named, and an empty key is refused", () => {
+  const dataWith = (env) => loadSettings({ flags: {}, env, directory: import.meta.dir }).settings.data;
+  expect([{}, { NINEGRID_DATA: "./data" }, { NINEGRID_JWT_SECRET: "s" }].map(dataWith)).toEqual([
+    "memory",
+    "./data",
+    "./data",
+  ]);
+  expect(() => dataWith({ NINEGRID_JWT_SECRET: "" })).toThrow("no token would be checked");
 });

@@ -76,6 +76,11 @@ class GameHandle extends Recipients {
     return player?.entity.stage === "present" ? player.ref : undefined;
   }
 
+  kickAccount(account: string, reason: string = "You were kicked."): void {
+    const message = checkText("a kick's reason", reason);
+    this.runtime.logins.endAll(checkText("an account", account), { reason: "kicked", message });
+  }
+
   async read(record: RecordRef): Promise<object> {
     if (!record?.shape) throw new TypeError('read takes a record, as in read(Guilds("red"))');
     return this.runtime.accounts.transactions.read(record);
