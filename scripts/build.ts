@@ -14,6 +14,7 @@ await Bun.build({
   entrypoints: [
     join(root, "src", "cli", "main.ts"),
     ...["task-worker.ts", "store-worker.ts"].map((name: string) => join(root, "src", "server", name)),
+    join(root, "src", "workers", "node-worker.ts"),
   ],
   naming: "[name].[ext]",
   compile: {

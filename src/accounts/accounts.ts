@@ -4,6 +4,7 @@ import { pause, within } from "../base/eventually";
 import type { Departure } from "../core/departure";
 import type { Claim } from "../store/store";
 import { loaded } from "./data";
+import { Loans } from "./loans";
 import { type Occupant, REPLACED, Slot } from "./slot";
 import { type TransactionParts, Transactions } from "./transactions";
 import { Writer } from "./writer";
@@ -23,6 +24,7 @@ export interface AccountParts extends TransactionParts {
 export class Accounts {
   readonly writer: Writer;
   readonly transactions: Transactions;
+  readonly loans: Loans;
   /** From a load until the last save, which may be long after the player left. */
   private readonly slots: Map<string, Slot> = new Map();
   /** The last login in line, for each account that has any. */
@@ -32,6 +34,7 @@ export class Accounts {
   constructor(private readonly parts: AccountParts) {
     this.writer = new Writer(parts);
     this.transactions = new Transactions(parts, this.writer);
+    this.loans = new Loans(parts, this.writer);
   }
 
   guest(shape: SavedShape | undefined): Slot {
@@ -129,7 +132,9 @@ export class Accounts {
     if (!this.isPolling) return;
     clock.after(HANDOVER_POLL_MS, async (): Promise<void> => {
       // A store that is away is logged by the saves.
-      for (const account of await store.wanted().catch(() => [])) this.occupantOf(account)?.end(REPLACED);
+      const wanted = (await store.wanted().catch(() => [])).filter((account: string) => this.slots.has(account));
+      for (const account of wanted) this.occupantOf(account)?.end(REPLACED);
+      if (wanted.length > 0) await store.answer(wanted).catch((): void => {});
       this.pollForHandovers();
     });
   }

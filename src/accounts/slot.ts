@@ -30,6 +30,8 @@ export class Slot {
   occupant: Occupant | undefined;
   /** Nothing more may change. For an account, only its last save remains. */
   isClosed: boolean = false;
+  /** Another node's transaction has its data. */
+  isLent: boolean = false;
   /** Settles when the account is free for another login. */
   readonly released: PromiseWithResolvers<void> = Promise.withResolvers();
   /** What the store is known to hold. */

@@ -1,15 +1,15 @@
 import { Refusal } from "../api/refusal";
-import type { RecordRef } from "../api/saved";
+import type { RecordRef, SavedShape } from "../api/saved";
 import { messageOf } from "../base/errors";
 import { pause } from "../base/eventually";
 import type { CharacterWrite, CommitOutcome, RecordWrite, Stored } from "../store/store";
 import { changed, checkNotAsync, frozenValue, loaded } from "./data";
+import type { Loan } from "./loans";
 import { Slot } from "./slot";
 import type { Writer, WriterParts } from "./writer";
 
-/** Only another server can cause a conflict, since ours take turns. */
-const MAX_ATTEMPTS: number = 20;
 const CONFLICT_PAUSE_MS: number = 5;
+const LONGEST_PAUSE_MS: number = 100;
 
 export interface TransactionParts extends WriterParts {
   readonly random: () => number;
@@ -19,8 +19,33 @@ export interface TransactionParts extends WriterParts {
   };
 }
 
-export type Party = Slot | RecordRef;
+/** The node that has a player. Neither call rejects. */
+export interface Lender {
+  /** The player's. */
+  readonly id: number;
+  /** Undefined if it did not answer. */
+  borrow(receipt: string): Promise<Loan | undefined>;
+  /** Resolves with whether it answered. */
+  giveBack(receipt: string, committedJson: string | undefined): Promise<boolean>;
+}
+
+/** A player on another node. */
+export interface Absentee {
+  readonly lender: Lender;
+  readonly shape: SavedShape;
+}
+
+export type Party = Slot | RecordRef | Absentee;
 type Change<Result> = (drafts: Record<string, object>) => Result;
+
+/** One try. */
+interface Round {
+  readonly receipt: string;
+  /** Copies, which stand in for the absentees. */
+  readonly borrowed: Map<Slot, Lender>;
+  /** "unknown" from when the store is asked until it says. A lender must then ask it too. */
+  outcome: CommitOutcome | "unknown" | undefined;
+}
 
 /** Changes to several players and records. Memory changes only after the store has, so a failure leaves both as they were. */
 export class Transactions {
@@ -40,26 +65,65 @@ export class Transactions {
   async run<Result>(parties: ReadonlyMap<string, Party>, change: Change<Result>): Promise<Result> {
     const { clock, settings, random } = this.parts;
     const { maxQueuedTransactions, storeTimeoutMs } = settings;
-    const identities = Array.from(parties.values(), (party) =>
-      party instanceof Slot ? party : JSON.stringify([party.collection, party.key]),
-    );
     // Two drafts of one purse would let it pay itself.
-    if (new Set(identities).size < parties.size) throw new Refusal("The same player or record is on both sides.");
+    if (new Set(parties.values().map(identityOf)).size < parties.size)
+      throw new Refusal("The same player or record is on both sides.");
     if (this.waitingCount >= maxQueuedTransactions)
       throw new RangeError(`more than maxQueuedTransactions (${maxQueuedTransactions}) transactions are waiting`);
 
     const deadlineMs = clock.now() + storeTimeoutMs;
     this.waitingCount++;
     try {
-      for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-        const done = await this.inTurnBy(deadlineMs, () => this.attempt(parties, change));
-        if (done) return done.result;
-        await pause(random() * attempt * CONFLICT_PAUSE_MS, clock);
+      // Nobody waits for what another has, so nodes cannot deadlock. They let go of all, and try again.
+      for (let tries = 1; clock.now() < deadlineMs; tries++) {
+        const round: Round = { receipt: crypto.randomUUID(), borrowed: new Map(), outcome: undefined };
+        try {
+          const present = await this.gather(parties, round);
+          const done = present && (await this.inTurnBy(deadlineMs, () => this.attempt(present, change, round)));
+          if (done) return done.result;
+        } finally {
+          if (round.borrowed.size > 0 && round.outcome !== "unknown") await this.giveBack(round);
+        }
+        await pause(random() * Math.min(tries * CONFLICT_PAUSE_MS, LONGEST_PAUSE_MS), clock);
       }
-      throw this.failure("other servers kept changing its records");
+      throw this.failure("other servers kept using its players or records");
     } finally {
       this.waitingCount--;
     }
+  }
+
+  /** Undefined if an absentee is in another transaction. */
+  private async gather(
+    parties: ReadonlyMap<string, Party>,
+    round: Round,
+  ): Promise<Map<string, Slot | RecordRef> | undefined> {
+    const present = new Map<string, Slot | RecordRef>();
+    for (const [name, party] of parties) {
+      const here = "lender" in party ? await this.borrow(party, round) : party;
+      if (here === undefined) return undefined;
+      present.set(name, here);
+    }
+    return present;
+  }
+
+  private async borrow({ lender, shape }: Absentee, { receipt, borrowed }: Round): Promise<Slot | undefined> {
+    const loan = await lender.borrow(receipt);
+    if (loan === undefined) throw this.failure("a player's node did not answer");
+    if (loan === "left") throw new Refusal("That player has left.");
+    if (loan === "busy") return undefined;
+    const slot = new Slot(loan.lease, loan.data, loan.place, shape, this.parts.settings.maxSavedBytes);
+    borrowed.set(slot, lender);
+    if (loan.data.version !== (shape.version ?? 1))
+      throw this.failure("a player's node has another version of the saved data");
+    return slot;
+  }
+
+  private async giveBack({ receipt, borrowed, outcome }: Round): Promise<void> {
+    const isDone = outcome === "done";
+    const answers = await Promise.all(
+      Array.from(borrowed, ([{ data }, lender]) => lender.giveBack(receipt, isDone ? data.json : undefined)),
+    );
+    if (isDone && !answers.includes(false)) await this.parts.store.discard(receipt).catch((): void => {});
   }
 
   /** Work that has not begun by the deadline never does. */
@@ -80,19 +144,20 @@ export class Transactions {
 
   /** Undefined after a conflict. */
   private async attempt<Result>(
-    parties: ReadonlyMap<string, Party>,
+    parties: ReadonlyMap<string, Slot | RecordRef>,
     change: Change<Result>,
+    round: Round,
   ): Promise<{ result: Result } | undefined> {
     const { store, settings } = this.parts;
-    const slots = [...parties.values()].filter((party: Party) => party instanceof Slot);
-    const records = [...parties.values()].filter((party: Party): party is RecordRef => !(party instanceof Slot));
+    const slots = [...parties.values()].filter((party) => party instanceof Slot);
+    const records = [...parties.values()].filter((party): party is RecordRef => !(party instanceof Slot));
+    if (slots.some(({ isLent }: Slot) => isLent)) return undefined;
     const keys = records.map(({ collection, key }: RecordRef) => ({ collection, key }));
     const stored =
       keys.length === 0 ? [] : await store.read(keys).catch((error: unknown) => Promise.reject(this.failure(error)));
     if (slots.some(({ isClosed }: Slot) => isClosed)) throw new Refusal("That player has left.");
 
-    const after = new Map<Party, Stored>();
-    let outcome: CommitOutcome | undefined;
+    const after = new Map<Slot | RecordRef, Stored>();
     for (const slot of slots) slot.hold();
     try {
       const entries = Array.from(parties, ([name, party]) => {
@@ -106,31 +171,54 @@ export class Transactions {
       for (const { party, data, draft } of entries)
         after.set(party, changed(data, draft, party.shape, settings.maxSavedBytes));
 
-      const characters = slots.flatMap((slot: Slot): CharacterWrite | [] => slot.toWrite(after.get(slot), false) ?? []);
       const writes = records.flatMap((record: RecordRef, index: number): RecordWrite | [] => {
         const data = after.get(record);
         return data
           ? { collection: record.collection, key: record.key, ...data, revision: stored[index]?.revision ?? 0 }
           : [];
       });
-      outcome = await store.commit(characters, writes).catch((error: unknown) => Promise.reject(this.failure(error)));
-      for (const slot of slots)
-        slot.noteWritten(
-          outcome === "done" ? characters.find(({ account }) => account === slot.lease?.account) : undefined,
-        );
-      if (outcome === "done") return { result };
-      if (typeof outcome !== "object") return undefined;
-      for (const slot of slots) if (slot.lease && outcome.fenced.includes(slot.lease.account)) this.writer.fence(slot);
-      throw new Refusal("That player has left.");
+      return (await this.commit(slots, after, writes, round)) ? { result } : undefined;
     } finally {
       // All take the result before any is let go, so that no hook sees half of it.
-      for (const slot of slots) slot.take(outcome === "done" ? after.get(slot) : undefined);
+      for (const slot of slots) slot.take(round.outcome === "done" ? after.get(slot) : undefined);
       for (const slot of slots) slot.letGo();
     }
+  }
+
+  /** False after a conflict. */
+  private async commit(
+    slots: readonly Slot[],
+    after: ReadonlyMap<object, Stored>,
+    records: readonly RecordWrite[],
+    round: Round,
+  ): Promise<boolean> {
+    const { borrowed } = round;
+    const characters = slots.flatMap((slot: Slot): CharacterWrite | [] => slot.toWrite(after.get(slot), false) ?? []);
+    const note = JSON.stringify(
+      Object.fromEntries(Array.from(borrowed, ([slot, { id }]) => [id, after.get(slot)?.json])),
+    );
+    round.outcome = "unknown";
+    const outcome = await this.parts.store
+      .commit(characters, records, borrowed.size > 0 ? { id: round.receipt, note } : undefined)
+      .catch((error: unknown) => Promise.reject(this.failure(error)));
+    round.outcome = outcome;
+    for (const slot of slots)
+      slot.noteWritten(
+        outcome === "done" ? characters.find(({ account }) => account === slot.lease?.account) : undefined,
+      );
+    if (typeof outcome !== "object") return outcome === "done";
+    for (const slot of slots)
+      if (slot.lease && !borrowed.has(slot) && outcome.fenced.includes(slot.lease.account)) this.writer.fence(slot);
+    throw new Refusal("That player has left.");
   }
 
   private failure(cause: unknown): Error {
     this.failedCount++;
     return new Error(`the transaction was not stored, and changed nothing: ${messageOf(cause)}`, { cause });
   }
+}
+
+function identityOf(party: Party): unknown {
+  if (party instanceof Slot) return party;
+  return "lender" in party ? party.lender.id : JSON.stringify([party.collection, party.key]);
 }

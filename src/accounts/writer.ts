@@ -31,6 +31,8 @@ export class Writer {
   /** To be looked at, with whoever awaits each. Those that are awaited, or leaving, go first. */
   private readonly urgent: Map<Slot, Waiter[]> = new Map();
   private readonly due: Set<Slot> = new Set();
+  /** Lent when their turn came. */
+  private readonly parked: Map<Slot, Waiter[]> = new Map();
   /** Each sweep takes one of these, so that saves are spread over the interval. */
   private readonly groups: Set<Slot>[] = Array.from({ length: SWEEPS_PER_INTERVAL }, () => new Set());
   private readonly groupOf: Map<Slot, Set<Slot>> = new Map();
@@ -70,6 +72,12 @@ export class Writer {
   close(slot: Slot): void {
     slot.isClosed = true;
     if (this.groupOf.has(slot)) this.hurry(slot, []);
+  }
+
+  /** It is no longer lent. */
+  resume(slot: Slot): void {
+    const waiters = this.parked.get(slot);
+    if (waiters && this.parked.delete(slot)) this.hurry(slot, waiters);
   }
 
   /** Runs work when no other write is running. */
@@ -153,7 +161,8 @@ export class Writer {
         this.urgent.delete(slot);
         this.due.delete(slot);
         looks++;
-        if (write && slot.needs(write)) {
+        if (slot.isLent) this.parked.set(slot, [...(this.parked.get(slot) ?? []), ...waiters]);
+        else if (write && slot.needs(write)) {
           batch.push({ slot, write, waiters });
           bytes += write.json.length;
         } else for (const waiter of waiters) waiter.resolve();

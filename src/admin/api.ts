@@ -1,14 +1,10 @@
 import type { Area } from "../aoi/grid";
 import { isJsonObject } from "../config/json-file";
-import { CommandError, type CommandFailure } from "../game/commands";
-import type { ZoneHandle } from "../game/handles/zone";
-import type { Runtime } from "../game/runtime";
-import type { History } from "./history";
-import { detailsOf } from "./readings";
+import type { CommandFailure } from "../game/commands";
+import type { Reporter } from "./reporter";
 import type { Status } from "./reports";
-import { summaryOf, viewOf } from "./zone-view";
+import { totalStatus, totalView } from "./totals";
 
-const MAX_LISTED_ZONES: number = 100;
 const STATUS_OF: Readonly<Record<CommandFailure, number>> = {
   unknown: 404,
   "bad-argument": 400,
@@ -17,30 +13,32 @@ const STATUS_OF: Readonly<Record<CommandFailure, number>> = {
   timeout: 504,
 };
 
+export interface Watched {
+  reporters(): readonly Reporter[];
+  isReady(): boolean;
+}
+
 export function failure(status: number, error: string): Response {
   return Response.json({ error }, { status });
 }
 
 /** The routes under /api, for a request that has been let in. */
 export class AdminApi {
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly history: History,
-    private readonly isReady: () => boolean,
-  ) {}
+  constructor(private readonly watched: Watched) {}
 
-  read({ pathname, searchParams }: URL): Response {
-    const { population, zones, clock, commands } = this.runtime;
-    if (pathname === "/api/commands") return Response.json(commands.all);
-    if (pathname === "/api/status") return Response.json(this.status(searchParams.get("zones") ?? ""));
+  async read({ pathname, searchParams }: URL): Promise<Response> {
+    if (pathname === "/api/commands") return Response.json((await this.status("")).commands);
+    if (pathname === "/api/status") return Response.json(await this.status(searchParams.get("zones") ?? ""));
     if (pathname === "/api/zone") {
-      const zone = zones.find(searchParams.get("name") ?? zones.main.name);
-      return zone ? Response.json(viewOf(zone, areaOf(searchParams, zone))) : failure(404, "There is no such zone.");
+      const view = totalView(
+        await this.gather((node) => node.zone(searchParams.get("name") ?? undefined, areaOf(searchParams))),
+      );
+      return view ? Response.json(view) : failure(404, "There is no such zone.");
     }
     const id = /^\/api\/players\/(\d+)$/.exec(pathname)?.[1];
     if (id === undefined) return failure(404, "Nothing is served at this path. A command takes a POST.");
-    const player = population.findPlayer(Number(id));
-    return player ? Response.json(detailsOf(player, clock.now())) : failure(404, "No such player is here.");
+    const [player] = await this.gather((node) => node.player(Number(id)));
+    return player ? Response.json(player) : failure(404, "No such player is here.");
   }
 
   async post(request: Request, { pathname }: URL, address: string | undefined): Promise<Response> {
@@ -52,45 +50,28 @@ export class AdminApi {
     const args = parseJson((await request.text()) || "{}");
     if (!isJsonObject(args)) return failure(400, "The body must be a JSON object of the command's arguments.");
 
-    const { commands, gameLog } = this.runtime;
-    const record = (outcome: string): void =>
-      gameLog("info", "admin command", { command: name, args: commands.loggable(name, args), address, outcome });
-    try {
-      const result = await commands.run(name, args);
-      record("done");
-      return new Response(`{"result":${result}}`, { headers: { "content-type": "application/json" } });
-    } catch (error) {
-      if (!(error instanceof CommandError)) throw error;
-      record(error.reason);
-      return failure(STATUS_OF[error.reason], error.message);
-    }
+    const outcome = await this.watched.reporters()[0]?.command(name, args, address);
+    if (outcome === undefined) return failure(503, "No worker is running.");
+    if ("reason" in outcome) return failure(STATUS_OF[outcome.reason], outcome.message);
+    return new Response(`{"result":${outcome.json}}`, { headers: { "content-type": "application/json" } });
   }
 
-  private status(filter: string): Status {
-    const { world, population, zones, commands } = this.runtime;
-    const { all } = zones;
-    const listed = all
-      .filter(({ name }: ZoneHandle) => name.includes(filter))
-      .sort((a, b) => b.playerCount - a.playerCount);
-    return {
-      isReady: this.isReady(),
-      players: world.mail.everyone.size,
-      entities: population.npcCount,
-      zones: listed.slice(0, MAX_LISTED_ZONES).map(summaryOf),
-      zoneCount: all.length,
-      commands: commands.all,
-      history: this.history.samples,
-    };
+  private async status(filter: string): Promise<Status> {
+    return { isReady: this.watched.isReady(), ...totalStatus(await this.gather((node) => node.status(filter))) };
+  }
+
+  /** A worker that is stuck or dying is left out. */
+  private async gather<Report>(ask: (node: Reporter) => Promise<Report | undefined>): Promise<Report[]> {
+    const outcomes = await Promise.allSettled(this.watched.reporters().map(ask));
+    return outcomes.flatMap((outcome) => (outcome.status === "fulfilled" && outcome.value ? [outcome.value] : []));
   }
 }
 
-/** An edge that is missing or not a number is the map's own. */
-function areaOf(query: URLSearchParams, { map }: ZoneHandle): Area {
-  const edge = (name: keyof Area): number => {
-    const value = Number.parseFloat(query.get(name) ?? "");
-    return Number.isFinite(value) ? value : map[name];
-  };
-  return { minX: edge("minX"), maxX: edge("maxX"), minZ: edge("minZ"), maxZ: edge("maxZ") };
+function areaOf(query: URLSearchParams): Partial<Area> {
+  const edges = ["minX", "maxX", "minZ", "maxZ"].map(
+    (name: string) => [name, Number.parseFloat(query.get(name) ?? "")] as const,
+  );
+  return Object.fromEntries(edges.filter(([, value]) => Number.isFinite(value)));
 }
 
 function parseJson(text: string): unknown {

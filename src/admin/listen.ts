@@ -1,12 +1,14 @@
 import type { Server } from "bun";
-import { StoppableClock } from "../base/clock";
-import type { Runtime } from "../game/runtime";
+import { StoppableClock, systemClock } from "../base/clock";
+import type { Log } from "../base/log";
+import type { Settings } from "../config/settings";
+import { Incidents } from "../core/incidents";
+import { ThrottledLog } from "../core/throttled-log";
 import { embeddedPage } from "../http/embedded-page";
 import type { Listener, ListenOptions } from "../transport/connection";
 import { deny } from "./access";
-import { AdminApi, failure } from "./api";
-import { History } from "./history";
-import { createMetrics } from "./metrics";
+import { AdminApi, failure, type Watched } from "./api";
+import { ProcessMetrics } from "./process-metrics";
 
 const MIN_TOKEN_LENGTH: number = 16;
 const MAX_BODY_BYTES: number = 64 * 1024;
@@ -19,14 +21,15 @@ const PRIVATE_HEADERS: Readonly<Record<string, string>> = {
 };
 
 export function listenAdmin(
-  { host, port, clock: realClock, log }: ListenOptions,
-  runtime: Runtime,
-  isReady: () => boolean,
+  { host, port }: Pick<ListenOptions, "host" | "port">,
+  watched: Watched & { readonly settings: Settings; readonly log: Log },
 ): Listener {
-  const { adminToken } = runtime.settings;
+  const { adminToken, maxConnections } = watched.settings;
+  const clock = new StoppableClock(systemClock());
+  const { log } = new ThrottledLog(clock, watched.log);
+  const incidents = new Incidents(log);
   if (adminToken && adminToken.length < MIN_TOKEN_LENGTH)
     log("warn", `adminToken has under ${MIN_TOKEN_LENGTH} characters, so it could be guessed.`);
-  const clock = new StoppableClock(realClock);
   const server = Bun.serve({
     hostname: host,
     port,
@@ -44,8 +47,8 @@ export function listenAdmin(
       return failure(500, "The request failed. The server's log has the details.");
     },
   });
-  const api = new AdminApi(runtime, new History(runtime, clock), isReady);
-  const metrics = createMetrics(runtime, isReady);
+  const api = new AdminApi(watched);
+  const metrics = new ProcessMetrics(watched, maxConnections, incidents);
   const page = embeddedPage("map");
 
   async function answer(request: Request, self: Server<undefined>): Promise<Response> {
@@ -53,14 +56,14 @@ export function listenAdmin(
     if (url === null) return failure(400, "The request's address could not be read.");
     if (url.pathname === "/healthz") return new Response("ok\n");
     if (url.pathname === "/readyz")
-      return isReady() ? new Response("ready\n") : new Response("not ready\n", { status: 503 });
+      return watched.isReady() ? new Response("ready\n") : new Response("not ready\n", { status: 503 });
 
     const address = self.requestIP(request)?.address;
     const denial = deny(request, adminToken);
     if (denial) {
       // A browser always tries with no password first.
       if (denial.status === 403 || request.headers.has("authorization"))
-        runtime.incidents.report("admin-denied", { address, detail: denial.why });
+        incidents.report("admin-denied", { address, detail: denial.why });
       const response = failure(denial.status, denial.why);
       if (denial.status === 401) response.headers.set("www-authenticate", 'Basic realm="ninegrid", charset="UTF-8"');
       return response;

@@ -1,6 +1,7 @@
 // Every label's values come from a fixed list, so neither a client nor a game can add a series.
 
 import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
+import type { Member } from "../cluster/member";
 import { INCIDENTS } from "../core/incidents";
 import { PROTOCOLS, type Timing, type Traffic } from "../core/telemetry";
 import type { Runtime } from "../game/runtime";
@@ -12,20 +13,35 @@ const WAYS_IN = ["classic tcp", "classic websocket", "classic kcp", "compact tcp
 type Series = readonly [labels: Record<string, string>, value: number];
 type Read = (census: Census) => number | readonly Series[];
 
-export interface Metrics {
-  readonly contentType: string;
-  scrape(): Promise<string>;
-}
+export type Scrape = Awaited<ReturnType<Registry["getMetricsAsJSON"]>>;
 
-/** One server's own registry. Counts stay where they are made, and are copied in at each scrape. */
-export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics {
+export const REFUSALS = {
+  name: "ninegrid_refusals_total",
+  help: "Clients and messages turned away.",
+  labelNames: ["reason"],
+};
+/** Every node has the same, so a process does not add them up. */
+const NOT_SUMMED: Readonly<Record<string, "max" | "min">> = {
+  ninegrid_zones: "max",
+  ninegrid_cluster_nodes: "max",
+  ninegrid_cluster_in_touch: "min",
+};
+
+/** One node's own registry. Counts stay where they are made, and are copied in at each scrape. */
+export function nodeMetrics(runtime: Runtime, member: Member | undefined): () => Promise<Scrape> {
   const registry = new Registry();
   const registers = [registry];
   const updates: ((census: Census) => void)[] = [];
 
   /** A name that ends in `_total` is a counter. */
   function define(name: string, help: string, read: Read, labelNames: string[] = []): void {
-    const metric = new (name.endsWith("_total") ? Counter : Gauge)({ name, help, labelNames, registers });
+    const metric = new (name.endsWith("_total") ? Counter : Gauge)({
+      name,
+      help,
+      labelNames,
+      registers,
+      aggregator: NOT_SUMMED[name] ?? "sum",
+    });
     updates.push((census: Census): void => {
       const value = read(census);
       metric.reset();
@@ -40,7 +56,7 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
     define(name, help, read, ["protocol"]);
   }
 
-  const { population, zones, incidents, faults, chat, tells, tasks, settings } = runtime;
+  const { population, zones, incidents, faults, chat, tells, tasks } = runtime;
   const connections = (census: Census): Series[] =>
     WAYS_IN.map((way) => {
       const [protocol = "", transport = ""] = way.split(" ");
@@ -48,9 +64,7 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
     });
   const refusals = (): Series[] => INCIDENTS.map((reason) => [{ reason }, incidents.counts[reason] ?? 0]);
 
-  define("ninegrid_ready", "1 while /readyz succeeds.", () => Number(isReady()));
   define("ninegrid_players", "Players in the world.", (census) => census.players);
-  define("ninegrid_max_connections", "The maxConnections setting.", () => settings.maxConnections);
   define("ninegrid_connections", "Players, joining ones too, by their way in.", connections, ["protocol", "transport"]);
   define("ninegrid_udp_players", "Compact players whose side channel is up.", (census) => census.withUdp);
   define("ninegrid_throttled_players", "Compact players who are over their budget.", (census) => census.throttled);
@@ -66,7 +80,7 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
   define("ninegrid_chat_queue_bytes", "Chat waiting for the budget.", () => chat.budget.backlog);
   define("ninegrid_tell_queue_length", "Tells not yet delivered.", () => tells.waitingCount);
   define("ninegrid_task_queue_length", "Tasks waiting for a thread.", () => tasks.waitingCount);
-  define("ninegrid_refusals_total", "Clients and messages turned away.", refusals, ["reason"]);
+  define(REFUSALS.name, REFUSALS.help, refusals, REFUSALS.labelNames);
   define("ninegrid_game_faults_total", "Errors in the game's handlers, hooks and timers.", () => faults.count);
   const { writer, transactions } = runtime.accounts;
   define(
@@ -83,10 +97,20 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
     () => transactions.failedCount,
   );
   define("ninegrid_transaction_queue_length", "Transactions waiting or running.", () => transactions.waitingCount);
-  // The library's own process metrics lean on parts of Node that Bun reports as zeros.
-  define("process_cpu_seconds_total", "User and system CPU time.", cpuSeconds);
-  define("process_resident_memory_bytes", "Resident memory.", () => process.memoryUsage.rss());
-  define("process_start_time_seconds", "Since 1970.", () => performance.timeOrigin / 1000);
+  const { bus } = runtime.telemetry;
+  define("ninegrid_cluster_nodes", "Nodes of the world that are being heard.", () => member?.nodeCount ?? 1);
+  define("ninegrid_cluster_in_touch", "1 while every node here holds its lease.", () =>
+    Number(member?.isInTouch ?? true),
+  );
+  define("ninegrid_cluster_regions", "Regions listened to, for each node.", () => member?.regions.count ?? 0);
+  define(
+    "ninegrid_cluster_mirrors",
+    "Other nodes' entities in range, for each node.",
+    () => member?.mirrors.shownCount ?? 0,
+  );
+  define("ninegrid_cluster_gaps_total", "Lost batches that had to be repaired.", () => member?.mirrors.gapCount ?? 0);
+  define("ninegrid_bus_received_bytes_total", "Bytes from other nodes.", () => bus.bytesIn);
+  define("ninegrid_bus_sent_bytes_total", "Bytes to other nodes.", () => bus.bytesOut);
 
   const histogram = (name: string, help: string): Histogram =>
     new Histogram({ name, help, buckets: SECONDS, registers });
@@ -98,17 +122,9 @@ export function createMetrics(runtime: Runtime, isReady: () => boolean): Metrics
   };
   runtime.telemetry.watch((timing: Timing, ms: number): void => timings[timing].observe(ms / 1000));
 
-  return {
-    contentType: registry.contentType,
-    scrape(): Promise<string> {
-      const census = takeCensus(runtime);
-      for (const update of updates) update(census);
-      return registry.metrics();
-    },
+  return (): Promise<Scrape> => {
+    const census = takeCensus(runtime);
+    for (const update of updates) update(census);
+    return registry.getMetricsAsJSON();
   };
-}
-
-function cpuSeconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
 }

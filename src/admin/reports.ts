@@ -65,6 +65,8 @@ export interface ZoneView extends ZoneSummary {
     players: number,
     others: number,
   ])[];
-  /** Empty while there are too many to list. Players come first. */
+  /** Which are few enough to be in `dots`. */
+  readonly listed: "all" | "players" | "none";
+  /** Players come first. */
   readonly dots: readonly (readonly [id: number, x: number, z: number, isPlayer: 0 | 1, name?: string])[];
 }

@@ -7,7 +7,7 @@ import type { ZoneSummary, ZoneView } from "./reports";
 
 /** With these, a look costs about a millisecond, however large the map or the crowd. */
 const MAX_BINS_PER_SIDE: number = 64;
-const MAX_DOTS: number = 1500;
+export const MAX_DOTS: number = 1500;
 const MAX_NAMES: number = 200;
 
 export function summaryOf(zone: ZoneHandle): ZoneSummary {
@@ -24,6 +24,7 @@ export function viewOf(zone: ZoneHandle, area: Area): ZoneView {
   return {
     ...summaryOf(zone),
     heat: heatOf(zone, cells, area),
+    listed: others ? "all" : players ? "players" : "none",
     dots: shown.map((entity: Entity) => {
       const dot = [entity.id, round(entity.x), round(entity.z), entity.viewer ? 1 : 0] as const;
       return entity.viewer && (players?.length ?? 0) <= MAX_NAMES ? [...dot, handleOf(entity).name] : dot;
@@ -43,7 +44,7 @@ function dotsIn(
     for (const entity of of(cell)) {
       const { x, z } = entity;
       const isWithin = x >= area.minX && x <= area.maxX && z >= area.minZ && z <= area.maxZ;
-      if (isWithin && found.push(entity) > limit) return undefined;
+      if (isWithin && !entity.isMirror && found.push(entity) > limit) return undefined;
     }
   }
   return found;
@@ -65,7 +66,7 @@ function heatOf({ map, grid }: ZoneHandle, cells: readonly WorldCell[], area: Ar
     const sizeZ = row + along >= grid.rows ? map.maxZ - z : along * map.cellZ;
     const bin = bins.get(key) ?? [x, z, sizeX, sizeZ, 0, 0];
     bin[4] += cell.players.length;
-    bin[5] += cell.entities.length - cell.players.length;
+    for (const { viewer, isMirror } of cell.entities) if (!viewer && !isMirror) bin[5]++;
     bins.set(key, bin);
   }
   return [...bins.values()];

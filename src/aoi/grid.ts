@@ -95,11 +95,11 @@ export class Grid<AnyCell extends Cell> {
     }
   }
 
-  private columnAt(x: number): number {
+  columnAt(x: number): number {
     return clamp(Math.floor((x - this.map.minX) / this.map.cellX), 0, this.columns - 1);
   }
 
-  private rowAt(z: number): number {
+  rowAt(z: number): number {
     return clamp(Math.floor((z - this.map.minZ) / this.map.cellZ), 0, this.rows - 1);
   }
 

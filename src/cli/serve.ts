@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { Command } from "commander";
-import type { Server } from "../api/server";
-import { systemClock } from "../base/clock";
-import type { Log } from "../base/log";
+import { type Log, neverThrowing } from "../base/log";
 import { loadSettings } from "../config/load";
 import type { Settings } from "../config/settings";
-import { guestsGame } from "../game/built-in-games";
-import { strayErrorReporter } from "../game/faults";
-import { createLog } from "../server/log-output";
-import { startServer } from "../server/server";
-import { loadGame } from "./load-game";
+import { loadGame, surviveStrayErrors } from "../server/load-game";
+import { createLog, type LogStream } from "../server/log-output";
+import { startNode } from "../server/node";
+import { PLAYER_PORTS } from "../server/ports";
+import { type Running, runProcess } from "../server/process";
+import type { Store } from "../store/store";
+import { Supervisor, workerCount } from "../workers/supervisor";
 import { PatientStdout } from "./patient-stdout";
 import { withSettingFlags } from "./setting-flags";
 
@@ -27,10 +27,10 @@ async function serve(gameFile: string | undefined, flags: Record<string, string 
   const stdout = new PatientStdout((lines: number) =>
     log("warn", "dropped log lines: the log's reader fell behind", { lines }),
   );
-  const log = createLog(stdout, settings.logLevel);
+  const log: Log = neverThrowing(createLog(stdout, settings.logLevel));
   for (const { level, text } of remarks) log(level, text);
   try {
-    await serveUntilSignal(gameFile, flags.config, settings, log);
+    await serveUntilSignal(gameFile, flags.config, settings, log, stdout);
   } finally {
     await stdout.drained(LOG_DRAIN_MS);
   }
@@ -41,34 +41,33 @@ async function serveUntilSignal(
   configFile: string | undefined,
   settings: Settings,
   log: Log,
+  output: LogStream,
 ): Promise<void> {
-  const start = async (): Promise<Server> => {
-    const module = gameFile === undefined ? { definition: guestsGame } : await loadGame(gameFile);
-    const configFiles = [
+  const start = async (): Promise<Running> => {
+    const privateFiles = [
+      gameFile,
       configFile ?? process.env.NINEGRID_CONFIG,
       ...["ninegrid.json", "conf/zinx.json"].filter(existsSync),
     ];
-    return startServer(module, settings, {
-      log,
-      privateFiles: [gameFile, ...configFiles],
-      hurried: signalled.then(untilSignal),
-    });
+    const surroundings = { log, hurried: signalled.then(untilSignal) };
+    const count = workerCount(settings);
+    if (count > 1) {
+      const plan = { settings, gameFile, privateFiles, log, output };
+      return runProcess(settings, surroundings, (store: Store) => Supervisor.start(plan, count, store));
+    }
+    const module = await loadGame(gameFile);
+    return runProcess(settings, surroundings, (store: Store) =>
+      startNode(module, settings, store, { log, privateFiles }),
+    );
   };
   surviveStrayErrors(log);
   const signalled = untilSignal();
   // A signal must also end a set-up that never finishes.
   const server = await Promise.race([start(), signalled.then(() => undefined)]);
-  if (server && (server.port ?? server.wsPort ?? server.kcpPort ?? server.compactPort) === undefined)
+  if (server && PLAYER_PORTS.every((setting) => server.ports[setting] === undefined))
     log("warn", "not listening: every port is off");
   log("info", "shutting down", { signal: await signalled });
   await server?.stop();
-}
-
-/** A game's own timers and unawaited promises are outside every guard, and by default would end the process. */
-function surviveStrayErrors(log: Log): void {
-  const report = strayErrorReporter(log, systemClock());
-  process.on("uncaughtException", report);
-  process.on("unhandledRejection", report);
 }
 
 function untilSignal(): Promise<string> {

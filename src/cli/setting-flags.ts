@@ -21,6 +21,8 @@ export function withSettingFlags(command: Command): Command {
     .option("--admin-token <token>", "its token; NINEGRID_ADMIN_TOKEN keeps it out of process lists")
     .option("--web-root <folder>", 'served on the WebSocket port in place of the play page, or "off"')
     .option("--data <place>", "where accounts are saved: a folder, or a postgres:// URL (default: ./data)")
+    .option("--workers <count>", 'threads that share the ports and the world, or "auto" for one a core (default: 1)')
+    .option("--nats <url>", "join one world with other servers through NATS, such as nats://host:4222")
     .option("--demo", "fill the world with wandering entities")
     .option("--tls-cert <file>", "a PEM certificate chain, for TLS on TCP and WebSocket")
     .option("--tls-key <file>", "its PEM private key")

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { JWT_ALGORITHMS } from "../accounts/tokens";
 import { LOG_LEVELS } from "../base/log";
+import { natsUrls } from "../bus/nats";
 import { MIN_BYTES_PER_SECOND } from "../link/budget";
 import { isPostgresUrl } from "../store/store";
 import { isAddressRange, isLoopback } from "../transport/addresses";
@@ -8,12 +9,13 @@ import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
-import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, textLike, yesOrNo } from "./values";
+import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, orWord, textLike, yesOrNo } from "./values";
 
 const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
 /** Their values are never shown. */
-export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken", "jwtSecret"];
+export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken", "jwtSecret", "nats"];
+export const MAX_WORKERS: number = 256;
 const HOUR_MS: number = 3_600_000;
 
 const PORTS_THAT_CLASH = [
@@ -99,6 +101,19 @@ export const settingsFields = z.strictObject({
   maxSavedBytes: integer(2, 16 * MIB).default(256 * 1024),
   maxQueuedTransactions: integer(1, 1_000_000).default(1000),
 
+  workers: orWord("auto", integer(1, MAX_WORKERS)).default(1),
+  workerTimeoutMs: integer(100, HOUR_MS).default(30_000),
+  nats: anyText().default(""),
+  natsCredentials: anyText().default(""),
+  natsCa: anyText().default(""),
+  natsCert: anyText().default(""),
+  natsKey: anyText().default(""),
+  natsReplicas: integer(1, 5).default(1),
+  clusterName: textLike('letters, digits, "-" and "_"', (name: string) =>
+    /^[\w-]{1,64}$/.test(name) ? name : undefined,
+  ).default("ninegrid"),
+  leaseMs: integer(1000, 600_000).default(4000),
+
   world: mapSchema.prefault({}),
   tickRate: integer(1, 1000).default(20),
   minFlushIntervalMs: integer(0, 1000).default(0),
@@ -159,6 +174,9 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
     refuse("jwksUrl", "must be an https:// or http:// address");
   if (settings.data === "" || (settings.data.includes("://") && !isPostgresUrl(settings.data)))
     refuse("data", 'must be a folder, a postgres:// URL or "memory"');
+  if (settings.nats && !natsUrls(settings.nats))
+    refuse("nats", "must be a nats:// or tls:// URL, or several with commas");
+  if (Boolean(settings.natsCert) !== Boolean(settings.natsKey)) refuse("natsCert", "and natsKey go together. Set both");
   for (const [first, second] of PORTS_THAT_CLASH) {
     const port = settings[first];
     if (port === settings[second] && port !== "off" && port !== 0)

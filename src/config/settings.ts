@@ -3,6 +3,7 @@
 import type { TokenSettings } from "../accounts/tokens";
 import type { Area, GridMap } from "../aoi/grid";
 import type { LogLevel } from "../base/log";
+import type { NatsSettings } from "../bus/nats";
 import type { KcpTuning } from "../transport/kcp/tuning";
 import type { ForwardedHeader } from "../transport/websocket/forwarded";
 import type { FrameLayout } from "../wire/frames";
@@ -15,7 +16,7 @@ export interface MapOptions extends Partial<GridMap> {
   readonly spawn?: Partial<Area>;
 }
 
-export interface Settings extends KcpTuning, TokenSettings {
+export interface Settings extends KcpTuning, TokenSettings, NatsSettings {
   readonly host: string;
   readonly port: number | "off";
   readonly wsPort: number | "off";
@@ -29,6 +30,8 @@ export interface Settings extends KcpTuning, TokenSettings {
   readonly demo: boolean;
   readonly demoEntities: number;
   readonly logLevel: LogLevel;
+  readonly workers: number | "auto";
+  readonly workerTimeoutMs: number;
 
   readonly frameLayout: FrameLayout;
   readonly heartbeatIntervalMs: number | "off";

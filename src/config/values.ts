@@ -33,8 +33,14 @@ export function yesOrNo(): Value<boolean> {
 }
 
 export function orOff<Output>(other: Value<Output>): Value<Output | "off"> {
-  return kind(`${other.description}, or "off"`, { anyOf: [jsonSchemaOf(other), { const: "off" }] }, (value: unknown) =>
-    word(value) === "off" ? "off" : other.safeParse(value).data,
+  return orWord("off", other);
+}
+
+export function orWord<const Word extends string, Output>(only: Word, other: Value<Output>): Value<Output | Word> {
+  return kind<Output | Word>(
+    `${other.description}, or "${only}"`,
+    { anyOf: [jsonSchemaOf(other), { const: only }] },
+    (value: unknown) => (word(value) === only ? only : other.safeParse(value).data),
   );
 }
 

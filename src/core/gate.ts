@@ -1,4 +1,5 @@
 import type { Departure } from "./departure";
+import type { Tally } from "./tally";
 
 export interface GateLimits {
   readonly maxConnections: number;
@@ -7,31 +8,33 @@ export interface GateLimits {
 
 /** Counts the connections that are in, across all listeners. */
 export class Gate {
-  private total: number = 0;
-  private readonly byAddress: Map<string, number> = new Map();
-
-  constructor(private readonly limits: GateLimits) {}
+  constructor(
+    private readonly limits: GateLimits,
+    private readonly tally: Tally,
+  ) {}
 
   /** Takes a place for a connection, or returns why there is none. One that replaces another may be one too many for a moment. */
-  enter(address: string, replaces: boolean = false): Departure | undefined {
-    const { maxConnections, maxConnectionsPerAddress } = this.limits;
-    const fromAddress = this.byAddress.get(address) ?? 0;
-    if (this.total - Number(replaces) >= maxConnections) {
-      return { reason: "server-full", message: "The server is full. Try again later." };
-    }
-    if (maxConnectionsPerAddress !== "off" && fromAddress - Number(replaces) >= maxConnectionsPerAddress) {
-      const message = `Too many connections from your address: the limit is ${maxConnectionsPerAddress}.`;
-      return { reason: "address-full", message };
-    }
-    this.total++;
-    this.byAddress.set(address, fromAddress + 1);
-    return undefined;
+  enter(address: string, replaces: boolean): Departure | undefined {
+    const { maxConnections, maxConnectionsPerAddress: perAddress } = this.limits;
+    // Counted first, so that two threads cannot both take the last place.
+    const [total, fromAddress] = this.count(address, 1);
+    const isFull = total - Number(replaces) > maxConnections;
+    if (!isFull && (perAddress === "off" || fromAddress - Number(replaces) <= perAddress)) return undefined;
+    this.leave(address);
+    return isFull
+      ? { reason: "server-full", message: "The server is full. Try again later." }
+      : { reason: "address-full", message: `Too many connections from your address: the limit is ${perAddress}.` };
   }
 
   leave(address: string): void {
-    this.total--;
-    const remaining = (this.byAddress.get(address) ?? 0) - 1;
-    if (remaining > 0) this.byAddress.set(address, remaining);
-    else this.byAddress.delete(address);
+    this.count(address, -1);
+  }
+
+  private count(address: string, by: number): [total: number, fromAddress: number] {
+    const { tally, limits } = this;
+    return [
+      tally.add("connections", by),
+      limits.maxConnectionsPerAddress === "off" ? 0 : tally.add(`from ${address}`, by),
+    ];
   }
 }

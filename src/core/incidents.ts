@@ -33,6 +33,7 @@ const LOG_MESSAGES = {
   "unknown-message": "skipped a message: unknown id",
   "malformed-message": "skipped a message: malformed body",
   "stray-datagram": "skipped a datagram: repeated, forged, or of no session",
+  "bad-bus-message": "skipped a message from another node: it could not be used",
   "invalid-position": "skipped a move: NaN or Infinity",
   "action-limit": "skipped an action: over the rate limit",
   "message-limit": "skipped a message: over its handler's perSecond",

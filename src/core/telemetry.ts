@@ -19,6 +19,8 @@ export class Traffic {
 /** Plain counters for the hot paths, and timings for whoever is watching. */
 export class Telemetry {
   readonly traffic: Readonly<Record<Protocol, Traffic>> = { classic: new Traffic(), compact: new Traffic() };
+  /** With other nodes. */
+  readonly bus: Traffic = new Traffic();
   resumedCount: number = 0;
   private readonly watchers: ((timing: Timing, ms: number) => void)[] = [];
 

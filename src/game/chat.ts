@@ -10,7 +10,9 @@ import type { Message } from "../world/viewer";
 import { admits } from "../world/visibility";
 import type { World } from "../world/world";
 import { ChatBudget } from "./chat-budget";
+import type { Cluster } from "./cluster";
 import type { Groups } from "./groups";
+import type { Recipients } from "./handles/recipients";
 
 const MAX_NAME_LENGTH: number = 64;
 const NOTICE_INTERVAL_MS: number = 1000;
@@ -24,6 +26,7 @@ export interface ChatParts {
   readonly clock: Clock;
   readonly log: Log;
   readonly incidents: Incidents;
+  readonly cluster: Cluster | undefined;
 }
 
 export function serverLine(text: string): Message {
@@ -40,16 +43,21 @@ export class Chat {
   }
 
   /** With no audience, to everyone who may see the speaker. */
-  say(speaker: Entity, name: string, text: string, audience: Iterable<PlayerEntity> | undefined): void {
-    const { world, log, settings } = this.parts;
+  say(speaker: Entity, name: string, text: string, audience: Recipients | undefined): void {
+    const { world, log, settings, cluster } = this.parts;
     const body = encodeChat(speaker.id, text);
     // Chat is heard from out of sight, where a client could not know the name.
     const compactBody = Buffer.concat([body, encodeMessage(SpeakerSchema, { name: name.slice(0, MAX_NAME_LENGTH) })]);
     const message: Message = { id: ClassicId.broadcast, body, compactBody };
-    const listeners = this.listenersOf(speaker, audience);
-    const cost = HEADER_BYTES + compactBody.length + Math.floor((listeners?.length ?? 0) / LISTENERS_PER_BYTE);
+    const listeners = this.listenersOf(speaker, audience?.recipients());
+    const { visibility } = speaker;
+    const reach = audience ? audience.reach() : typeof visibility === "object" ? visibility : {};
+    const bytes = HEADER_BYTES + compactBody.length + Math.floor((listeners?.length ?? 0) / LISTENERS_PER_BYTE);
+    // A listener hears every node's talkers, so each node has only its share of the budget.
+    const cost = bytes * (cluster?.nodeCount ?? 1);
     const release = (): void => {
       log("debug", "chat", { player: speaker.id, text });
+      if (reach && visibility !== "none") cluster?.post(reach, message, visibility);
       if (listeners === undefined) world.mail.postToAll(message);
       for (const listener of listeners ?? []) {
         if (listener.viewer && listener.stage !== "gone") world.mail.post(listener.viewer, message);

@@ -70,7 +70,7 @@ export class Commands {
     const command = this.byName.get(name);
     if (!command)
       throw new CommandError("unknown", `There is no such command. There are: ${[...this.byName.keys()].join(", ")}.`);
-    const args = this.checkArguments(command.info.args, given);
+    const args = await this.checkArguments(command.info.args, given);
     try {
       const result = await within(settings.handlerTimeoutMs, clock, Promise.resolve(command.handler.run(args)));
       // Protobuf's 64-bit integers are bigints, which JSON has no form for.
@@ -96,7 +96,10 @@ export class Commands {
     return Object.fromEntries(types.map(([key]) => [key, short(given[key])]));
   }
 
-  private checkArguments(types: ArgumentTypes, given: Readonly<Record<string, unknown>>): Record<string, unknown> {
+  private async checkArguments(
+    types: ArgumentTypes,
+    given: Readonly<Record<string, unknown>>,
+  ): Promise<Record<string, unknown>> {
     const unknown = Object.keys(given).find((key: string) => !Object.hasOwn(types, key));
     if (unknown !== undefined)
       throw new CommandError(
@@ -105,18 +108,21 @@ export class Commands {
       );
     const valueFor = (key: string): unknown => (Object.hasOwn(given, key) ? (given[key] ?? undefined) : undefined);
     return Object.fromEntries(
-      Object.entries(types).map(([key, type]) => [key, this.checkArgument(key, type, valueFor(key))]),
+      await Promise.all(
+        Object.entries(types).map(async ([key, type]) => [key, await this.checkArgument(key, type, valueFor(key))]),
+      ),
     );
   }
 
-  private checkArgument(key: string, type: ArgumentType, value: unknown): unknown {
+  private async checkArgument(key: string, type: ArgumentType, value: unknown): Promise<unknown> {
     const base = type.replace("?", "");
     if (value === undefined && base !== type) return undefined;
     const [fits, expected] = TYPES[base] ?? [];
     if (!fits?.(value)) throw new CommandError("bad-argument", `"${key}" must be ${expected}.`);
     if (base !== "player") return value;
-    const player = this.runtime.population.findPlayer(Number(value));
-    if (!player) throw new CommandError("bad-argument", `"${key}" is ${value}, and no such player is here.`);
-    return player.ref;
+    const { population, cluster } = this.runtime;
+    const player = population.findPlayer(Number(value))?.ref ?? (await cluster?.find(Number(value)));
+    if (!player?.isPlayer) throw new CommandError("bad-argument", `"${key}" is ${value}, and no such player is here.`);
+    return player;
   }
 }

@@ -1,6 +1,7 @@
 import type { DescFile } from "@bufbuild/protobuf";
 import type { Game, GameDefinition } from "../api/game";
 import { StartupError } from "../base/startup-error";
+import { ProfileSchema } from "../gen/ninegrid/profile_pb";
 import { addWanderers } from "./built-in-games";
 import { builtInRoutes, moveJudge } from "./built-in-routes";
 import { addDefaultCommands, addDefaultRules } from "./default-rules";
@@ -21,10 +22,11 @@ export async function define(
   { definition, protoFiles = [] }: GameModule,
   runtime: Runtime,
 ): Promise<{ game: Game; rules: Rules }> {
-  const game = createGameHandle(runtime);
+  const game = createGameHandle(runtime, definition.playerKind);
   try {
     for (const file of protoFiles) runtime.catalog.addFile(file);
     runtime.population.checkKind(definition.playerKind);
+    runtime.catalog.addFile(ProfileSchema.file);
     await definition.setUp(game);
     addDefaultRules(game);
     addDefaultCommands(game, (name: string) => runtime.commands.has(name));

@@ -1,11 +1,13 @@
+import type { Cancel } from "../base/clock";
 import type { PlayerEntity } from "../world/entity";
-import type { World } from "../world/world";
+import type { Runtime } from "./runtime";
 
 /** Who is in each named group. A group with no members takes no memory. */
 export class Groups {
   private readonly byName: Map<string, Set<PlayerEntity>> = new Map();
+  private readonly listening: Map<string, Cancel | undefined> = new Map();
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly parts: Pick<Runtime, "world" | "cluster">) {}
 
   members(name: string): Iterable<PlayerEntity> {
     return this.byName.get(name) ?? [];
@@ -13,14 +15,19 @@ export class Groups {
 
   add(player: PlayerEntity, name: string): void {
     if (player.groups.has(name)) return;
+    if (!this.byName.has(name)) this.listening.set(name, this.parts.cluster?.listen({ group: name }));
     this.byName.set(name, (this.byName.get(name) ?? new Set<PlayerEntity>()).add(player));
-    this.world.setGroups(player, new Set(player.groups).add(name));
+    this.parts.world.setGroups(player, new Set(player.groups).add(name));
   }
 
   remove(player: PlayerEntity, name: string): void {
     const members = this.byName.get(name);
     if (!members?.delete(player)) return;
-    if (members.size === 0) this.byName.delete(name);
-    this.world.setGroups(player, player.groups.difference(new Set([name])));
+    if (members.size === 0) {
+      this.byName.delete(name);
+      this.listening.get(name)?.();
+      this.listening.delete(name);
+    }
+    this.parts.world.setGroups(player, player.groups.difference(new Set([name])));
   }
 }

@@ -5,13 +5,13 @@ import { messageOf } from "../base/errors";
 import type { Departure } from "../core/departure";
 import { type Hello, HelloSchema } from "../gen/ninegrid/compact_pb";
 import type { Connection, DatagramPort, Receiver } from "../transport/connection";
-import { COMPACT_VERSION, FrameType } from "../wire/compact-frames";
+import { COMPACT_VERSION, controlFrame, FrameType } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
 import { protobufDecoder } from "../wire/decoder";
 import type { FrameSink } from "../wire/frame-reader";
 import { closeFrame } from "./compact-greetings";
 import type { CompactVisit } from "./compact-visit";
-import { Resumes } from "./resumes";
+import { Resumes, tagOf } from "./resumes";
 import type { Runtime } from "./runtime";
 
 const MAX_HELLO_BYTES: number = 16_384;
@@ -30,7 +30,7 @@ export class Lobby {
     readonly runtime: Runtime,
     readonly admit: Admit,
   ) {
-    this.resumes = new Resumes(runtime.clock);
+    this.resumes = new Resumes(runtime.clock, runtime.siblings?.tag ?? 0);
   }
 
   enter(connection: Connection, udp: DatagramPort | undefined): Caller {
@@ -122,6 +122,9 @@ export class Caller implements Receiver, FrameSink {
       const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
       return this.refuse({ reason: "bad-version", message });
     }
+    this.session = resume && runtime.siblings?.tunnel(tagOf(resume.secret), this.connection);
+    if (this.session && this.leaveLobby())
+      return this.session.receive(controlFrame(FrameType.hello, HelloSchema, hello));
     if (resume && resumes.holderOf(resume.secret)?.resume(this, resume)) return void this.leaveLobby();
     const ending = resume && resumes.endingOf(resume.secret);
     if (ending) return this.refuse(ending);
@@ -132,7 +135,7 @@ export class Caller implements Receiver, FrameSink {
     const verdict = token && runtime.verify ? await runtime.verify(token, runtime.clock.now()) : runtime.guestRefusal;
     if (verdict && "reason" in verdict) return this.refuse(verdict);
     // A client that comes back by itself must not push out a login that its user has made since.
-    const others = verdict && resume ? runtime.logins.clientsOf(verdict.account) : [];
+    const others = verdict && resume ? await clientsOf(verdict.account, runtime) : [];
     if (others.some((client: string) => client !== hello.client)) this.refuse(REPLACED);
     else if (this.leaveLobby()) admit(this, hello, verdict);
   }
@@ -143,4 +146,8 @@ export class Caller implements Receiver, FrameSink {
     this.reader.stop();
     return this.lobby.callers.delete(this);
   }
+}
+
+async function clientsOf(account: string, { logins, cluster }: Runtime): Promise<string[]> {
+  return [...((await cluster?.findAccount(account))?.clients ?? []), ...logins.clientsOf(account)];
 }

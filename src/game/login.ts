@@ -10,6 +10,11 @@ import { checkKeys } from "./arguments";
 import type { PlayerHandle } from "./handles/player";
 import type { Runtime } from "./runtime";
 
+const CUT_OFF: Departure = {
+  reason: "unavailable",
+  message: "This server is cut off from the rest of the world. Try again.",
+};
+
 /** Ties a slot to its connection, and then to its player. */
 export class Tenant implements Occupant {
   constructor(
@@ -41,8 +46,11 @@ export async function logIn(
   session: Session,
   runtime: Runtime,
 ): Promise<Slot | undefined> {
-  const { accounts } = runtime;
-  const character = await chooseCharacter({ ...identity, params, address: session.connection.address }, runtime);
+  const { accounts, cluster } = runtime;
+  const character =
+    cluster?.isInTouch === false
+      ? CUT_OFF
+      : await chooseCharacter({ ...identity, params, address: session.connection.address }, runtime);
   const tenant = new Tenant(session, runtime);
   const outcome =
     typeof character === "string"

@@ -23,6 +23,11 @@ export class MessageCatalog {
     this.files.add(file);
   }
 
+  typeNamed(name: string): DescMessage | undefined {
+    const types = this.files.values().flatMap((file: DescFile) => nestedTypes(file));
+    return types.find((type): type is DescMessage => type.kind === "message" && type.typeName === name);
+  }
+
   /** A schema's id, or a bare id once it is checked. */
   idOf(key: DescMessage | number): number {
     if (typeof key === "number") return checkId(key, "a bare id");

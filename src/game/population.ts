@@ -1,9 +1,12 @@
+import type { DescMessage } from "@bufbuild/protobuf";
 import { type DescField, ScalarType } from "@bufbuild/protobuf";
+import type { EntityRef } from "../api/entities";
 import type { Kind } from "../api/kinds";
 import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
 import type { NpcHandle } from "./handles/npc";
 import type { OwnedEntity } from "./handles/owned-entity";
 import type { PlayerHandle } from "./handles/player";
+import type { Runtime } from "./runtime";
 
 /** The classic protocol carries ids as int32. */
 const MAX_ENTITY_ID: number = 2 ** 31 - 1;
@@ -13,9 +16,22 @@ export class Population {
   /** Joining ones too. */
   readonly players: Set<PlayerEntity> = new Set();
   private readonly npcsByKind: Map<string, Set<NpcHandle>> = new Map();
-  private readonly byId: Map<number, OwnedEntity> = new Map();
+  private readonly byId: Map<number, PlayerHandle | NpcHandle> = new Map();
   private readonly kinds: Map<string, Kind> = new Map();
+  /** By kind, other nodes' too. */
+  private readonly states: Map<string, DescMessage> = new Map();
   private lastId: number = 0;
+
+  constructor(private readonly parts: Pick<Runtime, "cluster" | "tally">) {}
+
+  get all(): Iterable<PlayerHandle | NpcHandle> {
+    return this.byId.values();
+  }
+
+  /** Other workers' too. */
+  get npcsInProcess(): number {
+    return this.parts.tally.add("npcs", 0);
+  }
 
   get npcCount(): number {
     return this.byId.size - this.players.size;
@@ -23,6 +39,7 @@ export class Population {
 
   /** Counts up, so that an id comes round again as late as it can. */
   nextId(): number {
+    if (this.parts.cluster) return this.parts.cluster.nextId();
     do this.lastId = (this.lastId % MAX_ENTITY_ID) + 1;
     while (this.byId.has(this.lastId));
     return this.lastId;
@@ -34,17 +51,29 @@ export class Population {
     if ((this.kinds.get(kind.name) ?? kind) !== kind)
       throw new Error(`two kinds are named "${kind.name}": define each kind once`);
     this.kinds.set(kind.name, kind);
+    this.learnState(kind.name, kind.state);
+  }
+
+  learnState(kind: string, schema: DescMessage): void {
+    this.states.set(kind, schema);
+  }
+
+  stateOf(kind: string): DescMessage | undefined {
+    return this.states.get(kind);
   }
 
   add(handle: PlayerHandle | NpcHandle): void {
     this.byId.set(handle.id, handle);
     handle.entity.handle = handle;
+    handle.entity.herald = this.parts.cluster?.heraldFor(handle.entity);
+    if (!handle.isPlayer) this.parts.tally.add("npcs", 1);
     if (handle.isPlayer) this.players.add(handle.entity);
     else this.npcsByKind.set(handle.kind, (this.npcsByKind.get(handle.kind) ?? new Set<NpcHandle>()).add(handle));
   }
 
   remove(handle: PlayerHandle | NpcHandle): void {
     this.byId.delete(handle.id);
+    if (!handle.isPlayer) this.parts.tally.add("npcs", -1);
     if (handle.isPlayer) this.players.delete(handle.entity);
     else this.npcsByKind.get(handle.kind)?.delete(handle);
   }
@@ -61,7 +90,7 @@ export class Population {
 
   /** The string field called `name` in a kind's public state, which pages show as an entity's name. */
   nameFieldOf(kind: string): DescField | undefined {
-    const field = this.kinds.get(kind)?.state.field.name;
+    const field = this.stateOf(kind)?.field.name;
     return field?.fieldKind === "scalar" && field.scalar === ScalarType.STRING && !field.oneof ? field : undefined;
   }
 
@@ -70,7 +99,12 @@ export class Population {
   }
 }
 
-/** It still works once the entity has gone, which view hooks need. */
+/** Of a mirror too. It still works once the entity has gone, which view hooks need. */
+export function refOf({ handle }: Entity): EntityRef {
+  return (handle as { readonly ref: EntityRef }).ref;
+}
+
+/** Of an entity that this node owns, or did. */
 export function handleOf(entity: PlayerEntity): PlayerHandle;
 export function handleOf(entity: Entity): OwnedEntity;
 export function handleOf(entity: Entity): unknown {

@@ -1,10 +1,16 @@
 import type { Clock } from "../base/clock";
 import type { Departure } from "../core/departure";
+import { readUint32, storeUint32 } from "../wire/uint32";
 
 const SECRET_BYTES: number = 32;
 /** For longer than a client goes on trying. */
 const ENDING_LIFE_MS: number = 600_000;
 const MAX_ENDINGS: number = 10_000;
+
+/** A secret starts with the tag of the worker that issued it. */
+export function tagOf(secret: Uint8Array): number {
+  return readUint32(secret, 0);
+}
 
 /** Who holds each resume secret. */
 export class Resumes<Holder extends object> {
@@ -13,10 +19,14 @@ export class Resumes<Holder extends object> {
   /** Why the server ended a session, for a client that was not there to hear. Oldest first. */
   private readonly endings: Map<string, { readonly departure: Departure; readonly untilMs: number }> = new Map();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly tag: number,
+  ) {}
 
   issue(holder: Holder): Uint8Array {
     const secret = crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
+    storeUint32(secret, 0, this.tag);
     this.holders.set(hashOf(secret), holder);
     return secret;
   }

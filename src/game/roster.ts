@@ -29,7 +29,7 @@ export class Roster implements VisitHost {
     private readonly requestFlush: () => void,
   ) {
     this.backlog = new SendBacklog(runtime.settings.maxTotalQueuedBytes);
-    this.gate = new Gate(runtime.settings);
+    this.gate = new Gate(runtime.settings, runtime.tally);
     this.lobby = new Lobby(runtime, (caller, hello, identity) =>
       this.admit(new CompactVisit(caller, hello, identity, runtime, this, this.lobby.resumes)),
     );

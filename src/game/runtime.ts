@@ -6,6 +6,7 @@ import type { Log } from "../base/log";
 import type { Settings } from "../config/settings";
 import type { Departure } from "../core/departure";
 import { Incidents } from "../core/incidents";
+import { LocalTally, type Tally } from "../core/tally";
 import { Telemetry } from "../core/telemetry";
 import { Ticker } from "../core/ticker";
 import { Timers } from "../core/timers";
@@ -17,15 +18,20 @@ import type { UdpPeer } from "../transport/connection";
 import type { World } from "../world/world";
 import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
+import type { Cluster } from "./cluster";
 import { Commands } from "./commands";
 import { Faults, type Hook } from "./faults";
 import { Groups } from "./groups";
+import type { PlayerHandle } from "./handles/player";
 import { Hooks } from "./hooks";
+import { Tenant } from "./login";
 import { Logins } from "./logins";
 import { MessageCatalog } from "./message-catalog";
 import { Population } from "./population";
+import type { Siblings } from "./siblings";
 import { Steps } from "./steps";
 import { Tells } from "./tells";
+import { Tenures } from "./tenures";
 import { Walks } from "./walks";
 import { Zones } from "./zones";
 
@@ -40,6 +46,9 @@ export interface Environment {
   readonly store: Store;
   /** Undefined if tokens are not configured. */
   readonly verify?: Verify;
+  /** Undefined unless this is one of several workers. */
+  readonly siblings?: Siblings;
+  readonly tenures?: Tenures;
 }
 
 /** The parts of one running game, which the API's handles work on. */
@@ -55,11 +64,16 @@ export class Runtime implements Environment {
   readonly verify: Verify | undefined;
   /** Undefined if guests may enter. */
   readonly guestRefusal: Departure | undefined;
+  readonly siblings: Siblings | undefined;
+  readonly tenures: Tenures;
+  readonly tally: Tally;
+  /** Undefined for a node on its own. It is set before the game is defined. */
+  cluster: Cluster | undefined;
   readonly accounts: Accounts;
   readonly logins: Logins = new Logins();
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
-  readonly population: Population = new Population();
+  readonly population: Population = new Population(this);
   readonly telemetry: Telemetry = new Telemetry();
   readonly commands: Commands = new Commands(this);
   readonly incidents: Incidents;
@@ -82,7 +96,7 @@ export class Runtime implements Environment {
   constructor(
     readonly settings: Settings,
     readonly world: World,
-    { clock, random, log: gameLog, tasks, store, verify }: Environment,
+    { clock, random, log: gameLog, tasks, store, verify, siblings, tenures = new Tenures() }: Environment,
     log: Log,
   ) {
     this.clock = clock;
@@ -92,6 +106,9 @@ export class Runtime implements Environment {
     this.tasks = tasks;
     this.store = store;
     this.verify = verify;
+    this.siblings = siblings;
+    this.tenures = tenures;
+    this.tally = siblings?.tally ?? new LocalTally();
     this.guestRefusal = verify && !settings.allowGuests ? LOGIN_REQUIRED : undefined;
     this.accounts = new Accounts(this);
     this.incidents = new Incidents(log);
@@ -101,12 +118,12 @@ export class Runtime implements Environment {
     );
     this.timers = new Timers(this.ticker);
     this.walks = new Walks(world, this.ticker);
-    this.tells = new Tells(settings.maxQueuedTells, clock, this.faults);
-    this.groups = new Groups(world);
+    this.tells = new Tells(settings.maxQueuedTells, this);
+    this.groups = new Groups(this);
     this.actionLimits = new ActionLimits(settings.maxActionsPerSecond);
     this.chat = new Chat(this);
     this.zones = new Zones(this);
-    this.links = new Links(settings, clock, ({ host }: UdpPeer) =>
+    this.links = new Links(settings, clock, siblings?.index ?? 0, ({ host }: UdpPeer) =>
       this.incidents.report("stray-datagram", { address: host }),
     );
     this.replicas = new Replicas(
@@ -119,13 +136,24 @@ export class Runtime implements Environment {
     this.snapshotIntervalMs = 1000 / Math.min(settings.snapshotRate, settings.tickRate);
   }
 
-  /** Ends the defining, and runs the set-up hooks. Timers already run during them, and tick hooks only after. */
-  async start(): Promise<void> {
+  /** Ends the defining. Timers already run while the world is got ready, and tick hooks only after. */
+  async start(getReady: () => Promise<void>): Promise<void> {
     this.phase = "setting up";
-    await this.zones.setUp(this.zones.main);
-    for (const hook of this.hooks.worldSetup) await this.runSetUp(hook);
+    await getReady();
     this.phase = "running";
     this.ticker.wake();
+  }
+
+  async setUpWorld(): Promise<void> {
+    await this.zones.setUp(this.zones.main);
+    for (const hook of this.hooks.worldSetup) await this.runSetUp(hook);
+  }
+
+  /** The account's player on this node, if it is in the world. */
+  playerOf(account: string): PlayerHandle | undefined {
+    const occupant = this.accounts.occupantOf(account);
+    const player = occupant instanceof Tenant ? occupant.player : undefined;
+    return player?.entity.stage === "present" ? player : undefined;
   }
 
   /** Returns whether the hook succeeded in time. */

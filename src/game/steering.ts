@@ -189,6 +189,7 @@ export class Steering implements Stepper {
   private halt(): void {
     this.course = undefined;
     this.replica.land();
+    this.player.entity.herald?.stopped();
     this.runtime.world.changes.note(this.player.entity);
   }
 

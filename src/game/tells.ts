@@ -1,8 +1,8 @@
 import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
-import type { Clock } from "../base/clock";
 import { checkSchema, encodeMessage } from "../wire/encode-message";
-import type { Faults, Hook } from "./faults";
+import type { Hook } from "./faults";
 import type { OwnedEntity } from "./handles/owned-entity";
+import type { Runtime } from "./runtime";
 
 /** Sockets and flushes get a turn between rounds, so that a storm or an endless exchange starves nothing. */
 const TELLS_PER_ROUND: number = 500;
@@ -17,14 +17,13 @@ interface Tell {
 
 /** Messages to an entity's owner. They are late and copied even here, as they would be between nodes. */
 export class Tells {
-  private readonly handlers: Map<string, TellHandler> = new Map();
+  private readonly handlers: Map<string, { readonly schema: DescMessage; readonly handler: TellHandler }> = new Map();
   private waiting: Tell[] = [];
   private isScheduled: boolean = false;
 
   constructor(
     private readonly maxWaiting: number,
-    private readonly clock: Clock,
-    private readonly faults: Faults,
+    private readonly parts: Pick<Runtime, "clock" | "faults" | "tenures">,
   ) {}
 
   get waitingCount(): number {
@@ -33,16 +32,24 @@ export class Tells {
 
   register(schema: DescMessage, handler: TellHandler): void {
     if (this.handlers.has(schema.typeName)) throw new Error(`${schema.typeName} has two onTold handlers: remove one`);
-    this.handlers.set(schema.typeName, handler);
+    this.handlers.set(schema.typeName, { schema, handler });
   }
 
   post(target: OwnedEntity, schema: DescMessage, content: unknown): void {
-    const handler = this.handlers.get(checkSchema(schema).typeName);
-    if (handler === undefined)
-      throw new Error(`nothing handles a told ${schema.typeName}: register it with game.onTold`);
+    const body = this.encode(schema, content);
+    this.accept(target, schema.typeName, body);
+  }
+
+  encode(schema: DescMessage, content: unknown): Uint8Array {
+    this.handlerOf(checkSchema(schema).typeName);
+    return encodeMessage(schema, content);
+  }
+
+  accept(target: OwnedEntity, type: string, body: Uint8Array): void {
+    const { schema, handler } = this.handlerOf(type);
     if (this.waiting.length >= this.maxWaiting)
       throw new RangeError(`more than maxQueuedTells (${this.maxWaiting}) tells are waiting`);
-    this.waiting.push({ target, handler, message: fromBinary(schema, encodeMessage(schema, content)) });
+    this.waiting.push({ target, handler, message: fromBinary(schema, body) });
     this.schedule();
   }
 
@@ -53,10 +60,16 @@ export class Tells {
     this.deliver(own);
   }
 
+  private handlerOf(type: string): { readonly schema: DescMessage; readonly handler: TellHandler } {
+    const found = this.handlers.get(type);
+    if (found === undefined) throw new Error(`nothing handles a told ${type}: register it with game.onTold`);
+    return found;
+  }
+
   private schedule(): void {
     if (this.isScheduled || this.waiting.length === 0) return;
     this.isScheduled = true;
-    this.clock.after(0, (): void => {
+    this.parts.clock.after(0, (): void => {
       this.deliver(this.waiting.splice(0, TELLS_PER_ROUND));
       this.isScheduled = false;
       this.schedule();
@@ -64,6 +77,8 @@ export class Tells {
   }
 
   private deliver(tells: readonly Tell[]): void {
-    for (const { target, handler, message } of tells) if (target.exists) this.faults.call(handler, target, message);
+    const { tenures, faults } = this.parts;
+    for (const { target, handler, message } of tells)
+      if (target.exists) tenures.run(target.tenure, () => faults.call(handler, target, message));
   }
 }

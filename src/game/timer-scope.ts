@@ -3,13 +3,16 @@ import type { Cancel } from "../base/clock";
 import type { TimerSet, Timers } from "../core/timers";
 import { checkNumber } from "./arguments";
 import { type Faults, hookOf } from "./faults";
+import type { Tenures } from "./tenures";
 
 /** The timers of one entity, one zone or the game. */
 export class TimerScope implements TimerOwner {
   private running: TimerSet | undefined;
   private hasEnded: boolean = false;
 
-  constructor(private readonly parts: { readonly timers: Timers; readonly faults: Faults }) {}
+  constructor(
+    private readonly parts: { readonly timers: Timers; readonly faults: Faults; readonly tenures: Tenures },
+  ) {}
 
   after(delayMs: number, task: () => unknown): Cancel {
     return this.start(checkNumber("a timer's delay", delayMs, 0), false, task);
@@ -28,6 +31,10 @@ export class TimerScope implements TimerOwner {
     const hook = hookOf("timer", task);
     if (this.hasEnded) return (): void => {};
     this.running ??= new Set();
-    return this.parts.timers.start(this.running, ms, repeats, () => this.parts.faults.call(hook));
+    const { timers, faults, tenures } = this.parts;
+    const tenure = tenures.current;
+    const fire = (): unknown => (tenure?.isOver ? cancel() : tenures.run(tenure, () => faults.call(hook)));
+    const cancel: Cancel = timers.start(this.running, ms, repeats, fire);
+    return cancel;
   }
 }

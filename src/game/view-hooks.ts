@@ -2,7 +2,7 @@ import type { Changes } from "../world/changes";
 import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
 import { ViewChange } from "../world/view-change";
 import type { ViewHook } from "./hooks";
-import { handleOf } from "./population";
+import { handleOf, refOf } from "./population";
 import type { Runtime } from "./runtime";
 
 interface ViewEvent {
@@ -29,7 +29,7 @@ export class ViewHooks {
     if (this.events.length === 0) return;
     const { faults } = this.runtime;
     for (const { hooks, player, other } of this.events.splice(0)) {
-      for (const hook of hooks) faults.call(hook, handleOf(player), handleOf(other).ref);
+      for (const hook of hooks) faults.call(hook, handleOf(player), refOf(other));
     }
   }
 

@@ -92,16 +92,9 @@ export abstract class Visit implements SessionOwner {
       runtime.logins.add(identity.account, session, this.credentials.client ?? "");
       void logIn(identity, params, shape, session, runtime).then((slot: Slot | undefined): void => {
         if (slot && session.hasEnded) runtime.accounts.writer.close(slot);
-        else if (slot) this.join(slot, params);
+        else if (slot && !this.tryToJoin(() => slot, params)) runtime.accounts.writer.close(slot);
       });
-      return;
-    }
-    try {
-      this.join(runtime.accounts.guest(shape), params);
-    } catch (error) {
-      runtime.faults.report(undefined, error);
-      session.end({ reason: "refused", message: "You cannot join now." });
-    }
+    } else this.tryToJoin(() => runtime.accounts.guest(shape), params);
   }
 
   outlives(_cause: string): boolean {
@@ -169,6 +162,17 @@ export abstract class Visit implements SessionOwner {
   protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
     if (this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) return;
     this.session.end({ reason: "backlog", message: "Too many of your messages are waiting to be handled." });
+  }
+
+  private tryToJoin(slot: () => Slot, params: Params): boolean {
+    try {
+      this.join(slot(), params);
+      return true;
+    } catch (error) {
+      this.runtime.faults.report(undefined, error);
+      this.session.end({ reason: "refused", message: "You cannot join now." });
+      return false;
+    }
   }
 
   private join(slot: Slot, params: Params): void {

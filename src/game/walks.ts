@@ -32,7 +32,7 @@ export class Walks {
   }
 
   end(entity: Entity): void {
-    if (this.byEntity.delete(entity)) entity.witness?.stopped();
+    if (this.byEntity.delete(entity)) entity.note("stopped");
   }
 
   advance(seconds: number): void {

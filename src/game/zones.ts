@@ -1,10 +1,19 @@
 import type { Zone, ZoneOptions } from "../api/zones";
 import { resolveMap } from "../config/resolve";
+import type { ZoneMap } from "../config/settings";
 import { checkNumber, checkText } from "./arguments";
 import { ZoneHandle } from "./handles/zone";
 import type { Runtime } from "./runtime";
 
 const MAIN_ZONE: string = "main";
+export const MAIN_ZONE_ID: number = 0;
+
+export interface ZonePlan {
+  readonly name: string;
+  readonly type: string;
+  readonly map: ZoneMap;
+  readonly destroyWhenEmptyMs?: number;
+}
 
 interface Entry {
   readonly zone: ZoneHandle;
@@ -16,10 +25,11 @@ interface Entry {
 export class Zones {
   readonly main: ZoneHandle;
   private readonly entries: Map<string, Entry> = new Map();
+  private readonly byId: Map<number, ZoneHandle> = new Map();
+  private lastId: number = MAIN_ZONE_ID;
 
   constructor(private readonly runtime: Runtime) {
-    this.main = new ZoneHandle(runtime, MAIN_ZONE, MAIN_ZONE, runtime.settings.world);
-    this.entries.set(MAIN_ZONE, { zone: this.main, ready: Promise.resolve(this.main), isReady: true });
+    this.main = this.adopt(MAIN_ZONE_ID, { name: MAIN_ZONE, type: MAIN_ZONE, map: runtime.settings.world });
   }
 
   get all(): ZoneHandle[] {
@@ -29,28 +39,50 @@ export class Zones {
     );
   }
 
-  find(name: string): ZoneHandle | undefined {
+  find(name: string, evenIfNotReady: boolean = false): ZoneHandle | undefined {
     const entry = this.entries.get(name);
-    return entry?.isReady ? entry.zone : undefined;
+    return entry?.isReady || evenIfNotReady ? entry?.zone : undefined;
   }
 
-  async create(name: string, { type, map, destroyWhenEmptyMs }: ZoneOptions): Promise<ZoneHandle> {
-    const { settings, hooks } = this.runtime;
+  withId(id: number): ZoneHandle | undefined {
+    return this.byId.get(id);
+  }
+
+  async create(name: string, options: ZoneOptions): Promise<ZoneHandle> {
+    const { settings, hooks, cluster } = this.runtime;
+    const { type } = options;
     this.runtime.checkRunning("create a zone");
     const existing = this.entries.get(checkText("a zone's name", name));
     if (existing) return existing.ready;
     if (type !== undefined && !hooks.zoneSetup.has(type)) throw new Error(`no onZoneSetup hook has the type "${type}"`);
-    if (destroyWhenEmptyMs !== undefined) checkNumber("destroyWhenEmptyMs", destroyWhenEmptyMs, 0);
     if (this.entries.size >= settings.maxZones)
       throw new RangeError(`cannot create a zone: there are already maxZones (${settings.maxZones})`);
+    const plan = this.checkPlan({ ...options, name });
+    return cluster ? cluster.createZone(plan) : this.make(++this.lastId, plan);
+  }
 
-    const zone = new ZoneHandle(this.runtime, name, type ?? name, resolveMap(map));
+  checkPlan({ name, type = name, map, destroyWhenEmptyMs }: ZoneOptions & { readonly name: string }): ZonePlan {
+    if (destroyWhenEmptyMs !== undefined) checkNumber("destroyWhenEmptyMs", destroyWhenEmptyMs, 0);
+    return { name: checkText("a zone's name", name), type, map: resolveMap(map), destroyWhenEmptyMs };
+  }
+
+  /** One that needs no set-up here. */
+  adopt(id: number, plan: ZonePlan): ZoneHandle {
+    const zone = new ZoneHandle(this.runtime, id, plan);
+    this.entries.set(plan.name, { zone, ready: Promise.resolve(zone), isReady: true });
+    this.byId.set(id, zone);
+    return zone;
+  }
+
+  make(id: number, plan: ZonePlan): Promise<ZoneHandle> {
+    const { name } = plan;
+    const zone = this.adopt(id, plan);
     // The entry must be in place before a hook runs, so the set-up starts a microtask later.
     const ready = Promise.resolve().then(async (): Promise<ZoneHandle> => {
       if (!(await this.setUp(zone))) zone.destroy();
       if (!zone.exists) throw new Error(`the zone "${name}" could not be set up`);
       entry.isReady = true;
-      if (destroyWhenEmptyMs !== undefined) zone.destroyWhenEmptyFor(destroyWhenEmptyMs);
+      zone.startExpiring();
       return zone;
     });
     const entry: Entry = { zone, ready, isReady: false };
@@ -75,5 +107,7 @@ export class Zones {
 
   forget(zone: ZoneHandle): void {
     this.entries.delete(zone.name);
+    this.byId.delete(zone.id);
+    this.runtime.cluster?.zoneDestroyed(zone);
   }
 }

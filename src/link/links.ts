@@ -10,6 +10,11 @@ import { SideChannel, secretUint32 } from "./side-channel";
 
 const CHECK_INTERVAL_MS: number = 200;
 
+/** The kernel gives a datagram to any worker, so a session's number names its own. */
+export function workerOf(datagram: Uint8Array): number {
+  return sessionOf(datagram) & 0xff;
+}
+
 export interface LinkOwner {
   /** An authentic datagram, given once. */
   datagram(bytes: Uint8Array): void;
@@ -28,6 +33,7 @@ export class Links {
   constructor(
     private readonly settings: LinkSettings,
     private readonly clock: Clock,
+    private readonly worker: number,
     private readonly reportStray: (from: UdpPeer) => void,
   ) {
     this.epochMs = clock.now();
@@ -59,7 +65,7 @@ export class Links {
   }
 
   private unusedSession(): number {
-    const session = secretUint32();
+    const session = ((secretUint32() << 8) | this.worker) >>> 0;
     return this.bySession.has(session) ? this.unusedSession() : session;
   }
 

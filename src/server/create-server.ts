@@ -1,15 +1,20 @@
 import type { Kind } from "../api/kinds";
 import type { Server, ServerOptions } from "../api/server";
+import { neverThrowing } from "../base/log";
 import { resolveSettings } from "../config/resolve";
 import { guestsGame } from "../game/built-in-games";
 import { isGameDefinition } from "../game/define";
+import type { Store } from "../store/store";
+import { connectInMemory } from "../testing/memory-client";
+import type { Connection } from "../transport/connection";
 import { createLog } from "./log-output";
-import { startServer } from "./server";
+import { startNode } from "./node";
+import { runProcess } from "./process";
 
 /** Runs a server inside your own Bun program. It installs no signal handlers: call `stop` yourself. */
 export function createServer<P extends Kind = Kind>(options?: ServerOptions<P>): Promise<Server<P>>;
 export async function createServer(options: ServerOptions = {}): Promise<Server> {
-  const { game: definition = guestsGame, log, clock, random, ...values } = options;
+  const { game: definition = guestsGame, log: given, clock, random, ...values } = options;
   if (!isGameDefinition(definition)) throw new TypeError("createServer's game must come from defineGame");
   // Off unless asked for, so that a listener added in a later version never opens in someone's program.
   const closed = {
@@ -17,9 +22,28 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
     values: { port: "off", wsPort: "off", compactPort: "off", adminPort: "off", data: "memory" },
   };
   const settings = resolveSettings([closed, { origin: "in createServer's options", values }]);
-  return startServer({ definition }, settings, {
-    log: log ?? createLog(process.stdout, settings.logLevel),
-    clock,
-    random,
-  });
+  if (settings.workers !== 1)
+    throw new TypeError(
+      'createServer runs one node, since a game object cannot cross threads: use "ninegrid serve --workers"',
+    );
+  const log = neverThrowing(given ?? createLog(process.stdout, settings.logLevel));
+  const running = await runProcess(settings, { log, clock }, (store: Store) =>
+    startNode({ definition }, settings, store, { log, clock, random }),
+  );
+  const { game, runtime, accept } = running.nodes.engine;
+  const { port, wsPort, kcpPort, compactPort, adminPort } = running.ports;
+  return {
+    game,
+    port,
+    wsPort,
+    kcpPort,
+    compactPort,
+    adminPort,
+    async connect({ params, account, claims = {} } = {}) {
+      if (running.isStopping) throw new Error("the server has stopped");
+      const identity = account === undefined ? undefined : { account, claims };
+      return connectInMemory({ runtime, accept: (connection: Connection) => accept(connection, { params, identity }) });
+    },
+    stop: running.stop,
+  };
 }

@@ -2,6 +2,8 @@ import type { Game } from "../api/game";
 import { StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
 import { StartupError } from "../base/startup-error";
+import type { Bus } from "../bus/bus";
+import { Member } from "../cluster/member";
 import type { Settings } from "../config/settings";
 import { FlushScheduler } from "../core/flush-scheduler";
 import { ThrottledLog } from "../core/throttled-log";
@@ -9,6 +11,7 @@ import { define, type GameModule } from "../game/define";
 import { startHeartbeat } from "../game/heartbeat";
 import { Roster } from "../game/roster";
 import { type Environment, Runtime } from "../game/runtime";
+import { Tenures } from "../game/tenures";
 import { ViewHooks } from "../game/view-hooks";
 import type { Credentials } from "../game/visit";
 import { ClassicSync } from "../sync/classic";
@@ -21,6 +24,8 @@ import { World } from "../world/world";
 export interface Engine {
   readonly game: Game;
   readonly runtime: Runtime;
+  /** Undefined for a node on its own. */
+  readonly member: Member | undefined;
   accept(connection: Connection, credentials?: Credentials): Receiver;
   /** With a port, the client is offered a side channel, whose datagrams go to `receiveDatagram`. */
   acceptCompact(connection: Connection, udp?: DatagramPort): Receiver;
@@ -30,29 +35,35 @@ export interface Engine {
 }
 
 /** Resolves when the world is set up. Rejects with a StartupError if the game cannot be defined. */
-export async function startEngine(module: GameModule, settings: Settings, environment: Environment): Promise<Engine> {
-  const clock = new StoppableClock(environment.clock);
-  const { log } = environment;
+export async function startEngine(
+  module: GameModule,
+  settings: Settings,
+  environment: Environment & { readonly bus?: Bus },
+): Promise<Engine> {
+  const { log, bus } = environment;
+  const tenures = new Tenures();
+  const clock = new StoppableClock(bus ? tenures.outside(environment.clock) : environment.clock);
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
   const scheduler = new FlushScheduler(clock, pace, () => telemetry.time("flush", flush));
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
-  const runtime = new Runtime(settings, world, { ...environment, clock }, throttle.log);
+  const runtime = new Runtime(settings, world, { ...environment, clock, tenures }, throttle.log);
+  const member = bus && new Member(runtime, bus);
+  runtime.cluster = member;
   const { telemetry } = runtime;
   const classic = new ClassicSync(world.mail, settings.frameLayout, telemetry.traffic.classic);
   const compact = new CompactSync(world.mail, runtime.replicas, clock, runtime.snapshotIntervalMs, telemetry);
   const viewHooks = new ViewHooks(runtime);
 
-  const { game, rules } = await define(module, runtime).catch((error: unknown): never => {
-    release();
-    throw error;
-  });
+  const fail = (error: unknown): Promise<never> => release().then(() => Promise.reject(error));
+  const { game, rules } = await define(module, runtime).catch(fail);
   const roster = new Roster(runtime, rules, requestFlush);
-  await runtime.start();
+  await runtime.start(() => member?.join() ?? runtime.setUpWorld()).catch(fail);
   startHeartbeat(runtime);
 
   function publish(changes: Changes): void {
+    member?.publisher.publishAll();
     classic.publish(changes);
     compact.publish(changes);
     viewHooks.collect(changes);
@@ -79,6 +90,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   }
 
   async function stop(): Promise<void> {
+    member?.retire();
     await finishes("onShutdown hooks", runShutdownHooks());
     runtime.chat.budget.stop();
     scheduler.flushNow();
@@ -98,7 +110,8 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
       .finally(release);
   }
 
-  function release(): void {
+  async function release(): Promise<void> {
+    await member?.leave();
     throttle.endWindow();
     clock.stop();
     environment.tasks.stop();
@@ -107,6 +120,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   return {
     game,
     runtime,
+    member,
     accept: roster.acceptClassic.bind(roster),
     acceptCompact: roster.acceptCompact.bind(roster),
     receiveDatagram: runtime.links.receive.bind(runtime.links),

@@ -168,11 +168,18 @@ class PostgresStore implements Store {
 
   async wanted(): Promise<string[]> {
     const rows = await this.pool.query<{ account: string }>(
-      `UPDATE ninegrid_accounts SET answers = answers + 1 WHERE account IN (
-         SELECT account FROM ninegrid_accounts WHERE is_wanted AND holder = $1 FOR UPDATE SKIP LOCKED) RETURNING account`,
+      "SELECT account FROM ninegrid_accounts WHERE is_wanted AND holder = $1",
       this.holder,
     );
     return rows.map(({ account }) => account);
+  }
+
+  async answer(accounts: readonly string[]): Promise<void> {
+    await this.pool.query(
+      `UPDATE ninegrid_accounts SET answers = answers + 1 WHERE account IN (SELECT account FROM ninegrid_accounts
+         WHERE is_wanted AND account IN (SELECT json_array_elements_text($1::text::json)) FOR UPDATE SKIP LOCKED)`,
+      JSON.stringify(accounts),
+    );
   }
 
   close(): Promise<void> {

@@ -88,6 +88,8 @@ export class SqliteStore implements Store {
     return [];
   }
 
+  async answer(): Promise<void> {}
+
   async close(): Promise<void> {
     this.file.close();
   }

@@ -72,9 +72,37 @@ export interface Store {
   settle(receiptId: string): Promise<string | undefined>;
   /** Nobody will ask about it again. */
   discard(receiptId: string): Promise<void>;
-  /** The accounts of ours that another server is waiting for. Asking counts as an answer to it. */
+  /** The accounts of ours that another server is waiting for. */
   wanted(): Promise<string[]>;
+  /** Tells those who wait for these that they will be let go. */
+  answer(accounts: readonly string[]): Promise<void>;
   close(): Promise<void>;
+}
+
+export type StoreMethod = Exclude<keyof Store, "isShared">;
+const METHODS: readonly StoreMethod[] = [
+  "claim",
+  "save",
+  "read",
+  "commit",
+  "settle",
+  "discard",
+  "wanted",
+  "answer",
+  "close",
+];
+
+/** A store whose every call goes through one function. */
+export function storeThrough(
+  isShared: boolean,
+  call: (method: StoreMethod, args: unknown[]) => Promise<unknown>,
+): Store {
+  const methods = METHODS.map((method: StoreMethod) => [method, (...args: unknown[]) => call(method, args)]);
+  return { ...Object.fromEntries(methods), isShared };
+}
+
+export function callStore(store: Store, method: StoreMethod, args: readonly unknown[]): Promise<unknown> {
+  return Reflect.apply(store[method], store, args);
 }
 
 export function isPostgresUrl(data: string): boolean {

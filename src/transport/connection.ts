@@ -67,5 +67,7 @@ export interface ListenOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly accept: Accept;
+  /** Other threads listen on it too. */
+  readonly reusePort?: boolean;
   readonly report: (fault: TransportFault, fields: LogFields) => void;
 }

@@ -21,11 +21,11 @@ export class UdpPort implements DatagramPort {
   }
 
   static async open(
-    { host, port, log }: Pick<ListenOptions, "host" | "port" | "log">,
+    { host, port, log, reusePort }: Pick<ListenOptions, "host" | "port" | "log" | "reusePort">,
     receive: (datagram: Uint8Array, from: UdpPeer) => void,
   ): Promise<UdpPort> {
     const { address, family } = await lookup(host);
-    const socket = createSocket(family === 6 ? "udp6" : "udp4");
+    const socket = createSocket({ type: family === 6 ? "udp6" : "udp4", reusePort });
     socket.on("message", (datagram: Uint8Array, from: RemoteInfo): void => {
       // Port 0 cannot be answered, and trying would throw.
       if (from.port === 0) return;

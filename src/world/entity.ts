@@ -48,7 +48,12 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   isChanged: boolean = false;
   /** Its public state, encoded. */
   state: Uint8Array | undefined;
+  /** For compact clients. */
   witness: Witness | undefined;
+  /** For other nodes. It also hears of moves that are in no cell. */
+  herald: Witness | undefined;
+  /** Another node owns it. */
+  isMirror: boolean = false;
   /** Whatever the layer above knows it by. The world never looks. */
   handle: unknown;
 
@@ -57,7 +62,14 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
     readonly kind: string,
     public grid: WorldGrid,
     readonly viewer: Client,
+    readonly isPlayer: boolean = viewer !== undefined,
   ) {}
+
+  /** Tells both of its witnesses. */
+  note(event: Exclude<keyof Witness, "moved">): void {
+    this.witness?.[event]();
+    this.herald?.[event]();
+  }
 
   /** Whether others may have gained or lost sight of it since the last flush. */
   get hasShifted(): boolean {

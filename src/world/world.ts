@@ -39,18 +39,19 @@ export class World {
   /** Keeps a player out of every view, and every view from it, until `bringIn`. It still gets its mail. */
   withdraw(player: PlayerEntity): void {
     player.isLoading = true;
+    player.herald?.changed();
     this.enterCell(player, undefined);
   }
 
   bringIn(entity: Entity): void {
     entity.isLoading = false;
-    entity.witness?.changed();
+    entity.note("changed");
     this.enterCell(entity, entity.grid.cellAt(entity.x, entity.z));
   }
 
   remove(entity: Entity): void {
     entity.stage = "gone";
-    entity.witness?.changed();
+    entity.note("changed");
     if (entity.viewer) this.mail.everyone.delete(entity.viewer);
     this.enterCell(entity, undefined);
   }
@@ -62,6 +63,7 @@ export class World {
     entity.y = y;
     entity.z = grid.clampZ(z);
     entity.facing = facing;
+    entity.herald?.moved(stride);
     if (entity.stage !== "present" || entity.isLoading) return;
     entity.witness?.moved(stride);
     entity.hasMoved = true;
@@ -77,12 +79,13 @@ export class World {
 
   setVisibility(entity: Entity, visibility: Visibility): void {
     entity.visibility = visibility;
-    entity.witness?.changed();
+    entity.note("changed");
     this.changes.note(entity);
   }
 
   setState(entity: Entity, state: Uint8Array): void {
     entity.state = state;
+    entity.herald?.changed();
     // Only compact clients hear of state, and an entity that one of them knows has a witness.
     if (entity.witness === undefined) return;
     entity.witness.changed();

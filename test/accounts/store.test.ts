@@ -220,6 +220,7 @@ describe.skipIf(skipsPostgres)("a Postgres database", () => {
       ["ada"],
       [],
     ]);
+    await a.answer(["ada"]);
     expect(await b.claim("ada", "", false)).toEqual({ answers: 1 });
     await a.save([write("ada", 1, "last", { releases: true })]);
     expect([await a.wanted(), (await b.claim("ada", "", false)).character.json]).toEqual([[], "last"]);

@@ -4,15 +4,22 @@ import type { Kind } from "../../api/kinds";
 import type { Position, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
 import type { PlayerEntity } from "../../world/entity";
+import type { Reach } from "../cluster";
 import type { Runtime } from "../runtime";
 import type { OwnedEntity } from "./owned-entity";
 import { Recipients } from "./recipients";
 
+/** An entity of this node's, or a mirror of another's. */
+export type RefTarget = Pick<
+  OwnedEntity,
+  Exclude<keyof EntityRef, "send" | "announce"> | "recipients" | "reach" | "toJSON"
+>;
+
 /** An object of its own, not just a narrower type, since a game file runs with no type check. */
 export class ReadOnlyRef extends Recipients implements EntityRef {
-  readonly #target: OwnedEntity;
+  readonly #target: RefTarget;
 
-  constructor(runtime: Runtime, target: OwnedEntity) {
+  constructor(runtime: Runtime, target: RefTarget) {
     super(runtime);
     this.#target = target;
   }
@@ -54,7 +61,7 @@ export class ReadOnlyRef extends Recipients implements EntityRef {
   }
 
   is<Other extends Kind>(kind: Other): this is EntityRef<Other> {
-    return kind.name === this.kind;
+    return this.#target.is(kind);
   }
 
   tell(schema: DescMessage, content: unknown): void {
@@ -67,6 +74,10 @@ export class ReadOnlyRef extends Recipients implements EntityRef {
 
   recipients(): Iterable<PlayerEntity> {
     return this.#target.recipients();
+  }
+
+  override reach(): Reach | undefined {
+    return this.#target.reach();
   }
 
   toJSON(): unknown {

@@ -11,17 +11,17 @@ import { LOG_LEVELS, type LogFields, type LogLevel } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkKeys, checkText } from "../arguments";
-import { Tenant } from "../login";
+import type { Reach } from "../cluster";
 import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
 import type { NpcHandle } from "./npc";
-import { PlayerHandle } from "./player";
+import { PlayerHandle, savedShapeOf } from "./player";
 import { GroupHandle, PlayerList, Recipients } from "./recipients";
 import { registration } from "./registration";
 
-export function createGameHandle(runtime: Runtime): Game {
-  const game: Record<keyof Game, unknown> = Object.assign(new GameHandle(runtime), registration(runtime));
+export function createGameHandle(runtime: Runtime, playerKind: Kind): Game {
+  const game: Record<keyof Game, unknown> = Object.assign(new GameHandle(runtime, playerKind), registration(runtime));
   // The handles serve every kind and schema alike. The API's generics say what each is at run time.
   return game as Game;
 }
@@ -31,7 +31,10 @@ class GameHandle extends Recipients {
   readonly mainZone: Zone;
   private readonly timers: TimerScope;
 
-  constructor(runtime: Runtime) {
+  constructor(
+    runtime: Runtime,
+    private readonly playerKind: Kind,
+  ) {
     super(runtime);
     this.mainZone = runtime.zones.main;
     this.timers = new TimerScope(runtime);
@@ -67,18 +70,20 @@ class GameHandle extends Recipients {
 
   async find(id: number): Promise<EntityRef | undefined> {
     const found = this.runtime.population.find(id);
-    return found?.entity.stage === "present" ? found.ref : undefined;
+    return found?.entity.stage === "present" ? found.ref : this.runtime.cluster?.find(id);
   }
 
   async findAccount(account: string): Promise<EntityRef | undefined> {
-    const occupant = this.runtime.accounts.occupantOf(account);
-    const player = occupant instanceof Tenant ? occupant.player : undefined;
-    return player?.entity.stage === "present" ? player.ref : undefined;
+    const { runtime } = this;
+    return (
+      runtime.playerOf(checkText("an account", account))?.ref ?? (await runtime.cluster?.findAccount(account))?.player
+    );
   }
 
   kickAccount(account: string, reason: string = "You were kicked."): void {
     const message = checkText("a kick's reason", reason);
     this.runtime.logins.endAll(checkText("an account", account), { reason: "kicked", message });
+    this.runtime.cluster?.kickAccount(account, message);
   }
 
   async read(record: RecordRef): Promise<object> {
@@ -113,11 +118,15 @@ class GameHandle extends Recipients {
     return this.runtime.population.players;
   }
 
+  override reach(): Reach {
+    return {};
+  }
+
   toJSON(): unknown {
     return { players: this.runtime.population.players.size };
   }
 
-  protected override deliver(message: Message): void {
+  protected override deliverHere(message: Message): void {
     this.runtime.world.mail.postToAll(message);
   }
 
@@ -125,8 +134,11 @@ class GameHandle extends Recipients {
     if (given instanceof PlayerHandle) return given.savedSlot();
     if (given && "shape" in given) return given;
     if (!given?.isPlayer) throw new TypeError(`"${name}" in a transaction must be a player or a record`);
-    const player = this.runtime.population.findPlayer(given.id);
-    if (player === undefined) throw new Refusal("That player has left.");
-    return player.savedSlot();
+    const { population, cluster } = this.runtime;
+    const player = population.findPlayer(given.id);
+    if (player) return player.savedSlot();
+    const lender = cluster?.lenderOf(given.id);
+    if (lender === undefined) throw new Refusal("That player has left.");
+    return { lender, shape: savedShapeOf(this.playerKind) };
   }
 }

@@ -26,6 +26,8 @@ export class NpcHandle extends OwnedEntity {
     const position = checkPoint(point, this.entity);
     const checkedVisibility = checkVisibility(visibility);
     this.data = kind.data();
+    this.tenure = runtime.tenures.current;
+    if (this.tenure?.isOver) throw new Error("cannot spawn: this node no longer runs the set-up that asked for it");
 
     population.add(this);
     zone.hold(this);
@@ -46,7 +48,11 @@ export class NpcHandle extends OwnedEntity {
     if (!this.exists) return;
     const ground = { x: entity.grid.clampX(asked.x), z: entity.grid.clampZ(asked.z) };
     const destination = { x: ground.x, y: asked.y, z: ground.z, facing: point.facing ?? heading(entity, ground) };
-    runtime.walks.start(entity, { destination, speed, onArrive: hook && ((): unknown => runtime.faults.call(hook)) });
+    runtime.walks.start(entity, {
+      destination,
+      speed,
+      onArrive: hook && ((): unknown => runtime.tenures.run(this.tenure, () => runtime.faults.call(hook))),
+    });
   }
 
   stop(): void {

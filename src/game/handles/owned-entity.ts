@@ -6,11 +6,13 @@ import type { Zone } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
 import { ClassicId, encodeAction } from "../../wire/classic-messages";
 import type { Entity } from "../../world/entity";
+import type { Message as ClientMessage } from "../../world/viewer";
 import { admits } from "../../world/visibility";
 import { checkAction, checkNumber, checkPoint, checkText, checkVisibility } from "../arguments";
-import { handleOf } from "../population";
+import { refOf } from "../population";
 import type { Runtime } from "../runtime";
 import { changedState } from "../state";
+import type { Tenure } from "../tenures";
 import { TimerScope } from "../timer-scope";
 import { ReadOnlyRef } from "./entity-ref";
 import { Recipients } from "./recipients";
@@ -20,6 +22,8 @@ import type { ZoneHandle } from "./zone";
 export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipients {
   abstract readonly isPlayer: boolean;
   data: unknown;
+  /** Of the set-up that it stems from. */
+  tenure: Tenure | undefined;
   // These are made on first use, since many entities never need them.
   private reference: EntityRef | undefined;
   private currentState: Message | undefined;
@@ -29,7 +33,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   constructor(
     runtime: Runtime,
     readonly entity: Body,
-    protected readonly definition: Kind,
+    readonly definition: Kind,
     private currentZone: ZoneHandle,
     state?: object,
   ) {
@@ -116,7 +120,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   nearby(radius: number): EntityRef[] {
     const { world, settings } = this.runtime;
     checkNumber("nearby's radius (see maxNearbyRadius)", radius, 0, settings.maxNearbyRadius);
-    return world.nearby(this.entity, radius).map((other: Entity) => handleOf(other).ref);
+    return world.nearby(this.entity, radius).map(refOf);
   }
 
   canSee(other: EntityRef): boolean {
@@ -128,20 +132,18 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   }
 
   sendNearby(key: DescMessage | number, content: unknown, options?: SendOptions): void {
-    const message = this.runtime.catalog.encode(key, content, options);
-    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, message));
+    this.postNearby(this.runtime.catalog.encode(key, content, options));
   }
 
   act(action: number): void {
-    const message = { id: ClassicId.broadcast, body: encodeAction(this.id, checkAction(action)) };
-    this.oncePresent(() => this.runtime.world.sendNearby(this.entity, message));
+    this.postNearby({ id: ClassicId.broadcast, body: encodeAction(this.id, checkAction(action)) });
   }
 
   say(text: string, to?: Audience): void {
     checkText("a chat line", text);
     if (to !== undefined && !(to instanceof Recipients))
       throw new TypeError("say's audience must be a player, a group, a zone or game.to([...])");
-    this.oncePresent(() => this.runtime.chat.say(this.entity, this.name, text, to?.recipients()));
+    this.oncePresent(() => this.runtime.chat.say(this.entity, this.name, text, to));
   }
 
   after(delayMs: number, task: () => unknown): Cancel {
@@ -166,7 +168,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   protected abstract willMove(isJump: boolean): void;
 
   protected didMove(isJump: boolean): void {
-    if (isJump) this.entity.witness?.jumped();
+    if (isJump) this.entity.note("jumped");
   }
 
   protected releaseHeld(): void {
@@ -179,6 +181,13 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
     this.runtime.chat.forget(this.entity);
     this.currentZone.release(this);
     this.runtime.world.remove(this.entity);
+  }
+
+  private postNearby(message: ClientMessage): void {
+    this.oncePresent((): void => {
+      this.runtime.world.sendNearby(this.entity, message);
+      this.runtime.cluster?.postNearby(this.entity, message);
+    });
   }
 
   /** A joining player may yet be hidden or refused, so nothing of it goes out before then. */

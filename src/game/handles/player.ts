@@ -1,6 +1,7 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { Slot } from "../../accounts/slot";
 import type { Kind } from "../../api/kinds";
+import type { SavedShape } from "../../api/saved";
 import type { Point } from "../../api/values";
 import type { Inbox } from "../../core/inbox";
 import { RateLimit } from "../../core/rate-limit";
@@ -119,8 +120,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
 
   /** With no shape, the slot only carries what another game stored, which must stay as it is. */
   savedSlot(): Slot {
-    if (this.definition.saved) return this.slot;
-    throw new Error(`the kind "${this.kind}" has no saved data: give defineKind { saved: { initial: () => ({}) } }`);
+    savedShapeOf(this.definition);
+    return this.slot;
   }
 
   override appear(): void {
@@ -178,4 +179,9 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     const { cellX, cellZ } = this.zone.map;
     this.moveGuard.noteJump(this.position, Math.max(cellX, cellZ), this.runtime.clock.now());
   }
+}
+
+export function savedShapeOf({ name, saved }: Kind): SavedShape {
+  if (saved) return saved;
+  throw new Error(`the kind "${name}" has no saved data: give defineKind { saved: { initial: () => ({}) } }`);
 }

@@ -6,14 +6,21 @@ import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
 import { checkText } from "../arguments";
 import { serverLine } from "../chat";
-import { handleOf } from "../population";
+import type { Reach } from "../cluster";
+import { refOf } from "../population";
 import type { Runtime } from "../runtime";
 
 /** Anything that a game can send to. */
 export abstract class Recipients implements Audience {
   constructor(protected readonly runtime: Runtime) {}
 
+  /** Those on this node. */
   abstract recipients(): Iterable<PlayerEntity>;
+
+  /** Those on other nodes, if there can be any. */
+  reach(): Reach | undefined {
+    return undefined;
+  }
 
   /** What a log or the console shows, in place of the whole server behind the handle. */
   abstract toJSON(): unknown;
@@ -30,13 +37,22 @@ export abstract class Recipients implements Audience {
     this.deliver(serverLine(checkText("an announcement", text)));
   }
 
-  protected presentRecipients(): EntityRef[] {
-    return [...this.recipients()]
-      .filter((player: PlayerEntity) => player.stage === "present")
-      .map((player: PlayerEntity) => handleOf(player).ref);
+  protected async presentRecipients(): Promise<EntityRef[]> {
+    const { cluster } = this.runtime;
+    const reach = this.reach();
+    const remote = cluster && reach ? await cluster.players(reach) : [];
+    const present = [...this.recipients()].filter((player: PlayerEntity) => player.stage === "present");
+    return [...present.map(refOf), ...remote];
   }
 
   protected deliver(message: Message): void {
+    const { cluster } = this.runtime;
+    const reach = cluster && this.reach();
+    this.deliverHere(message);
+    if (reach) cluster?.post(reach, message);
+  }
+
+  protected deliverHere(message: Message): void {
     for (const player of this.recipients()) this.runtime.world.mail.post(player.viewer, message);
   }
 }
@@ -51,6 +67,10 @@ export class GroupHandle extends Recipients implements Group {
 
   recipients(): Iterable<PlayerEntity> {
     return this.runtime.groups.members(this.name);
+  }
+
+  override reach(): Reach {
+    return { group: this.name };
   }
 
   toJSON(): unknown {
@@ -72,6 +92,10 @@ export class PlayerList extends Recipients {
 
   *recipients(): Iterable<PlayerEntity> {
     for (const id of this.ids) yield* this.runtime.population.find(id)?.recipients() ?? [];
+  }
+
+  override reach(): Reach {
+    return { ids: [...this.ids].filter((id: number) => id === id >>> 0) };
   }
 
   toJSON(): unknown {

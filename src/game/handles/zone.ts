@@ -7,30 +7,43 @@ import type { ZoneMap } from "../../config/settings";
 import type { WorldGrid } from "../../world/cell";
 import { hasViewer, type PlayerEntity } from "../../world/entity";
 import { checkKeys } from "../arguments";
+import type { Reach } from "../cluster";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
+import type { ZonePlan } from "../zones";
 import { NpcHandle } from "./npc";
 import type { OwnedEntity } from "./owned-entity";
 import { Recipients } from "./recipients";
 
+/** While other nodes have players in it, they are not asked more often than this. */
+const RECHECK_MS: number = 1000;
+
 /** See `Zone` in the API. */
 export class ZoneHandle extends Recipients implements Zone {
+  readonly name: string;
+  readonly type: string;
+  readonly map: ZoneMap;
   readonly grid: WorldGrid;
   private readonly occupants: Set<OwnedEntity> = new Set();
   private readonly playerEntities: Set<PlayerEntity> = new Set();
   private readonly timers: TimerScope;
   private isDestroyed: boolean = false;
   private emptyLifeMs: number | undefined;
+  private emptiedAtMs: number = Number.NEGATIVE_INFINITY;
+  private stopListening: Cancel | undefined;
   private cancelExpiry: Cancel | undefined;
 
   constructor(
     runtime: Runtime,
-    readonly name: string,
-    readonly type: string,
-    readonly map: ZoneMap,
+    /** The same on every node. */
+    readonly id: number,
+    readonly plan: ZonePlan,
   ) {
     super(runtime);
-    this.grid = runtime.world.createGrid(map);
+    this.name = plan.name;
+    this.type = plan.type;
+    this.map = plan.map;
+    this.grid = runtime.world.createGrid(plan.map);
     this.timers = new TimerScope(runtime);
   }
 
@@ -40,6 +53,11 @@ export class ZoneHandle extends Recipients implements Zone {
 
   get playerCount(): number {
     return this.playerEntities.size;
+  }
+
+  /** Of this node's players. */
+  get emptyForMs(): number {
+    return this.playerCount > 0 ? 0 : this.runtime.clock.now() - this.emptiedAtMs;
   }
 
   get occupantCount(): number {
@@ -52,7 +70,7 @@ export class ZoneHandle extends Recipients implements Zone {
     zones.checkAlive(this);
     population.checkKind(kind);
     checkKeys("spawn's options", options, ["state", "visibility"]);
-    if (population.npcCount >= settings.maxNpcs)
+    if (population.npcsInProcess >= settings.maxNpcs)
       throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);
     // One class serves every kind. The kind's schemas make its types true at run time.
     return new NpcHandle(this.runtime, kind, this, point, options) as unknown as Npc<K>;
@@ -87,6 +105,10 @@ export class ZoneHandle extends Recipients implements Zone {
     return this.playerEntities;
   }
 
+  override reach(): Reach {
+    return { zone: this.id };
+  }
+
   toJSON(): unknown {
     return { zone: this.name };
   }
@@ -102,21 +124,34 @@ export class ZoneHandle extends Recipients implements Zone {
     this.occupants.add(occupant);
     if (!hasViewer(occupant.entity)) return;
     this.playerEntities.add(occupant.entity);
+    this.stopListening ??= this.runtime.cluster?.listen(this.reach());
     this.cancelExpiry?.();
   }
 
   release(occupant: OwnedEntity): void {
     this.occupants.delete(occupant);
-    if (hasViewer(occupant.entity) && this.playerEntities.delete(occupant.entity)) this.expireIfEmpty();
+    if (!hasViewer(occupant.entity) || !this.playerEntities.delete(occupant.entity) || this.playerCount > 0) return;
+    this.stopListening?.();
+    this.stopListening = undefined;
+    this.emptiedAtMs = this.runtime.clock.now();
+    this.expireAfter(this.emptyLifeMs);
   }
 
-  destroyWhenEmptyFor(lifeMs: number): void {
-    this.emptyLifeMs = lifeMs;
-    this.expireIfEmpty();
+  /** On the node that has set it up. */
+  startExpiring(): void {
+    this.emptyLifeMs = this.plan.destroyWhenEmptyMs;
+    this.expireAfter(this.emptyLifeMs);
   }
 
-  private expireIfEmpty(): void {
-    if (this.emptyLifeMs === undefined || this.playerEntities.size > 0) return;
-    this.cancelExpiry = this.after(this.emptyLifeMs, () => this.destroy());
+  private expireAfter(delayMs: number | undefined): void {
+    const { cluster } = this.runtime;
+    const { emptyLifeMs: lifeMs = 0 } = this;
+    this.cancelExpiry?.();
+    if (delayMs === undefined || this.playerCount > 0) return;
+    this.cancelExpiry = this.after(delayMs, async (): Promise<void> => {
+      const emptyMs = cluster ? Math.min(await cluster.zoneEmptyForMs(this), this.emptyForMs) : lifeMs;
+      if (cluster && (emptyMs === 0 || emptyMs < lifeMs)) this.expireAfter(Math.max(lifeMs - emptyMs, RECHECK_MS));
+      else this.destroy();
+    });
   }
 }

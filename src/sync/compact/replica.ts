@@ -52,6 +52,11 @@ export class Replica implements Witness {
     this.publish(this.motion);
   }
 
+  /** Undefined while the server reckons for it. */
+  get adopted(): Motion | undefined {
+    return this.reckoning ? undefined : this.motion;
+  }
+
   /** Undefined if it has never had any. */
   get state(): StateLog | undefined {
     const { state } = this.entity;

@@ -43,7 +43,7 @@ export class Replicas implements ReplicaHost {
 
   of(entity: Entity): Replica {
     if (entity.witness instanceof Replica) return entity.witness;
-    const replica = new Replica(entity, this.kindNumber(entity.kind, entity.viewer !== undefined), this);
+    const replica = new Replica(entity, this.kindNumber(entity.kind, entity.isPlayer), this);
     entity.witness = replica;
     return replica;
   }

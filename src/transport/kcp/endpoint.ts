@@ -11,10 +11,17 @@ import type { KcpTuning } from "./tuning";
 const SWEEPS_PER_TIMEOUT: number = 20;
 const SILENT_PART_BEFORE_PROBING: number = 1 / 4;
 
+/** For a port that threads share. When one of them comes or goes, the kernel gives some peers' datagrams to another. */
+export interface Forwarding {
+  claim(peer: string, receive: (datagram: Uint8Array, from: UdpPeer) => void): Cancel;
+  pass(peer: string, datagram: Uint8Array, from: UdpPeer): void;
+}
+
 export interface EndpointOptions extends KcpTuning {
   readonly kcpTimeoutMs: number;
   readonly clock: Clock;
   readonly accept: Accept;
+  readonly forwarding?: Forwarding;
   /** Keys the challenges. */
   readonly secret: Uint8Array;
   readonly transmit: (datagram: Uint8Array, to: UdpPeer) => void;
@@ -27,6 +34,7 @@ export class KcpEndpoint implements ConnectionHost {
   private readonly endedAtMs: Map<string, number> = new Map();
   /** With the time at which each is due, so that an interval touches only those that are. */
   private readonly dueLater: Map<KcpConnection, number> = new Map();
+  private readonly claims: Map<KcpConnection, Cancel | undefined> = new Map();
   private readonly timers: Partial<Record<"interval" | "sweep", Cancel>> = {};
   private readonly challenger: Challenger;
   private readonly open: OpenCount = new OpenCount();
@@ -36,7 +44,7 @@ export class KcpEndpoint implements ConnectionHost {
     this.challenger = new Challenger(options.secret);
   }
 
-  receive(datagram: Uint8Array, from: UdpPeer): void {
+  receive(datagram: Uint8Array, from: UdpPeer, isForwarded: boolean = false): void {
     const segments = parseDatagram(datagram);
     if (segments === undefined) return;
     const [{ conv, expected }] = segments;
@@ -45,6 +53,7 @@ export class KcpEndpoint implements ConnectionHost {
     const belongs = current?.conversation.conv === conv && (expected !== 0 || !current.isUnderWay);
     if (belongs) this.deliver(current, segments);
     else if (expected === 0 && this.isAccepting) this.considerStranger(segments, from, current);
+    else if (!isForwarded) this.options.forwarding?.pass(keyOf(from), datagram, from);
   }
 
   /** Accepts no more. Resolves when every conversation has ended. */
@@ -67,6 +76,8 @@ export class KcpEndpoint implements ConnectionHost {
     this.byPeer.delete(keyOf(connection.peer));
     this.endedAtMs.set(keyOf(connection.peer), this.now());
     this.dueLater.delete(connection);
+    this.claims.get(connection)?.();
+    this.claims.delete(connection);
     this.open.closed();
   }
 
@@ -96,6 +107,10 @@ export class KcpEndpoint implements ConnectionHost {
   private start(segments: readonly [Segment, ...Segment[]], from: UdpPeer): void {
     const connection = new KcpConnection(from, new Conversation(segments[0].conv, this.options), this);
     this.byPeer.set(keyOf(from), connection);
+    this.claims.set(
+      connection,
+      this.options.forwarding?.claim(keyOf(from), (datagram: Uint8Array) => this.receive(datagram, from, true)),
+    );
     this.open.opened();
     this.scheduleSweep();
     connection.receiver = this.options.accept(connection);

@@ -1,10 +1,11 @@
 import type { Listener, ListenOptions, UdpPeer } from "../connection";
 import { UdpPort } from "../udp";
-import { KcpEndpoint } from "./endpoint";
+import { type Forwarding, KcpEndpoint } from "./endpoint";
 import type { KcpTuning } from "./tuning";
 
 export interface KcpOptions extends ListenOptions, KcpTuning {
   readonly kcpTimeoutMs: number;
+  readonly forwarding?: Forwarding;
 }
 
 export async function listenKcp(options: KcpOptions): Promise<Listener> {

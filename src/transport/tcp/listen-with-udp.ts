@@ -11,12 +11,15 @@ export interface SideOptions extends Omit<TcpOptions, "accept"> {
 const MAX_ATTEMPTS: number = 16;
 
 /** TCP and UDP on one port number. */
-export async function listenWithUdp(options: SideOptions, attempt: number = 1): Promise<Listener> {
+export async function listenWithUdp(
+  options: SideOptions,
+  attempt: number = 1,
+): Promise<Listener & { readonly udp: DatagramPort | undefined }> {
   const udp = options.receiveDatagram && (await UdpPort.open(options, options.receiveDatagram));
   try {
     const accept = (connection: Connection): Receiver => options.accept(connection, udp);
     const tcp = listenTcp({ ...options, port: udp?.port ?? options.port, accept });
-    return { port: tcp.port, stop: (): Promise<void> => tcp.stop().then(() => udp?.close()) };
+    return { port: tcp.port, udp, stop: (): Promise<void> => tcp.stop().then(() => udp?.close()) };
   } catch (error) {
     udp?.close();
     // A number that was free for UDP may be taken for TCP.

@@ -60,6 +60,8 @@ export function listenTcp(options: TcpOptions): Listener {
     hostname: options.host,
     port: options.port,
     tls: listenerTls,
+    // It is missing from Bun's types. A test holds that it works.
+    ...{ reusePort: options.reusePort ?? false },
     socket: { ...events, open },
   });
   return {

@@ -44,7 +44,7 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
     tls: options.tls,
     development: false,
     // Outside development Bun would otherwise share the port with a second server.
-    reusePort: false,
+    reusePort: options.reusePort ?? false,
     idleTimeout: Math.min(255, Math.ceil(options.handshakeTimeoutMs / 1000)),
     maxRequestBodySize: 0,
     fetch(request: Request, self: Server<Peer>): Response | Promise<Response> | undefined {

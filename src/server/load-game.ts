@@ -1,11 +1,16 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { systemClock } from "../base/clock";
+import type { Log } from "../base/log";
 import { StartupError } from "../base/startup-error";
+import { guestsGame } from "../game/built-in-games";
 import { type GameModule, isGameDefinition, startupErrorOf } from "../game/define";
-import { provideBundledModules } from "../server/bundled-modules";
+import { strayErrorReporter } from "../game/faults";
+import { provideBundledModules } from "./bundled-modules";
 
 /** Imports a game file, with no build step. Whatever is wrong with it becomes one line. */
-export async function loadGame(file: string): Promise<GameModule> {
+export async function loadGame(file: string | undefined): Promise<GameModule> {
+  if (file === undefined) return { definition: guestsGame };
   const path = resolve(file);
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
     throw new StartupError(
@@ -20,6 +25,13 @@ export async function loadGame(file: string): Promise<GameModule> {
     throw new StartupError(`${path} exports no game. End it with: export default defineGame((game) => { … });`);
   }
   return { definition: exports.default, protoFiles };
+}
+
+/** A game's own timers and unawaited promises are outside every guard, and by default would end the thread. */
+export function surviveStrayErrors(log: Log): void {
+  const report = strayErrorReporter(log, systemClock());
+  process.on("uncaughtException", report);
+  process.on("unhandledRejection", report);
 }
 
 function explain(path: string, error: unknown): StartupError {

@@ -1,0 +1,82 @@
+// Several nodes' reports as one.
+
+import { MAX_LISTED_ZONES } from "./reporter";
+import type { Sample, Status, ZoneSummary, ZoneView } from "./reports";
+import { MAX_DOTS } from "./zone-view";
+
+type NodeStatus = Omit<Status, "isReady">;
+
+export function totalStatus(all: readonly NodeStatus[]): NodeStatus {
+  const zones = Map.groupBy(
+    all.flatMap(({ zones }: NodeStatus) => zones),
+    ({ name }: ZoneSummary) => name,
+  );
+  const seconds = Math.max(0, ...all.map(({ history }: NodeStatus) => history.length));
+  return {
+    players: sum(all, "players"),
+    entities: sum(all, "entities"),
+    zones: [...zones.values()]
+      .flatMap((parts) => totalSummary(parts) ?? [])
+      .sort((a, b) => b.players - a.players)
+      .slice(0, MAX_LISTED_ZONES),
+    zoneCount: most(all, "zoneCount"),
+    commands: all[0]?.commands ?? [],
+    history: Array.from({ length: seconds }, (_, index: number) =>
+      totalSample(all.flatMap(({ history }: NodeStatus) => history.at(index - seconds) ?? [])),
+    ),
+  };
+}
+
+export function totalView(parts: readonly ZoneView[]): ZoneView | undefined {
+  const summary = totalSummary(parts);
+  const bins = Map.groupBy(
+    parts.flatMap(({ heat }: ZoneView) => heat),
+    ([x, z]) => `${x} ${z}`,
+  );
+  const dots = parts.flatMap((part: ZoneView) => part.dots);
+  const players = dots.filter(([, , , isPlayer]) => isPlayer);
+  const fits = (listed: ZoneView["dots"], what: "players" | "all"): boolean =>
+    listed.length <= MAX_DOTS && parts.every((part: ZoneView) => part.listed === "all" || part.listed === what);
+  const listed = fits(dots, "all") ? "all" : fits(players, "players") ? "players" : "none";
+  return (
+    summary && {
+      ...summary,
+      heat: Array.from(bins.values(), (same) =>
+        same.reduce((a, b) => [a[0], a[1], a[2], a[3], a[4] + b[4], a[5] + b[5]]),
+      ),
+      listed,
+      dots:
+        listed === "none"
+          ? []
+          : [...players, ...(listed === "all" ? dots.filter(([, , , isPlayer]) => !isPlayer) : [])],
+    }
+  );
+}
+
+function totalSummary(parts: readonly ZoneSummary[]): ZoneSummary | undefined {
+  const [first] = parts;
+  return (
+    first && { name: first.name, map: first.map, players: sum(parts, "players"), entities: sum(parts, "entities") }
+  );
+}
+
+function totalSample(parts: readonly Sample[]): Sample {
+  return {
+    atMs: most(parts, "atMs"),
+    players: sum(parts, "players"),
+    flushMs: most(parts, "flushMs"),
+    tickMs: most(parts, "tickMs"),
+    loopLagMs: most(parts, "loopLagMs"),
+    roundDelayMs: most(parts, "roundDelayMs"),
+    bytesIn: sum(parts, "bytesIn"),
+    bytesOut: sum(parts, "bytesOut"),
+  };
+}
+
+function sum<Field extends string>(parts: readonly Record<Field, number>[], field: Field): number {
+  return parts.reduce((total: number, part) => total + part[field], 0);
+}
+
+function most<Field extends string>(parts: readonly Record<Field, number>[], field: Field): number {
+  return Math.max(0, ...parts.map((part) => part[field]));
+}

@@ -1,0 +1,39 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { handleOf } from "../game/population";
+import type { DescriptionSchema, Secrecy } from "../gen/ninegrid/cluster_pb";
+import type { Entity } from "../world/entity";
+import type { Visibility } from "../world/visibility";
+
+export type Draft = MessageInitShape<typeof DescriptionSchema>;
+
+/** All that another node may know of one of our entities. */
+export function describe(entity: Entity, hasJumped: boolean = false): Draft {
+  const { id, kind, isPlayer, x, y, z, facing, state, visibility } = entity;
+  const { account, zone, definition } = handleOf(entity);
+  const stateType = definition.state.typeName;
+  return {
+    id,
+    kind,
+    isPlayer,
+    account,
+    zone: zone.id,
+    x,
+    y,
+    z,
+    facing,
+    hasJumped,
+    secrecy: secrecyOf(visibility),
+    stateType,
+    state,
+  };
+}
+
+export function secrecyOf(visibility: Visibility): { group?: string } | undefined {
+  if (visibility === "all") return undefined;
+  return visibility === "none" ? {} : visibility;
+}
+
+export function visibilityOf(secrecy: Secrecy | undefined): Visibility {
+  if (secrecy === undefined) return "all";
+  return secrecy.group === undefined ? "none" : Object.freeze({ group: secrecy.group });
+}

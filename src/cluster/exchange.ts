@@ -1,0 +1,113 @@
+import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import type { Cancel } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { Bus } from "../bus/bus";
+import type { Runtime } from "../game/runtime";
+import { type Envelope, EnvelopeSchema, type Fragment } from "../gen/ninegrid/cluster_pb";
+
+/** For a fragment's own envelope. */
+const OVERHEAD_BYTES: number = 64;
+export const TO_ALL: string = "all";
+
+export type Body = NonNullable<MessageInitShape<typeof EnvelopeSchema>["body"]>;
+type Case = NonNullable<Envelope["body"]["case"]>;
+type Handler<Of extends Case> = (value: Extract<Envelope["body"], { case: Of }>["value"], from: number) => void;
+
+export function toNode(node: number): string {
+  return `node.${node}`;
+}
+
+/** One node's envelopes, of any size, to and from the bus. */
+export class Exchange {
+  private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
+  private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
+  /** By sender. One's fragments come in a row. */
+  private readonly fragments: Map<number, Uint8Array[]> = new Map();
+  private isClosed: boolean = false;
+
+  constructor(
+    readonly node: number,
+    private readonly bus: Bus,
+    private readonly prefix: string,
+    private readonly runtime: Pick<Runtime, "telemetry" | "incidents" | "tenures">,
+  ) {
+    this.on("fragment", (fragment: Fragment, from: number) => this.reassemble(fragment, from));
+    this.listen(TO_ALL);
+    this.listen(toNode(node));
+  }
+
+  on<Of extends Case>(of: Of, handler: Handler<Of>): void {
+    this.handlers.set(of, handler);
+  }
+
+  listen(subject: string): Cancel {
+    const subscription = this.subscriptions.get(subject) ?? {
+      count: 0,
+      cancel: this.bus.subscribe(`${this.prefix}.${subject}`, (bytes: Uint8Array) => this.receive(bytes)),
+    };
+    this.subscriptions.set(subject, subscription);
+    subscription.count++;
+    return (): void => void (--subscription.count === 0 && this.subscriptions.delete(subject) && subscription.cancel());
+  }
+
+  send(subject: string, body: Body): void {
+    if (this.isClosed) return;
+    const bytes = this.encode(body);
+    const room = this.bus.maxPayloadBytes - OVERHEAD_BYTES;
+    if (bytes.length <= room) this.publish(subject, bytes);
+    else {
+      for (let index = 0; index * room < bytes.length; index++) {
+        const end = (index + 1) * room;
+        const value = { index, isLast: end >= bytes.length, bytes: bytes.subarray(end - room, end) };
+        this.publish(subject, this.encode({ case: "fragment", value }));
+      }
+    }
+  }
+
+  forget(node: number): void {
+    this.fragments.delete(node);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const { cancel } of this.subscriptions.values()) cancel();
+    this.subscriptions.clear();
+  }
+
+  private encode(body: Body): Uint8Array {
+    return toBinary(EnvelopeSchema, create(EnvelopeSchema, { node: this.node, body }));
+  }
+
+  private publish(subject: string, bytes: Uint8Array): void {
+    const { bus } = this.runtime.telemetry;
+    bus.writes++;
+    bus.bytesOut += bytes.length;
+    this.bus.publish(`${this.prefix}.${subject}`, bytes);
+  }
+
+  private receive(bytes: Uint8Array): void {
+    const { telemetry, incidents, tenures } = this.runtime;
+    telemetry.bus.messagesIn++;
+    telemetry.bus.bytesIn += bytes.length;
+    try {
+      // A copy, since parts of it are kept, and a view would keep the socket's whole read alive.
+      tenures.run(undefined, () => this.open(new Uint8Array(bytes)));
+    } catch (error) {
+      incidents.report("bad-bus-message", { detail: messageOf(error) });
+    }
+  }
+
+  private open(bytes: Uint8Array): void {
+    const { node, body } = fromBinary(EnvelopeSchema, bytes);
+    if (node !== this.node) this.handlers.get(body.case)?.(body.value as never, node);
+  }
+
+  private reassemble({ index, isLast, bytes }: Fragment, from: number): void {
+    const parts = index === 0 ? [] : this.fragments.get(from);
+    this.fragments.delete(from);
+    if (parts?.length !== index) return;
+    parts.push(bytes);
+    if (isLast) this.open(new Uint8Array(Buffer.concat(parts)));
+    else this.fragments.set(from, parts);
+  }
+}

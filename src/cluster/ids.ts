@@ -1,0 +1,87 @@
+import type { Board } from "../bus/bus";
+
+const BLOCK_IDS: number = 2 ** 17;
+/** The classic protocol carries ids as int32. */
+const BLOCK_COUNT: number = 2 ** 31 / BLOCK_IDS;
+
+export function blockOf(id: number): number {
+  return Math.floor(id / BLOCK_IDS);
+}
+
+export interface IdEvents {
+  /** The blocks have changed. */
+  changed(): void;
+  /** Another node has a block that was ours, so whatever has one of its ids must go. */
+  lost(block: number): void;
+}
+
+/** Gives ids from blocks that this node has claimed. A claim outlives its last use by an hour. */
+export class Ids {
+  readonly blocks: Set<number> = new Set();
+  /** Those with ids to give. The first is in use. */
+  private fresh: number[] = [];
+  private usedOfFirst: number = 0;
+  private nextToTry: number = 0;
+  private claiming: Promise<void> | undefined;
+
+  constructor(
+    private readonly holder: string,
+    private readonly claims: Board,
+    /** Kept in hand, for a game that spawns all it may at once, and for a spell without the bus. */
+    private readonly reserve: number,
+    private readonly events: IdEvents,
+  ) {}
+
+  next(): number {
+    const [block] = this.fresh;
+    if (block === undefined)
+      throw new RangeError("this node has no entity ids left, and has not yet been able to claim more");
+    // From 1, since 0 is no entity's id.
+    const id = block * BLOCK_IDS + ++this.usedOfFirst;
+    if (this.usedOfFirst === BLOCK_IDS - 1) this.retire(block);
+    return id;
+  }
+
+  topUp(): Promise<void> {
+    this.claiming ??= this.claimEnough().finally((): void => {
+      this.claiming = undefined;
+    });
+    return this.claiming;
+  }
+
+  /** Lets go of the used-up blocks in which nothing lives. */
+  async renew(inUse: ReadonlySet<number>): Promise<void> {
+    const { claims, holder, events } = this;
+    for (const block of this.blocks) {
+      const notice = await claims.read(keyOf(block));
+      const isOurs = (notice?.value ?? holder) === holder;
+      if (isOurs && !(await claims.write(keyOf(block), holder, notice?.revision ?? 0)))
+        throw new Error("a claim changed");
+      if (isOurs && (inUse.has(block) || this.fresh.includes(block))) continue;
+      this.retire(block);
+      this.blocks.delete(block);
+      if (!isOurs) events.lost(block);
+      events.changed();
+    }
+  }
+
+  private retire(block: number): void {
+    if (this.fresh[0] === block) this.usedOfFirst = 0;
+    this.fresh = this.fresh.filter((other: number) => other !== block);
+  }
+
+  private async claimEnough(): Promise<void> {
+    for (let tries = 0; this.fresh.length * BLOCK_IDS - this.usedOfFirst <= this.reserve; tries++) {
+      if (tries === BLOCK_COUNT) throw new Error("every entity id has been in use within the last hour");
+      const block = this.nextToTry++ % BLOCK_COUNT;
+      if (this.blocks.has(block) || !(await this.claims.write(keyOf(block), this.holder, 0))) continue;
+      this.blocks.add(block);
+      this.fresh.push(block);
+      this.events.changed();
+    }
+  }
+}
+
+function keyOf(block: number): string {
+  return `ids.${block}`;
+}

@@ -1,0 +1,28 @@
+import type { Settings } from "../config/settings";
+
+/** Raised with any change to cluster.proto or to how it is used that an older node would misread. */
+const CLUSTER_VERSION: number = 1;
+
+/** What all nodes of one world must have alike, by name. */
+export type Traits = Readonly<Record<string, number>>;
+
+export function traitsOf({ world, maxNearbyRadius }: Settings): Traits {
+  const { spawn, ...grid } = world;
+  const named = (prefix: string, values: object): [string, number][] =>
+    Object.entries(values).map(([name, value]) => [prefix + name, value]);
+  const entries = [...named("world.", grid), ...named("world.spawn.", spawn)].sort(([a], [b]) => (a < b ? -1 : 1));
+  return { "the cluster protocol's version": CLUSTER_VERSION, maxNearbyRadius, ...Object.fromEntries(entries) };
+}
+
+/** Empty if there is none. */
+export function differenceOf(ours: Traits, theirs: Traits): string {
+  return Object.keys(ours)
+    .filter((name: string) => ours[name] !== theirs[name])
+    .map((name: string) => `${name} is ${ours[name]} here and ${theirs[name]} there`)
+    .join(", ");
+}
+
+/** Goes into every subject, so that nodes which differ never hear each other. */
+export function fingerprintOf(traits: Traits): string {
+  return Bun.SHA256.hash(JSON.stringify(traits), "hex").slice(0, 8);
+}

@@ -1,0 +1,16 @@
+/** Counts that limits apply to, over the whole process. */
+export interface Tally {
+  /** Returns the new total. */
+  add(key: string, amount: number): number;
+}
+
+export class LocalTally implements Tally {
+  private readonly counts: Map<string, number> = new Map();
+
+  add(key: string, amount: number): number {
+    const total = (this.counts.get(key) ?? 0) + amount;
+    if (total === 0) this.counts.delete(key);
+    else this.counts.set(key, total);
+    return total;
+  }
+}

@@ -1,0 +1,111 @@
+import { createVerifier } from "../accounts/tokens";
+import { NodeReporter } from "../admin/reporter";
+import { StoppableClock, systemClock } from "../base/clock";
+import type { Log } from "../base/log";
+import type { Bus } from "../bus/bus";
+import { openNats } from "../bus/nats";
+import type { Settings } from "../config/settings";
+import { ThrottledLog } from "../core/throttled-log";
+import type { GameModule } from "../game/define";
+import { strayErrorReporter } from "../game/faults";
+import type { Store } from "../store/store";
+import { TaskPool } from "../tasks/pool";
+import { inlineTasks } from "../tasks/task";
+import type { FakeClock } from "../testing/fake-clock";
+import type { Listener } from "../transport/connection";
+import { loadTlsPair } from "../transport/tls-files";
+import type { Relay } from "../workers/relay";
+import { type Engine, startEngine } from "./engine";
+import { type Listeners, openListeners, siteOf } from "./listeners";
+import { storeFolder } from "./open-store";
+import type { Nodes } from "./process";
+
+export interface NodeSurroundings {
+  /** It must not throw. */
+  readonly log: Log;
+  readonly clock?: FakeClock;
+  readonly random?: () => number;
+  /** Never to be served. */
+  readonly privateFiles?: readonly (string | undefined)[];
+  /** For one of several workers. */
+  readonly worker?: {
+    /** Used unless there is a NATS. */
+    readonly bus: Bus;
+    readonly relay: Relay;
+    freePorts(): Promise<void>;
+  };
+}
+
+/** One engine with its sockets. Rejects with a StartupError. */
+export async function startNode(
+  module: GameModule,
+  settings: Settings,
+  store: Store,
+  surroundings: NodeSurroundings,
+): Promise<Nodes & { readonly engine: Engine }> {
+  const { log, clock = systemClock(), random = Math.random, privateFiles = [], worker } = surroundings;
+  const threadClock = new StoppableClock(clock);
+  const realClock = new StoppableClock(systemClock());
+  const threads = {
+    // Every build puts the worker's entry point beside this file's code.
+    entryPoint: new URL("./task-worker.js", import.meta.url),
+    clock: threadClock,
+    onStrayError: strayErrorReporter(log, threadClock),
+  };
+  const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
+  const listeners: Listeners = new Map();
+  let bus: Bus | undefined;
+  let engine: Engine | undefined;
+
+  async function stop(): Promise<void> {
+    const allClosed = Promise.all(Array.from(listeners.values(), (listener: Listener) => listener.stop()));
+    try {
+      await engine?.stop();
+    } finally {
+      threadClock.stop();
+      realClock.stop();
+      await Promise.all([allClosed, bus?.close()]);
+    }
+  }
+
+  try {
+    const quietLog = new ThrottledLog(realClock, log).log;
+    const verify = createVerifier(settings, quietLog);
+    const privatePaths = [
+      ...privateFiles,
+      settings.tlsKey,
+      settings.natsKey,
+      settings.natsCredentials,
+      storeFolder(settings),
+    ];
+    const site = siteOf(
+      settings,
+      privatePaths.filter((path): path is string => Boolean(path)),
+    );
+    const extras = { tls: loadTlsPair(settings, log), site, relay: worker?.relay };
+    bus = settings.nats ? await openNats(settings, quietLog) : worker?.bus;
+    engine = await startEngine(module, settings, {
+      clock,
+      random,
+      log,
+      tasks,
+      store,
+      verify,
+      bus,
+      siblings: worker?.relay,
+    });
+    await worker?.freePorts();
+    await openListeners(listeners, engine, extras);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  const reporters = settings.adminPort === "off" ? [] : [new NodeReporter(engine.runtime, engine.member, realClock)];
+  const { counts } = engine.runtime.incidents;
+  return {
+    engine,
+    ports: Object.fromEntries(Array.from(listeners, ([setting, { port }]) => [setting, port])),
+    reporters: () => reporters,
+    stop: () => stop().then(() => counts),
+  };
+}

@@ -1,0 +1,54 @@
+import type { Log } from "../base/log";
+import { flagName } from "../config/names";
+import type { Settings } from "../config/settings";
+import { explainListenError, joinHostPort } from "../transport/listen-error";
+
+export const PLAYER_PORTS = ["port", "wsPort", "kcpPort", "compactPort"] as const;
+export type PlayerPort = (typeof PLAYER_PORTS)[number];
+export type PortSetting = PlayerPort | "adminPort";
+/** Those that are bound. */
+export type Ports = Partial<Record<PortSetting, number>>;
+
+const ANNOUNCEMENTS: Readonly<Record<PortSetting, readonly [protocol: string, scheme: string, withTls: string]>> = {
+  port: ["classic", "tcp", "tls"],
+  wsPort: ["classic and compact", "ws", "wss"],
+  kcpPort: ["classic", "kcp", "kcp"],
+  compactPort: ["compact", "tcp", "tls"],
+  adminPort: ["admin", "http", "http"],
+};
+
+/** Undefined if the port is off. A failure becomes a StartupError. */
+export async function openPort<Opened>(
+  setting: PortSetting,
+  settings: Settings,
+  open: (address: { readonly host: string; readonly port: number }) => Opened | Promise<Opened>,
+): Promise<Opened | undefined> {
+  const hostSetting = setting === "adminPort" ? "adminHost" : "host";
+  const [host, port] = [settings[hostSetting], settings[setting]];
+  try {
+    return port === "off" ? undefined : await open({ host, port });
+  } catch (error) {
+    throw explainListenError(error, {
+      host,
+      port: Number(port),
+      flag: flagName(setting),
+      hostFlag: flagName(hostSetting),
+    });
+  }
+}
+
+export function announcePorts(ports: Ports, { host, adminHost, wsPath, tlsCert, webRoot }: Settings, log: Log): void {
+  for (const setting of [...PLAYER_PORTS, "adminPort"] as const) {
+    const [protocol, plain, withTls] = ANNOUNCEMENTS[setting];
+    const port = ports[setting];
+    if (port === undefined) continue;
+    const address = setting === "adminPort" ? `${joinHostPort(adminHost, port)}/` : joinHostPort(host, port);
+    log("info", `listening on ${tlsCert ? withTls : plain}://${address}${setting === "wsPort" ? wsPath : ""}`, {
+      protocol,
+      port,
+    });
+  }
+  if (ports.wsPort === undefined || webRoot === "off") return;
+  const name = ["0.0.0.0", "::"].includes(host) ? "localhost" : host;
+  log("info", `play at ${tlsCert ? "https" : "http"}://${joinHostPort(name, ports.wsPort)}/`);
+}

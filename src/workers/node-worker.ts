@@ -1,0 +1,73 @@
+// The entry point of each thread of --workers.
+
+import type { Reporter } from "../admin/reporter";
+import { type CallMessage, Calls } from "../base/calls";
+import { systemClock } from "../base/clock";
+import { type Log, type LogFields, type LogLevel, neverThrowing } from "../base/log";
+import type { Board, Bus } from "../bus/bus";
+import { HubChannel, type Letter, type Order } from "../bus/hub";
+import { loadGame, surviveStrayErrors } from "../server/load-game";
+import { createLog } from "../server/log-output";
+import { startNode } from "../server/node";
+import type { Nodes } from "../server/process";
+import { storeThrough } from "../store/store";
+import { HUB_LEASE_MS, type SupervisorService, type WorkerBrief, type WorkerService } from "./protocol";
+import { Relay } from "./relay";
+import { SharedTally } from "./shared-tally";
+
+declare const self: Worker;
+
+const calls: Calls<SupervisorService> = new Calls((message: CallMessage) => self.postMessage(message));
+calls.service = workerService();
+self.onmessage = ({ data }: MessageEvent<CallMessage>): Promise<void> => calls.receive(data);
+
+function workerService(): WorkerService {
+  const send = (orders: Order[]): void => calls.notify("send", orders);
+  const world = new HubChannel<Uint8Array>(send, queueMicrotask);
+  // Once a turn, since each datagram is a task of its own.
+  const siblings = new HubChannel<unknown>(send, setImmediate);
+  let node: Nodes | undefined;
+
+  const board = (name: "leases" | "claims"): Board => ({
+    read: (key: string) => calls.call("read", name, key),
+    write: (...args) => calls.call("write", name, ...args),
+  });
+  const bus: Bus = {
+    publish: world.publish.bind(world),
+    subscribe: world.subscribe.bind(world),
+    maxPayloadBytes: Number.POSITIVE_INFINITY,
+    leaseMs: HUB_LEASE_MS,
+    leases: board("leases"),
+    claims: board("claims"),
+    close: async (): Promise<void> => world.flush(),
+  };
+
+  return {
+    async start({ index, tag, settings, gameFile, privateFiles, terminal, tallyMemory }: WorkerBrief): Promise<void> {
+      const stream = {
+        isTTY: terminal.isTTY,
+        hasColors: () => terminal.hasColors,
+        write: (line: string) => calls.notify("log", line),
+      };
+      const plain = createLog(stream, settings.logLevel);
+      const log: Log = neverThrowing((level: LogLevel, message: string, fields?: LogFields) =>
+        plain(level, message, { ...fields, worker: index }),
+      );
+      surviveStrayErrors(log);
+      const relay = new Relay(tag, new SharedTally(tallyMemory, index), siblings, systemClock(), log);
+      const store = storeThrough(true, (method, args) => calls.call("store", method, args));
+      const worker = { bus, relay, freePorts: () => calls.call("freePorts") };
+      node = await startNode(await loadGame(gameFile), settings, store, { log, privateFiles, worker });
+    },
+    deliver(letters: readonly Letter[]): void {
+      world.deliver(letters);
+      siblings.deliver(letters);
+    },
+    report(method: keyof Reporter, args: readonly unknown[]): unknown {
+      const [reporter] = node?.reporters() ?? [];
+      return reporter && Reflect.apply(reporter[method], reporter, args);
+    },
+    ping(): void {},
+    stop: async () => (await node?.stop().finally(() => siblings.flush())) ?? {},
+  };
+}

@@ -1,0 +1,40 @@
+// What the main thread and a worker may call of each other.
+
+import type { Reporter } from "../admin/reporter";
+import type { Notice } from "../bus/bus";
+import type { Letter, Order } from "../bus/hub";
+import type { Settings } from "../config/settings";
+import type { StoreMethod } from "../store/store";
+import type { TallyMemory } from "./shared-tally";
+
+/** The main thread ends a dead worker's lease itself, so none need expire. */
+export const HUB_LEASE_MS: number = 24 * 3_600_000;
+
+export interface WorkerBrief {
+  readonly index: number;
+  /** The index in its low byte, and the process in the rest. */
+  readonly tag: number;
+  readonly settings: Settings;
+  readonly gameFile: string | undefined;
+  readonly privateFiles: readonly (string | undefined)[];
+  readonly terminal: { readonly isTTY: boolean; readonly hasColors: boolean };
+  readonly tallyMemory: TallyMemory;
+}
+
+export interface WorkerService {
+  start(brief: WorkerBrief): Promise<void>;
+  deliver(letters: readonly Letter[]): void;
+  report(method: keyof Reporter, args: readonly unknown[]): unknown;
+  ping(): void;
+  stop(): Promise<Readonly<Record<string, number>>>;
+}
+
+export interface SupervisorService {
+  log(line: string): void;
+  send(orders: readonly Order[]): void;
+  read(board: "leases" | "claims", key: string): Promise<Notice | undefined>;
+  write(board: "leases" | "claims", key: string, value: string, revision?: number): Promise<boolean>;
+  store(method: StoreMethod, args: readonly unknown[]): Promise<unknown>;
+  /** The worker is about to bind them. */
+  freePorts(): Promise<void>;
+}

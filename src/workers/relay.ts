@@ -1,0 +1,85 @@
+import type { Clock } from "../base/clock";
+import type { Log } from "../base/log";
+import type { Channel } from "../bus/bus";
+import type { Tally } from "../core/tally";
+import type { Siblings } from "../game/siblings";
+import { workerOf } from "../link/links";
+import type { Accept, Connection, Receiver, UdpPeer } from "../transport/connection";
+import type { Forwarding } from "../transport/kcp/endpoint";
+import { type TunnelNews, Tunnels } from "./tunnels";
+
+/** The main thread publishes a worker's index here when it has ended. */
+export const WORKER_ENDED: string = "ended";
+
+type Receive = (datagram: Uint8Array, from: UdpPeer) => void;
+type Relayed = readonly [datagram: Uint8Array, host: string, port: number];
+
+/** The kernel spreads a shared port by address. This takes what it gives to the wrong worker on to the right one. */
+export class Relay implements Siblings {
+  readonly index: number;
+  readonly kcp: Forwarding;
+  private readonly tunnels: Tunnels;
+
+  constructor(
+    readonly tag: number,
+    readonly tally: Tally,
+    private readonly channel: Channel<unknown>,
+    clock: Clock,
+    private readonly log: Log,
+  ) {
+    this.index = tag & 0xff;
+    this.tunnels = new Tunnels(
+      this.index,
+      (to: number, news: TunnelNews) => channel.publish(`tunnel.${to}`, news),
+      clock,
+    );
+    this.kcp = {
+      claim: (peer: string, receive: Receive) => this.receiveOn(`kcp.${peer}`, receive),
+      pass: (peer: string, datagram: Uint8Array, from: UdpPeer) => this.pass(`kcp.${peer}`, datagram, from),
+    };
+    this.subscribe(`tunnel.${this.index}`, (news: TunnelNews) => this.tunnels.hear(news));
+    this.subscribe(WORKER_ENDED, (worker: number) => this.tunnels.forget(worker));
+  }
+
+  /** Returns what the socket should call in place of `receive`. */
+  datagramsTo(receive: Receive): Receive {
+    this.receiveOn(`udp.${this.index}`, receive);
+    return (datagram: Uint8Array, from: UdpPeer): void => {
+      const worker = workerOf(datagram);
+      if (worker !== this.index && this.isUp(worker)) this.pass(`udp.${worker}`, datagram, from);
+      else receive(datagram, from);
+    };
+  }
+
+  acceptTunnels(accept: Accept): void {
+    this.tunnels.accept = accept;
+    this.tally.add(`worker ${this.index}`, 1);
+  }
+
+  tunnel(tag: number, connection: Connection): Receiver | undefined {
+    const isSibling = tag !== this.tag && tag >>> 8 === this.tag >>> 8 && this.isUp(tag & 0xff);
+    return isSibling ? this.tunnels.open(tag & 0xff, connection) : undefined;
+  }
+
+  private isUp(worker: number): boolean {
+    return this.tally.add(`worker ${worker}`, 0) > 0;
+  }
+
+  private pass(subject: string, datagram: Uint8Array, { host, port }: UdpPeer): void {
+    this.channel.publish(subject, [new Uint8Array(datagram), host, port] satisfies Relayed);
+  }
+
+  private receiveOn(subject: string, receive: Receive): () => void {
+    return this.subscribe(subject, ([datagram, host, port]: Relayed) => receive(datagram, { host, port }));
+  }
+
+  private subscribe<Payload>(subject: string, receive: (payload: Payload) => void): () => void {
+    return this.channel.subscribe(subject, (payload: unknown): void => {
+      try {
+        receive(payload as Payload);
+      } catch (error) {
+        this.log("error", "dropped relayed input after an internal error", { error });
+      }
+    });
+  }
+}

@@ -1,0 +1,161 @@
+import { availableParallelism } from "node:os";
+import type { Reporter } from "../admin/reporter";
+import { systemClock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { Log } from "../base/log";
+import { StartupError } from "../base/startup-error";
+import { Hub, type Seat } from "../bus/hub";
+import { MAX_WORKERS } from "../config/schema";
+import type { Settings } from "../config/settings";
+import { secretUint32 } from "../link/side-channel";
+import type { LogStream } from "../server/log-output";
+import type { Ports } from "../server/ports";
+import type { Nodes } from "../server/process";
+import { SharedStore } from "../store/shared";
+import type { Store } from "../store/store";
+import { HUB_LEASE_MS, type WorkerBrief } from "./protocol";
+import { WORKER_ENDED } from "./relay";
+import { Reservations } from "./reservations";
+import { createTallyMemory, type TallyMemory, wipeTally } from "./shared-tally";
+import { WorkerThread } from "./worker-thread";
+
+const FIRST_RETRY_MS: number = 100;
+const LAST_RETRY_MS: number = 10_000;
+/** Each worker gets an equal part of these. Connections and entities are counted across all. */
+const DIVIDED = [
+  "maxTotalQueuedBytes",
+  "maxHandshakes",
+  "maxQueuedTells",
+  "maxQueuedTransactions",
+  "maxQueuedTasks",
+  "taskThreads",
+] as const;
+/** Connections, entities, and that the worker is up. */
+const FIXED_TALLY_KEYS: number = 3;
+
+export interface Plan extends Pick<WorkerBrief, "settings" | "gameFile" | "privateFiles"> {
+  readonly log: Log;
+  readonly output: LogStream;
+}
+
+/** Throws a StartupError if the platform cannot run as many as were asked for. */
+export function workerCount({ workers }: Pick<Settings, "workers">, platform: string = process.platform): number {
+  if (platform === "linux") return workers === "auto" ? Math.min(availableParallelism(), MAX_WORKERS) : workers;
+  if (workers === "auto" || workers === 1) return 1;
+  throw new StartupError(
+    `--workers needs Linux, since ${platform} does not spread one port's connections over threads. Use one worker, or several servers with --nats.`,
+  );
+}
+
+/** Runs the workers, carries their bus, and replaces any that dies. */
+export class Supervisor implements Nodes {
+  private readonly hub: Hub = new Hub(systemClock(), HUB_LEASE_MS);
+  private readonly seat: Seat = this.hub.join((): void => {});
+  private readonly reservations: Reservations = new Reservations();
+  private readonly threads: Set<WorkerThread> = new Set();
+  private readonly running: Set<WorkerThread> = new Set();
+  private readonly tag: number = secretUint32() << 8;
+  private readonly tallyMemory: TallyMemory;
+  private isStopping: boolean = false;
+
+  private constructor(
+    private readonly plan: Plan,
+    private readonly count: number,
+    private readonly store: SharedStore,
+  ) {
+    const { maxConnections, maxConnectionsPerAddress } = plan.settings;
+    this.tallyMemory = createTallyMemory(
+      count,
+      FIXED_TALLY_KEYS + (maxConnectionsPerAddress === "off" ? 0 : maxConnections),
+    );
+  }
+
+  /** Rejects with a StartupError. */
+  static async start(plan: Plan, count: number, store: Store): Promise<Supervisor> {
+    const supervisor = new Supervisor(plan, count, new SharedStore(store));
+    try {
+      await supervisor.reservations.reserve(plan.settings);
+      const threads = await Promise.all(Array.from({ length: count }, (_, index: number) => supervisor.launch(index)));
+      for (const [index, thread] of threads.entries()) void supervisor.keepAlive(index, thread);
+    } catch (error) {
+      await supervisor.stop().catch((): void => {});
+      throw new StartupError(String(messageOf(error)));
+    }
+    plan.log("info", "workers started", { workers: count });
+    return supervisor;
+  }
+
+  get ports(): Ports {
+    return this.reservations.ports;
+  }
+
+  readonly reporters = (): Reporter[] => Array.from(this.running, ({ reporter }: WorkerThread) => reporter);
+
+  async stop(): Promise<Record<string, number>> {
+    this.isStopping = true;
+    for (const thread of this.threads.difference(this.running)) thread.kill("the server is stopping");
+    const outcomes = await Promise.allSettled(
+      Array.from(this.running, ({ calls }: WorkerThread) => calls.call("stop")),
+    );
+    for (const thread of this.threads) thread.kill("the server has stopped");
+    await this.reservations.end();
+    const totals: Record<string, number> = {};
+    for (const outcome of outcomes) {
+      if (outcome.status === "rejected") throw new StartupError(String(messageOf(outcome.reason)));
+      for (const [name, count] of Object.entries(outcome.value)) totals[name] = (totals[name] ?? 0) + count;
+    }
+    return totals;
+  }
+
+  private async launch(index: number): Promise<WorkerThread> {
+    const { output, settings, gameFile, privateFiles } = this.plan;
+    const { hub, tallyMemory } = this;
+    const host = { hub, log: (line: string) => output.write(line), freePorts: () => this.reservations.free() };
+    const thread = new WorkerThread(host, this.store.share());
+    this.threads.add(thread);
+    void thread.ended.then((): void => {
+      this.threads.delete(thread);
+      this.running.delete(thread);
+      wipeTally(tallyMemory, index);
+      this.seat.send([["publish", WORKER_ENDED, index]]);
+    });
+    const shares = Object.fromEntries(DIVIDED.map((name) => [name, Math.ceil(settings[name] / this.count)]));
+    const isTTY = output.isTTY ?? false;
+    await thread.calls
+      .call("start", {
+        index,
+        tag: (this.tag | index) >>> 0,
+        settings: { ...settings, ...shares, ...this.ports },
+        gameFile,
+        privateFiles,
+        terminal: { isTTY, hasColors: isTTY && (output.hasColors?.() ?? false) },
+        tallyMemory,
+      })
+      .catch(async (error: unknown): Promise<never> => {
+        thread.kill("it could not start");
+        await thread.ended;
+        throw error;
+      });
+    this.running.add(thread);
+    void thread.watch(settings.workerTimeoutMs);
+    return thread;
+  }
+
+  private async keepAlive(index: number, first: WorkerThread): Promise<void> {
+    let retryMs = FIRST_RETRY_MS;
+    let life = first.ended;
+    for (;;) {
+      const startedAtMs = performance.now();
+      const detail = await life;
+      if (this.isStopping) return;
+      retryMs = performance.now() - startedAtMs > LAST_RETRY_MS ? FIRST_RETRY_MS : Math.min(2 * retryMs, LAST_RETRY_MS);
+      this.plan.log("error", "a worker ended, and is being replaced", { worker: index, detail, retryMs });
+      await Bun.sleep(retryMs);
+      if (this.isStopping) return;
+      life = this.launch(index).then(
+        ({ ended }: WorkerThread) => ended,
+        (error: unknown) => String(messageOf(error)),
+      );
+    }
+  }
+}

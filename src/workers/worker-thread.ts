@@ -1,0 +1,81 @@
+import type { Reporter } from "../admin/reporter";
+import { type CallMessage, Calls } from "../base/calls";
+import { systemClock } from "../base/clock";
+import { within } from "../base/eventually";
+import type { Hub, Letter } from "../bus/hub";
+import { callStore, type Store } from "../store/store";
+import type { SupervisorService, WorkerService } from "./protocol";
+
+const PING_INTERVAL_MS: number = 1000;
+/** So that one stuck worker does not hold up the whole admin port. A command has a time-out of its own. */
+const REPORT_TIMEOUT_MS: number = 2000;
+
+export interface ThreadHost extends Pick<SupervisorService, "log" | "freePorts"> {
+  readonly hub: Hub;
+}
+
+/** One life of one worker, as the main thread sees it. */
+export class WorkerThread {
+  readonly calls: Calls<WorkerService>;
+  readonly reporter: Reporter;
+  /** Resolves with the cause, once its sockets are closed and its leases and accounts are free. */
+  readonly ended: Promise<string>;
+  private readonly worker: Worker;
+  private cause: string | undefined;
+
+  constructor({ hub, log, freePorts }: ThreadHost, store: Store) {
+    // Every build puts the worker's entry point beside this file's code.
+    const worker = new Worker(new URL("./node-worker.js", import.meta.url));
+    const calls = new Calls<WorkerService>((message: CallMessage) => worker.postMessage(message));
+    const seat = hub.join((letters: Letter[]) => calls.notify("deliver", letters));
+    const ended = Promise.withResolvers<string>();
+    calls.service = {
+      log,
+      freePorts,
+      send: seat.send,
+      read: (board, key) => seat[board].read(key),
+      write: (board, ...args) => seat[board].write(...args),
+      store: (method, args) => callStore(store, method, args),
+    } satisfies SupervisorService;
+    worker.onmessage = ({ data }: MessageEvent<CallMessage>): Promise<void> => calls.receive(data);
+    worker.onerror = ({ message }: ErrorEvent): void => this.kill(`it crashed: ${message}`);
+    worker.addEventListener("close", async (event: Event): Promise<void> => {
+      this.cause ??= `it exited with code ${Reflect.get(event, "code")}`;
+      calls.end(`a worker ended: ${this.cause}`);
+      seat.leave();
+      await store.close();
+      ended.resolve(this.cause);
+    });
+    const ask =
+      <Method extends keyof Reporter>(method: Method) =>
+      (...args: unknown[]): never => {
+        const answer = calls.call("report", method, args);
+        return (method === "command" ? answer : within(REPORT_TIMEOUT_MS, systemClock(), answer)) as never;
+      };
+    this.reporter = {
+      status: ask("status"),
+      zone: ask("zone"),
+      player: ask("player"),
+      command: ask("command"),
+      metrics: ask("metrics"),
+    };
+    this.worker = worker;
+    this.calls = calls;
+    this.ended = ended.promise;
+  }
+
+  kill(cause: string): void {
+    this.cause ??= cause;
+    this.worker.terminate();
+  }
+
+  /** Kills it if it ever takes this long to answer, since the kernel would go on giving it connections. */
+  async watch(limitMs: number): Promise<void> {
+    while (this.cause === undefined) {
+      await within(limitMs, systemClock(), this.calls.call("ping")).catch(() =>
+        this.kill(`it was stuck for ${limitMs} ms`),
+      );
+      await Bun.sleep(PING_INTERVAL_MS);
+    }
+  }
+}
