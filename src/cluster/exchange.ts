@@ -22,7 +22,8 @@ export class Exchange {
   private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
   private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
   /** By sender. One's fragments come in a row. */
-  private readonly fragments: Map<number, Uint8Array[]> = new Map();
+  private readonly fragments: Map<number, Fragment[]> = new Map();
+  private fragmentCount: number = 0;
   private isClosed: boolean = false;
 
   constructor(
@@ -56,9 +57,9 @@ export class Exchange {
     const room = this.bus.maxPayloadBytes - OVERHEAD_BYTES;
     if (bytes.length <= room) this.publish(subject, bytes);
     else {
-      for (let index = 0; index * room < bytes.length; index++) {
-        const end = (index + 1) * room;
-        const value = { index, isLast: end >= bytes.length, bytes: bytes.subarray(end - room, end) };
+      for (let start = 0; start < bytes.length; start += room) {
+        const [serial, end] = [++this.fragmentCount >>> 0, start + room];
+        const value = { serial, isFirst: start === 0, isLast: end >= bytes.length, bytes: bytes.subarray(start, end) };
         this.publish(subject, this.encode({ case: "fragment", value }));
       }
     }
@@ -102,12 +103,12 @@ export class Exchange {
     if (node !== this.node) this.handlers.get(body.case)?.(body.value as never, node);
   }
 
-  private reassemble({ index, isLast, bytes }: Fragment, from: number): void {
-    const parts = index === 0 ? [] : this.fragments.get(from);
+  private reassemble(fragment: Fragment, from: number): void {
+    const parts = fragment.isFirst ? [] : (this.fragments.get(from) ?? []);
     this.fragments.delete(from);
-    if (parts?.length !== index) return;
-    parts.push(bytes);
-    if (isLast) this.open(new Uint8Array(Buffer.concat(parts)));
+    if (!fragment.isFirst && parts.at(-1)?.serial !== (fragment.serial - 1) >>> 0) return;
+    parts.push(fragment);
+    if (fragment.isLast) this.open(new Uint8Array(Buffer.concat(parts.map(({ bytes }: Fragment) => bytes))));
     else this.fragments.set(from, parts);
   }
 }

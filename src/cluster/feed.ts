@@ -31,12 +31,13 @@ export class Feed {
       if (last !== undefined) this.mirrors.gapCount++;
       return;
     }
-    if (isWhole) this.keepOnly(new Set(described.map(({ id }: Description) => id)));
+    const describedIds = new Set(described.map(({ id }: Description) => id));
+    if (isWhole) this.keepOnly(describedIds);
     for (const description of described) this.mirrors.of(description, this.zone).show(description, this.zone, this);
     forEachMove(moves, nowMs, (move: Move): void => {
       const mirror = this.members.get(move.id);
       const isNothingNew =
-        isWhole && mirror && move.gait <= Gait.stopped && isSamePosition(mirror.entity, move.position);
+        mirror && move.gait === Gait.plain && describedIds.has(move.id) && isSamePosition(mirror.entity, move.position);
       if (!isNothingNew) mirror?.move(move);
     });
     for (const id of left) this.members.get(id)?.hide();

@@ -138,6 +138,8 @@ export class Mirror implements RefTarget {
     this.feed = feed;
     feed.members.set(this.id, this);
     if (isNew) this.host.runtime.world.show(entity);
+    // Clients that have yet to hear that it went must hear that it moved.
+    if (isNew && entity.shownCell) this.place(description, zone);
     if (isJump) entity.witness?.jumped();
   }
 

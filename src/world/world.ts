@@ -85,10 +85,9 @@ export class World {
 
   setState(entity: Entity, state: Uint8Array): void {
     entity.state = state;
-    entity.herald?.changed();
-    // Only compact clients hear of state, and an entity that one of them knows has a witness.
-    if (entity.witness === undefined) return;
-    entity.witness.changed();
+    // Only compact clients and other nodes hear of state, and an entity that one of them knows has a witness.
+    if ((entity.witness ?? entity.herald) === undefined) return;
+    entity.note("changed");
     this.changes.note(entity);
   }
 

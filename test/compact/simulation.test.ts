@@ -9,10 +9,10 @@ import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { move } from "../support/classic";
 import { Orc } from "../support/game";
 import { apart, type Member, world } from "../support/network";
+import { seeds } from "../support/random";
 
 const map = { minX: 0, maxX: 50, minZ: 0, maxZ: 40, cellX: 10, cellZ: 10 };
 const VISIBILITIES: Visibility[] = ["all", "all", "all", "none", { group: "a" }];
-const seeds = (count: number) => Array.from({ length: Number(process.env.SEEDS ?? count) }, (_, index) => index + 1);
 
 type Thing = Player | Npc;
 const cellOf = (value: number, count: number) => Math.min(Math.floor(value / 10), count - 1);

@@ -8,3 +8,6 @@ export function seeded(seed: number) {
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   };
 }
+
+export const seeds = (count: number) =>
+  Array.from({ length: Number(process.env.SEEDS ?? count) }, (_, index) => index + 1);

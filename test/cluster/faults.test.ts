@@ -1,0 +1,217 @@
+import { expect, test } from "bun:test";
+import { fromBinary } from "@bufbuild/protobuf";
+import { defineRecords } from "ninegrid";
+import { mintToken } from "../../src/accounts/tokens";
+import { Hub } from "../../src/bus/hub";
+import { Ids } from "../../src/cluster/ids";
+import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { FakeClock } from "../../src/testing/fake-clock";
+import { move } from "../support/classic";
+import { cluster } from "../support/cluster";
+import { failure, Orc } from "../support/game";
+import { settingsWith } from "../support/logs";
+
+const Bank = defineRecords("banks", { initial: () => ({ gold: 0 }) })("town");
+const bodyOf = (payload: Uint8Array) => fromBinary(EnvelopeSchema, payload).body;
+
+/** Keeps one orc in the world and one in a cave. Each lives a second, and is replaced by way of a game timer. */
+function herding(game) {
+  const spawn = (zone) => {
+    const orc = zone.spawn(Orc, { x: 180, z: 150 });
+    orc.after(1000, () => game.after(0, () => [orc.despawn(), spawn(zone)]));
+  };
+  game.onZoneSetup("cave", spawn);
+  game.onWorldSetup(async () => {
+    await game.createZone("cave");
+    spawn(game.mainZone);
+  });
+}
+const orcsOf = (nodes) =>
+  nodes
+    .filter(({ isDead }) => !isDead)
+    .flatMap(({ game }) => game.localNpcs(Orc).map(({ zone }) => zone.name))
+    .sort();
+const keeperOf = (nodes) => nodes.find(({ game }) => game.localNpcs(Orc).length > 0);
+
+test("a dead node's entities vanish within 5 s, and its set-up runs again on exactly one other", async () => {
+  const { nodes, wait } = await cluster(3, herding);
+  expect(orcsOf(nodes)).toEqual(["cave", "main"]);
+  const keeper = keeperOf(nodes);
+  const [victim, witness] = [
+    await keeper.playerAt(180, 150),
+    await nodes.find((node) => node !== keeper).playerAt(180, 150),
+  ];
+  const [ref] = witness.player.nearby(5).filter(({ isPlayer }) => isPlayer);
+  keeper.kill();
+  await wait(5000);
+  expect([witness.client.view.has(victim.player.id), ref.exists, orcsOf(nodes)]).toEqual([
+    false,
+    false,
+    ["cave", "main"],
+  ]);
+  await wait(10_000);
+  expect([witness.client.view.size, orcsOf(nodes)]).toEqual([2, ["cave", "main"]]);
+});
+
+test("a node that stops hands over at once", async () => {
+  const { nodes, wait, settled } = await cluster(2, herding);
+  const keeper = keeperOf(nodes);
+  await settled(keeper.engine.stop());
+  keeper.kill();
+  await wait(600);
+  expect(orcsOf(nodes)).toEqual(["cave", "main"]);
+});
+
+test("a node that is cut off gives up its set-up before another takes it, and plays on without logins", async () => {
+  const { nodes, wait, settled } = await cluster(2, herding);
+  const keeper = keeperOf(nodes);
+  const other = nodes.find((node) => node !== keeper);
+  const [ada, bob] = [await keeper.playerAt(180, 150), await other.playerAt(180, 150)];
+  const pet = keeper.game.mainZone.spawn({ ...Orc, name: "pet" }, { x: 180, z: 150 });
+  keeper.link.isCut = true;
+  for (let step = 0; step < 100; step++) {
+    await wait(100);
+    expect(new Set(orcsOf(nodes)).size).toBe(orcsOf(nodes).length);
+  }
+  const [guest, account] = [await keeper.playerAt(181, 150), await keeper.playerAt(181, 150, "eve")];
+  expect([orcsOf([keeper]), orcsOf([other]), [...ada.client.view.keys()]]).toEqual([
+    [],
+    ["cave", "main"],
+    [ada.player.id, pet.id, guest.player.id],
+  ]);
+  expect(account.client.linesFrom(0)).toEqual([expect.stringContaining("cut off")]);
+  expect((await settled(failure(keeper.game.createZone("new")))).message).toContain("cut off");
+
+  keeper.link.isCut = false;
+  await wait(5000);
+  expect([ada.client.view.size, bob.client.view.size, orcsOf(nodes)]).toEqual([5, 5, ["cave", "main"]]);
+  expect((await keeper.playerAt(181, 150, "eve")).client.state).toBe("open");
+});
+
+test("a zone destroyed while a node was away does not come back with it", async () => {
+  const { nodes, wait, settled } = await cluster(2);
+  await settled(nodes[0].game.createZone("cave"));
+  await wait(10);
+  nodes[1].link.isCut = true;
+  nodes[0].game.zone("cave").destroy();
+  await wait(10_000);
+  nodes[1].link.isCut = false;
+  await wait(5000);
+  expect(nodes.map(({ game }) => game.zone("cave"))).toEqual([undefined, undefined]);
+});
+
+test("a lost batch is noticed and repaired, even if it was the last", async () => {
+  const { nodes, wait } = await cluster(2);
+  const [ada, bob] = [await nodes[0].playerAt(180, 150), await nodes[1].playerAt(181, 150)];
+  nodes[0].link.isCut = true;
+  ada.client.send(move(185, 150));
+  await wait(10);
+  nodes[0].link.isCut = false;
+  expect(bob.client.view.get(ada.player.id).x).toBe(180);
+  await wait(1100);
+  expect([bob.client.view.get(ada.player.id).x, nodes[1].engine.member.mirrors.gapCount]).toEqual([185, 1]);
+});
+
+test("an account is online once, and the next node waits for the last one's save", async () => {
+  const { nodes, wait } = await cluster(2, (game) =>
+    game.onLeave(async (player) => {
+      await new Promise((done) => game.after(5000, done));
+      await player.updateSaved((saved) => saved.gold++);
+    }),
+  );
+  const first = await nodes[0].playerAt(180, 150, "ada");
+  const second = await nodes[1].playerAt(180, 150, "ada");
+  expect([first.client.state, second.player.saved.gold]).toEqual(["closed", 101]);
+  nodes[0].game.kickAccount("ada");
+  await wait(10);
+  expect(second.client.state).toBe("closed");
+});
+
+test("a resume that reaches another node is a fresh login from the saved state", async () => {
+  const jwtSecret = "a secret of at least thirty-two bytes";
+  const { nodes, settled } = await cluster(2, undefined, { jwtSecret });
+  let [node] = nodes;
+  const { path, joining } = node.dialCompact(
+    { token: await mintToken(settingsWith({ jwtSecret }), "ada", 60) },
+    () => node.engine,
+  );
+  const client = await settled(joining);
+  await node.playerOf(client).updateSaved((saved) => saved.items.push("kept"));
+  node = nodes[1];
+  path.cut("client");
+  expect(await settled(new Promise((resolve) => client.on("reconnect", resolve)))).toBe(false);
+  expect([node.playerOf(client).saved.items, nodes[0].game.localPlayers()]).toEqual([["kept"], []]);
+});
+
+const pay = (game, from, to) =>
+  game.transact({ from, to, bank: Bank }, ({ from, to, bank }) => {
+    from.gold -= 10;
+    to.gold += 9;
+    bank.gold += 1;
+  });
+
+test("trades in both directions at once, between three nodes, all go through", async () => {
+  const { nodes, settled } = await cluster(3);
+  const players = [];
+  for (const [index, node] of nodes.entries())
+    players.push((await node.playerAt(180, 150, index ? `p${index}` : undefined)).player);
+  const trades = nodes.flatMap(({ game }, index) =>
+    players[index].nearby(5).flatMap((other) => [1, 2, 3].map(() => pay(game, players[index], other))),
+  );
+  const [one, two] = players[0].nearby(5);
+  await settled(Promise.all([...trades, pay(nodes[0].game, one, two), pay(nodes[0].game, two, one)]));
+  expect([players.map(({ saved }) => saved.gold), await nodes[1].game.read(Bank)]).toEqual([
+    [94, 93, 93],
+    { gold: 20 },
+  ]);
+  expect((await settled(failure(pay(nodes[0].game, one, one)))).message).toContain("both sides");
+});
+
+test.each([
+  ["the outcome is lost", true],
+  ["the trader dies before the commit", false],
+  ["the commit comes too late", true],
+])("when %s, the other player's node learns the truth from the store", async (fault, isTraded) => {
+  const { nodes, wait, settled, flaky } = await cluster(2);
+  const [ada, bob] = [await nodes[0].playerAt(180, 150, "ada"), await nodes[1].playerAt(180, 150, "bob")];
+  const slow = Promise.withResolvers();
+  if (fault.includes("lost")) nodes[0].link.drops = (payload) => bodyOf(payload).value.topic?.case === "giveBack";
+  else flaky.gate = slow.promise;
+  void pay(nodes[0].game, ada.player, ada.player.nearby(5)[0]).catch(() => {});
+  await wait(100);
+  const spending = bob.player.updateSaved((saved) => saved.items.push(`had ${saved.gold}`));
+  if (fault.includes("dies")) nodes[0].kill();
+  await wait(2500);
+  slow.resolve();
+  await settled(spending.then(() => wait(500)).then(() => bob.player.save()));
+  const stored = JSON.parse((await flaky.inner.claim("bob", "")).character.json);
+  const gold = isTraded ? 109 : 100;
+  expect([bob.player.saved, ada.player.saved.gold, await nodes[1].game.read(Bank)]).toEqual([
+    stored,
+    isTraded ? 90 : 100,
+    { gold: Number(isTraded) },
+  ]);
+  expect(stored).toEqual({ gold, items: [fault.includes("lost") ? "had 109" : "had 100"] });
+});
+
+test("no id is given twice within an hour, by a node that spawns without end or by one that comes after it", async () => {
+  const clock = new FakeClock();
+  const { claims } = new Hub(clock, 1).join(() => {});
+  const lost = [];
+  const idsOf = (holder) =>
+    new Ids(holder, claims, 1000, { changed() {}, lost: (block) => lost.push([holder, block]) });
+  const [first, second, third] = ["a", "b", "c"].map(idsOf);
+  const seen = new Set();
+  for (let round = 0; round < 300; round++) {
+    await first.topUp();
+    for (let count = 0; count < 1000; count++) seen.add(first.next());
+  }
+  await first.renew(new Set([0]));
+  await clock.advance(70 * 60_000);
+  await second.topUp();
+  expect([seen.size, seen.has(0), seen.has(second.next()), [...first.blocks]]).toEqual([300_000, false, false, [0, 2]]);
+  await clock.advance(10 * 60_000);
+  await third.topUp();
+  await first.renew(new Set([0]));
+  expect([third.next(), lost]).toEqual([1, [["a", 0]]]);
+});

@@ -1,0 +1,199 @@
+import { afterEach, describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { createServer, defineGame } from "ninegrid";
+import { connect } from "ninegrid/client";
+import * as pb from "../../examples/wolves/gen/game_pb";
+import { mintToken } from "../../src/accounts/tokens";
+import { selfSigned } from "../support/certificates";
+import { move } from "../support/classic";
+import { builtExecutable } from "../support/executable";
+import { failure, Hero, Orc } from "../support/game";
+import { recordLog, settingsWith } from "../support/logs";
+import { brokers, skipsNats } from "../support/nats";
+import { SocketClient, until } from "../support/socket-client";
+import { freshPostgres, skipsPostgres } from "../support/stores";
+
+const SLOW = 60_000;
+const game = defineGame(Hero, (game) => game.onWorldSetup(() => game.mainZone.spawn(Orc, { x: 180, z: 150 })));
+
+describe.skipIf(skipsNats)("through NATS", () => {
+  const running = [];
+  afterEach(() => Promise.all(running.splice(0).map((server) => server.stop())));
+  const startBroker = brokers();
+  const { serve, run, folderWith } = builtExecutable();
+
+  async function node(nats: string, options = {}) {
+    const { log, lines } = recordLog();
+    const server = await createServer({ game, nats, log, leaseMs: 2000, ...options });
+    running.push(server);
+    const client = await server.connect();
+    client.move({ x: 180, z: 150 });
+    return { server, client, lines, orcs: () => server.game.localNpcs(Orc).length };
+  }
+
+  /** Each sees the other and the one orc. */
+  const whole = (a, b) =>
+    until(
+      () =>
+        a.client.view.has(b.client.id) &&
+        b.client.view.has(a.client.id) &&
+        a.client.view.size + b.client.view.size === 4 &&
+        a.orcs() + b.orcs() === 1,
+    );
+
+  test.each([false, true])(
+    "views mend after the broker is killed and restarted (without its files: %p)",
+    async (losesFiles) => {
+      const broker = await startBroker();
+      const [a, b] = await Promise.all([node(broker.url), node(broker.url)]);
+      await whole(a, b);
+      await broker.kill();
+      await until(() => a.client.view.size + b.client.view.size === 0);
+      a.client.move({ x: 185, z: 150 });
+      expect([a.orcs() + b.orcs(), (await a.server.connect()).isConnected]).toEqual([0, true]);
+      for (const guest of a.server.game.localPlayers().slice(1)) guest.kick();
+      await broker.start({ losesFiles });
+      await whole(a, b);
+      expect(b.client.view.get(a.client.id).x).toBe(185);
+      const late = await node(broker.url);
+      await until(() => late.client.view.size === 3);
+    },
+    SLOW,
+  );
+
+  test(
+    "a node whose link is cut gives up its set-up, and comes back",
+    async () => {
+      const broker = await startBroker();
+      const cable = await broker.cable();
+      const [a, b] = [await node(cable.url), await node(broker.url)];
+      await whole(a, b);
+      cable.isCut = true;
+      await until(() => b.orcs() === 1);
+      expect(a.orcs()).toBe(0);
+      await until(() => a.client.view.size === 0 && b.client.view.size === 1);
+      cable.isCut = false;
+      await whole(a, b);
+    },
+    SLOW,
+  );
+
+  test(
+    "a password and TLS are used, and a failure names its cause but not the password",
+    async () => {
+      const { cert, key } = await selfSigned();
+      const folder = folderWith({ cert, key });
+      const [natsCa, natsKey] = [join(folder, "cert"), join(folder, "key")];
+      const { port } = await startBroker([
+        "--jetstream",
+        "--user",
+        "game",
+        "--pass",
+        "p@ss word",
+        "--tls",
+        "--tlscert",
+        natsCa,
+        "--tlskey",
+        natsKey,
+      ]);
+      const why = async (...args) => (await failure(node(...args))).message;
+      expect(await why(`tls://game:hunter2@localhost:${port}`, { natsCa })).toMatch(
+        /^cannot use NATS at localhost:\d+: .*Authorization/,
+      );
+      expect(await why(`tls://game:p%40ss%20word@localhost:${port}`)).toMatch(/certificate/);
+      expect((await node(`tls://game:p%40ss%20word@localhost:${port}`, { natsCa })).orcs()).toBe(1);
+    },
+    SLOW,
+  );
+
+  test(
+    "start-up is refused with no JetStream, with another map, or with a store of its own",
+    async () => {
+      const why = async (...args) => (await failure(node(...args))).message;
+      expect(await why((await startBroker([])).url)).toContain("--jetstream");
+      const { url } = await startBroker();
+      const { server } = await node(url);
+      expect(await why(url, { world: { cellX: 16 } })).toContain("world.cellX is 16 here and 32 there");
+      expect(await why(url, { data: folderWith() })).toContain("Postgres");
+      expect((await failure(server.game.transact({}, () => {}))).message).toContain("Postgres");
+      expect((await node(url, { world: { cellX: 16 }, clusterName: "other" })).orcs()).toBe(1);
+      expect(await run(["--nats", "nats://user:hunter2@127.0.0.1:1", "--port", "0"])).toMatchObject({
+        code: 1,
+        stderr: "ninegrid: cannot use NATS at 127.0.0.1:1: connection refused\n",
+      });
+    },
+    SLOW,
+  );
+
+  test(
+    "a killed process's players and entities vanish, and workers elsewhere set the world up again",
+    async () => {
+      const { url } = await startBroker();
+      const env = { NINEGRID_DEMO_ENTITIES: "3", NINEGRID_WORLD_CELL_X: "200", NINEGRID_WORLD_CELL_Z: "200" };
+      const first = await serve(["--nats", url, "--demo"], { env });
+      const second = await serve(["--nats", url, "--demo", "--workers", "2"], { env });
+      const [ada, bob] = [await SocketClient.join(first.port), await SocketClient.join(second.port)];
+      ada.send(move(200, 150));
+      await until(() => bob.view.get(ada.id)?.x === 200 && bob.view.size === 5);
+      const old = new Set(bob.view.keys());
+      first.child.kill("SIGKILL");
+      await until(() => bob.view.size === 4 && [...bob.view.keys()].every((id) => id === bob.id || !old.has(id)));
+      expect(bob.faults).toEqual([]);
+    },
+    SLOW,
+  );
+
+  test.skipIf(skipsPostgres)(
+    "the example game runs unchanged on three nodes",
+    async () => {
+      const [{ url }, jwtSecret] = [await startBroker(), "a secret of at least thirty-two bytes"];
+      const env = {
+        NINEGRID_PORT: "off",
+        NINEGRID_COMPACT_PORT: "0",
+        NINEGRID_JWT_SECRET: jwtSecret,
+        NINEGRID_DATA: await freshPostgres(),
+        NINEGRID_WORLD_SPAWN_MIN_X: "232",
+        NINEGRID_WORLD_SPAWN_MAX_X: "233",
+        NINEGRID_WORLD_SPAWN_MIN_Z: "160",
+        NINEGRID_WORLD_SPAWN_MAX_Z: "161",
+      };
+      const start = () => serve([join(import.meta.dir, "../../examples/wolves/game.ts"), "--nats", url], { env });
+      const nodes = [await start(), await start(), await start()];
+      const logIn = async (account: string, { port }) =>
+        connect(`tcp://127.0.0.1:${port}`, {
+          token: await mintToken(settingsWith({ jwtSecret }), account, 60),
+          reconnectMs: 0,
+        });
+      const [ada, bob] = [await logIn("ada", nodes[1]), await logIn("bob", nodes[2])];
+
+      // The first node's wolf smells her, and she kills it from the second.
+      ada.move({ x: 240, z: 160 });
+      const casting = setInterval(() => ada.send(pb.CastSchema, {}), 100);
+      await until(() => ada.privateState(pb.PurseSchema).pelts === 1).finally(() => clearInterval(casting));
+      expect(ada.state(pb.VitalsSchema).health).toBeLessThan(100);
+
+      const offered = new Promise((resolve) => bob.on(pb.OfferSchema, resolve));
+      ada.send(pb.OfferSchema, { other: bob.id, pelts: 1, price: 0 });
+      await bob.request(
+        pb.AcceptSchema,
+        pb.TradedSchema,
+        await offered.then(({ other, pelts, price }) => ({ other, pelts, price })),
+      );
+      await until(() => ada.privateState(pb.PurseSchema).pelts === 0);
+
+      for (const hero of [ada, bob]) hero.send(pb.JoinPartySchema, { name: "red" });
+      await Promise.all([ada, bob].map((hero) => hero.request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {})));
+      await until(() => bob.zone.name === "dungeon:party:red" && bob.entities.has(ada.id));
+
+      const replaced = new Promise((resolve) => bob.on("close", resolve));
+      const again = await logIn("bob", nodes[0]);
+      expect([(await replaced).reason, again.zone.name, again.privateState(pb.PurseSchema).pelts]).toEqual([
+        "replaced",
+        "dungeon:party:red",
+        1,
+      ]);
+      for (const hero of [ada, again]) hero.close();
+    },
+    SLOW,
+  );
+});
