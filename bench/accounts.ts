@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
-import { buildTools, median, type OwnServer, withServer } from "./harness";
+import { buildTools, medians, type OwnServer, readMetric, withServer } from "./harness";
 import type { SwarmReport } from "./swarm/main";
 import { MAP } from "./swarm/walker";
 
@@ -26,9 +26,7 @@ for (const [name, url] of [
     runs.push({ ...(await saving(data)), ...(await returning(data)) });
     if (url === undefined) rmSync(data, { recursive: true });
   }
-  const middle = (figure: string): number =>
-    Number(median(runs.map((run) => run[figure] ?? Number.NaN)).toPrecision(3));
-  rows[name] = Object.fromEntries(Object.keys(runs[0] ?? {}).map((figure: string) => [figure, middle(figure)]));
+  rows[name] = medians(runs);
 }
 console.table(rows);
 const isMet = ({ maxHoldMs = 9e9, resumeMs = 9e9, afreshMs = 9e9 }: Record<string, number>): boolean =>
@@ -43,13 +41,13 @@ function saving(data: string): Promise<Record<string, number>> {
     NINEGRID_WORLD_MAX_X: String(MAP.minX + field.cols * MAP.cellX),
     NINEGRID_WORLD_MAX_Z: String(MAP.minZ + field.rows * MAP.cellZ),
   };
-  const run = async ({ compactPort: port, adminPort, pid }: OwnServer): Promise<Record<string, number>> => {
+  const run = async (server: OwnServer): Promise<Record<string, number>> => {
+    const { compactPort: port, adminPort, pid } = server;
     const admin = `http://127.0.0.1:${adminPort}`;
     const post = { method: "POST", headers: { "content-type": "application/json" } };
     const holds = async (): Promise<number[]> =>
       Object(await (await fetch(`${admin}/api/commands/holds`, post)).json()).result;
-    const metric = async (name: string): Promise<number> =>
-      Number(new RegExp(`^${name} (.*)`, "m").exec(await (await fetch(`${admin}/metrics`)).text())?.[1]);
+    const metric = (name: string): Promise<number> => readMetric(server, name);
     const plan = {
       ...field,
       protocol: "compact",

@@ -11,6 +11,8 @@ export interface CrowdReport {
   readonly delivered: number;
   readonly p50_ms: number;
   readonly p99_ms: number;
+  readonly across_p50_ms: number;
+  readonly across_p99_ms: number;
   readonly server_cpu: number;
   readonly server_user_cpu: number;
   readonly server_rss_mb: number;
@@ -81,6 +83,18 @@ export async function withServer<Result>(
     server.kill();
     await server.exited;
   }
+}
+
+export async function readMetric({ adminPort }: OwnServer, name: string): Promise<number> {
+  const text = await (await fetch(`http://127.0.0.1:${adminPort}/metrics`)).text();
+  return Number(new RegExp(`^${name} (.*)`, "m").exec(text)?.[1]);
+}
+
+/** Of each figure, to three digits. */
+export function medians<Row extends Record<string, number>>(runs: readonly Row[]): Row {
+  const middle = (figure: string): number =>
+    Number(median(runs.map((run: Row) => run[figure] ?? Number.NaN)).toPrecision(3));
+  return Object.fromEntries(Object.keys(runs[0] ?? {}).map((figure: string) => [figure, middle(figure)])) as Row;
 }
 
 export function median(values: readonly number[]): number {

@@ -2,6 +2,8 @@ import { ByteReader } from "./byte-reader";
 import { ByteWriter } from "./byte-writer";
 import { isNumbered } from "./compact-frames";
 
+const MIN_KEPT_BYTES: number = 512;
+
 /** The numbered frames that the peer may not have, kept to send again on a new connection. */
 export class Unacknowledged {
   /** How many there have been. */
@@ -10,7 +12,7 @@ export class Unacknowledged {
   droppedCount: number = 0;
   /** How many the peer is known to have. */
   private acknowledgedCount: number = 0;
-  private readonly kept: ByteWriter = new ByteWriter();
+  private kept: ByteWriter = new ByteWriter();
 
   constructor(private readonly maxBytes: number) {}
 
@@ -48,6 +50,12 @@ export class Unacknowledged {
     const { kept } = this;
     const source = new ByteReader(kept.bytes, 0, kept.length);
     for (; source.remaining > 0 && goesOn(source.remaining); this.droppedCount++) skipFrame(source);
+    // Joining in a crowd makes it many times larger than it will need to be again.
+    if (kept.bytes.length > 4 * Math.max(kept.length, MIN_KEPT_BYTES)) {
+      this.kept = new ByteWriter();
+      this.kept.append(kept.bytes.subarray(source.at, kept.length));
+      return;
+    }
     kept.bytes.copyWithin(0, source.at, kept.length);
     kept.length = source.remaining;
   }
