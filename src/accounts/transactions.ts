@@ -1,18 +1,21 @@
 import { Refusal } from "../api/refusal";
 import type { RecordRef, SavedShape } from "../api/saved";
 import { messageOf } from "../base/errors";
-import { pause } from "../base/eventually";
+import { pause, within } from "../base/eventually";
+import type { Tally } from "../core/tally";
 import type { CharacterWrite, CommitOutcome, RecordWrite, Stored } from "../store/store";
 import { changed, checkNotAsync, frozenValue, loaded } from "./data";
 import type { Loan } from "./loans";
 import { Slot } from "./slot";
 import type { Writer, WriterParts } from "./writer";
 
+const LATE: string = "its turn did not come in time";
 const CONFLICT_PAUSE_MS: number = 5;
 const LONGEST_PAUSE_MS: number = 100;
 
 export interface TransactionParts extends WriterParts {
   readonly random: () => number;
+  readonly tally: Tally;
   readonly settings: WriterParts["settings"] & {
     readonly maxSavedBytes: number;
     readonly maxQueuedTransactions: number;
@@ -24,7 +27,7 @@ export interface Lender {
   /** The player's. */
   readonly id: number;
   /** Undefined if it did not answer. */
-  borrow(receipt: string): Promise<Loan | undefined>;
+  borrow(receipt: string, timeoutMs: number): Promise<Loan | undefined>;
   /** Resolves with whether it answered. */
   giveBack(receipt: string, committedJson: string | undefined): Promise<boolean>;
 }
@@ -40,6 +43,7 @@ type Change<Result> = (drafts: Record<string, object>) => Result;
 
 /** One try. */
 interface Round {
+  readonly deadlineMs: number;
   readonly receipt: string;
   /** Copies, which stand in for the absentees. */
   readonly borrowed: Map<Slot, Lender>;
@@ -51,6 +55,8 @@ interface Round {
 export class Transactions {
   waitingCount: number = 0;
   failedCount: number = 0;
+  /** The last transaction in line for each party, so that those which share one keep the order of the calls. */
+  private readonly lines: Map<unknown, Promise<void>> = new Map();
 
   constructor(
     private readonly parts: TransactionParts,
@@ -63,33 +69,52 @@ export class Transactions {
   }
 
   async run<Result>(parties: ReadonlyMap<string, Party>, change: Change<Result>): Promise<Result> {
-    const { clock, settings, random } = this.parts;
+    const { clock, settings, tally } = this.parts;
     const { maxQueuedTransactions, storeTimeoutMs } = settings;
+    const { lines } = this;
+    const identities = Array.from(parties.values(), identityOf);
     // Two drafts of one purse would let it pay itself.
-    if (new Set(parties.values().map(identityOf)).size < parties.size)
-      throw new Refusal("The same player or record is on both sides.");
-    if (this.waitingCount >= maxQueuedTransactions)
+    if (new Set(identities).size < parties.size) throw new Refusal("The same player or record is on both sides.");
+    if (tally.add("transactions", 0) >= maxQueuedTransactions)
       throw new RangeError(`more than maxQueuedTransactions (${maxQueuedTransactions}) transactions are waiting`);
 
     const deadlineMs = clock.now() + storeTimeoutMs;
+    const ahead = identities.flatMap((identity: unknown) => lines.get(identity) ?? []);
+    const finished = Promise.withResolvers<void>();
+    for (const identity of identities) lines.set(identity, finished.promise);
     this.waitingCount++;
+    tally.add("transactions", 1);
     try {
-      // Nobody waits for what another has, so nodes cannot deadlock. They let go of all, and try again.
-      for (let tries = 1; clock.now() < deadlineMs; tries++) {
-        const round: Round = { receipt: crypto.randomUUID(), borrowed: new Map(), outcome: undefined };
-        try {
-          const present = await this.gather(parties, round);
-          const done = present && (await this.inTurnBy(deadlineMs, () => this.attempt(present, change, round)));
-          if (done) return done.result;
-        } finally {
-          if (round.borrowed.size > 0 && round.outcome !== "unknown") await this.giveBack(round);
-        }
-        await pause(random() * Math.min(tries * CONFLICT_PAUSE_MS, LONGEST_PAUSE_MS), clock);
-      }
-      throw this.failure("other servers kept using its players or records");
+      if (ahead.length > 0)
+        await within(storeTimeoutMs, clock, Promise.all(ahead)).catch(() => Promise.reject(this.failure(LATE)));
+      return await this.keepTrying(parties, change, deadlineMs);
     } finally {
+      for (const identity of identities) if (lines.get(identity) === finished.promise) lines.delete(identity);
+      finished.resolve();
       this.waitingCount--;
+      tally.add("transactions", -1);
     }
+  }
+
+  /** No node waits for what another has, so they cannot deadlock. It lets go of all, and tries again. */
+  private async keepTrying<Result>(
+    parties: ReadonlyMap<string, Party>,
+    change: Change<Result>,
+    deadlineMs: number,
+  ): Promise<Result> {
+    const { clock, random } = this.parts;
+    for (let tries = 1; clock.now() < deadlineMs; tries++) {
+      const round: Round = { deadlineMs, receipt: crypto.randomUUID(), borrowed: new Map(), outcome: undefined };
+      try {
+        const present = await this.gather(parties, round);
+        const done = present && (await this.inTurnBy(deadlineMs, () => this.attempt(present, change, round)));
+        if (done) return done.result;
+      } finally {
+        if (round.borrowed.size > 0 && round.outcome !== "unknown") await this.giveBack(round);
+      }
+      await pause(random() * Math.min(tries * CONFLICT_PAUSE_MS, LONGEST_PAUSE_MS), clock);
+    }
+    throw this.failure(LATE);
   }
 
   /** Undefined if an absentee is in another transaction. */
@@ -106,8 +131,11 @@ export class Transactions {
     return present;
   }
 
-  private async borrow({ lender, shape }: Absentee, { receipt, borrowed }: Round): Promise<Slot | undefined> {
-    const loan = await lender.borrow(receipt);
+  private async borrow(
+    { lender, shape }: Absentee,
+    { receipt, borrowed, deadlineMs }: Round,
+  ): Promise<Slot | undefined> {
+    const loan = await lender.borrow(receipt, deadlineMs - this.parts.clock.now());
     if (loan === undefined) throw this.failure("a player's node did not answer");
     if (loan === "left") throw new Refusal("That player has left.");
     if (loan === "busy") return undefined;
@@ -133,7 +161,7 @@ export class Transactions {
     let isLate = false;
     const cancel = clock.after(deadlineMs - clock.now(), (): void => {
       isLate = true;
-      reject(this.failure("its turn did not come in time"));
+      reject(this.failure(LATE));
     });
     void this.writer.inTurn(async (): Promise<void> => {
       cancel();

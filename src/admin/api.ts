@@ -50,7 +50,8 @@ export class AdminApi {
     const args = parseJson((await request.text()) || "{}");
     if (!isJsonObject(args)) return failure(400, "The body must be a JSON object of the command's arguments.");
 
-    const outcome = await this.watched.reporters()[0]?.command(name, args, address);
+    const answering = this.watched.reporters().map((node: Reporter) => node.player(0).then(() => node));
+    const outcome = await (await Promise.any(answering).catch(() => undefined))?.command(name, args, address);
     if (outcome === undefined) return failure(503, "No worker is running.");
     if ("reason" in outcome) return failure(STATUS_OF[outcome.reason], outcome.message);
     return new Response(`{"result":${outcome.json}}`, { headers: { "content-type": "application/json" } });

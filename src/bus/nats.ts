@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { jetstreamManager } from "@nats-io/jetstream";
 import { type KV, Kvm } from "@nats-io/kv";
 import {
   type ConnectionOptions,
@@ -6,6 +7,7 @@ import {
   credsAuthenticator,
   type Msg,
   type NatsConnection,
+  nanos,
 } from "@nats-io/transport-node";
 import { type Cancel, systemClock } from "../base/clock";
 import { codeOf, messageOf } from "../base/errors";
@@ -56,16 +58,22 @@ export async function openNats(settings: NatsSettings, log: Log): Promise<Bus> {
     if (!connection.info?.jetstream) throw new Error('it has no JetStream. Start nats-server with "--jetstream"');
     const leases = new Bucket(connection, `${settings.clusterName}_leases`, settings.leaseMs, settings.natsReplicas);
     const claims = new Bucket(connection, `${settings.clusterName}_claims`, CLAIM_LIFE_MS, settings.natsReplicas);
-    const [{ ttl }] = await Promise.all([(await leases.open()).status(), claims.open()]);
-    if (ttl !== settings.leaseMs)
-      log("warn", "leaseMs is fixed by the first node: to change it, stop all and delete the bucket", {
+    const [{ ttl, streamInfo }] = await Promise.all([(await leases.open()).status(), claims.open()]);
+    // Raising it is safe, since running nodes then only give up sooner than they need to.
+    if (ttl < settings.leaseMs)
+      await (await jetstreamManager(connection)).streams.update(streamInfo.config.name, {
+        max_age: nanos(settings.leaseMs),
+      });
+    if (ttl > settings.leaseMs)
+      log("warn", "leaseMs has been raised before: to lower it, stop all nodes and delete the bucket", {
         leaseMs: ttl,
         bucket: leases.name,
       });
-    return new NatsBus(connection, ttl, leases, claims, log);
+    return new NatsBus(connection, settings.leaseMs, leases, claims, log);
   } catch (error) {
     await connection?.close();
-    throw new StartupError(`cannot use ${where}: ${messageOf(error)}`, { cause: error });
+    const cause = error instanceof URIError ? "percent-encode any odd characters in its password" : messageOf(error);
+    throw new StartupError(`cannot use ${where}: ${cause}`, { cause: error });
   }
 }
 

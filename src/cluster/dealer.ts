@@ -27,8 +27,8 @@ export class Dealer {
     if (owner === undefined) return undefined;
     return {
       id: player,
-      async borrow(receipt: string): Promise<Loan | undefined> {
-        const answer = await questions.ask(owner, { case: "borrow", value: { player, receipt } });
+      async borrow(receipt: string, timeoutMs: number): Promise<Loan | undefined> {
+        const answer = await questions.ask(owner, { case: "borrow", value: { player, receipt } }, timeoutMs);
         return answer && JSON.parse(answer.loan);
       },
       giveBack: async (receipt: string, data: string | undefined): Promise<boolean> =>

@@ -19,9 +19,9 @@ import { type Body, Exchange, TO_ALL, toNode } from "./exchange";
 import { Finder } from "./finder";
 import { Herald } from "./herald";
 import { blockOf, Ids } from "./ids";
-import { Lease } from "./lease";
 import type { Mirror } from "./mirror";
 import { Mirrors } from "./mirrors";
+import { NodeLease } from "./node-lease";
 import { Peers, SWEEP_MS } from "./peers";
 import { Postman } from "./postman";
 import { Publisher } from "./publisher";
@@ -41,7 +41,7 @@ export class Member implements Cluster {
   readonly publisher: Publisher;
   private readonly exchange: Exchange;
   private readonly peers: Peers;
-  private readonly lease: Lease;
+  private readonly lease: NodeLease;
   private readonly ids: Ids;
   private readonly questions: Questions;
   private readonly postman: Postman;
@@ -55,12 +55,13 @@ export class Member implements Cluster {
   constructor(
     private readonly runtime: Runtime,
     bus: Bus,
+    storeIdentity: string,
   ) {
     const { settings, clock, zones } = runtime;
     const node = secretUint32();
-    const traits = traitsOf(settings);
+    const traits = traitsOf(settings, storeIdentity);
     const exchange = new Exchange(node, bus, `${settings.clusterName}.${fingerprintOf(traits)}`, runtime);
-    const lease = new Lease(node, bus, clock, () => this.noteLease());
+    const lease = new NodeLease(node, bus, clock, () => this.noteLease());
     const peers = new Peers(exchange, {
       describeSelf: () => ({ term: lease.term?.name, idBlocks: [...this.ids.blocks], zonesVersion: directory.version }),
       heard: (from: number, beat: Beat) => directory.compare(from, beat),
@@ -206,7 +207,12 @@ export class Member implements Cluster {
     this.peers.sweep();
     this.regions.sweep();
     if (!this.isInTouch) return;
-    for (const chore of [this.keeper.adoptOrphans(), this.renewClaims(), this.ids.topUp()])
+    for (const chore of [
+      this.keeper.giveUpAbandoned(),
+      this.keeper.adoptOrphans(),
+      this.renewClaims(),
+      this.ids.topUp(),
+    ])
       chore.catch((error: unknown) =>
         log("warn", "could not keep up this node's claims", { detail: messageOf(error) }),
       );
@@ -234,7 +240,7 @@ export class Member implements Cluster {
       "warn",
       "lost its lease: the bus was away, or this node stalled, for leaseMs. It gives up its set-up, and refuses logins",
     );
-    for (const handle of population.all) if (!handle.isPlayer && handle.tenure?.isOver) handle.despawn();
+    population.despawnBereft();
   }
 
   private forget(node: number): void {

@@ -8,7 +8,7 @@ import type { Reach } from "../game/cluster";
 import { ReadOnlyRef, type RefTarget } from "../game/handles/entity-ref";
 import type { ZoneHandle } from "../game/handles/zone";
 import type { Runtime } from "../game/runtime";
-import type { Description } from "../gen/ninegrid/cluster_pb";
+import type { Description, Secrecy } from "../gen/ninegrid/cluster_pb";
 import { Replica } from "../sync/compact/replica";
 import { NO_BYTES } from "../wire/byte-writer";
 import type { Position } from "../wire/position";
@@ -156,6 +156,12 @@ export class Mirror implements RefTarget {
     if (gait === Gait.stopped) entity.witness?.stopped();
   }
 
+  conceal(secrecy: Secrecy | undefined): void {
+    const visibility = visibilityOf(secrecy);
+    if (!Bun.deepEquals(visibility, this.entity.visibility))
+      this.host.runtime.world.setVisibility(this.entity, visibility);
+  }
+
   hide(): void {
     if (this.feed === undefined) return;
     this.feed.members.delete(this.id);
@@ -177,9 +183,8 @@ export class Mirror implements RefTarget {
   private dress({ secrecy, state }: Description): void {
     const { entity } = this;
     const { world } = this.host.runtime;
-    const visibility = visibilityOf(secrecy);
     this.hasEnded = false;
-    if (!Bun.deepEquals(visibility, entity.visibility)) world.setVisibility(entity, visibility);
+    this.conceal(secrecy);
     if (Buffer.compare(state, entity.state ?? NO_BYTES) === 0) return;
     this.decoded = undefined;
     // A copy, or one entity would keep its whole batch alive.

@@ -55,17 +55,22 @@ export class Postman {
       if (owner !== undefined) send(toNode(owner), { ids });
   }
 
-  postNearby({ id, herald }: Entity, message: Message): void {
+  postNearby({ id, herald, visibility }: Entity, message: Message): void {
     if (!(herald instanceof Herald)) return;
     this.parts.publisher.publishEvents(herald);
     if (herald.shownIn?.hasCompany)
-      this.send(herald.shownIn.subject, { case: "post", value: { ...contentOf(message), reach: { near: id } } });
+      this.send(herald.shownIn.subject, {
+        case: "post",
+        value: { ...contentOf(message), reach: { near: id }, secrecy: secrecyOf(visibility) },
+      });
   }
 
   send(subject: string, body: Body): void {
     const { peers, publisher, exchange } = this.parts;
     if (peers.count === 0) return;
-    publisher.publishEvents();
+    // A tell's handler may check where its sender stands.
+    if (body.case === "tell") publisher.publishAll();
+    else publisher.publishEvents();
     exchange.send(subject, body);
   }
 
@@ -76,8 +81,10 @@ export class Postman {
     const message = contentOf(post);
     if (reach === undefined) return;
     if (reach.near !== undefined) {
-      const about = mirrors.find(reach.near)?.entity;
-      if (about) runtime.world.sendNearby(about, message);
+      const about = mirrors.find(reach.near);
+      // The batch in which it hid may have been lost.
+      about?.conceal(secrecy);
+      if (about) runtime.world.sendNearby(about.entity, message);
       return;
     }
     const players = playersIn(reach, runtime);

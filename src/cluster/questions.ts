@@ -5,7 +5,7 @@ import type { Answer, AnswerSchema, Question, QuestionSchema } from "../gen/nine
 import { type Exchange, TO_ALL, toNode } from "./exchange";
 import type { Peers } from "./peers";
 
-export const ANSWER_TIMEOUT_MS: number = 2000;
+const ANSWER_TIMEOUT_MS: number = 2000;
 
 type Topic = MessageInitShape<typeof QuestionSchema>["topic"];
 type Case = NonNullable<Question["topic"]["case"]>;
@@ -45,8 +45,8 @@ export class Questions {
     this.answerers.set(of, answerer);
   }
 
-  async ask(node: number, topic: Topic): Promise<Answer | undefined> {
-    return (await this.poll(toNode(node), [node], topic)).answers[0];
+  async ask(node: number, topic: Topic, timeoutMs?: number): Promise<Answer | undefined> {
+    return (await this.poll(toNode(node), [node], topic, timeoutMs)).answers[0];
   }
 
   askAll(topic: Topic): Promise<Poll> {
@@ -57,13 +57,18 @@ export class Questions {
     for (const hear of this.open.values()) hear(node);
   }
 
-  private async poll(subject: string, nodes: readonly number[], topic: Topic): Promise<Poll> {
+  private async poll(
+    subject: string,
+    nodes: readonly number[],
+    topic: Topic,
+    timeoutMs: number = ANSWER_TIMEOUT_MS,
+  ): Promise<Poll> {
     const answers: Answer[] = [];
     if (nodes.length === 0) return { answers, isComplete: true };
     const ticket = ++this.lastTicket >>> 0;
     const awaited = new Set(nodes);
     const { promise, resolve } = Promise.withResolvers<void>();
-    const cancel = this.clock.after(ANSWER_TIMEOUT_MS, resolve);
+    const cancel = this.clock.after(timeoutMs, resolve);
     this.open.set(ticket, (from: number, answer?: Answer): void => {
       if (awaited.delete(from) && answer) answers.push(answer);
       if (awaited.size === 0) resolve();

@@ -4,14 +4,19 @@ import type { Settings } from "../config/settings";
 const CLUSTER_VERSION: number = 1;
 
 /** What all nodes of one world must have alike, by name. */
-export type Traits = Readonly<Record<string, number>>;
+export type Traits = Readonly<Record<string, number | string>>;
 
-export function traitsOf({ world, maxNearbyRadius }: Settings): Traits {
+export function traitsOf({ world, maxNearbyRadius }: Settings, storeIdentity: string): Traits {
   const { spawn, ...grid } = world;
   const named = (prefix: string, values: object): [string, number][] =>
     Object.entries(values).map(([name, value]) => [prefix + name, value]);
   const entries = [...named("world.", grid), ...named("world.spawn.", spawn)].sort(([a], [b]) => (a < b ? -1 : 1));
-  return { "the cluster protocol's version": CLUSTER_VERSION, maxNearbyRadius, ...Object.fromEntries(entries) };
+  return {
+    "the cluster protocol's version": CLUSTER_VERSION,
+    "the database": storeIdentity,
+    maxNearbyRadius,
+    ...Object.fromEntries(entries),
+  };
 }
 
 /** Empty if there is none. */

@@ -3,7 +3,7 @@ import { pause } from "../base/eventually";
 import { StartupError } from "../base/startup-error";
 import type { Board } from "../bus/bus";
 import { MAIN_ZONE_ID } from "../game/zones";
-import type { Lease, Term } from "./lease";
+import type { NodeLease, Term } from "./node-lease";
 import { differenceOf, type Traits } from "./traits";
 
 /** Time for any of the old world's nodes that still live to take it over first. */
@@ -20,7 +20,7 @@ interface Holder {
 export class ZoneClaims {
   constructor(
     private readonly board: Board,
-    private readonly lease: Lease,
+    private readonly lease: NodeLease,
     private readonly traits: Traits,
     private readonly clock: Clock,
   ) {}

@@ -3,14 +3,20 @@ import type { Runtime } from "../game/runtime";
 import { MAIN_ZONE_ID } from "../game/zones";
 import type { Beat, ZoneNews, ZoneNews_Kept } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, TO_ALL, toNode } from "./exchange";
-import type { Lease } from "./lease";
+import type { NodeLease } from "./node-lease";
 import type { Questions } from "./questions";
+
+/** In place of the term of a zone whose keeper is not known. */
+const NO_KEEPER: string = "";
 
 /** Every node has every zone. This spreads the word of which there are, and of whose term keeps each. */
 export class ZoneDirectory {
   /** Of the list of zones that this node keeps. */
   version: number = 0;
-  readonly keepers: Map<ZoneHandle, string | undefined> = new Map();
+  /** Some node has finished the world's set-up. */
+  hasWorld: boolean = false;
+  /** A zone is not in here during its first set-up. */
+  readonly keepers: Map<ZoneHandle, string> = new Map();
   /** Of each other node's list, as far as it has been applied. */
   private readonly versions: Map<number, number> = new Map();
   private readonly behind: Set<number> = new Set();
@@ -19,9 +25,9 @@ export class ZoneDirectory {
     private readonly runtime: Runtime,
     private readonly exchange: Exchange,
     private readonly questions: Questions,
-    private readonly lease: Lease,
+    private readonly lease: NodeLease,
   ) {
-    this.keepers.set(runtime.zones.main, undefined);
+    this.keepers.set(runtime.zones.main, NO_KEEPER);
     exchange.on("zones", (news: ZoneNews, from: number) => this.apply(news, from));
     questions.answer("zones", (_: boolean, from: number) => {
       this.announce(toNode(from), this.kept, [], true);
@@ -31,7 +37,7 @@ export class ZoneDirectory {
 
   /** The world has been set up, and this node knows of all its zones. */
   get isComplete(): boolean {
-    return this.keepers.get(this.runtime.zones.main) !== undefined && this.behind.size === 0;
+    return this.hasWorld && this.behind.size === 0;
   }
 
   get kept(): ZoneHandle[] {
@@ -44,6 +50,7 @@ export class ZoneDirectory {
 
   add(zone: ZoneHandle, term: string): void {
     this.keepers.set(zone, term);
+    this.hasWorld ||= zone.id === MAIN_ZONE_ID;
     if (!this.keeps(zone)) return;
     this.version++;
     this.announce(TO_ALL, [zone], []);
@@ -55,7 +62,7 @@ export class ZoneDirectory {
     if (!this.keepers.delete(zone)) return;
     if (wasOurs) this.version++;
     // Should its keeper not hear, its next list will bring the zone back.
-    else this.versions.clear();
+    else this.fetchAllAgain();
     this.announce(TO_ALL, [], [zone.id]);
   }
 
@@ -76,6 +83,11 @@ export class ZoneDirectory {
     this.behind.delete(node);
   }
 
+  /** At each node's next beat. */
+  private fetchAllAgain(): void {
+    this.versions.clear();
+  }
+
   private announce(subject: string, zones: readonly ZoneHandle[], destroyed: number[], isWhole: boolean = false): void {
     const kept = zones.map(({ id, plan }: ZoneHandle) => ({ id, plan: JSON.stringify(plan) }));
     this.exchange.send(subject, {
@@ -87,7 +99,7 @@ export class ZoneDirectory {
   private apply({ term, version, isWhole, kept, destroyed }: ZoneNews, node: number): void {
     const { zones } = this.runtime;
     // Any that it no longer lists become orphans, and their claims then say whether they are gone.
-    if (isWhole) for (const [zone, keeper] of this.keepers) if (keeper === term) this.keepers.set(zone, "");
+    if (isWhole) for (const [zone, keeper] of this.keepers) if (keeper === term) this.keepers.set(zone, NO_KEEPER);
     for (const each of kept) this.learn(each, term);
     for (const id of destroyed) {
       const zone = id === MAIN_ZONE_ID ? undefined : zones.withId(id);
@@ -104,8 +116,8 @@ export class ZoneDirectory {
     if (namesake && (this.keeps(namesake) || !this.keepers.has(namesake))) return;
     if (namesake && namesake.id !== id) {
       this.discard(namesake);
-      this.versions.clear();
+      this.fetchAllAgain();
     }
-    this.keepers.set(zones.withId(id) ?? zones.adopt(id, plan), term);
+    this.add(zones.withId(id) ?? zones.adopt(id, plan), term);
   }
 }

@@ -1,18 +1,26 @@
 import { messageOf } from "../base/errors";
 import { pause } from "../base/eventually";
+import { StartupError } from "../base/startup-error";
 import type { ZoneHandle } from "../game/handles/zone";
 import type { Runtime } from "../game/runtime";
+import type { Tenure } from "../game/tenures";
 import type { ZonePlan } from "../game/zones";
-import type { Lease, Term } from "./lease";
+import type { NodeLease, Term } from "./node-lease";
 import type { Peers } from "./peers";
 import type { ZoneClaims } from "./zone-claims";
 import type { ZoneDirectory } from "./zone-directory";
 
 const POLL_MS: number = 50;
+const FIRST_RETRY_MS: number = 1000;
+const LAST_RETRY_MS: number = 60_000;
+/** Otherwise the nodes would take turns to freeze on it. */
+const SHUN_MS: number = 10 * 60_000;
+const STALLED: string =
+  "a set-up blocked this node for longer than its lease lasts: raise leaseMs, or do the work in a task";
 
 export interface KeeperParts {
   readonly runtime: Runtime;
-  readonly lease: Lease;
+  readonly lease: NodeLease;
   readonly peers: Peers;
   readonly claims: ZoneClaims;
   readonly directory: ZoneDirectory;
@@ -25,6 +33,10 @@ export class ZoneKeeper {
   private readonly creating: Map<string, Promise<ZoneHandle>> = new Map();
   /** The term in which this node began the world's set-up. The main zone is listed only once that is done. */
   private worldTerm: Term | undefined;
+  /** Claims to give up, by zone id. Until that has been done, other nodes take the zone to be alive here. */
+  private readonly abandoned: Map<number, string> = new Map();
+  /** Until when this node leaves a zone to others, by its name. */
+  private readonly shunned: Map<string, number> = new Map();
   private adopting: Promise<void> | undefined;
 
   constructor(private readonly parts: KeeperParts) {}
@@ -37,13 +49,17 @@ export class ZoneKeeper {
   }
 
   destroyed(zone: ZoneHandle): void {
-    const { directory, claims } = this.parts;
+    const { directory } = this.parts;
     // One that is not listed yet has failed its set-up here.
-    if (directory.keeps(zone) || this.creating.has(zone.name))
-      void claims.giveUp(zone.name, zone.id).catch((): void => {});
+    if (directory.keeps(zone) || this.creating.has(zone.name)) this.abandon(zone.id, zone.name);
     directory.remove(zone);
   }
 
+  async giveUpAbandoned(): Promise<void> {
+    for (const id of this.abandoned.keys()) await this.giveUp(id);
+  }
+
+  /** Rejects with a StartupError if the world differs, or its first set-up cannot be run. */
   adoptOrphans(): Promise<void> {
     this.adopting ??= this.adoptEach().finally((): void => {
       this.adopting = undefined;
@@ -55,6 +71,16 @@ export class ZoneKeeper {
     const { directory, claims, lease } = this.parts;
     for (const zone of directory.kept)
       if (lease.term && zone.exists) await claims.claim(zone.name, zone.id, lease.term, false);
+  }
+
+  private abandon(id: number, name: string): void {
+    this.abandoned.set(id, name);
+    void this.giveUp(id).catch((): void => {});
+  }
+
+  private async giveUp(id: number): Promise<void> {
+    await this.parts.claims.giveUp(this.abandoned.get(id) ?? "", id);
+    this.abandoned.delete(id);
   }
 
   private async createOrAwait(plan: ZonePlan): Promise<ZoneHandle> {
@@ -69,12 +95,18 @@ export class ZoneKeeper {
       const known = zones.find(plan.name);
       if (known) return known;
       const term = lease.term ?? fail("this node is cut off from its cluster");
-      if ((await claims.claim(plan.name, id, term, true).catch(fail)) === "ours") {
+      const outcome = await claims.claim(plan.name, id, term, true).catch((error: unknown): never => {
+        // It may have been written all the same.
+        this.abandon(id, plan.name);
+        return fail(error);
+      });
+      if (outcome === "ours") {
         // Its news came late, from a keeper that has died since.
         const stale = zones.find(plan.name);
         if (stale) directory.discard(stale);
         const zone = await tenures.run(term, () => zones.make(id, plan));
         directory.add(zone, term.name);
+        void this.shunIfStalled(zone, term);
         return zone;
       }
       await pause(POLL_MS, clock);
@@ -85,29 +117,53 @@ export class ZoneKeeper {
   private async adoptEach(): Promise<void> {
     const { runtime, lease, peers, claims, directory } = this.parts;
     const { term } = lease;
+    if (!directory.hasWorld && this.shunned.size > 0) throw new StartupError(`${STALLED}.`);
     if (term === undefined) return;
-    const living = new Set<string | undefined>([term.name, ...peers.terms.filter(Boolean)]);
+    for (const [name, untilMs] of this.shunned) if (untilMs < runtime.clock.now()) this.shunned.delete(name);
+    const living = new Set([term.name, ...peers.terms.filter(Boolean)]);
     for (const [zone, keeper] of directory.keepers) {
       if (this.isRetiring || term.isOver) return;
-      if (living.has(keeper) || (zone === runtime.zones.main && this.worldTerm === term)) continue;
+      if (living.has(keeper) || this.shunned.has(zone.name) || (zone === runtime.zones.main && this.worldTerm === term))
+        continue;
       const outcome = await claims.claim(zone.name, zone.id, term, false);
       if (outcome === "gone" && zone !== runtime.zones.main) directory.discard(zone);
-      if (outcome === "ours" && zone.exists && !term.isOver)
-        void runtime.tenures.run(term, () => this.setUpAgain(zone, term));
+      if (outcome === "ours" && zone.exists && !term.isOver) void this.takeOver(zone, term);
     }
   }
 
-  private async setUpAgain(zone: ZoneHandle, term: Term): Promise<void> {
+  /** What a failed try has made is cleared away before the next. Only the world's first is not tried again, as on one node. */
+  private async takeOver(zone: ZoneHandle, term: Term): Promise<void> {
     const { runtime, directory } = this.parts;
-    runtime.log("info", "this node runs a zone's set-up", { zone: zone.name });
-    if (zone === runtime.zones.main) {
-      this.worldTerm = term;
-      await runtime.setUpWorld();
-      if (!term.isOver) directory.add(zone, term.name);
-      return;
+    const { zones, tenures, clock, log } = runtime;
+    const isMain = zone === zones.main;
+    const isFirst = !directory.hasWorld && isMain;
+    if (isMain) this.worldTerm = term;
+    if (!isFirst) directory.add(zone, term.name);
+    for (let retryMs = FIRST_RETRY_MS; zone.exists && !term.isOver; retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)) {
+      let hasFailed = false;
+      const tenure: Tenure = {
+        get isOver(): boolean {
+          return hasFailed || term.isOver;
+        },
+      };
+      log("info", "this node runs a zone's set-up", { zone: zone.name });
+      const succeeded = await tenures.run(tenure, () => (isMain ? runtime.setUpWorld() : zones.setUp(zone)));
+      await this.shunIfStalled(zone, term);
+      if (succeeded || isFirst) break;
+      hasFailed = true;
+      runtime.population.despawnBereft();
+      await pause(retryMs, clock);
     }
-    directory.add(zone, term.name);
-    await runtime.zones.setUp(zone);
+    if (isFirst && !term.isOver) directory.add(zone, term.name);
     zone.startExpiring();
+  }
+
+  private async shunIfStalled({ name }: ZoneHandle, term: Term): Promise<void> {
+    const { clock, log } = this.parts.runtime;
+    // A lease that ran out during the set-up is only now noticed.
+    await pause(1, clock);
+    if (!term.hasStalled) return;
+    this.shunned.set(name, clock.now() + SHUN_MS);
+    log("error", STALLED, { zone: name });
   }
 }

@@ -78,6 +78,11 @@ export class Population {
     else this.npcsByKind.get(handle.kind)?.delete(handle);
   }
 
+  /** Those whose set-up has been given up. */
+  despawnBereft(): void {
+    for (const handle of this.all) if (!handle.isPlayer && handle.tenure?.isOver) handle.despawn();
+  }
+
   find(id: number): OwnedEntity | undefined {
     return this.byId.get(id);
   }

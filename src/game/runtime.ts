@@ -137,16 +137,18 @@ export class Runtime implements Environment {
   }
 
   /** Ends the defining. Timers already run while the world is got ready, and tick hooks only after. */
-  async start(getReady: () => Promise<void>): Promise<void> {
+  async start(getReady: () => Promise<unknown>): Promise<void> {
     this.phase = "setting up";
     await getReady();
     this.phase = "running";
     this.ticker.wake();
   }
 
-  async setUpWorld(): Promise<void> {
-    await this.zones.setUp(this.zones.main);
-    for (const hook of this.hooks.worldSetup) await this.runSetUp(hook);
+  /** Returns whether every hook succeeded. */
+  async setUpWorld(): Promise<boolean> {
+    const outcomes = [await this.zones.setUp(this.zones.main)];
+    for (const hook of this.hooks.worldSetup) outcomes.push(await this.runSetUp(hook));
+    return !outcomes.includes(false);
   }
 
   /** The account's player on this node, if it is in the world. */

@@ -23,7 +23,7 @@ export class Tells {
 
   constructor(
     private readonly maxWaiting: number,
-    private readonly parts: Pick<Runtime, "clock" | "faults" | "tenures">,
+    private readonly parts: Pick<Runtime, "clock" | "faults" | "tenures" | "tally">,
   ) {}
 
   get waitingCount(): number {
@@ -47,9 +47,10 @@ export class Tells {
 
   accept(target: OwnedEntity, type: string, body: Uint8Array): void {
     const { schema, handler } = this.handlerOf(type);
-    if (this.waiting.length >= this.maxWaiting)
+    if (this.parts.tally.add("tells", 0) >= this.maxWaiting)
       throw new RangeError(`more than maxQueuedTells (${this.maxWaiting}) tells are waiting`);
     this.waiting.push({ target, handler, message: fromBinary(schema, body) });
+    this.parts.tally.add("tells", 1);
     this.schedule();
   }
 
@@ -77,7 +78,8 @@ export class Tells {
   }
 
   private deliver(tells: readonly Tell[]): void {
-    const { tenures, faults } = this.parts;
+    const { tenures, faults, tally } = this.parts;
+    tally.add("tells", -tells.length);
     for (const { target, handler, message } of tells)
       if (target.exists) tenures.run(target.tenure, () => faults.call(handler, target, message));
   }

@@ -3,7 +3,7 @@ import type { Clock } from "../base/clock";
 
 /** One spell of a node's right to run set-up. What set-up spawns and schedules ends with it, as does all that follows from those. */
 export interface Tenure {
-  isOver: boolean;
+  readonly isOver: boolean;
 }
 
 /** Knows which tenure the running code belongs to. A node on its own has none. */

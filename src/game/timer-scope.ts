@@ -3,7 +3,7 @@ import type { Cancel } from "../base/clock";
 import type { TimerSet, Timers } from "../core/timers";
 import { checkNumber } from "./arguments";
 import { type Faults, hookOf } from "./faults";
-import type { Tenures } from "./tenures";
+import type { Tenure, Tenures } from "./tenures";
 
 /** The timers of one entity, one zone or the game. */
 export class TimerScope implements TimerOwner {
@@ -12,6 +12,8 @@ export class TimerScope implements TimerOwner {
 
   constructor(
     private readonly parts: { readonly timers: Timers; readonly faults: Faults; readonly tenures: Tenures },
+    /** An entity's timers have its tenure, whoever starts them. */
+    private readonly entity?: { readonly tenure: Tenure | undefined },
   ) {}
 
   after(delayMs: number, task: () => unknown): Cancel {
@@ -32,7 +34,7 @@ export class TimerScope implements TimerOwner {
     if (this.hasEnded) return (): void => {};
     this.running ??= new Set();
     const { timers, faults, tenures } = this.parts;
-    const tenure = tenures.current;
+    const tenure = this.entity ? this.entity.tenure : tenures.current;
     const fire = (): unknown => (tenure?.isOver ? cancel() : tenures.run(tenure, () => faults.call(hook)));
     const cancel: Cancel = timers.start(this.running, ms, repeats, fire);
     return cancel;

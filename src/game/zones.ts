@@ -26,6 +26,8 @@ export class Zones {
   readonly main: ZoneHandle;
   private readonly entries: Map<string, Entry> = new Map();
   private readonly byId: Map<number, ZoneHandle> = new Map();
+  /** The names that are being claimed in a cluster. */
+  private readonly awaited: Set<string> = new Set();
   private lastId: number = MAIN_ZONE_ID;
 
   constructor(private readonly runtime: Runtime) {
@@ -55,10 +57,13 @@ export class Zones {
     const existing = this.entries.get(checkText("a zone's name", name));
     if (existing) return existing.ready;
     if (type !== undefined && !hooks.zoneSetup.has(type)) throw new Error(`no onZoneSetup hook has the type "${type}"`);
-    if (this.entries.size >= settings.maxZones)
+    const pending = this.awaited.difference(this.entries);
+    if (this.entries.size + pending.size >= settings.maxZones && !pending.has(name))
       throw new RangeError(`cannot create a zone: there are already maxZones (${settings.maxZones})`);
     const plan = this.checkPlan({ ...options, name });
-    return cluster ? cluster.createZone(plan) : this.make(++this.lastId, plan);
+    if (cluster === undefined) return this.make(++this.lastId, plan);
+    this.awaited.add(name);
+    return cluster.createZone(plan).finally(() => this.awaited.delete(name));
   }
 
   checkPlan({ name, type = name, map, destroyWhenEmptyMs }: ZoneOptions & { readonly name: string }): ZonePlan {

@@ -49,7 +49,7 @@ export async function startEngine(
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
   const runtime = new Runtime(settings, world, { ...environment, clock, tenures }, throttle.log);
-  const member = bus && new Member(runtime, bus);
+  const member = bus && new Member(runtime, bus, await environment.store.identify());
   runtime.cluster = member;
   const { telemetry } = runtime;
   const classic = new ClassicSync(world.mail, settings.frameLayout, telemetry.traffic.classic);

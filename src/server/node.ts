@@ -52,7 +52,7 @@ export async function startNode(
     clock: threadClock,
     onStrayError: strayErrorReporter(log, threadClock),
   };
-  const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads);
+  const tasks = surroundings.clock ? inlineTasks(clock) : new TaskPool(settings, threads, worker?.relay.tally);
   const listeners: Listeners = new Map();
   let bus: Bus | undefined;
   let engine: Engine | undefined;

@@ -29,5 +29,10 @@ function noStore(settings: Settings): Store {
   const why =
     "servers that are joined by --nats can keep saved data only in Postgres: give them all one postgres:// URL as --data";
   if (settings.data !== "memory" || hasTokens(settings)) throw new StartupError(`${why}.`);
-  return { ...storeThrough(false, () => Promise.reject(new Error(why))), close: async (): Promise<void> => {} };
+  return {
+    ...storeThrough(false, () => Promise.reject(new Error(why))),
+    identify: async (): Promise<string> => "none",
+    settle: async (): Promise<undefined> => undefined,
+    close: async (): Promise<void> => {},
+  };
 }

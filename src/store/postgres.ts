@@ -28,7 +28,8 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     `CREATE TABLE ninegrid_records (
        collection text, key text, revision bigint NOT NULL, version integer NOT NULL, json text NOT NULL,
        PRIMARY KEY (collection, key))`,
-    "CREATE TABLE ninegrid_receipts (id text PRIMARY KEY, note text)",
+    "CREATE TABLE ninegrid_receipts (id text PRIMARY KEY, note text, made_at timestamptz NOT NULL DEFAULT now())",
+    "CREATE TABLE ninegrid_identity AS SELECT gen_random_uuid()::text AS id",
   ],
 ];
 
@@ -85,6 +86,11 @@ class PostgresStore implements Store {
     private readonly pool: PostgresPool,
     private readonly clock: Clock,
   ) {}
+
+  async identify(): Promise<string> {
+    const [row] = await this.pool.query<{ id: string }>("SELECT id FROM ninegrid_identity");
+    return `Postgres ${row?.id}`;
+  }
 
   claim(account: string, character: string, takesOver: boolean): Promise<Claim | Held> {
     return this.pool.transaction(async (query: Query): Promise<Claim | Held> => {

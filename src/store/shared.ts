@@ -18,6 +18,7 @@ export class SharedStore {
     const isOurs = (account: string): boolean => holds.get(account)?.holder === store;
     const store: Store = {
       isShared: true,
+      identify: () => inner.identify(),
       claim: (...args) => this.claim(store, ...args),
       async save(writes: readonly CharacterWrite[]): Promise<string[]> {
         const fenced = await inner.save(writes);

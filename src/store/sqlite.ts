@@ -23,6 +23,10 @@ export class SqliteStore implements Store {
     this.database = file.database;
   }
 
+  async identify(): Promise<string> {
+    return "SQLite";
+  }
+
   async claim(account: string, character: string): Promise<Claim> {
     const { database } = this;
     // A fence matters only to sessions that a power cut would end too, so a rush of logins need not wait for the disk.

@@ -57,6 +57,8 @@ export interface Receipt {
 export interface Store {
   /** Other servers may be using it. */
   readonly isShared: boolean;
+  /** The same for all servers that have the same data. */
+  identify(): Promise<string>;
   /** With `takesOver`, it does not wait for another server to let go. */
   claim(account: string, character: string, takesOver: boolean): Promise<Claim | Held>;
   /** Resolves with the accounts that were not written, since a newer session has them. */
@@ -81,6 +83,7 @@ export interface Store {
 
 export type StoreMethod = Exclude<keyof Store, "isShared">;
 const METHODS: readonly StoreMethod[] = [
+  "identify",
   "claim",
   "save",
   "read",

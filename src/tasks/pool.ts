@@ -1,3 +1,4 @@
+import { LocalTally, type Tally } from "../core/tally";
 import type { Task, TaskRunner } from "./task";
 import { TaskThread, type ThreadHost } from "./thread";
 
@@ -16,6 +17,7 @@ export class TaskPool implements TaskRunner {
   constructor(
     private readonly limits: PoolLimits,
     host: ThreadHost,
+    private readonly tally: Tally = new LocalTally(),
   ) {
     this.threads = Array.from({ length: limits.taskThreads }, () => new TaskThread(host));
     this.idle = [...this.threads];
@@ -35,6 +37,7 @@ export class TaskPool implements TaskRunner {
       return await thread.run(task, copied);
     } finally {
       const next = this.waiting.shift();
+      if (next) this.tally.add("tasks", -1);
       if (next) next.resolve(thread);
       else this.idle.push(thread);
     }
@@ -47,10 +50,11 @@ export class TaskPool implements TaskRunner {
 
   private waitForThread(): Promise<TaskThread> {
     const { maxQueuedTasks } = this.limits;
-    if (this.waiting.length >= maxQueuedTasks)
+    if (this.tally.add("tasks", 0) >= maxQueuedTasks)
       throw new RangeError(`more than maxQueuedTasks (${maxQueuedTasks}) tasks are waiting`);
     const turn = Promise.withResolvers<TaskThread>();
     this.waiting.push(turn);
+    this.tally.add("tasks", 1);
     return turn.promise;
   }
 }

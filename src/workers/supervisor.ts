@@ -21,17 +21,10 @@ import { WorkerThread } from "./worker-thread";
 
 const FIRST_RETRY_MS: number = 100;
 const LAST_RETRY_MS: number = 10_000;
-/** Each worker gets an equal part of these. Connections and entities are counted across all. */
-const DIVIDED = [
-  "maxTotalQueuedBytes",
-  "maxHandshakes",
-  "maxQueuedTells",
-  "maxQueuedTransactions",
-  "maxQueuedTasks",
-  "taskThreads",
-] as const;
-/** Connections, entities, and that the worker is up. */
-const FIXED_TALLY_KEYS: number = 3;
+/** Each worker gets an equal part of these, as it does of the clients. Other limits are counted across all. */
+const DIVIDED = ["maxTotalQueuedBytes", "maxHandshakes"] as const;
+/** Those that are not an address. */
+const FIXED_TALLY_KEYS: number = 8;
 
 export interface Plan extends Pick<WorkerBrief, "settings" | "gameFile" | "privateFiles"> {
   readonly log: Log;
@@ -113,6 +106,7 @@ export class Supervisor implements Nodes {
     const host = { hub, log: (line: string) => output.write(line), freePorts: () => this.reservations.free() };
     const thread = new WorkerThread(host, this.store.share());
     this.threads.add(thread);
+    void thread.watch(() => settings.workerTimeoutMs + (this.running.has(thread) ? 0 : settings.setupTimeoutMs));
     void thread.ended.then((): void => {
       this.threads.delete(thread);
       this.running.delete(thread);
@@ -137,7 +131,6 @@ export class Supervisor implements Nodes {
         throw error;
       });
     this.running.add(thread);
-    void thread.watch(settings.workerTimeoutMs);
     return thread;
   }
 

@@ -70,8 +70,9 @@ export class WorkerThread {
   }
 
   /** Kills it if it ever takes this long to answer, since the kernel would go on giving it connections. */
-  async watch(limitMs: number): Promise<void> {
+  async watch(limit: () => number): Promise<void> {
     while (this.cause === undefined) {
+      const limitMs = limit();
       await within(limitMs, systemClock(), this.calls.call("ping")).catch(() =>
         this.kill(`it was stuck for ${limitMs} ms`),
       );

@@ -215,3 +215,55 @@ test("no id is given twice within an hour, by a node that spawns without end or 
   await first.renew(new Set([0]));
   expect([third.next(), lost]).toEqual([1, [["a", 0]]]);
 });
+
+test("a zone that its keeper destroys during a short outage goes everywhere", async () => {
+  const { nodes, wait, settled } = await cluster(2);
+  await settled(nodes[0].game.createZone("cave"));
+  await wait(10);
+  nodes[0].link.isCut = true;
+  nodes[0].game.zone("cave").destroy();
+  await wait(300);
+  nodes[0].link.isCut = false;
+  await wait(3000);
+  expect(nodes[1].game.zone("cave")).toBeUndefined();
+});
+
+test("a set-up that fails after a take-over is cleared away and tried again, and a player's timers outlast it", async () => {
+  let tries = 0;
+  const { nodes, wait } = await cluster(2, (game) =>
+    game.onWorldSetup(() => {
+      game.mainZone.spawn(Orc, { x: 180, z: 150 });
+      for (const player of game.localPlayers()) player.after(1500, () => player.announce("later"));
+      if ([2, 3].includes(++tries)) throw new Error("the database is away");
+    }),
+  );
+  const keeper = keeperOf(nodes);
+  const { client } = await nodes.find((node) => node !== keeper).playerAt(180, 150);
+  keeper.kill();
+  await wait(20_000);
+  expect([tries, orcsOf(nodes), client.linesFrom(0).length]).toEqual([4, ["main"], 3]);
+});
+
+test("one who hid in a lost batch is not seen to act", async () => {
+  const { nodes, wait } = await cluster(2);
+  const [spy, { client }] = [await nodes[0].playerAt(180, 150), await nodes[1].playerAt(181, 150)];
+  nodes[0].link.isCut = true;
+  spy.player.visibility = "none";
+  await wait(10);
+  nodes[0].link.isCut = false;
+  client.take();
+  spy.player.act(7);
+  await wait(10);
+  expect(client.take()).toEqual([{ type: "left", pid: spy.player.id }]);
+});
+
+test("trades with a remote player keep the order of the calls, and zones keep to their limit", async () => {
+  const { nodes, settled } = await cluster(2, undefined, { maxZones: 5 });
+  const [{ player }] = [await nodes[0].playerAt(180, 150), await nodes[1].playerAt(180, 150)];
+  const { game } = nodes[0];
+  const indexes = Array.from({ length: 30 }, (_, index) => index);
+  const trades = indexes.map(() => game.transact({ other: player.nearby(5)[0] }, ({ other }) => other.gold++ - 100));
+  expect(await settled(Promise.all(trades))).toEqual(indexes);
+  const zones = await settled(Promise.allSettled(indexes.map((index) => game.createZone(`zone ${index}`))));
+  expect(zones.filter(({ status }) => status === "fulfilled")).toHaveLength(4);
+});

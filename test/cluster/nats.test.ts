@@ -126,6 +126,27 @@ describe.skipIf(skipsNats)("through NATS", () => {
   );
 
   test(
+    "a set-up that blocks for longer than the lease stops start-up, until leaseMs is raised",
+    async () => {
+      const { url } = await startBroker();
+      const slow = defineGame((game) => game.onWorldSetup(() => Bun.sleepSync(1500)));
+      expect((await failure(node(url, { game: slow, leaseMs: 1000 }))).message).toContain("raise leaseMs");
+      expect((await node(url, { game: slow, leaseMs: 4000 })).client.isConnected).toBe(true);
+    },
+    SLOW,
+  );
+
+  test.skipIf(skipsPostgres)(
+    "a node with another database is refused",
+    async () => {
+      const { url } = await startBroker();
+      await node(url, { data: await freshPostgres() });
+      expect((await failure(node(url, { data: await freshPostgres() }))).message).toContain("the database is Postgres");
+    },
+    SLOW,
+  );
+
+  test(
     "a killed process's players and entities vanish, and workers elsewhere set the world up again",
     async () => {
       const { url } = await startBroker();

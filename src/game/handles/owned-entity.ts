@@ -39,7 +39,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
   ) {
     super(runtime);
     if (state) this.setState(state);
-    this.timers = new TimerScope(runtime);
+    this.timers = new TimerScope(runtime, this);
   }
 
   abstract kick(reason?: string): void;

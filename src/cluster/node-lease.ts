@@ -5,14 +5,18 @@ import type { Tenure } from "../game/tenures";
 const LONGEST_RENEWAL_MS: number = 1000;
 /** The node gives up this much sooner than the bus does, for the drift of their clocks. */
 const SAFE_SHARE: number = 0.9;
+const STALL_MS: number = 200;
 
 /** One unbroken hold on the lease. Its name is its key on the board. */
 export interface Term extends Tenure {
   readonly name: string;
+  isOver: boolean;
+  /** It ended because this node was not running, and not because the bus was away. */
+  hasStalled?: boolean;
 }
 
 /** A node's proof of life. Whatever it has claimed in a term's name is free for others once that key has expired. */
-export class Lease {
+export class NodeLease {
   term: Term | undefined;
   private termCount: number = 0;
   private cancelExpiry: Cancel | undefined;
@@ -54,13 +58,14 @@ export class Lease {
 
   private async renew(): Promise<void> {
     const { bus, clock } = this;
-    const term = this.term ?? { name: `${this.node}-${++this.termCount}`, isOver: false };
+    const term: Term = this.term ?? { name: `${this.node}-${++this.termCount}`, isOver: false };
     const untilMs = clock.now() + bus.leaseMs * SAFE_SHARE;
     await bus.leases.write(term.name, "alive");
     if (term.isOver || this.isReleased) return;
     this.cancelExpiry?.();
     this.cancelExpiry = clock.after(untilMs - clock.now(), (): void => {
       term.isOver = true;
+      term.hasStalled = clock.now() - untilMs > STALL_MS;
       this.term = undefined;
       this.onChange();
     });
