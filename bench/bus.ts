@@ -12,7 +12,7 @@ const PLAYERS_PER_NODE: number = 100;
 /** Each node adds this much to the map: three regions by three. */
 const PATCH = { cols: 12, rows: 21, facesAhead: false } as const;
 const [WIDTH, DEPTH] = [PATCH.cols * MAP.cellX, PATCH.rows * MAP.cellZ];
-const SECONDS: number = 3;
+const SECONDS: number = 2;
 const LINE: string = "x".repeat(50);
 /** Each player says a line every 30 s. */
 const CHAT_PER_STEP: number = STEP_MS / 30_000;
@@ -75,8 +75,9 @@ async function measure(nodes: number, { isRow, isRandom, chats }: Workload): Pro
     }
   }
 
-  // Long enough for every node to have let go of the spawn area.
-  await walk(7);
+  // Long enough for every node to have found its neighbours.
+  await walk(1);
+  await clock.advance(6000);
   const received = (): number[] => engines.map(({ runtime }: Engine) => runtime.telemetry.bus.bytesIn);
   const [before, startMs] = [received(), performance.now()];
   await walk(SECONDS);

@@ -10,8 +10,10 @@ const PLAYERS: number = 2000;
 const TICK_MS: number = 50;
 const MAX_CPU_SHARE: number = 0.65;
 const WINDOW_S: number = 8;
-const FIXED: Readonly<Record<string, string>> = { NINEGRID_MIN_FLUSH_INTERVAL_MS: "100" };
+/** A tick, and two. */
+const FLUSH_INTERVALS_MS: readonly number[] = [50, 100];
 
+type Env = Readonly<Record<string, string>>;
 type Row = Record<
   | "cpuPerNode"
   | "brokerCpu"
@@ -25,31 +27,36 @@ type Row = Record<
   number
 >;
 
-const SET_UPS: Readonly<Record<string, () => Promise<Row>>> = {
-  "one node": () => withServer([], (server: OwnServer) => measure([server], 1), FIXED),
-  "two workers": () => withServer(["--workers", "2"], (server: OwnServer) => measure([server], 2), FIXED),
-  "two through NATS": () =>
+const SET_UPS: Readonly<Record<string, (env: Env) => Promise<Row>>> = {
+  "one node": (env: Env) => withServer([], (server: OwnServer) => measure([server], 1), env),
+  "two workers": (env: Env) => withServer(["--workers", "2"], (server: OwnServer) => measure([server], 2), env),
+  "two through NATS": (env: Env) =>
     withBroker((url: string, pid: number) =>
       withServer(
         ["--nats", url],
-        (first) => withServer(["--nats", url], (second) => measure([first, second], 2, pid), FIXED),
-        FIXED,
+        (first) => withServer(["--nats", url], (second) => measure([first, second], 2, pid), env),
+        env,
       ),
     ),
 };
 
 await buildTools();
-const runs = new Map<string, Row[]>();
-for (let run = 0; run < RUNS; run++)
-  for (const [name, setUp] of Object.entries(SET_UPS)) runs.set(name, [...(runs.get(name) ?? []), await setUp()]);
-const rows = new Map(Array.from(runs, ([name, each]) => [name, medians(each)]));
-console.table(Object.fromEntries(rows));
-const [one, ...twos] = rows.values();
-const isMet = (two: Row): boolean =>
-  two.cpuPerNode <= MAX_CPU_SHARE * (one?.cpuPerNode ?? 0) &&
-  two.acrossP50Ms - two.p50Ms <= TICK_MS &&
-  two.acrossP99Ms - two.p99Ms <= TICK_MS;
-process.exit(twos.every(isMet) && [...runs.values()].flat().every(({ faults }: Row) => faults === 0) ? 0 : 1);
+const verdicts: boolean[] = [];
+for (const intervalMs of FLUSH_INTERVALS_MS) {
+  const env = { NINEGRID_MIN_FLUSH_INTERVAL_MS: String(intervalMs) };
+  const runs = new Map<string, Row[]>();
+  for (let run = 0; run < RUNS; run++)
+    for (const [name, setUp] of Object.entries(SET_UPS)) runs.set(name, [...(runs.get(name) ?? []), await setUp(env)]);
+  const rows = new Map(Array.from(runs, ([name, each]) => [`${name}, ${intervalMs} ms`, medians(each)]));
+  console.table(Object.fromEntries(rows));
+  const [one, ...twos] = rows.values();
+  verdicts.push(
+    ...twos.map(({ cpuPerNode }: Row) => cpuPerNode <= MAX_CPU_SHARE * (one?.cpuPerNode ?? 0)),
+    ...twos.map((two: Row) => Math.max(two.acrossP50Ms - two.p50Ms, two.acrossP99Ms - two.p99Ms) <= TICK_MS),
+    [...runs.values()].flat().every(({ faults }: Row) => faults === 0),
+  );
+}
+process.exit(verdicts.includes(false) ? 1 : 0);
 
 async function measure(servers: readonly [OwnServer, OwnServer?], nodes: number, brokerPid?: number): Promise<Row> {
   const [first, second] = servers;

@@ -1,17 +1,25 @@
+// A bus message is an Envelope, or else a batch of moves alone. Those are most, and the generated code cost more than their moves:
+//
+//   0, which starts no protobuf | node: u32 LE | sequence: u32 LE | moves
+
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { Bus } from "../bus/bus";
 import type { Runtime } from "../game/runtime";
 import { type Envelope, EnvelopeSchema, type Fragment } from "../gen/ninegrid/cluster_pb";
+import { readUint32, storeUint32 } from "../wire/uint32";
 
 /** For a fragment's own envelope. */
 const OVERHEAD_BYTES: number = 64;
+const MOVES_HEADER_BYTES: number = 9;
 export const TO_ALL: string = "all";
 
 export type Body = NonNullable<MessageInitShape<typeof EnvelopeSchema>["body"]>;
 type Case = NonNullable<Envelope["body"]["case"]>;
 type Handler<Of extends Case> = (value: Extract<Envelope["body"], { case: Of }>["value"], from: number) => void;
+
+type MovesHandler = (moves: Uint8Array, sequence: number, from: number) => void;
 
 export function toNode(node: number): string {
   return `node.${node}`;
@@ -41,10 +49,10 @@ export class Exchange {
     this.handlers.set(of, handler);
   }
 
-  listen(subject: string): Cancel {
+  listen(subject: string, onMoves?: MovesHandler): Cancel {
     const subscription = this.subscriptions.get(subject) ?? {
       count: 0,
-      cancel: this.bus.subscribe(`${this.prefix}.${subject}`, (bytes: Uint8Array) => this.receive(bytes)),
+      cancel: this.bus.subscribe(`${this.prefix}.${subject}`, (bytes: Uint8Array) => this.receive(bytes, onMoves)),
     };
     this.subscriptions.set(subject, subscription);
     subscription.count++;
@@ -63,6 +71,17 @@ export class Exchange {
         this.publish(subject, this.encode({ case: "fragment", value }));
       }
     }
+  }
+
+  /** False if they need an envelope after all. */
+  sendMoves(subject: string, sequence: number, moves: Uint8Array): boolean {
+    if (this.isClosed || MOVES_HEADER_BYTES + moves.length > this.bus.maxPayloadBytes) return false;
+    const bytes = new Uint8Array(MOVES_HEADER_BYTES + moves.length);
+    storeUint32(bytes, 1, this.node);
+    storeUint32(bytes, 5, sequence);
+    bytes.set(moves, MOVES_HEADER_BYTES);
+    this.publish(subject, bytes);
+    return true;
   }
 
   forget(node: number): void {
@@ -86,13 +105,15 @@ export class Exchange {
     this.bus.publish(`${this.prefix}.${subject}`, bytes);
   }
 
-  private receive(bytes: Uint8Array): void {
+  private receive(bytes: Uint8Array, onMoves: MovesHandler | undefined): void {
     const { telemetry, incidents, tenures } = this.runtime;
     telemetry.bus.messagesIn++;
     telemetry.bus.bytesIn += bytes.length;
     try {
+      if (bytes[0] === 0 && bytes.length > MOVES_HEADER_BYTES)
+        onMoves?.(bytes.subarray(MOVES_HEADER_BYTES), readUint32(bytes, 5), readUint32(bytes, 1));
       // A copy, since parts of it are kept, and a view would keep the socket's whole read alive.
-      tenures.run(undefined, () => this.open(new Uint8Array(bytes)));
+      else tenures.run(undefined, () => this.open(new Uint8Array(bytes)));
     } catch (error) {
       incidents.report("bad-bus-message", { detail: messageOf(error) });
     }

@@ -6,6 +6,9 @@ import type { Mirrors } from "./mirrors";
 import { forEachMove, Gait, type Move } from "./moves";
 
 const SWEEPS_BETWEEN_ASKS: number = 2;
+const NONE: readonly never[] = [];
+
+export type News = Pick<Batch, "moves" | "sequence"> & Partial<Batch>;
 
 /** What one other node has in one region. */
 export class Feed {
@@ -20,8 +23,8 @@ export class Feed {
     private readonly zone: ZoneHandle,
   ) {}
 
-  take(batch: Batch, nowMs: number): void {
-    const { described, moves, left, gone, isWhole } = batch;
+  take(batch: News, nowMs: number): void {
+    const { described = NONE, moves, left = NONE, gone = NONE, isWhole } = batch;
     const isChange = described.length + moves.length + left.length + gone.length > 0;
     const last = this.sequence;
     this.silentSweeps = 0;
@@ -31,13 +34,16 @@ export class Feed {
       if (last !== undefined) this.mirrors.gapCount++;
       return;
     }
-    const describedIds = new Set(described.map(({ id }: Description) => id));
+    const describedIds = described === NONE ? undefined : new Set(described.map(({ id }: Description) => id));
     if (isWhole) this.keepOnly(describedIds);
     for (const description of described) this.mirrors.of(description, this.zone).show(description, this.zone, this);
     forEachMove(moves, nowMs, (move: Move): void => {
       const mirror = this.members.get(move.id);
       const isNothingNew =
-        mirror && move.gait === Gait.plain && describedIds.has(move.id) && isSamePosition(mirror.entity, move.position);
+        mirror &&
+        move.gait === Gait.plain &&
+        describedIds?.has(move.id) &&
+        isSamePosition(mirror.entity, move.position);
       if (!isNothingNew) mirror?.move(move);
     });
     for (const id of left) this.members.get(id)?.hide();
@@ -60,10 +66,10 @@ export class Feed {
   }
 
   clear(): void {
-    this.keepOnly(new Set());
+    this.keepOnly();
   }
 
-  private keepOnly(ids: ReadonlySet<number>): void {
-    for (const [id, mirror] of this.members) if (!ids.has(id)) mirror.hide();
+  private keepOnly(ids?: ReadonlySet<number>): void {
+    for (const [id, mirror] of this.members) if (!ids?.has(id)) mirror.hide();
   }
 }

@@ -4,14 +4,15 @@
 //
 // A motion's time goes as its age, so that nodes need not agree on the time.
 
-import { ByteReader } from "../wire/byte-reader";
 import type { ByteWriter } from "../wire/byte-writer";
 import type { Motion, Position, Vector } from "../wire/position";
 import type { Stride } from "../world/entity";
 
 /** A compact player is COASTING while it keeps to the motion that it last TURNED to. */
 export const Gait = { plain: 0, stopped: 1, walking: 2, coasting: 3, turned: 4 } as const;
-const LONGEST_BYTES: number = 5 + 13 * 8;
+const FOUR_BYTES: number = 4 * 8;
+const PLAIN_BYTES: number = 5 + FOUR_BYTES;
+const LONGEST_BYTES: number = PLAIN_BYTES + 2 * FOUR_BYTES + 8;
 
 export interface Move {
   readonly id: number;
@@ -26,39 +27,55 @@ export function appendMove(out: ByteWriter, { id, gait, position, stride, motion
   out.view.setUint32(out.length, id, true);
   out.view.setUint8(out.length + 4, gait);
   out.length += 5;
-  appendVector(out, position, position.facing);
-  if (gait === Gait.walking && stride) appendVector(out, stride.destination, stride.speed);
+  appendFour(out, position, position.facing);
+  if (gait === Gait.walking && stride) appendFour(out, stride.destination, stride.speed);
   if (gait !== Gait.turned || !motion) return;
-  appendVector(out, motion.position, motion.position.facing);
-  appendVector(out, motion.velocity, motion.durationMs);
+  appendFour(out, motion.position, motion.position.facing);
+  appendFour(out, motion.velocity, motion.durationMs);
   appendDouble(out, nowMs - motion.timeMs);
 }
 
 /** Throws at one that is cut short or not finite. */
 export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move) => void): void {
-  const source = new ByteReader(bytes);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  function double(): number {
-    const value = view.getFloat64(source.skip(8), true);
-    if (Number.isFinite(value)) return value;
-    throw new RangeError(`a move holds ${value}`);
-  }
-  const vector = (): Vector => ({ x: double(), y: double(), z: double() });
-  const place = (): Position => ({ x: double(), y: double(), z: double(), facing: double() });
-  while (source.remaining > 0) {
-    const id = view.getUint32(source.skip(4), true);
-    const gait = source.byte();
-    const position = place();
-    const stride = gait === Gait.walking ? { destination: vector(), speed: double() } : undefined;
-    const motion =
-      gait === Gait.turned
-        ? { position: place(), velocity: vector(), durationMs: double(), timeMs: nowMs - double() }
-        : undefined;
-    take({ id, gait, position, stride, motion });
+  for (let at = 0; at < bytes.length; ) {
+    const gait = view.getUint8(at + 4);
+    const more = at + PLAIN_BYTES;
+    let stride: Stride | undefined;
+    let motion: Motion | undefined;
+    if (gait === Gait.walking) {
+      const { facing: speed, ...destination } = fourAt(view, more);
+      stride = { destination, speed };
+    } else if (gait === Gait.turned) {
+      const { facing: durationMs, ...velocity } = fourAt(view, more + FOUR_BYTES);
+      motion = {
+        position: fourAt(view, more),
+        velocity,
+        durationMs,
+        timeMs: nowMs - doubleAt(view, more + 2 * FOUR_BYTES),
+      };
+    }
+    take({ id: view.getUint32(at, true), gait, position: fourAt(view, at + 5), stride, motion });
+    at += stride ? PLAIN_BYTES + FOUR_BYTES : motion ? LONGEST_BYTES : PLAIN_BYTES;
   }
 }
 
-function appendVector(out: ByteWriter, { x, y, z }: Vector, fourth: number): void {
+function fourAt(view: DataView, at: number): Position {
+  return {
+    x: doubleAt(view, at),
+    y: doubleAt(view, at + 8),
+    z: doubleAt(view, at + 16),
+    facing: doubleAt(view, at + 24),
+  };
+}
+
+function doubleAt(view: DataView, at: number): number {
+  const value = view.getFloat64(at, true);
+  if (Number.isFinite(value)) return value;
+  throw new RangeError(`a move holds ${value}`);
+}
+
+function appendFour(out: ByteWriter, { x, y, z }: Vector, fourth: number): void {
   appendDouble(out, x);
   appendDouble(out, y);
   appendDouble(out, z);

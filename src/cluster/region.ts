@@ -1,12 +1,12 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
 import type { ZoneHandle } from "../game/handles/zone";
-import type { Batch, BatchSchema } from "../gen/ninegrid/cluster_pb";
+import type { BatchSchema } from "../gen/ninegrid/cluster_pb";
 import { ByteWriter } from "../wire/byte-writer";
 import type { Entity } from "../world/entity";
 import { type Draft, describe } from "./descriptions";
 import { type Exchange, toNode } from "./exchange";
-import { Feed } from "./feed";
+import { Feed, type News } from "./feed";
 import type { Herald } from "./herald";
 import type { Mirrors } from "./mirrors";
 import { appendMove, type Move } from "./moves";
@@ -68,7 +68,9 @@ export class Region {
     private sequence: number,
   ) {
     this.subject = subjectOf(plot);
-    this.stopListening = host.exchange.listen(this.subject);
+    this.stopListening = host.exchange.listen(this.subject, (moves: Uint8Array, sequence: number, from: number) =>
+      this.receive({ moves, sequence }, from),
+    );
     this.callOut();
   }
 
@@ -93,11 +95,13 @@ export class Region {
     const { described, left, gone, moves } = this;
     this.sequence = (this.sequence + 1) >>> 0;
     this.quietSweeps = 0;
-    this.send(this.subject, { described, left, gone, moves: moves.contents() });
+    const isMovesAlone = described.length + left.length + gone.length === 0;
+    if (!(isMovesAlone && this.host.exchange.sendMoves(this.subject, this.sequence, moves.contents())))
+      this.send(this.subject, { described, left, gone, moves: moves.contents() });
     described.length = left.length = gone.length = moves.length = 0;
   }
 
-  receive(batch: Batch, node: number): void {
+  receive(batch: News, node: number): void {
     const feed = this.feeds.get(node) ?? new Feed(this.host.mirrors, this.plot.zone);
     this.feeds.set(node, feed);
     feed.take(batch, this.host.now());

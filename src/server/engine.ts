@@ -1,5 +1,5 @@
 import type { Game } from "../api/game";
-import { StoppableClock, systemClock } from "../base/clock";
+import { type Clock, StoppableClock, systemClock } from "../base/clock";
 import { within } from "../base/eventually";
 import { StartupError } from "../base/startup-error";
 import type { Bus } from "../bus/bus";
@@ -45,11 +45,13 @@ export async function startEngine(
   const clock = new StoppableClock(bus ? tenures.outside(environment.clock) : environment.clock);
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
-  const scheduler = new FlushScheduler(clock, pace, () => telemetry.time("flush", flush));
+  const scheduler = new FlushScheduler(bus ? afterPublishing(clock) : clock, pace, () =>
+    telemetry.time("flush", flush),
+  );
   const requestFlush = (): void => scheduler.request();
   const world = new World(requestFlush);
   const runtime = new Runtime(settings, world, { ...environment, clock, tenures }, throttle.log);
-  const member = bus && new Member(runtime, bus, await environment.store.identify());
+  const member: Member | undefined = bus && new Member(runtime, bus, await environment.store.identify());
   runtime.cluster = member;
   const { telemetry } = runtime;
   const classic = new ClassicSync(world.mail, settings.frameLayout, telemetry.traffic.classic);
@@ -63,7 +65,6 @@ export async function startEngine(
   startHeartbeat(runtime);
 
   function publish(changes: Changes): void {
-    member?.publisher.publishAll();
     classic.publish(changes);
     compact.publish(changes);
     viewHooks.collect(changes);
@@ -71,7 +72,18 @@ export async function startEngine(
 
   function flush(): void {
     roster.aroundFlush(() => world.flush(publish));
+    // Those who left just now.
+    member?.publisher.publishEvents();
     viewHooks.run();
+  }
+
+  /** The bus writes in a microtask, which would otherwise wait for the whole flush. */
+  function afterPublishing(inner: Clock): Clock {
+    const publishThen = (flush: () => void): void => {
+      member?.publisher.publishAll();
+      queueMicrotask(flush);
+    };
+    return { now: () => inner.now(), after: (delayMs, flush) => inner.after(delayMs, () => publishThen(flush)) };
   }
 
   async function finishes(what: string, work: Promise<unknown>): Promise<boolean> {

@@ -175,7 +175,8 @@ test.each([
   const { nodes, wait, settled, flaky } = await cluster(2);
   const [ada, bob] = [await nodes[0].playerAt(180, 150, "ada"), await nodes[1].playerAt(180, 150, "bob")];
   const slow = Promise.withResolvers();
-  if (fault.includes("lost")) nodes[0].link.drops = (payload) => bodyOf(payload).value.topic?.case === "giveBack";
+  if (fault.includes("lost"))
+    nodes[0].link.drops = (payload) => payload[0] !== 0 && bodyOf(payload).value.topic?.case === "giveBack";
   else flaky.gate = slow.promise;
   void pay(nodes[0].game, ada.player, ada.player.nearby(5)[0]).catch(() => {});
   await wait(100);
