@@ -127,8 +127,10 @@ export class Session implements Receiver, FrameSink, Laggard {
     if (!this.byteRate.take(bytes, this.clock.now())) this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
   }
 
-  closed(cause: string): void {
-    this.cut({ reason: "disconnected", message: cause });
+  closed(cause: string, hasLeft: boolean = false): void {
+    const departure: Departure = { reason: "disconnected", message: cause };
+    if (hasLeft) this.end(departure);
+    else this.cut(departure);
   }
 
   frame(id: number, bytes: Uint8Array, start: number, end: number): void {

@@ -78,9 +78,9 @@ export class Caller implements Receiver, FrameSink {
       this.refuse({ reason: "rate-limit", message: "Too much came before the Hello." });
   }
 
-  closed(cause: string): void {
+  closed(cause: string, hasLeft?: boolean): void {
     this.leaveLobby();
-    this.session?.closed(cause);
+    this.session?.closed(cause, hasLeft);
   }
 
   frame(type: number, bytes: Uint8Array, start: number, end: number): void {

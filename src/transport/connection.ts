@@ -25,8 +25,8 @@ export interface Receiver {
   receive(chunk: Uint8Array): void;
   /** Counts input that is not part of the stream, such as pings and duplicates, toward the byte rate. */
   charge(bytes: number): void;
-  /** Called once, however the connection ended. */
-  closed(cause: string): void;
+  /** Called once, however the connection ended. `hasLeft` is set when the transport knows that the client will not be back. */
+  closed(cause: string, hasLeft?: boolean): void;
 }
 
 export type Accept = (connection: Connection) => Receiver;

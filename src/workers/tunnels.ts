@@ -10,7 +10,7 @@ type Event =
   | { readonly kind: "open"; readonly transport: Transport; readonly address: string }
   | { readonly kind: "input" | "output"; readonly bytes: Uint8Array }
   | { readonly kind: "charge" | "queued"; readonly count: number }
-  | { readonly kind: "closed"; readonly cause: string }
+  | { readonly kind: "closed"; readonly cause: string; readonly hasLeft?: boolean }
   | { readonly kind: "close" | "abort" };
 
 export type TunnelNews = Event & { readonly id: string; readonly from: number };
@@ -59,7 +59,8 @@ export class Tunnels {
     return {
       receive: (chunk: Uint8Array): void => tell({ kind: "input", bytes: new Uint8Array(chunk) }),
       charge: (count: number): void => tell({ kind: "charge", count }),
-      closed: (cause: string): void => void (this.ends.delete(id) && tell({ kind: "closed", cause })),
+      closed: (cause: string, hasLeft?: boolean): void =>
+        void (this.ends.delete(id) && tell({ kind: "closed", cause, hasLeft })),
     };
   }
 
@@ -103,7 +104,7 @@ export class Tunnels {
         if (event.kind !== "closed") return;
         isOpen = false;
         this.ends.delete(id);
-        receiver?.closed(event.cause);
+        receiver?.closed(event.cause, event.hasLeft);
       },
     });
   }

@@ -14,9 +14,10 @@ afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 function listen(values = {}) {
   const clock = new FakeClock();
   const seen = { connections: [] as Connection[], closes: [] as string[], faults: [] as string[], messages: 0 };
+  const closed = (cause, hasLeft) => seen.closes.push(hasLeft ? "left" : cause);
   const accept = (connection: Connection) => {
     seen.connections.push(connection);
-    return { charge() {}, receive: () => seen.messages++, closed: (cause) => seen.closes.push(cause) };
+    return { charge() {}, receive: () => seen.messages++, closed };
   };
   const settings = settingsWith({ ...values, host: "127.0.0.1", port: 0 });
   const isProxy = addressRanges(settings.trustedProxies);
@@ -147,4 +148,15 @@ test.each([
   expect(
     clientAddress("10.0.0.1", headers, { forwardedHeader, isProxy: addressRanges(["10.0.0.0/8", "fd00::1"]) }),
   ).toBe(address);
+});
+
+test.each([
+  [1001, "", "left"],
+  [1001, "proxy restarting", "connection closed (1001: proxy restarting)"],
+  [1000, "", "connection closed (1000)"],
+])("a close with %d and %j is taken as: %s", async (code, reason, outcome) => {
+  const { seen, open } = listen();
+  (await open()).close(code, reason);
+  await until(() => seen.closes.length > 0);
+  expect(seen.closes).toEqual([outcome]);
 });

@@ -10,6 +10,7 @@ import { clientAddress, type ProxyTrust } from "./forwarded";
 const MIN_MESSAGE_LIMIT_BYTES: number = 1024 * 1024;
 /** Subprotocols that start so name our own protocols. A classic client may ask for any other, as it may of Zinx. */
 const OWN_SUBPROTOCOLS: string = "ninegrid.";
+const GOING_AWAY: number = 1001;
 const UNSUPPORTED_DATA: number = 1003;
 
 export interface WebSocketOptions extends ListenOptions, ProxyTrust {
@@ -96,7 +97,12 @@ export function listenWebSocket(options: WebSocketOptions): Listener {
       close({ data }: PeerSocket, code: number, reason: string): void {
         sockets.closed();
         data.connection?.handleClose();
-        data.receiver?.closed(data.connection?.fault ?? `connection closed (${code}${reason && `: ${reason}`})`);
+        // A browser that tears a page down may drop its last messages, the goodbye too, and send only this.
+        const hasLeft = code === GOING_AWAY && reason === "";
+        data.receiver?.closed(
+          data.connection?.fault ?? `connection closed (${code}${reason && `: ${reason}`})`,
+          hasLeft,
+        );
       },
     },
   });
