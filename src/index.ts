@@ -3,10 +3,10 @@ export { defineGame, type Game, type GameDefinition, type Group, type Middleware
 export { defineKind, type Kind } from "./api/kinds";
 export { Refusal } from "./api/refusal";
 export { defineRecords, type Login, type RecordRef, type SavedShape } from "./api/saved";
-export type { MemoryClient, Server, ServerOptions } from "./api/server";
+export type { MemoryClient, Server } from "./api/server";
 export type { Audience, LinkStats, Point, Position, SendOptions, Visibility } from "./api/values";
 export type { Zone, ZoneOptions } from "./api/zones";
 export type { Departure } from "./core/departure";
-export { createServer } from "./server/create-server";
+export { createServer, type ServerOptions } from "./server/create-server";
 export { FakeClock } from "./testing/fake-clock";
 export { AngleQuantizer, Quantizer } from "./wire/quantizer";

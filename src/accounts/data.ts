@@ -5,16 +5,6 @@ import { isPending } from "../base/eventually";
 import { deepFreeze } from "../base/freeze";
 import type { Stored } from "../store/store";
 
-export function checkShape(shape: SavedShape): void {
-  const { initial, version = 1, migrate, ...others } = shape;
-  if (typeof initial !== "function" || Object.keys(others).length > 0)
-    throw new TypeError("saved data is described by { initial: () => ({ gold: 0 }) }, with any version and migrate");
-  if (!(Number.isInteger(version) && version >= 1 && version < 2 ** 31))
-    throw new RangeError(`a version of saved data is a whole number from 1, not ${version}`);
-  if (version > 1 && typeof migrate !== "function")
-    throw new TypeError(`version ${version} of saved data needs a migrate function`);
-}
-
 /** Brings stored data up to date, or makes the first. With no shape it is kept as it is. Throws rather than lose any. */
 export function loaded(shape: SavedShape | undefined, stored: Stored | undefined): Stored {
   if (shape === undefined) return { version: stored?.version ?? 0, json: stored?.json ?? "{}" };

@@ -2,34 +2,11 @@ import { createPublicKey, type KeyObject } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify, SignJWT } from "jose";
 import { messageOf } from "../base/errors";
+import { isKey } from "../base/keys";
 import type { Log } from "../base/log";
 import { StartupError } from "../base/startup-error";
+import { JWT_ALGORITHMS, type TokenSettings } from "../config/token-settings";
 import type { Departure } from "../core/departure";
-import { isKey } from "./keys";
-
-export const JWT_ALGORITHMS = [
-  "auto",
-  "HS256",
-  "RS256",
-  "RS384",
-  "RS512",
-  "PS256",
-  "PS384",
-  "PS512",
-  "ES256",
-  "ES384",
-  "ES512",
-  "EdDSA",
-] as const;
-
-export interface TokenSettings {
-  readonly jwtSecret: string;
-  readonly jwtPublicKey: string;
-  readonly jwksUrl: string;
-  readonly jwtAlgorithm: (typeof JWT_ALGORITHMS)[number];
-  readonly jwtIssuer: string;
-  readonly jwtAudience: string;
-}
 
 export interface Identity {
   readonly account: string;
@@ -47,10 +24,6 @@ const ALGORITHMS_BY_KEY: Readonly<Record<string, readonly string[]>> = {
   secp521r1: ["ES512"],
   ed25519: ["EdDSA"],
 };
-
-export function hasTokens({ jwtSecret, jwtPublicKey, jwksUrl }: TokenSettings): boolean {
-  return Boolean(jwtSecret || jwtPublicKey || jwksUrl);
-}
 
 /** Undefined if tokens are not configured. */
 export function createVerifier(settings: TokenSettings, log: Log): Verify | undefined {

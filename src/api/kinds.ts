@@ -1,7 +1,6 @@
 import type { DescMessage, MessageShape } from "@bufbuild/protobuf";
 import { EmptySchema } from "@bufbuild/protobuf/wkt";
-import { checkShape } from "../accounts/data";
-import type { SavedShape } from "./saved";
+import { checkShape, type SavedShape } from "./saved";
 
 /** What sort of thing an entity is, and the shape of all that it carries. Made by `defineKind`. */
 export interface Kind<

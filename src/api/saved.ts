@@ -1,5 +1,4 @@
-import { checkShape } from "../accounts/data";
-import { checkKey } from "../accounts/keys";
+import { checkKey } from "../base/keys";
 import type { EntityRef } from "./entities";
 
 /** The shape of some saved data: an object of plain JSON values. */
@@ -10,6 +9,16 @@ export interface SavedShape<Value extends object = object> {
   readonly version?: number;
   /** Turns data of an earlier version into today's. Needed once the version is above 1. */
   migrate?(old: Readonly<Record<string, unknown>>, version: number): Value;
+}
+
+export function checkShape(shape: SavedShape): void {
+  const { initial, version = 1, migrate, ...others } = shape;
+  if (typeof initial !== "function" || Object.keys(others).length > 0)
+    throw new TypeError("saved data is described by { initial: () => ({ gold: 0 }) }, with any version and migrate");
+  if (!(Number.isInteger(version) && version >= 1 && version < 2 ** 31))
+    throw new RangeError(`a version of saved data is a whole number from 1, not ${version}`);
+  if (version > 1 && typeof migrate !== "function")
+    throw new TypeError(`version ${version} of saved data needs a migrate function`);
 }
 
 /** Names one record, which may not have been written yet. */

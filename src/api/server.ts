@@ -1,23 +1,8 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import type { Log } from "../base/log";
-import type { MapOptions, Settings } from "../config/settings";
-import type { FakeClock } from "../testing/fake-clock";
 import type { Player } from "./entities";
-import type { Game, GameDefinition } from "./game";
+import type { Game } from "./game";
 import type { Kind } from "./kinds";
 import type { Audience, Point, Position } from "./values";
-
-/** Any setting, by its key in ninegrid.json. No file or variable is read, a port is off unless it is given, and `data` is "memory". */
-export interface ServerOptions<P extends Kind = Kind> extends Partial<Omit<Settings, "world">> {
-  readonly game?: GameDefinition<P>;
-  readonly world?: MapOptions;
-  /** Takes the log lines, of every level, in place of standard output. */
-  readonly log?: Log;
-  /** Puts the game's time under a test's control. Tasks then run on the main thread. */
-  readonly clock?: FakeClock;
-  /** Chooses spawn points. It returns a number from 0 up to 1. */
-  readonly random?: () => number;
-}
 
 export interface Server<P extends Kind = Kind> {
   readonly game: Game<P>;

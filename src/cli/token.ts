@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { isKey } from "../accounts/keys";
 import { mintToken } from "../accounts/tokens";
+import { isKey } from "../base/keys";
 import { StartupError } from "../base/startup-error";
 import { loadSettings } from "../config/load";
 import { asArgument, positive } from "./arguments";

@@ -1,4 +1,3 @@
-import { hasTokens } from "../accounts/tokens";
 import { StartupError } from "../base/startup-error";
 import { isPostgresUrl } from "../store/store";
 import { isLoopback } from "../transport/addresses";
@@ -7,6 +6,7 @@ import { ENV_PREFIX, envName, flagName, settingPaths } from "./names";
 import { nearest } from "./nearest";
 import { type Layer, layerOf, type Reading, type Remark, resolveSettings, singleSetting } from "./resolve";
 import type { Settings } from "./settings";
+import { hasTokens } from "./token-settings";
 
 const CONFIG_VARIABLE: string = envName("config");
 

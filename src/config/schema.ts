@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { JWT_ALGORITHMS } from "../accounts/tokens";
 import { LOG_LEVELS } from "../base/log";
 import { natsUrls } from "../bus/nats";
 import { MIN_BYTES_PER_SECOND } from "../link/budget";
@@ -9,6 +8,7 @@ import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
+import { JWT_ALGORITHMS } from "./token-settings";
 import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, orWord, textLike, yesOrNo } from "./values";
 
 const MIB: number = 1024 * 1024;

@@ -1,12 +1,12 @@
 // The settings as types. schema.ts gives their defaults and ranges, and docs/configuration.md their meaning.
 
-import type { TokenSettings } from "../accounts/tokens";
 import type { Area, GridMap } from "../aoi/grid";
 import type { LogLevel } from "../base/log";
 import type { NatsSettings } from "../bus/nats";
 import type { KcpTuning } from "../transport/kcp/tuning";
 import type { ForwardedHeader } from "../transport/websocket/forwarded";
 import type { FrameLayout } from "../wire/frames";
+import type { TokenSettings } from "./token-settings";
 
 export interface ZoneMap extends GridMap {
   readonly spawn: Area;

@@ -1,9 +1,9 @@
-import { checkKey } from "../accounts/keys";
 import { type Occupant, type Place, Slot } from "../accounts/slot";
 import type { Identity } from "../accounts/tokens";
 import { Refusal } from "../api/refusal";
 import type { Login, SavedShape } from "../api/saved";
 import { within } from "../base/eventually";
+import { checkKey } from "../base/keys";
 import type { Departure } from "../core/departure";
 import type { Session } from "../core/session";
 import { checkKeys } from "./arguments";

@@ -1,15 +1,30 @@
+import type { GameDefinition } from "../api/game";
 import type { Kind } from "../api/kinds";
-import type { Server, ServerOptions } from "../api/server";
-import { neverThrowing } from "../base/log";
+import type { Server } from "../api/server";
+import { type Log, neverThrowing } from "../base/log";
 import { resolveSettings } from "../config/resolve";
+import type { MapOptions, Settings } from "../config/settings";
 import { guestsGame } from "../game/built-in-games";
 import { isGameDefinition } from "../game/define";
 import type { Store } from "../store/store";
+import type { FakeClock } from "../testing/fake-clock";
 import { connectInMemory } from "../testing/memory-client";
 import type { Connection } from "../transport/connection";
 import { createLog } from "./log-output";
 import { startNode } from "./node";
 import { runProcess } from "./process";
+
+/** Any setting, by its key in ninegrid.json. No file or variable is read, a port is off unless it is given, and `data` is "memory". */
+export interface ServerOptions<P extends Kind = Kind> extends Partial<Omit<Settings, "world">> {
+  readonly game?: GameDefinition<P>;
+  readonly world?: MapOptions;
+  /** Takes the log lines, of every level, in place of standard output. */
+  readonly log?: Log;
+  /** Puts the game's time under a test's control. Tasks then run on the main thread. */
+  readonly clock?: FakeClock;
+  /** Chooses spawn points. It returns a number from 0 up to 1. */
+  readonly random?: () => number;
+}
 
 /** Runs a server inside your own Bun program. It installs no signal handlers: call `stop` yourself. */
 export function createServer<P extends Kind = Kind>(options?: ServerOptions<P>): Promise<Server<P>>;

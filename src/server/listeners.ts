@@ -1,27 +1,38 @@
 import { systemClock } from "../base/clock";
 import type { Settings } from "../config/settings";
+import type { Siblings } from "../game/siblings";
 import { embeddedPage, type Site } from "../http/embedded-page";
 import { staticFolder } from "../http/static-folder";
 import { addressRanges } from "../transport/addresses";
-import type { Connection, DatagramPort, Listener, ListenOptions } from "../transport/connection";
+import type { Accept, Connection, DatagramPort, Listener, ListenOptions, UdpPeer } from "../transport/connection";
+import type { Forwarding } from "../transport/kcp/endpoint";
 import { listenKcp } from "../transport/kcp/listen";
 import { listenTcp } from "../transport/tcp/listen";
 import { listenWithUdp } from "../transport/tcp/listen-with-udp";
 import type { TlsPair } from "../transport/tls-files";
 import { listenWebSocket } from "../transport/websocket/listen";
 import { COMPACT_SUBPROTOCOL } from "../wire/compact-frames";
-import type { Relay } from "../workers/relay";
 import type { Engine } from "./engine";
 import { openPort, PLAYER_PORTS, type PlayerPort } from "./ports";
 
 export type Listeners = Map<PlayerPort, Listener>;
+
+export type Receive = (datagram: Uint8Array, from: UdpPeer) => void;
+
+/** How one of several workers passes on what a shared port gave it for another. */
+export interface PortRelay extends Siblings {
+  readonly kcp: Forwarding;
+  /** Returns what the socket should call in place of `receive`. */
+  datagramsTo(receive: Receive): Receive;
+  acceptTunnels(accept: Accept): void;
+}
 
 /** What the listeners need besides the engine. It is all checked before the game starts. */
 export interface Extras {
   readonly tls: TlsPair | undefined;
   readonly site: Site | undefined;
   /** Set if other workers share the ports. */
-  readonly relay: Relay | undefined;
+  readonly relay: PortRelay | undefined;
 }
 
 export function siteOf({ webRoot, wsPort, wsPath }: Settings, privatePaths: readonly string[]): Site | undefined {

@@ -14,9 +14,8 @@ import { inlineTasks } from "../tasks/task";
 import type { FakeClock } from "../testing/fake-clock";
 import type { Listener } from "../transport/connection";
 import { loadTlsPair } from "../transport/tls-files";
-import type { Relay } from "../workers/relay";
 import { type Engine, startEngine } from "./engine";
-import { type Listeners, openListeners, siteOf } from "./listeners";
+import { type Listeners, openListeners, type PortRelay, siteOf } from "./listeners";
 import { storeFolder } from "./open-store";
 import type { Nodes } from "./process";
 
@@ -31,7 +30,7 @@ export interface NodeSurroundings {
   readonly worker?: {
     /** Used unless there is a NATS. */
     readonly bus: Bus;
-    readonly relay: Relay;
+    readonly relay: PortRelay;
     freePorts(): Promise<void>;
   };
 }

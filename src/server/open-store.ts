@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { hasTokens } from "../accounts/tokens";
 import { systemClock } from "../base/clock";
 import { StartupError } from "../base/startup-error";
 import type { Settings } from "../config/settings";
+import { hasTokens } from "../config/token-settings";
 import { memoryStore } from "../store/memory";
 import { openPostgres } from "../store/postgres";
 import { isPostgresUrl, type Store, storeThrough } from "../store/store";

@@ -2,8 +2,8 @@ import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
 import type { Channel } from "../bus/bus";
 import type { Tally } from "../core/tally";
-import type { Siblings } from "../game/siblings";
 import { workerOf } from "../link/links";
+import type { PortRelay, Receive } from "../server/listeners";
 import type { Accept, Connection, Receiver, UdpPeer } from "../transport/connection";
 import type { Forwarding } from "../transport/kcp/endpoint";
 import { type TunnelNews, Tunnels } from "./tunnels";
@@ -11,11 +11,10 @@ import { type TunnelNews, Tunnels } from "./tunnels";
 /** The main thread publishes a worker's index here when it has ended. */
 export const WORKER_ENDED: string = "ended";
 
-type Receive = (datagram: Uint8Array, from: UdpPeer) => void;
 type Relayed = readonly [datagram: Uint8Array, host: string, port: number];
 
 /** The kernel spreads a shared port by address. This takes what it gives to the wrong worker on to the right one. */
-export class Relay implements Siblings {
+export class Relay implements PortRelay {
   readonly index: number;
   readonly kcp: Forwarding;
   private readonly tunnels: Tunnels;
@@ -41,7 +40,6 @@ export class Relay implements Siblings {
     this.subscribe(WORKER_ENDED, (worker: number) => this.tunnels.forget(worker));
   }
 
-  /** Returns what the socket should call in place of `receive`. */
   datagramsTo(receive: Receive): Receive {
     this.receiveOn(`udp.${this.index}`, receive);
     return (datagram: Uint8Array, from: UdpPeer): void => {
