@@ -24,7 +24,7 @@ export type SimulatedNode = Awaited<ReturnType<Awaited<ReturnType<typeof cluster
 export async function cluster(
   count: number,
   setUp: SetUp | GameDefinition = () => {},
-  { seed = 1, maxPayloadBytes = 1 << 20, ...common } = {},
+  { seed = 1, maxPayloadBytes = 1 << 20, verify = undefined, ...common } = {},
 ) {
   const clock = new FakeClock();
   const random = seeded(seed);
@@ -105,7 +105,7 @@ export async function cluster(
       tasks: inlineTasks(clock),
       store: store.share(),
       bus,
-      verify: createVerifier(settings, log),
+      verify: verify ?? createVerifier(settings, log),
     };
     const engine = await startEngine({ definition }, settings, environment);
     const game = engine.game as Game<typeof Hero>;
@@ -122,6 +122,7 @@ export async function cluster(
       engine,
       game,
       link,
+      clock: ownClock,
       dial,
       playerOf,
       isDead: false,

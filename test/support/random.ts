@@ -9,5 +9,13 @@ export function seeded(seed: number) {
   };
 }
 
-export const seeds = (count: number) =>
-  Array.from({ length: Number(process.env.SEEDS ?? count) }, (_, index) => index + 1);
+/** `SEEDS=2000` runs that many in place of `count`, and `SEED=17` runs that one alone. */
+export function seeds(count: number) {
+  const { SEED, SEEDS = count } = process.env;
+  return SEED ? [Number(SEED)] : Array.from({ length: Number(SEEDS) }, (_, index) => index + 1);
+}
+
+export const pickWith =
+  (random: () => number) =>
+  <Item>(items: readonly Item[]) =>
+    items[Math.floor(random() * items.length)];

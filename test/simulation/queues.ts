@@ -1,0 +1,33 @@
+import { expect } from "bun:test";
+import { LIMITS, type Stage } from "./stage";
+
+/** The total is enforced at each flush, and pings are written in between. */
+const PING_BYTES = 1000;
+
+/** These hold at any moment. */
+export function checkBounds({ living, connections }: Stage) {
+  for (const node of living()) {
+    const queues = connections.flatMap((each) => (each.node === node ? each.connection.queuedBytes : []));
+    const kept = Array.from(node.engine.runtime.links.all, ({ sent }) => sent.kept.length);
+    const total = queues.reduce((sum, bytes) => sum + bytes, 0);
+    expect(Math.max(0, ...queues), "a send queue").toBeLessThanOrEqual(LIMITS.maxQueuedBytes);
+    expect(total, "a node's send queues").toBeLessThanOrEqual(LIMITS.maxTotalQueuedBytes + PING_BYTES);
+    expect(Math.max(0, ...kept), "what is kept for a resume").toBeLessThanOrEqual(LIMITS.resumeBytes);
+  }
+}
+
+/** Once every client has gone, and has had time to be missed. */
+export function checkNothingIsLeft({ living, connections, kcpOf }: Stage) {
+  for (const node of living()) {
+    const { population, links, accounts, tally } = node.engine.runtime;
+    const held = {
+      players: population.players.size,
+      links: links.all.size + links.bySession.size,
+      conversations: kcpOf(node).endpoint.byPeer.size,
+      accounts: accounts.heldCount,
+      transactions: tally.add("transactions", 0),
+      queues: connections.filter((each) => each.node === node && each.connection.queuedBytes > 0).length,
+    };
+    expect(Object.entries(held).filter(([, count]) => count !== 0)).toEqual([]);
+  }
+}

@@ -1,0 +1,153 @@
+// The simulation's clients. Each notes any rule that it sees broken.
+
+import type { Client } from "ninegrid/client";
+import type { Carrier } from "../../src/client/carrier";
+import { join } from "../../src/client/join";
+import type { Connection } from "../../src/transport/connection";
+import { CheckingClient } from "../support/checking-client";
+import { ClassicView, frame, move } from "../support/classic";
+import { DOWN, UP } from "./ledger";
+import { Route, type Transport } from "./route";
+import type { Stage } from "./stage";
+
+export type Visitor = ClassicVisitor | CompactVisitor;
+
+abstract class AnyVisitor {
+  route: Route;
+  abstract readonly id: number;
+  hasEnded = false;
+  /** Something was done to it that may cost it its session. Nothing else may. */
+  isAtRisk: boolean;
+
+  constructor(
+    protected readonly stage: Stage,
+    readonly account: string | undefined,
+  ) {
+    // Any other login may replace it.
+    this.isAtRisk = account !== undefined;
+  }
+
+  get player() {
+    return this.hasEnded || this.route.node.isDead ? undefined : this.route.node.playerOf(this);
+  }
+}
+
+export class ClassicVisitor extends AnyVisitor {
+  readonly protocol = "classic";
+  /** At the far end of the network. */
+  readonly received = new ClassicView();
+  /** At the near end, where each write is still whole. */
+  readonly written = new CheckingClient(() => ({}));
+  private readonly carrier: Carrier;
+
+  constructor(stage: Stage, transport: Transport, account?: string) {
+    super(stage, account);
+    const identity = account && { account, claims: {} };
+    this.route = new Route(stage, transport, ({ engine }, connection) =>
+      engine.accept(this.tap(connection), { identity }),
+    );
+    this.carrier = this.route.dial({ receive: (bytes) => this.receive(bytes), closed: () => this.quit() });
+  }
+
+  get id() {
+    return this.received.id;
+  }
+
+  get faults() {
+    return [...this.written.faults, ...this.received.faults];
+  }
+
+  get isConnected() {
+    return !this.hasEnded && this.id !== 0;
+  }
+
+  step(x: number, z: number) {
+    const here = this.received.view.get(this.id);
+    if (here) this.carrier.send(move(here.x + 12 * x, here.z + 12 * z));
+  }
+
+  send(bytes: number) {
+    this.carrier.send(frame(UP, this.stage.ledger.writeUp(this.id, bytes)));
+  }
+
+  quit() {
+    if (!this.hasEnded) this.carrier.close();
+    this.hasEnded = true;
+  }
+
+  private receive(bytes: Uint8Array) {
+    for (const event of this.received.read(bytes)) if (event.id === DOWN) this.stage.ledger.hear(this.id, event.body);
+  }
+
+  private tap(connection: Connection) {
+    const write = connection.write.bind(connection);
+    connection.write = (bytes, start, end) => {
+      this.written.write(bytes, start, end);
+      write(bytes, start, end);
+    };
+    // KCP has no close, so its client is told in another way.
+    const end = connection.end?.bind(connection);
+    if (end) connection.end = (cause) => [end(cause), this.quit()];
+    return connection;
+  }
+}
+
+export class CompactVisitor extends AnyVisitor {
+  readonly protocol = "compact";
+  readonly faults: string[] = [];
+  readonly comebacks = { resumed: 0, fresh: 0 };
+  client: Client | undefined;
+
+  constructor(stage: Stage, transport: Transport, account?: string) {
+    super(stage, account);
+    const { clock, random } = stage;
+    this.route = new Route(stage, transport, ({ engine }, connection, udp) => engine.acceptCompact(connection, udp));
+    const loadZone = random() < 0.3 ? () => new Promise((resolve) => clock.after(300, resolve)) : undefined;
+    const originMs = random() * 1e7;
+    const ownClock = { now: () => clock.now() + originMs, after: clock.after.bind(clock) };
+    join(this.route.dial, { token: account, loadZone }, ownClock).then(
+      (client) => this.watch(client),
+      () => this.quit(),
+    );
+  }
+
+  get id() {
+    return this.client?.id ?? 0;
+  }
+
+  get isConnected() {
+    return this.client?.status === "connected";
+  }
+
+  step(x: number, z: number) {
+    const { position } = this.client;
+    this.client.move({ x: position.x + x, z: position.z + z });
+  }
+
+  send(bytes: number) {
+    this.client.send(UP, this.stage.ledger.writeUp(this.id, bytes));
+  }
+
+  quit() {
+    this.hasEnded = true;
+    this.client?.close();
+  }
+
+  private watch(client: Client) {
+    const require = (holds: boolean, rule: string) => holds || this.faults.push(rule);
+    const known = new Set<number>();
+    this.client = client;
+    client.on("enter", ({ id }) => require(known.size < known.add(id).size, `${id} entered twice`));
+    client.on("leave", ({ id }) => require(known.delete(id), `${id} left, but was not in view`));
+    client.on("action", (_, from) => require(from === client.id || known.has(from), `${from} acted out of view`));
+    client.on(DOWN, (body) => this.stage.ledger.hear(client.id, body));
+    client.on("reconnect", (isResumed) => {
+      this.comebacks[isResumed ? "resumed" : "fresh"]++;
+      require(isResumed || this.isAtRisk, "its session was not resumed");
+    });
+    client.on("close", ({ reason, message }) => {
+      this.hasEnded = true;
+      require(reason !== "bad-frame", message);
+    });
+  }
+}
