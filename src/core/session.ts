@@ -77,7 +77,7 @@ export class Session implements Receiver, FrameSink, Laggard {
     if (queuedBytes === 0) return;
     const { maxQueuedBytes } = this.limits;
     if (queuedBytes > maxQueuedBytes) this.dropAsSlow(`More than ${maxQueuedBytes} bytes went unread.`);
-    else this.backlog.note(this);
+    else this.backlog.note(this, Math.min(queuedBytes, end - start));
   }
 
   dropAsSlow(why: string): void {

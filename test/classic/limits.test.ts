@@ -195,6 +195,28 @@ test("when all queues together pass their bound, the client furthest behind goes
   expect([worst.state, behind.state, talker.state]).toEqual(["aborted", "open", "open"]);
 });
 
+test("that bound holds within a flush, when one large message goes to many", async () => {
+  const { playerAt, flush, engine } = await simulate({ maxTotalQueuedBytes: 100_000 });
+  const clients = [];
+  while (clients.length < 50) clients.push(await playerAt(100, 100));
+  let mostBytes = 0;
+  for (const client of clients) {
+    const write = client.write.bind(client);
+    client.stalled = true;
+    client.write = (...args) => {
+      write(...args);
+      mostBytes = Math.max(
+        mostBytes,
+        clients.reduce((sum, { queuedBytes }) => sum + queuedBytes, 0),
+      );
+    };
+  }
+  engine.game.send(1000, new Uint8Array(20_000));
+  await flush();
+  expect(mostBytes).toBeWithin(100_000, 140_000);
+  expect(clients.filter(({ state }) => state === "open").length).toBe(4);
+});
+
 test("players who come and go leave nothing behind", async () => {
   const { playerAt, connect, flush, engine } = await simulate();
   const { population, world, zones } = engine.runtime;
