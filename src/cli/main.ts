@@ -1,25 +1,8 @@
-import { Command } from "commander";
-import { description, version } from "../../package.json";
 import { StartupError } from "../base/startup-error";
 import { escapeUnprintable } from "../server/log-output";
-import { botsCommand } from "./bots";
-import { configCommand } from "./config";
-import { healthCommand } from "./health";
-import { initCommand } from "./init";
-import { serveCommand } from "./serve";
-import { tokenCommand } from "./token";
+import { createProgram } from "./program";
 
-const serve = serveCommand();
-const program = new Command("ninegrid")
-  .description(description)
-  .version(version)
-  .addCommand(serve, { isDefault: true })
-  .addCommand(initCommand())
-  .addCommand(configCommand())
-  .addCommand(botsCommand())
-  .addCommand(tokenCommand())
-  .addCommand(healthCommand())
-  .addHelpText("after", () => `\n${serve.helpInformation()}`);
+const program = createProgram();
 
 for (const command of [program, ...program.commands]) {
   command.configureOutput({

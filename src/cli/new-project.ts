@@ -14,9 +14,12 @@ export type Files = Record<string, string>;
 const ROOT: string = join(import.meta.dir, "..", "..");
 const STARTER: string = join(ROOT, "examples", "starter");
 const VENDOR: string = "vendor/ninegrid";
+const RELATIVE_IMPORT: RegExp = /(?<=from "|import\(")\.[^"]*/g;
 
 export async function projectFiles(): Promise<Files> {
-  return { ...starterFiles(), ...toolingFiles(), ...(await libraryCode()), ...(await libraryTypes()) };
+  const files = { ...starterFiles(), ...toolingFiles(), ...(await libraryCode()) };
+  for (const [name, text] of Object.entries(await libraryTypes())) files[`${VENDOR}/types/${name}`] = text;
+  return files;
 }
 
 function starterFiles(): Files {
@@ -28,6 +31,7 @@ function starterFiles(): Files {
 function toolingFiles(): Files {
   const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
   const tools = ["@bufbuild/buf", "@bufbuild/protoc-gen-es", "bun", "bun-types", "typescript"] as const;
+  const versions = { ...dependencies, ...devDependencies };
   return {
     "ninegrid.json": json({ $schema: `./${VENDOR}/ninegrid.schema.json` }),
     [`${VENDOR}/ninegrid.schema.json`]: json(settingsJsonSchema),
@@ -37,7 +41,7 @@ function toolingFiles(): Files {
       type: "module",
       scripts: { test: "bun test", generate: "bun --bun buf generate", check: "bun --bun tsc" },
       dependencies: { "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"], ws: dependencies.ws },
-      devDependencies: Object.fromEntries(tools.map((tool: (typeof tools)[number]) => [tool, devDependencies[tool]])),
+      devDependencies: Object.fromEntries(tools.map((tool: (typeof tools)[number]) => [tool, versions[tool]])),
       allowScripts: { "@bufbuild/buf": true, bun: true },
     }),
     "tsconfig.json": json({
@@ -101,7 +105,7 @@ async function libraryCode(): Promise<Files> {
 }
 
 /** The declarations that the entry points can reach, and no others. */
-async function libraryTypes(): Promise<Files> {
+export async function libraryTypes(): Promise<Files> {
   const folder = mkdtempSync(join(tmpdir(), "ninegrid-types-"));
   try {
     const tsc = join(ROOT, "node_modules", "typescript", "bin", "tsc");
@@ -110,9 +114,9 @@ async function libraryTypes(): Promise<Files> {
     const modules = new Set(["index", "client/index"]);
     for (const module of modules) {
       const text = readFileSync(join(folder, "src", `${module}.d.ts`), "utf8");
-      files[`${VENDOR}/types/${module}.d.ts`] = text;
-      for (const [, path = ""] of text.matchAll(/(?:from |import\()"(\.[^"]*)"/g))
-        modules.add(posix.join(module, "..", path));
+      for (const [path] of text.matchAll(RELATIVE_IMPORT)) modules.add(posix.join(module, "..", path));
+      // Node's resolution needs the extension.
+      files[`${module}.d.ts`] = text.replace(RELATIVE_IMPORT, "$&.js");
     }
     return files;
   } finally {

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { description, version } from "../../package.json";
+import { botsCommand } from "./bots";
+import { configCommand } from "./config";
+import { healthCommand } from "./health";
+import { initCommand } from "./init";
+import { serveCommand } from "./serve";
+import { tokenCommand } from "./token";
+
+export function createProgram(): Command {
+  const serve = serveCommand();
+  return new Command("ninegrid")
+    .description(description)
+    .version(version)
+    .addCommand(serve, { isDefault: true })
+    .addCommand(initCommand())
+    .addCommand(configCommand())
+    .addCommand(botsCommand())
+    .addCommand(tokenCommand())
+    .addCommand(healthCommand())
+    .addHelpText("after", () => `\n${serve.helpInformation()}`);
+}
