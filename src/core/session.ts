@@ -24,6 +24,8 @@ export interface SessionOwner {
   message(id: number, bytes: Uint8Array, start: number, end: number): void;
   /** Called once, possibly in the middle of a flush. The owner closes the connection when it is ready to. */
   ended(departure: Departure): void;
+  /** Frees the messages that wait for the next flush, and takes no more. */
+  discardMail(): void;
   /** The connection is lost. Returns whether the session is to wait for another. */
   outlives(cause: string): boolean;
 }
@@ -40,6 +42,7 @@ export class Session implements Receiver, FrameSink, Laggard {
   private frameStartMs: number = 0;
   private cancelFrameTimer: Cancel | undefined;
   private departure: Departure | undefined;
+  private mailBytes: number = 0;
 
   constructor(
     public connection: Connection,
@@ -66,7 +69,14 @@ export class Session implements Receiver, FrameSink, Laggard {
   }
 
   get queuedBytes(): number {
-    return this.connection.queuedBytes;
+    return this.connection.queuedBytes + this.mailBytes;
+  }
+
+  /** A burst of small requests with large answers could fill the memory before any flush. */
+  expect(mailBytes: number): void {
+    const addedBytes = mailBytes - this.mailBytes;
+    this.mailBytes = mailBytes;
+    if (addedBytes > 0) this.backlog.note(this, addedBytes);
   }
 
   write(bytes: Uint8Array, start: number, end: number): void {
@@ -82,6 +92,7 @@ export class Session implements Receiver, FrameSink, Laggard {
 
   dropAsSlow(why: string): void {
     this.end({ reason: "slow-reader", message: why });
+    this.owner.discardMail();
     this.connection.abort();
   }
 

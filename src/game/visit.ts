@@ -101,6 +101,10 @@ export abstract class Visit implements SessionOwner {
     return false;
   }
 
+  discardMail(): void {
+    this.runtime.world.mail.shut(this.viewer);
+  }
+
   abstract message(id: number, bytes: Uint8Array, start: number, end: number): void;
 
   ended(departure: Departure): void {
@@ -144,6 +148,7 @@ export abstract class Visit implements SessionOwner {
   }
 
   close(_departure: Departure): void {
+    this.discardMail();
     this.session.connection.close();
   }
 

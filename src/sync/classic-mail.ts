@@ -1,6 +1,5 @@
 import type { Traffic } from "../core/telemetry";
 import type { FrameWriter } from "../wire/frames";
-import { empty } from "../world/changes";
 import type { Mailroom } from "../world/mailroom";
 import { saw, sees } from "../world/sight";
 import type { Viewer } from "../world/viewer";
@@ -35,7 +34,7 @@ export class ClassicMail {
       this.traffic.messagesOut++;
     }
     this.appendBroadcasts(viewer, this.mailroom.broadcastCount);
-    empty(viewer.mail);
+    this.mailroom.discard(viewer);
   }
 
   private appendBroadcasts(viewer: Viewer, until: number): void {

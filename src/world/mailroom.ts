@@ -1,6 +1,10 @@
 import { empty } from "./changes";
 import type { Message, Viewer } from "./viewer";
 
+/** Less than this is not worth a client's place among the laggards. */
+const NOTABLE_BYTES: number = 16_384;
+const MESSAGE_COST_BYTES: number = 64;
+
 /**
  * The messages that wait for the next flush. One to everyone is kept once, not once per
  * client, and every other message notes how many of those came before it, so that order holds.
@@ -31,9 +35,17 @@ export class Mailroom {
   }
 
   post(viewer: Viewer, message: Message): void {
+    if (viewer.isShut) return;
+    if (message.broadcastsBefore === undefined) viewer.mailBytes += message.body.length + MESSAGE_COST_BYTES;
     message.broadcastsBefore = this.broadcastCount;
     viewer.mail.push(message);
     this.callOn(viewer);
+    if (viewer.mailBytes > NOTABLE_BYTES) viewer.outlet.expect(viewer.mailBytes);
+  }
+
+  shut(viewer: Viewer): void {
+    viewer.isShut = true;
+    this.discard(viewer);
   }
 
   /** Has the next flush write to a client, whether or not it has mail. */
@@ -61,7 +73,7 @@ export class Mailroom {
       take(message);
     }
     takeBroadcasts(this.broadcastCount);
-    empty(viewer.mail);
+    this.discard(viewer);
   }
 
   postToAll(message: Message): void {
@@ -72,7 +84,7 @@ export class Mailroom {
   /** A last message. A client that never got in gets this alone, and none of what was held for it. */
   postParting(viewer: Viewer, message: Message): void {
     if (viewer.isMailHeld) {
-      empty(viewer.mail);
+      this.discard(viewer);
       viewer.isMailHeld = false;
       viewer.nextBroadcast = this.broadcastCount;
     }
@@ -85,5 +97,12 @@ export class Mailroom {
     empty(this.broadcasts);
     for (const viewer of this.viewersWithMail) viewer.isListed = false;
     empty(this.viewersWithMail);
+  }
+
+  /** Empties what waits for a client, whether it was sent or not. */
+  discard(viewer: Viewer): void {
+    if (viewer.mailBytes > NOTABLE_BYTES) viewer.outlet.expect(0);
+    viewer.mailBytes = 0;
+    empty(viewer.mail);
   }
 }

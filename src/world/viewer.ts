@@ -18,6 +18,8 @@ export interface Message {
 
 export interface Outlet {
   write(bytes: Uint8Array, start: number, end: number): void;
+  /** This much waits for the next flush. Told only of a large amount, and again when it has gone. */
+  expect(mailBytes: number): void;
 }
 
 /** A client, as the world sees it: where to write, and the messages that wait for the next write. */
@@ -26,10 +28,14 @@ export class Viewer {
   /** Undefined for a client that was refused at the gate. */
   entity: Entity | undefined;
   readonly mail: Message[] = [];
+  /** The memory that `mail` holds. A message to several counts for the first alone. */
+  mailBytes: number = 0;
   /** The number of the first message to everyone that it has not been sent. */
   nextBroadcast: number = 0;
   /** Mail waits until the login frames can go ahead of it. */
   isMailHeld: boolean = true;
+  /** Nothing can reach it any more. */
+  isShut: boolean = false;
   /** It is in the mailroom's list for the next flush. */
   isListed: boolean = false;
   /** Its player's private state, encoded. */

@@ -217,6 +217,20 @@ test("that bound holds within a flush, when one large message goes to many", asy
   expect(clients.filter(({ state }) => state === "open").length).toBe(4);
 });
 
+test("answers that wait for a flush count toward that bound, and a message to many counts once", async () => {
+  const { playerAt, flush, engine } = await simulate({ maxTotalQueuedBytes: 100_000 });
+  const [greedy, ...others] = [await playerAt(100, 100), await playerAt(400, 400), await playerAt(400, 100)];
+  const [player] = engine.game.localPlayers();
+  for (let count = 0; count < 1000; count++) player.send(1000, new Uint8Array(20_000));
+  expect([greedy.state, player.entity.viewer.mail.length]).toEqual(["aborted", 0]);
+  await flush();
+  for (let round = 0; round < 3; round++) {
+    engine.game.to(others.map(({ id }) => id)).send(1000, new Uint8Array(90_000));
+    await flush();
+  }
+  expect(others.map((client) => client.take().filter(({ id }) => id === 1000).length)).toEqual([3, 3]);
+});
+
 test("players who come and go leave nothing behind", async () => {
   const { playerAt, connect, flush, engine } = await simulate();
   const { population, world, zones } = engine.runtime;
