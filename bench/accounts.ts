@@ -4,8 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
-import { buildTools, medians, type OwnServer, readMetric, withServer } from "./harness";
-import type { SwarmReport } from "./swarm/main";
+import { buildTools, medians, type OwnServer, readMetric, runCommand, runSwarm, withServer } from "./harness";
 import { MAP } from "./swarm/walker";
 
 const RUNS: number = 3;
@@ -42,24 +41,9 @@ function saving(data: string): Promise<Record<string, number>> {
     NINEGRID_WORLD_MAX_Z: String(MAP.minZ + field.rows * MAP.cellZ),
   };
   const run = async (server: OwnServer): Promise<Record<string, number>> => {
-    const { compactPort: port, adminPort, pid } = server;
-    const admin = `http://127.0.0.1:${adminPort}`;
-    const post = { method: "POST", headers: { "content-type": "application/json" } };
-    const holds = async (): Promise<number[]> =>
-      Object(await (await fetch(`${admin}/api/commands/holds`, post)).json()).result;
+    const holds = async (): Promise<number[]> => Object(await runCommand(server, "holds"));
     const metric = (name: string): Promise<number> => readMetric(server, name);
-    const plan = {
-      ...field,
-      protocol: "compact",
-      port,
-      roundTripMs: 0,
-      loss: 0,
-      facesAhead: false,
-      serverPid: pid,
-      jwtSecret: SECRET,
-    };
-    const swarm: Promise<SwarmReport> =
-      $`taskset -c 1 ${process.execPath} ${join(import.meta.dir, "swarm", "main.ts")} ${JSON.stringify(plan)}`.json();
+    const swarm = runSwarm({ port: server.compactPort, pid: server.pid }, { ...field, jwtSecret: SECRET });
     while ((await metric("ninegrid_players")) < field.players) await Bun.sleep(500);
     await Bun.sleep(5000);
     const [, savesBefore] = [await holds(), await metric("ninegrid_saves_total")];

@@ -8,7 +8,6 @@ interface Workload {
   readonly holds: (figures: Figures) => boolean;
 }
 
-const TIMES_THE_PEER: number = 50;
 const WORKLOADS: readonly Workload[] = [
   {
     crowd: "--players 3000",
@@ -19,7 +18,7 @@ const WORKLOADS: readonly Workload[] = [
 ];
 
 const { values: flags } = parseArgs({
-  options: { runs: { type: "string", default: "3" }, "peer-port": { type: "string" }, "peer-pid": { type: "string" } },
+  options: { runs: { type: "string", default: "3" } },
 });
 
 await buildTools();
@@ -28,16 +27,8 @@ for (const { crowd, holds } of WORKLOADS) {
   const figures = await measure(() => withServer([], (server: Target) => runCrowd(server, crowd.split(" "))));
   rows[crowd] = { ...figures, met: holds(figures) && figures.faults === 0 };
 }
-let met: boolean = Object.values(rows).every((row) => row.met);
+const met: boolean = Object.values(rows).every((row) => row.met);
 
-if (flags["peer-port"]) {
-  const peer = { port: Number(flags["peer-port"]), pid: Number(flags["peer-pid"]) };
-  const theirs = await measure(() => runCrowd(peer, ["--players", "300"]));
-  const ratio = (rows["--players 3000"]?.updatesPerCpuSecond ?? 0) / theirs.updatesPerCpuSecond;
-  rows["peer, --players 300"] = theirs;
-  met &&= ratio >= TIMES_THE_PEER;
-  console.log(`${ratio.toFixed(0)} times the peer's updates per CPU second (target: ${TIMES_THE_PEER})`);
-}
 console.table(rows);
 process.exit(met ? 0 : 1);
 

@@ -1,9 +1,9 @@
 // One node against two, through NATS and as workers. See docs/benchmarks.md. Needs nats-server.
 
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { buildTools, medians, type OwnServer, readMetric, runCrowd, withServer } from "./harness";
+import { buildTools, medians, type OwnServer, readMetric, runCrowd, usageOf, withServer } from "./harness";
 
 const RUNS: number = Number(process.argv[2] ?? 3);
 const PLAYERS: number = 2000;
@@ -64,8 +64,8 @@ async function measure(servers: readonly [OwnServer, OwnServer?], nodes: number,
   const total = async (name: string): Promise<number> =>
     (await Promise.all(all.map((server: OwnServer) => readMetric(server, name)))).reduce((a, b) => a + b);
   const read = async (): Promise<[number, number, number]> => [
-    all.reduce((sum: number, { pid }: OwnServer) => sum + cpuSeconds(pid), 0),
-    brokerPid ? cpuSeconds(brokerPid) : 0,
+    all.reduce((sum: number, { pid }: OwnServer) => sum + usageOf(pid).cpu, 0),
+    brokerPid ? usageOf(brokerPid).cpu : 0,
     await total("ninegrid_bus_received_bytes_total"),
   ];
   const crowd = runCrowd(first, [
@@ -94,11 +94,6 @@ async function measure(servers: readonly [OwnServer, OwnServer?], nodes: number,
     delivered: report.delivered,
     faults: report.wrong_views + report.disconnected,
   };
-}
-
-function cpuSeconds(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
-  return (Number(user) + Number(system)) / 100;
 }
 
 /** On the load's core, as it would be on a machine of its own. */

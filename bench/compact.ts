@@ -1,9 +1,7 @@
 // The compact protocol's targets, beside the classic protocol. See docs/benchmarks.md.
 
-import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { $ } from "bun";
-import { buildTools, median, type OwnServer, withServer } from "./harness";
+import { buildTools, median, type OwnServer, runSwarm, withServer } from "./harness";
 import type { SwarmReport } from "./swarm/main";
 import type { Plan } from "./swarm/swarm";
 import { MAP } from "./swarm/walker";
@@ -56,18 +54,8 @@ function measure({ budget, ...workload }: Workload): Promise<SwarmReport> {
     NINEGRID_WORLD_MAX_Z: String(MAP.minZ + workload.rows * MAP.cellZ),
     NINEGRID_VIEW_BYTES_PER_SECOND: String(budget ?? ""),
   };
-  const run = ({ port, compactPort, pid }: OwnServer): Promise<SwarmReport> => {
-    const plan: Plan = {
-      protocol: "compact",
-      port: workload.protocol === "classic" ? port : compactPort,
-      roundTripMs: 0,
-      loss: 0,
-      facesAhead: false,
-      ...workload,
-    };
-    const swarm = join(import.meta.dir, "swarm", "main.ts");
-    return $`taskset -c 1 ${process.execPath} ${swarm} ${JSON.stringify({ ...plan, serverPid: pid })}`.json();
-  };
+  const run = ({ port, compactPort, pid }: OwnServer): Promise<SwarmReport> =>
+    runSwarm({ port: workload.protocol === "classic" ? port : compactPort, pid }, workload);
   return withServer([], run, env);
 }
 

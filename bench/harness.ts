@@ -1,14 +1,22 @@
 // Runs the executable on core 0 and bench/crowd.c on core 1. Needs Linux, cc and taskset.
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $, type Subprocess } from "bun";
+import type { SwarmReport } from "./swarm/main";
+import type { Plan } from "./swarm/swarm";
 
 const root: string = join(import.meta.dir, "..");
+const MAX_LOG_LINES: number = 100_000;
+export const EXECUTABLE: string = join(root, "dist", "ninegrid");
 const crowdPath: string = join(root, "dist", "crowd");
 
 export interface CrowdReport {
   readonly updates_per_s: number;
+  readonly offered: number;
   readonly delivered: number;
+  readonly mb_per_s: number;
+  readonly crowd_cpu: number;
   readonly p50_ms: number;
   readonly p99_ms: number;
   readonly across_p50_ms: number;
@@ -46,6 +54,14 @@ export async function runCrowd({ port, pid }: Target, args: readonly string[]): 
   return JSON.parse(stdout.toString());
 }
 
+export function runSwarm(
+  { port, pid }: Target,
+  plan: Pick<Plan, "players" | "cols" | "rows"> & Partial<Plan>,
+): Promise<SwarmReport> {
+  const whole = { protocol: "compact", port, roundTripMs: 0, loss: 0, facesAhead: false, ...plan, serverPid: pid };
+  return $`taskset -c 1 ${process.execPath} ${join(root, "bench", "swarm", "main.ts")} ${JSON.stringify(whole)}`.json();
+}
+
 /** Runs `work` against a fresh server, then stops it. `logLines` goes on filling until then. */
 export async function withServer<Result>(
   args: readonly string[],
@@ -56,7 +72,7 @@ export async function withServer<Result>(
     flag,
     "0",
   ]);
-  const command = [join(root, "dist", "ninegrid"), "serve", ...args, "--host", "127.0.0.1", ...ports];
+  const command = [EXECUTABLE, "serve", ...args, "--host", "127.0.0.1", ...ports];
   const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
     stderr: "inherit",
     env: { ...process.env, ...env },
@@ -65,7 +81,7 @@ export async function withServer<Result>(
   const listening = Promise.withResolvers<OwnServer>();
   void (async (): Promise<void> => {
     for await (const text of server.stdout.pipeThrough(new TextDecoderStream())) {
-      logLines.push(...text.trim().split("\n"));
+      if (logLines.length < MAX_LOG_LINES) logLines.push(...text.trim().split("\n"));
       // The ports are announced in this order.
       const found = logLines
         .slice(0, 20)
@@ -87,7 +103,17 @@ export async function withServer<Result>(
 
 export async function readMetric({ adminPort }: OwnServer, name: string): Promise<number> {
   const text = await (await fetch(`http://127.0.0.1:${adminPort}/metrics`)).text();
-  return Number(new RegExp(`^${name} (.*)`, "m").exec(text)?.[1]);
+  return Number(
+    text
+      .split("\n")
+      .find((line: string) => line.startsWith(`${name} `))
+      ?.slice(name.length),
+  );
+}
+
+export async function runCommand({ adminPort }: OwnServer, name: string, args: object = {}): Promise<unknown> {
+  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(args) };
+  return Object(await (await fetch(`http://127.0.0.1:${adminPort}/api/commands/${name}`, request)).json()).result;
 }
 
 /** Of each figure, to three digits. */
@@ -120,4 +146,11 @@ export function summarize(reports: readonly CrowdReport[]): Figures {
     updatesPerCpuSecond: middle((r) => r.updates_per_s / r.server_cpu),
     faults: reports.reduce((sum: number, r: CrowdReport) => sum + r.wrong_views + r.disconnected, 0),
   };
+}
+
+/** From proc(5), with its usual 100 ticks a second and pages of 4 kB. */
+export function usageOf(pid: number): { cpu: number; userCpu: number; rssMb: number } {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").map(Number) ?? [];
+  const [user = 0, system = 0, pages = 0] = [fields[11], fields[12], fields[21]];
+  return { cpu: (user + system) / 100, userCpu: user / 100, rssMb: (pages * 4096) / 1e6 };
 }

@@ -1,6 +1,6 @@
-// A load generator for both protocols, on 127.0.0.1 only. It takes a plan as JSON, and prints a report as JSON.
+// A load generator for both protocols and for Colyseus, on 127.0.0.1 only. It takes a plan as JSON, and prints a report as JSON.
 
-import { readFileSync } from "node:fs";
+import { usageOf } from "../harness";
 import { type Plan, Swarm } from "./swarm";
 import { STEP_MS } from "./walker";
 
@@ -11,6 +11,8 @@ export interface SwarmReport {
   readonly payloadBytes: number;
   /** Bytes a second to the client that got most, with headers. */
   readonly busiestClient: number;
+  /** A second. */
+  readonly updatesPerEntityInView: number;
   readonly error: number;
   readonly nearestError: number;
   readonly stalestMs: number;
@@ -22,6 +24,8 @@ export interface SwarmReport {
   /** Under 1 when this program was the bottleneck. */
   readonly offered: number;
   readonly loadCpu: number;
+  readonly disconnected: number;
+  /** Those, and wrong views. */
   readonly faults: number;
 }
 
@@ -50,6 +54,7 @@ const report: SwarmReport = {
   bytes: mean(totals) / inView,
   payloadBytes: mean(payloads) / inView,
   busiestClient: Math.max(...totals),
+  updatesPerEntityInView: delays.length / SECONDS / (swarm.watcherCount * (found.sightings / found.looks)),
   error: found.errorSum / found.sightings,
   nearestError: found.nearestErrorSum / found.looks,
   stalestMs: found.stalestMs,
@@ -60,6 +65,7 @@ const report: SwarmReport = {
   rssMb: server1.rssMb,
   offered: (found.steps * STEP_MS) / (plan.players * SECONDS * 1000),
   loadCpu: (load1.cpu - load0.cpu) / SECONDS,
+  disconnected: swarm.disconnected,
   faults: swarm.wrongViews() + swarm.disconnected,
 };
 console.log(JSON.stringify(report));
@@ -67,11 +73,4 @@ process.exit(0);
 
 function mean(values: readonly number[]): number {
   return values.reduce((sum: number, value: number) => sum + value, 0) / values.length;
-}
-
-/** From proc(5), with its usual 100 ticks a second and pages of 4 kB. */
-function usageOf(pid: number): { cpu: number; userCpu: number; rssMb: number } {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").map(Number) ?? [];
-  const [user = 0, system = 0, pages = 0] = [fields[11], fields[12], fields[21]];
-  return { cpu: (user + system) / 100, userCpu: user / 100, rssMb: (pages * 4096) / 1e6 };
 }

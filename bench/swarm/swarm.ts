@@ -2,6 +2,7 @@ import { mintToken } from "../../src/accounts/tokens";
 import { Sendings } from "../../src/bots/sendings";
 import type { Position } from "../../src/wire/position";
 import { joinClassic } from "./classic-player";
+import { joinColyseus } from "./colyseus-player";
 import { joinCompact } from "./compact-player";
 import { type Conditions, Network, type Traffic } from "./network";
 import type { Player } from "./player";
@@ -18,7 +19,9 @@ const LOOK_INTERVAL_MS: number = 23;
 const MAX_RESTING_ERROR: number = 1 / 64 + 1e-4;
 
 export interface Plan extends Conditions, Field {
-  readonly protocol: "classic" | "compact";
+  readonly protocol: "classic" | "compact" | "colyseus";
+  /** Where Colyseus is installed. */
+  readonly sdkFolder?: string;
   /** Makes each player log in. */
   readonly jwtSecret?: string;
 }
@@ -54,6 +57,10 @@ export class Swarm {
 
   constructor(private readonly plan: Plan) {
     this.network = new Network(plan);
+  }
+
+  get watcherCount(): number {
+    return this.watchers.length;
   }
 
   /** Over all players and not just the watchers, by where they truly stand. */
@@ -144,7 +151,13 @@ export class Swarm {
       heard,
       closed: (): void => void this.disconnected++,
     };
-    const player = await (this.plan.protocol === "classic" ? joinClassic(seat) : joinCompact(seat, sendings));
+    const { protocol, sdkFolder = "", port } = this.plan;
+    const joiners = {
+      classic: () => joinClassic(seat),
+      compact: () => joinCompact(seat, sendings),
+      colyseus: () => joinColyseus(seat, sendings, sdkFolder, port, index),
+    };
+    const player = await joiners[protocol]();
     const member = { player, walker: new Walker(this.plan), traffic, heardAtMs };
     player.move(member.walker.position);
     this.members.push(member);
