@@ -1,10 +1,12 @@
-# Two nodes in one world, behind a load balancer. Run `docker compose up --build` here, and open http://localhost:9000.
+# Two nodes in one world, behind a load balancer. Run this here, and open http://localhost:9000:
+#   NINEGRID_ADMIN_TOKEN=$(openssl rand -hex 16) docker compose up --build
 # Set NINEGRID_JWT_SECRET for accounts, and PUBLIC_HOST to the name by which clients reach this machine.
 
 x-node: &node
   build: ../..
   command: serve --demo
   restart: unless-stopped
+  ulimits: { nofile: 65536 }
   depends_on:
     nats: { condition: service_healthy }
     postgres: { condition: service_healthy }
@@ -37,6 +39,8 @@ services:
     volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     ports: ["8999:8999", "9000:9000", "9002:9002"]
     depends_on: [node1, node2]
+    # HAProxy does not start without two descriptors for each of its maxconn.
+    ulimits: { nofile: 65536 }
 
   nats:
     image: nats:2.10-alpine

@@ -2,7 +2,7 @@
 
 import { afterEach, beforeAll, describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createServer } from "ninegrid";
 import { smoke } from "../../scripts/smoke";
@@ -13,7 +13,7 @@ const root = join(import.meta.dir, "../..");
 const folderWith = temporaryFolders();
 
 const tools = folderWith();
-for (const name of ["node", "npm", "git", "sh"]) {
+for (const name of ["node", "npm", "git"]) {
   const path = Bun.which(name);
   if (!path) throw new Error(`this test needs ${name}`);
   symlinkSync(path, join(tools, name));
@@ -21,7 +21,9 @@ for (const name of ["node", "npm", "git", "sh"]) {
 /** A machine with no Bun. What `npm run` says about this checkout is left out too. */
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_)|local_prefix/.test(name))),
-  PATH: tools,
+  PATH: [tools, ...(process.env.PATH ?? "").split(delimiter).filter((PATH) => !Bun.which("bun", { PATH }))].join(
+    delimiter,
+  ),
 };
 
 async function run(cwd: string, ...command: string[]) {
