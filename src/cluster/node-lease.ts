@@ -15,6 +15,10 @@ export interface Term extends Tenure {
   hasStalled?: boolean;
 }
 
+export function nodeOfTerm(name: string): number {
+  return Number.parseInt(name, 10);
+}
+
 /** A node's proof of life. Whatever it has claimed in a term's name is free for others once that key has expired. */
 export class NodeLease {
   term: Term | undefined;

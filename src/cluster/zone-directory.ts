@@ -3,7 +3,7 @@ import type { Runtime } from "../game/runtime";
 import { MAIN_ZONE_ID } from "../game/zones";
 import type { Beat, ZoneNews, ZoneNews_Kept } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, TO_ALL, toNode } from "./exchange";
-import type { NodeLease } from "./node-lease";
+import { type NodeLease, nodeOfTerm } from "./node-lease";
 import type { Questions } from "./questions";
 
 /** In place of the term of a zone whose keeper is not known. */
@@ -58,11 +58,10 @@ export class ZoneDirectory {
 
   /** It has been destroyed here. Unless that was on another's word, all are told. */
   remove(zone: ZoneHandle): void {
-    const wasOurs = this.keeps(zone);
-    if (!this.keepers.delete(zone)) return;
-    if (wasOurs) this.version++;
-    // Should its keeper not hear, its next list will bring the zone back.
-    else this.fetchAllAgain();
+    if (!this.keepers.has(zone)) return;
+    if (this.keeps(zone)) this.version++;
+    else this.askKeeperAgain(zone);
+    this.keepers.delete(zone);
     this.announce(TO_ALL, [], [zone.id]);
   }
 
@@ -88,6 +87,11 @@ export class ZoneDirectory {
     this.versions.clear();
   }
 
+  /** Should the keeper not hear that another node has destroyed its zone, its next list will bring the zone back. */
+  private askKeeperAgain(zone: ZoneHandle): void {
+    this.versions.delete(nodeOfTerm(this.keepers.get(zone) ?? NO_KEEPER));
+  }
+
   private announce(subject: string, zones: readonly ZoneHandle[], destroyed: number[], isWhole: boolean = false): void {
     const kept = zones.map(({ id, plan }: ZoneHandle) => ({ id, plan: JSON.stringify(plan) }));
     this.exchange.send(subject, {
@@ -103,7 +107,9 @@ export class ZoneDirectory {
     for (const each of kept) this.learn(each, term);
     for (const id of destroyed) {
       const zone = id === MAIN_ZONE_ID ? undefined : zones.withId(id);
-      if (zone) this.discard(zone);
+      if (zone === undefined) continue;
+      if (this.keepers.get(zone) !== term) this.askKeeperAgain(zone);
+      this.discard(zone);
     }
     if (isWhole || version === (this.versions.get(node) ?? 0) + 1) this.versions.set(node, version);
     if (isWhole) this.behind.delete(node);
@@ -113,6 +119,9 @@ export class ZoneDirectory {
     const { zones } = this.runtime;
     const plan = zones.checkPlan(JSON.parse(json));
     const namesake = zones.find(plan.name, true);
+    const holder = zones.withId(id);
+    if (holder !== namesake && (holder || namesake === zones.main))
+      throw new RangeError(`the zone "${plan.name}" cannot have the id ${id}`);
     if (namesake && (this.keeps(namesake) || !this.keepers.has(namesake))) return;
     if (namesake && namesake.id !== id) {
       this.discard(namesake);

@@ -229,6 +229,19 @@ test("a zone that its keeper destroys during a short outage goes everywhere", as
   expect(nodes[1].game.zone("cave")).toBeUndefined();
 });
 
+test("a zone whose keeper missed its destruction comes back on every node, not only on the destroyer's", async () => {
+  const { nodes, wait, settled } = await cluster(3);
+  await settled(nodes[0].game.createZone("cave"));
+  await wait(2000);
+  nodes[0].link.isCut = true;
+  nodes[1].game.zone("cave").destroy();
+  await wait(10);
+  expect(nodes.map(({ game }) => game.zone("cave")?.name)).toEqual(["cave", undefined, undefined]);
+  nodes[0].link.isCut = false;
+  await wait(3000);
+  expect(nodes.map(({ game }) => game.zone("cave")?.name)).toEqual(["cave", "cave", "cave"]);
+});
+
 test("a set-up that fails after a take-over is cleared away and tried again, and a player's timers outlast it", async () => {
   let tries = 0;
   const { nodes, wait } = await cluster(2, (game) =>

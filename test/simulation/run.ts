@@ -10,8 +10,9 @@ const TURNS = 300;
 /** The documented 5 s, and time for what was done at the last moment to travel. */
 const BUS_RECOVERY_MS = 5300;
 const CLIENT_RECOVERY_MS = 90_000;
+/** Whether the client that one is about had it coming is checked apart. */
 const EXPECTED_WARNINGS =
-  /lease|logged in again|claims|dropped a save|refused a client|kicked|stopped reading|handshake timed out/;
+  /lease|logged in again|claims|dropped a save|refused a client|kicked|stopped reading|(handshake|frame) timed out/;
 
 /** Throws at the first rule that is broken. Returns a digest of every packet and log line, and what happened. */
 export async function simulateWhole(seed: number) {
