@@ -1,9 +1,20 @@
+import * as z from "zod";
 import type { Loan } from "../accounts/loans";
 import type { Lender } from "../accounts/transactions";
+import { isJsonObject } from "../config/json-file";
 import type { Runtime } from "../game/runtime";
 import type { Deal } from "../gen/ninegrid/cluster_pb";
 import type { Peers } from "./peers";
 import type { Questions } from "./questions";
+
+const LOAN: z.ZodType<Loan> = z.union([
+  z.enum(["busy", "left"]),
+  z.object({
+    lease: z.object({ account: z.string(), character: z.string(), fence: z.number() }).optional(),
+    data: z.object({ version: z.number(), json: z.string().refine(isJsonOfObject) }),
+    place: z.object({ zone: z.string(), x: z.number(), y: z.number(), z: z.number(), facing: z.number() }).nullable(),
+  }),
+]);
 
 /** Carries players' saved data to another node's transaction, and back. */
 export class Dealer {
@@ -16,6 +27,8 @@ export class Dealer {
       loan: JSON.stringify(await accounts.loans.lend(player, population.findPlayer(player)?.slot, receipt)),
     }));
     questions.answer("giveBack", ({ player, receipt, data }: Deal) => {
+      // If this throws, the loan runs out, and the store says how it ended.
+      if (data !== undefined && !isJsonOfObject(data)) throw new TypeError("saved data must be a JSON object");
       accounts.loans.end(player, receipt, data);
       return {};
     });
@@ -29,10 +42,23 @@ export class Dealer {
       id: player,
       async borrow(receipt: string, timeoutMs: number): Promise<Loan | undefined> {
         const answer = await questions.ask(owner, { case: "borrow", value: { player, receipt } }, timeoutMs);
-        return answer && JSON.parse(answer.loan);
+        return answer && LOAN.safeParse(parsed(answer.loan)).data;
       },
       giveBack: async (receipt: string, data: string | undefined): Promise<boolean> =>
         (await questions.ask(owner, { case: "giveBack", value: { player, receipt, data } })) !== undefined,
     };
+  }
+}
+
+function isJsonOfObject(json: string): boolean {
+  return isJsonObject(parsed(json));
+}
+
+/** Undefined if it is not JSON. */
+function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
   }
 }

@@ -12,6 +12,7 @@ import { readUint32, storeUint32 } from "../wire/uint32";
 
 /** For a fragment's own envelope. */
 const OVERHEAD_BYTES: number = 64;
+const IDLE_SWEEPS_TO_DROP: number = 8;
 const MOVES_HEADER_BYTES: number = 9;
 export const TO_ALL: string = "all";
 
@@ -30,7 +31,7 @@ export class Exchange {
   private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
   private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
   /** By sender. One's fragments come in a row. */
-  private readonly fragments: Map<number, Fragment[]> = new Map();
+  private readonly fragments: Map<number, { readonly parts: Fragment[]; idleSweeps: number }> = new Map();
   private fragmentCount: number = 0;
   private isClosed: boolean = false;
 
@@ -84,8 +85,10 @@ export class Exchange {
     return true;
   }
 
-  forget(node: number): void {
-    this.fragments.delete(node);
+  /** By time, since an envelope may be left unfinished by a node that was never known, and so is never missed. */
+  sweep(): void {
+    for (const [node, held] of this.fragments)
+      if (++held.idleSweeps >= IDLE_SWEEPS_TO_DROP) this.fragments.delete(node);
   }
 
   close(): void {
@@ -125,11 +128,11 @@ export class Exchange {
   }
 
   private reassemble(fragment: Fragment, from: number): void {
-    const parts = fragment.isFirst ? [] : (this.fragments.get(from) ?? []);
+    const parts = fragment.isFirst ? [] : (this.fragments.get(from)?.parts ?? []);
     this.fragments.delete(from);
     if (!fragment.isFirst && parts.at(-1)?.serial !== (fragment.serial - 1) >>> 0) return;
     parts.push(fragment);
     if (fragment.isLast) this.open(new Uint8Array(Buffer.concat(parts.map(({ bytes }: Fragment) => bytes))));
-    else this.fragments.set(from, parts);
+    else this.fragments.set(from, { parts, idleSweeps: 0 });
   }
 }

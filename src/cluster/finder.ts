@@ -1,4 +1,5 @@
 import type { EntityRef } from "../api/entities";
+import { messageOf } from "../base/errors";
 import type { Cluster, Reach } from "../game/cluster";
 import type { Runtime } from "../game/runtime";
 import type { Answer, Description } from "../gen/ninegrid/cluster_pb";
@@ -53,9 +54,14 @@ export class Finder {
       .flatMap((description: Description): EntityRef | [] => {
         const zone = this.runtime.zones.withId(description.zone);
         if (zone === undefined) return [];
-        const mirror = this.mirrors.of(description, zone);
-        mirror.learn(description, zone);
-        return mirror.ref;
+        try {
+          const mirror = this.mirrors.of(description, zone);
+          mirror.learn(description, zone);
+          return mirror.ref;
+        } catch (error) {
+          this.runtime.incidents.report("bad-bus-message", { detail: messageOf(error) });
+          return [];
+        }
       });
   }
 }

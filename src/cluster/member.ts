@@ -204,6 +204,7 @@ export class Member implements Cluster {
   private sweep(): void {
     const { clock, log } = this.runtime;
     clock.after(SWEEP_MS, () => this.sweep());
+    this.exchange.sweep();
     this.peers.sweep();
     this.regions.sweep();
     if (!this.isInTouch) return;
@@ -245,7 +246,7 @@ export class Member implements Cluster {
 
   private forget(node: number): void {
     for (const region of this.regions.all) region.forget(node);
-    for (const part of [this.exchange, this.directory]) part.forget(node);
+    this.directory.forget(node);
     this.questions.giveUpOn(node);
   }
 

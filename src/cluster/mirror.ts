@@ -2,6 +2,7 @@ import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
 import { EmptySchema } from "@bufbuild/protobuf/wkt";
 import type { EntityRef } from "../api/entities";
 import type { Kind } from "../api/kinds";
+import { messageOf } from "../base/errors";
 import { deepFreeze } from "../base/freeze";
 import { checkPoint, checkText } from "../game/arguments";
 import type { Reach } from "../game/cluster";
@@ -11,6 +12,7 @@ import type { Runtime } from "../game/runtime";
 import type { Description, Secrecy } from "../gen/ninegrid/cluster_pb";
 import { Replica } from "../sync/compact/replica";
 import { NO_BYTES } from "../wire/byte-writer";
+import { protobufDecoder } from "../wire/decoder";
 import type { Position } from "../wire/position";
 import { Entity, type PlayerEntity } from "../world/entity";
 import type { Visibility } from "../world/visibility";
@@ -84,7 +86,7 @@ export class Mirror implements RefTarget {
   }
 
   get state(): Message {
-    const schema = this.host.runtime.population.stateOf(this.kind) ?? EmptySchema;
+    const schema = this.stateSchema;
     if (this.looked().decoded?.$typeName !== schema.typeName) this.decoded = undefined;
     this.decoded ??= deepFreeze(fromBinary(schema, (this.entity.state ?? NO_BYTES).slice()));
     return this.decoded;
@@ -182,13 +184,25 @@ export class Mirror implements RefTarget {
 
   private dress({ secrecy, state }: Description): void {
     const { entity } = this;
-    const { world } = this.host.runtime;
+    const { world, incidents } = this.host.runtime;
     this.hasEnded = false;
     this.conceal(secrecy);
     if (Buffer.compare(state, entity.state ?? NO_BYTES) === 0) return;
-    this.decoded = undefined;
     // A copy, or one entity would keep its whole batch alive.
-    world.setState(entity, state.slice());
+    const copy = state.slice();
+    try {
+      // Here, since a flush must not throw. The entity keeps its last state, and the rest of its batch still counts.
+      protobufDecoder(this.stateSchema)(copy, 0, copy.length);
+    } catch (error) {
+      incidents.report("bad-bus-message", { detail: `the state of ${this.id}: ${messageOf(error)}` });
+      return;
+    }
+    this.decoded = undefined;
+    world.setState(entity, copy);
+  }
+
+  private get stateSchema(): DescMessage {
+    return this.host.runtime.population.stateOf(this.kind) ?? EmptySchema;
   }
 
   private looked(): this {

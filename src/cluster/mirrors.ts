@@ -25,6 +25,8 @@ export class Mirrors {
     const { population, catalog } = this.host.runtime;
     const known = this.find(id);
     if (known?.kind === kind && known.account === description.account) return known;
+    // No write may tell of two entities with one id.
+    if (known?.feed || known?.entity.shownCell) return known;
     if (id === 0 || id !== (id | 0) || population.find(id))
       throw new RangeError(`another node cannot have the id ${id}`);
     known?.end();

@@ -4,8 +4,9 @@
 //
 // A motion's time goes as its age, so that nodes need not agree on the time.
 
+import { clamp } from "../base/clamp";
 import type { ByteWriter } from "../wire/byte-writer";
-import type { Motion, Position, Vector } from "../wire/position";
+import { MAX_PREDICTION_MS, type Motion, type Position, type Vector } from "../wire/position";
 import type { Stride } from "../world/entity";
 
 /** A compact player is COASTING while it keeps to the motion that it last TURNED to. */
@@ -35,7 +36,7 @@ export function appendMove(out: ByteWriter, { id, gait, position, stride, motion
   appendDouble(out, nowMs - motion.timeMs);
 }
 
-/** Throws at one that is cut short or not finite. */
+/** Throws at one that is cut short, or holds a number that clients could not be sent. */
 export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move) => void): void {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   for (let at = 0; at < bytes.length; ) {
@@ -44,15 +45,14 @@ export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move)
     let stride: Stride | undefined;
     let motion: Motion | undefined;
     if (gait === Gait.walking) {
-      const { facing: speed, ...destination } = fourAt(view, more);
-      stride = { destination, speed };
+      stride = { destination: vectorAt(view, more), speed: Math.max(0, doubleAt(view, more + 24)) };
     } else if (gait === Gait.turned) {
-      const { facing: durationMs, ...velocity } = fourAt(view, more + FOUR_BYTES);
       motion = {
         position: fourAt(view, more),
-        velocity,
-        durationMs,
-        timeMs: nowMs - doubleAt(view, more + 2 * FOUR_BYTES),
+        velocity: vectorAt(view, more + FOUR_BYTES),
+        durationMs: clamp(doubleAt(view, more + FOUR_BYTES + 24), 0, MAX_PREDICTION_MS),
+        // After one from the future, clients would take every later one for old.
+        timeMs: nowMs - Math.max(0, doubleAt(view, more + 2 * FOUR_BYTES)),
       };
     }
     take({ id: view.getUint32(at, true), gait, position: fourAt(view, at + 5), stride, motion });
@@ -62,11 +62,22 @@ export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move)
 
 function fourAt(view: DataView, at: number): Position {
   return {
-    x: doubleAt(view, at),
-    y: doubleAt(view, at + 8),
-    z: doubleAt(view, at + 16),
-    facing: doubleAt(view, at + 24),
+    x: coordinateAt(view, at),
+    y: coordinateAt(view, at + 8),
+    z: coordinateAt(view, at + 16),
+    facing: coordinateAt(view, at + 24),
   };
+}
+
+function vectorAt(view: DataView, at: number): Vector {
+  return { x: coordinateAt(view, at), y: coordinateAt(view, at + 8), z: coordinateAt(view, at + 16) };
+}
+
+/** Classic clients are sent it as a float32. */
+function coordinateAt(view: DataView, at: number): number {
+  const value = view.getFloat64(at, true);
+  if (Number.isFinite(Math.fround(value))) return value;
+  throw new RangeError(`a move holds the coordinate ${value}`);
 }
 
 function doubleAt(view: DataView, at: number): number {

@@ -68,7 +68,12 @@ export class Zones {
 
   checkPlan({ name, type = name, map, destroyWhenEmptyMs }: ZoneOptions & { readonly name: string }): ZonePlan {
     if (destroyWhenEmptyMs !== undefined) checkNumber("destroyWhenEmptyMs", destroyWhenEmptyMs, 0);
-    return { name: checkText("a zone's name", name), type, map: resolveMap(map), destroyWhenEmptyMs };
+    return {
+      name: checkText("a zone's name", name),
+      type: checkText("a zone's type", type),
+      map: resolveMap(map),
+      destroyWhenEmptyMs,
+    };
   }
 
   /** One that needs no set-up here. */

@@ -57,6 +57,8 @@ export async function cluster(
       delayMs: 1,
       subjects: new Set<string>(),
       drops: (_payload: Uint8Array) => false,
+      /** Of what it publishes. */
+      alter: (payload: Uint8Array) => payload,
     };
     const inOrder = () => {
       const queue = [];
@@ -81,7 +83,7 @@ export async function cluster(
     const bus = {
       publish(subject, payload) {
         if (payload.length > maxPayloadBytes) throw new Error("too large for the bus");
-        channel.publish(subject, payload);
+        channel.publish(subject, link.alter(payload));
       },
       subscribe: channel.subscribe.bind(channel),
       maxPayloadBytes,

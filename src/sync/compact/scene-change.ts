@@ -30,7 +30,10 @@ export class SceneChange {
     let at = 0;
     for (const replica of to.replicas) {
       let old = from.replicas[at];
-      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) this.left.push(old.row);
+      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) {
+        // Leaves are written last, so that of an id's last holder would remove its new one.
+        if (old.id < replica.id) this.left.push(old.row);
+      }
       if (old === replica) {
         this.stay(replica, known);
         at++;
