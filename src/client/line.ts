@@ -5,6 +5,7 @@ import { ByteReader } from "../wire/byte-reader";
 import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
 import { DATAGRAM_HEADER_BYTES, DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/datagram";
+import { FINEST_PRECISION } from "../wire/motion-rows";
 import type { Unacknowledged } from "../wire/unacknowledged";
 import type { Carrier, Dial } from "./carrier";
 import { CLOSE, HELLO, type Hello, PING, PONG, WELCOME, type Welcome } from "./control";
@@ -155,7 +156,7 @@ export class Line {
 
   private handleWelcome(type: number, payload: ByteReader): void {
     const welcome = type === FrameType.welcome ? decodePlain(WELCOME, payload.take()) : undefined;
-    if (welcome?.version !== COMPACT_VERSION || !(welcome.precision > 0)) throw new Error(NOT_COMPACT);
+    if (welcome?.version !== COMPACT_VERSION || welcome.precision < FINEST_PRECISION) throw new Error(NOT_COMPACT);
     this.stage = "welcomed";
     // Behind by the way here, until the first ping has been answered.
     this.share.clockOffsetMs = welcome.timeMs - this.clock.now();

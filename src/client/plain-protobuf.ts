@@ -23,16 +23,22 @@ interface Fields {
 export type Layout<Value> = Fields & Readonly<Record<keyof Value, Fields[string]>> & { readonly [TYPE]?: Value };
 declare const TYPE: unique symbol;
 
-export function decodePlain<Value>(layout: Layout<Value>, bytes: Uint8Array): Value {
+/** Throws at what the server's own decoder would, and at NaN and Infinity, which none of these messages may hold. */
+export function decodePlain<Value>(layout: Layout<Value>, bytes: Uint8Array, earlierPart?: unknown): Value {
   const fields = Object.entries(layout);
-  const value: Record<string, unknown> = {};
-  for (const [name, [, type]] of fields) if (typeof type === "string") value[name] = SCALARS[type][1];
+  const value: Record<string, unknown> = Object(earlierPart);
+  for (const [name, [, type]] of fields) if (typeof type === "string") value[name] ??= SCALARS[type][1];
   for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
     const [number, wireType] = reader.tag();
     const [name, [, type] = []] = fields.find(([, field]) => field[0] === number) ?? [];
     if (name === undefined || type === undefined) reader.skip(wireType, number);
-    else value[name] = typeof type === "string" ? reader[type]() : decodePlain(type, reader.bytes());
+    else if (wireType !== (typeof type === "string" ? SCALARS[type][0] : WireType.LengthDelimited))
+      throw new Error(`${name} has the wrong wire type`);
+    else if (typeof type === "string") value[name] = type === "string" ? reader.string(true) : reader[type]();
+    else value[name] = decodePlain(type, reader.bytes(), value[name]);
   }
+  for (const [name, each] of Object.entries(value))
+    if (typeof each === "number" && !Number.isFinite(Math.fround(each))) throw new RangeError(`${name} is ${each}`);
   return value as Value;
 }
 

@@ -6,6 +6,7 @@ import { isPostgresUrl } from "../store/store";
 import { isAddressRange, isLoopback } from "../transport/addresses";
 import { FORWARDED_HEADERS } from "../transport/websocket/forwarded";
 import { FRAME_LAYOUTS } from "../wire/frames";
+import { FINEST_PRECISION } from "../wire/motion-rows";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
 import { JWT_ALGORITHMS } from "./token-settings";
@@ -75,7 +76,7 @@ export const settingsFields = z.strictObject({
   kcpAckNoDelay: yesOrNo().default(false),
   kcpTimeoutMs: integer(100, HOUR_MS).default(20_000),
 
-  positionPrecision: decimal(0.0001, 1000).default(1 / 32),
+  positionPrecision: decimal(FINEST_PRECISION, 1000).default(1 / 32),
   motionTolerance: decimal(0, 1e6).default(0.4),
   snapshotRate: integer(2, 1000).default(10),
   viewBytesPerSecond: integer(MIN_BYTES_PER_SECOND, 1024 * MIB).default(32_000),

@@ -28,7 +28,12 @@ export const VIEW_COLUMNS: number = Column.kind + 1;
 /** The `jumps` column counts teleports modulo this. */
 export const JUMP_CYCLE: number = 4;
 
+/** Any finer, and a far position would be more steps than a varint holds. */
+export const FINEST_PRECISION: number = 0.0001;
+
 const TIME_STEP_MS: number = 4;
+/** A century, which a varint holds with room to spare. */
+const MAX_TIME_STEPS: number = 2 ** 40;
 /** One step of velocity, in steps of position a second. */
 const VELOCITY_STEP: number = 8;
 const MAX_VELOCITY_STEPS: number = 2 ** 15 - 1;
@@ -57,7 +62,7 @@ export class MotionCodec {
 
   /** Fills the columns from `time` to `vy`. Adding `offsetMs` to the motion's time gives server time. */
   store(row: Row, { position, velocity, timeMs, durationMs }: Motion, offsetMs: number): void {
-    row[Column.time] = Math.max(0, Math.round((timeMs + offsetMs) / TIME_STEP_MS));
+    row[Column.time] = clamp(Math.round((timeMs + offsetMs) / TIME_STEP_MS), 0, MAX_TIME_STEPS);
     row[Column.x] = this.positionSteps(position.x);
     row[Column.y] = this.positionSteps(position.y);
     row[Column.z] = this.positionSteps(position.z);

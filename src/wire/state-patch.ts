@@ -23,7 +23,7 @@ export class StateLog {
   update(message: Uint8Array, revision: number): void {
     const current = splitFields(message);
     for (const number of new Set([...this.fields.keys(), ...current.keys()])) {
-      const bytes = current.get(number) ?? NO_BYTES;
+      const bytes = current.get(number)?.contents() ?? NO_BYTES;
       if (isSame(bytes, this.fields.get(number)?.bytes ?? NO_BYTES)) continue;
       this.fields.set(number, { bytes, revision });
       this.revision = revision;
@@ -62,15 +62,16 @@ export class StateCopy {
   }
 }
 
-/** The items of a list or a map lie together, as the protobuf runtime writes them. */
-function splitFields(message: Uint8Array): Map<number, Uint8Array> {
-  const fields = new Map<number, Uint8Array>();
+function splitFields(message: Uint8Array): Map<number, ByteWriter> {
+  const fields = new Map<number, ByteWriter>();
   const reader = new BinaryReader(message);
   while (reader.pos < reader.len) {
     const start = reader.pos;
     const [number, wireType] = reader.tag();
     reader.skip(wireType, number);
-    fields.set(number, message.subarray(start - (fields.get(number)?.length ?? 0), reader.pos));
+    const field = fields.get(number) ?? new ByteWriter();
+    fields.set(number, field);
+    field.append(message.subarray(start, reader.pos));
   }
   return fields;
 }
