@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { messageOf } from "../base/errors";
 import { StartupError } from "../base/startup-error";
+
+const MAX_DEPTH: number = 100;
 
 export type JsonObject = Record<string, unknown>;
 
@@ -15,6 +17,8 @@ export function readJsonFile(path: string, allowsRepeats: (values: JsonObject) =
   const fail = (offset: number, cause: string): StartupError =>
     new StartupError(`${path}, line ${text.slice(0, offset).split(/\r\n?|\n/).length}: ${cause}.`);
 
+  const tooDeep = findTooDeep(text);
+  if (tooDeep !== undefined) throw fail(tooDeep, `brackets are nested over ${MAX_DEPTH} deep`);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
@@ -40,6 +44,18 @@ function readText(path: string): string {
     const cause = messageOf(error);
     throw new StartupError(`cannot read the config file ${path} (${cause}). Check the path and its permissions.`);
   }
+}
+
+/** The parser, and all that reads its result, go down by recursion. Returns an offset. */
+function findTooDeep(text: string): number | undefined {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const token = text[scanner.getTokenOffset()];
+    if (token === "}" || token === "]") depth = Math.max(0, depth - 1);
+    if ((token === "{" || token === "[") && ++depth > MAX_DEPTH) return scanner.getTokenOffset();
+  }
+  return undefined;
 }
 
 function findRepeatedKey(object: Node): Node | undefined {

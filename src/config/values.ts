@@ -27,7 +27,7 @@ export function integer(minimum: number, maximum: number): Value<number> {
 
 export function yesOrNo(): Value<boolean> {
   return kind("true or false", { type: "boolean" }, (value: unknown) => {
-    const text = word(typeof value === "object" ? "" : String(value)) ?? "";
+    const text = word(textOf(value)) ?? "";
     return ["true", "on", "1"].includes(text) ? true : ["false", "off", "0"].includes(text) ? false : undefined;
   });
 }
@@ -88,6 +88,11 @@ export function listOf(item: Value<string>): Value<readonly string[]> {
 
 export function jsonSchemaOf(value: z.ZodType): object {
   return Object(value.meta()?.jsonSchema);
+}
+
+/** Empty for a list or an object, on which `String` may throw. */
+export function textOf(value: unknown): string {
+  return typeof value === "object" ? "" : String(value);
 }
 
 function kind<Output>(

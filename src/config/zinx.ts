@@ -3,7 +3,7 @@ import type { JsonObject } from "./json-file";
 import { type Layer, type Reading, type Remark, singleSetting } from "./resolve";
 import { FRAME_CEILING_BYTES } from "./schema";
 import type { Settings } from "./settings";
-import { yesOrNo } from "./values";
+import { textOf, yesOrNo } from "./values";
 import { type Spelled, sortKeys, type ZinxKey } from "./zinx-keys";
 
 type Keys = ReadonlyMap<ZinxKey, Spelled>;
@@ -42,6 +42,8 @@ const LISTENERS = [
   { mode: "websocket", key: "WsPort", setting: "wsPort", fallback: 9000 },
   { mode: "kcp", key: "KcpPort", setting: "kcpPort", fallback: 9001 },
 ] as const;
+
+const FEC_KEYS: readonly ZinxKey[] = ["KcpFecDataShards", "KcpFecParityShards"];
 
 /** Reads a zinx.json as Zinx would, into our settings. */
 export function readZinx(values: JsonObject, path: string): Reading {
@@ -85,7 +87,7 @@ export function readZinx(values: JsonObject, path: string): Reading {
   else if (cert || privateKey)
     remark("warn", "TLS is off, as in Zinx, since it needs both CertFile and PrivateKeyFile.");
 
-  if (mode === "kcp" && String(keys.get("KcpStreamMode")?.value) === "false") {
+  if (mode === "kcp" && textOf(keys.get("KcpStreamMode")?.value) === "false") {
     remark(
       "warn",
       "KcpStreamMode is false, but ninegrid sends a stream: a client must not expect one frame for each KCP message.",
@@ -96,7 +98,7 @@ export function readZinx(values: JsonObject, path: string): Reading {
 
 function refuseErrorCorrection({ kcpPort }: Settings, keys: Keys, path: string): void {
   // kcp-go uses it only when both counts are above 0.
-  const isOn = Number(keys.get("KcpFecDataShards")?.value) > 0 && Number(keys.get("KcpFecParityShards")?.value) > 0;
+  const isOn = FEC_KEYS.every((key: ZinxKey) => Number(textOf(keys.get(key)?.value)) > 0);
   if (!isOn || kcpPort === "off") return;
   throw new StartupError(
     `${path} turns on KCP's forward error correction (FEC), which ninegrid does not speak. ` +
@@ -105,6 +107,5 @@ function refuseErrorCorrection({ kcpPort }: Settings, keys: Keys, path: string):
 }
 
 function whenNumber(convert: (number: number) => unknown): Conversion {
-  return (value: unknown): unknown =>
-    /^\s*-?\d+\s*$/.test(String(value)) && typeof value !== "object" ? convert(Number(value)) : value;
+  return (value: unknown): unknown => (/^\s*-?\d+\s*$/.test(textOf(value)) ? convert(Number(value)) : value);
 }

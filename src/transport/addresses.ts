@@ -5,8 +5,12 @@ export function canonicalAddress(text: string): string | undefined {
   const [bare = ""] = text.split("%");
   const family = isIP(bare);
   if (family !== 6) return family === 4 ? bare : undefined;
-  const shortest = new URL(`http://[${bare}]`).hostname.slice(1, -1);
-  const [, high, low = ""] = /^::ffff:(\w+):(\w+)$/.exec(shortest) ?? [];
+  // Bun's URL refuses some sound addresses that end in dotted form.
+  const inHex = bare.replace(/(\d+\.){3}\d+$/, (dotted: string) =>
+    Buffer.from(dotted.split(".").map(Number)).toString("hex").replace(/.{4}/, "$&:"),
+  );
+  const shortest = URL.parse(`http://[${inHex}]`)?.hostname.slice(1, -1);
+  const [, high, low = ""] = /^::ffff:(\w+):(\w+)$/.exec(shortest ?? "") ?? [];
   return high ? Buffer.from(high.padStart(4, "0") + low.padStart(4, "0"), "hex").join(".") : shortest;
 }
 
