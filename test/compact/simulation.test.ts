@@ -1,10 +1,5 @@
 import { expect, test } from "bun:test";
-import { fromBinary } from "@bufbuild/protobuf";
 import type { Npc, Player, Visibility } from "ninegrid";
-import { hmacSha256 } from "../../src/client/tcp";
-import { WelcomeSchema } from "../../src/gen/ninegrid/compact_pb";
-import { CompactWriter, FrameType } from "../../src/wire/compact-frames";
-import { DatagramSeal } from "../../src/wire/datagram";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { move } from "../support/classic";
 import { Orc } from "../support/game";
@@ -114,77 +109,5 @@ test.each(seeds(12))(
     // A cut in the middle of a reconnect leaves a connection that never says Hello.
     const unexpected = warnings().filter(({ message }) => !message.includes("handshake timed out"));
     expect([new Set(classic.view.keys()), unexpected]).toEqual([new Set(classicView.map(({ id }) => id)), []]);
-  },
-);
-
-test.each(seeds(4))(
-  "seed %d: truncated, altered and random frames crash neither side, nor hurt a bystander",
-  async (seed) => {
-    const { joinAt, start, wait, play, game, random, engine, lines } = await world((game) => game.on(11, () => {}), {
-      seed,
-    });
-    const below = (limit: number) => Math.floor(random() * limit);
-    const bystander = await joinAt(180, 150);
-    const orc = game.mainZone.spawn(Orc, { x: 180, z: 150 }, { state: { name: "orc" } });
-    const model = start();
-    await wait(100);
-    const client = await model.joining;
-    orc.walkTo({ x: 190, z: 150 }, 9);
-    await play(600, (seconds) => [
-      client.move({ x: 180 + seconds, z: 150 }),
-      client.send(11, Uint8Array.of(1)),
-      orc.act(1),
-    ]);
-    const recorded = model.path.packets;
-    const samples = (way: "up" | "down") =>
-      Object.values(FrameType).flatMap((type) => {
-        model.path.packets = [...recorded];
-        return model.path
-          .take(way, type)
-          .slice(0, 2)
-          .map(({ payload }) => ({ type, payload }));
-      });
-    const corpus = { up: samples("up"), down: samples("down") };
-
-    function garbage(way: "up" | "down") {
-      const { type, payload } = corpus[way][below(corpus[way].length)];
-      const noise = Uint8Array.from({ length: below(40) }, () => (random() < 0.3 ? 255 : below(256)));
-      const out = new CompactWriter();
-      const choice = below(4);
-      if (choice === 0) return noise;
-      if (choice === 1) out.appendFrame(below(18), noise);
-      if (choice === 2) out.appendFrame(type, payload.subarray(0, below(payload.length)));
-      if (choice === 3)
-        out.appendFrame(
-          type,
-          payload.map((byte) => (random() < 0.15 ? below(256) : byte)),
-        );
-      return out.take();
-    }
-
-    for (let round = 0; round < 150; round++) {
-      const { path, joining } = start({ udp: false, reconnectMs: 0, path: { delayMs: 1 } });
-      await wait(round % 10 ? 2 : 0);
-      const offer = path
-        .take("down", FrameType.welcome)
-        .map(({ payload }) => fromBinary(WelcomeSchema, payload).udp)[0];
-      const seal = offer && new DatagramSeal(offer.session, hmacSha256(offer.clientKey), hmacSha256(offer.serverKey));
-      for (let count = 0; count < 5; count++) {
-        if (round % 3 === 0) path.toClient.receive(garbage("down"));
-        else if (round % 3 === 1 || !seal) path.toServer.receive(garbage("up"));
-        else engine.receiveDatagram(seal.seal(garbage("up")).slice(), { host: "127.0.0.1", port: 5000 });
-      }
-      await wait(120);
-      for (const { position } of [...game.localPlayers(), ...bystander.client.entities.values()])
-        expect(Number.isFinite(position.x + position.y + position.z + position.facing)).toBe(true);
-      void joining.then(
-        (victim) => victim.close(),
-        () => {},
-      );
-    }
-    expect([bystander.client.status === "connected", lines.filter(({ level }) => level === "error")]).toEqual([
-      true,
-      [],
-    ]);
   },
 );

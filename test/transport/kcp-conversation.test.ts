@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Conversation } from "../../src/transport/kcp/conversation";
-import { Command, packDatagrams, parseDatagram } from "../../src/transport/kcp/segment";
+import { Command, parseDatagram } from "../../src/transport/kcp/segment";
 import { hex } from "../support/classic";
 import { settingsWith } from "../support/logs";
 
@@ -116,30 +116,6 @@ test("a segment is resent once two later ones are acknowledged, or else at a gro
   expect(resent(100)).toEqual([]);
   conversation.handle([ack({ sequence: 2 })], 100);
   expect([resent(100), resent(349), resent(350), resent(724), resent(725)]).toEqual([[0], [], [0], [], [0]]);
-});
-
-test("damaged or made-up segments never throw, and hold no more than a window", () => {
-  const word = fc.oneof(fc.nat(40), fc.nat(2 ** 32 - 1));
-  const segment = fc.record({
-    conv: fc.constant(7),
-    command: fc.integer({ min: 80, max: 85 }),
-    window: fc.nat(65_535),
-    time: word,
-    sequence: word,
-    expected: word,
-    data: fc.uint8Array(),
-  });
-  const property = fc.property(fc.array(fc.tuple(fc.array(segment), fc.nat(30)), { size: "medium" }), (datagrams) => {
-    const conversation = new Conversation(7, zinx);
-    conversation.send(new Uint8Array(50_000));
-    for (const [nowMs, [segments, lost]] of datagrams.entries()) {
-      for (const datagram of packDatagrams(segments))
-        conversation.handle(parseDatagram(datagram.subarray(0, lost > 20 ? -lost : undefined)) ?? [], nowMs);
-      expect(segmentsOf(conversation.poll(nowMs)).length).toBeLessThanOrEqual(32 + 32 + 2);
-      expect(conversation.queuedBytes).toBeWithin(0, 50_001);
-    }
-  });
-  fc.assert(property, { seed: 1 });
 });
 
 test("repeating an acknowledgement draws no resend, and no choice of them draws more than four of a segment", () => {

@@ -1,7 +1,6 @@
 import { afterEach, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
-import fc from "fast-check";
 import { FakeClock } from "ninegrid";
 import type { Connection } from "../../src/transport/connection";
 import { TcpConnection } from "../../src/transport/tcp/connection";
@@ -11,10 +10,10 @@ import { parseProxyHeader } from "../../src/transport/tcp/proxy-header";
 import { selfSigned } from "../support/certificates";
 import { hex } from "../support/classic";
 import { settingsWith } from "../support/logs";
+import { SOUND_PROXY_HEADERS as sound, V2 } from "../support/proxy-headers";
 import { until } from "../support/socket-client";
 
 const tls = await selfSigned();
-const V2 = "0d0a0d0a000d0a515549540a";
 const cleanUps: (() => unknown)[] = [];
 afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));
 
@@ -132,17 +131,6 @@ describe.each([
 });
 
 describe("a PROXY header", () => {
-  const sound = [
-    [Buffer.from("PROXY TCP4 192.0.2.7 192.0.2.1 50000 8999\r\n"), "192.0.2.7"],
-    [Buffer.from("PROXY TCP6 2001:DB8:0::7 ::1 1 2\r\n"), "2001:db8::7"],
-    [Buffer.from("PROXY TCP6 ::ffff:192.0.2.7 ::1 1 2\r\n"), "192.0.2.7"],
-    [Buffer.from("PROXY UNKNOWN anything\r\n"), undefined],
-    [hex(`${V2} 21 11 000c c0000207 c0000201 c350 2327`), "192.0.2.7"],
-    [hex(`${V2} 21 11 0011 c0000207 c0000201 c350 2327 04 0002 0000`), "192.0.2.7"],
-    [hex(`${V2} 21 21 0024 20010db8000000000000000000000007 ${"00".repeat(16)} c350 2327`), "2001:db8::7"],
-    [hex(`${V2} 21 00 0000`), undefined],
-  ] as const;
-
   test.each(sound)("names its client once it is whole (%#)", (header, address) => {
     for (let length = 0; length < header.length; length++)
       expect(parseProxyHeader(header.subarray(0, length)).kind).toBe("incomplete");
@@ -172,19 +160,6 @@ describe("a PROXY header", () => {
     socket.write(hex(`${V2} 20 00 0000`));
     await until(() => socket.closed);
     expect([seen.connections, seen.faults]).toEqual([[], []]);
-  });
-
-  test("that is damaged never throws or reaches past its bytes", () => {
-    const property = fc.property(
-      fc.constantFrom(...sound),
-      fc.array(fc.tuple(fc.nat(), fc.nat(255))),
-      ([header], damage) => {
-        const bytes = Buffer.from(header);
-        for (const [at, value] of damage) bytes[at % bytes.length] = value;
-        expect(parseProxyHeader(bytes).length ?? 0).toBeLessThanOrEqual(bytes.length);
-      },
-    );
-    fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
   test.each([

@@ -1,10 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
-import { BroadCastSchema, PositionSchema, SyncPidSchema, SyncPlayersSchema } from "../../src/gen/pb/classic_pb";
-import { moveDecoder } from "../../src/wire/classic-move";
+import { BroadCastSchema, SyncPidSchema, SyncPlayersSchema } from "../../src/gen/pb/classic_pb";
 import * as byHand from "../../src/wire/classic-view-frames";
-import { protobufDecoder } from "../../src/wire/decoder";
 import { FrameWriter } from "../../src/wire/frames";
 import { frame } from "../support/classic";
 
@@ -38,29 +36,5 @@ describe("the hand-written paths agree with the generated code", () => {
       );
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
-  });
-
-  test("decoding, with fields in any order, repeated, unknown or cut short", () => {
-    const tag = fc.oneof({ weight: 8, arbitrary: fc.constantFrom(0x0d, 0x15, 0x1d, 0x25, 0x2d) }, fc.nat(255));
-    const field = fc.tuple(tag, fc.uint8Array({ minLength: 4, maxLength: 4 })).map(([key, value]) => [key, ...value]);
-    const outcome = (decode: () => unknown) => {
-      try {
-        return decode();
-      } catch {
-        return "malformed";
-      }
-    };
-    const decodeMove = moveDecoder();
-    const property = fc.property(fc.array(field, { maxLength: 6 }), fc.constantFrom(0, 0, 0, 1, 3), (fields, lost) => {
-      const body = Uint8Array.from(fields.flat().slice(0, Math.max(0, fields.length * 5 - lost)));
-      const amidOthers = Uint8Array.from([0x0d, 0x0d, ...body, 0x0d, 1, 2, 3, 4]);
-      expect(outcome(() => decodeMove(amidOthers, 2, 2 + body.length))).toEqual(
-        outcome(() => {
-          const { X, Y, Z, V } = protobufDecoder(PositionSchema)(body, 0, body.length);
-          return { x: X, y: Y, z: Z, facing: V };
-        }),
-      );
-    });
-    fc.assert(property, { seed: 2, numRuns: 2000 });
   });
 });

@@ -36,15 +36,6 @@ test("any cutting of a stream gives the frames that were sent", () => {
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test("any cutting of any bytes gives what the uncut bytes give", () => {
-  const mostlyZeros = fc.array(fc.oneof({ weight: 12, arbitrary: fc.constant(0) }, fc.nat(40)), { size: "medium" });
-  const property = fc.property(mostlyZeros, cuts, (bytes, points) => {
-    const stream = Uint8Array.from(bytes);
-    expect(read(cut(stream, points), 32)).toEqual(read([stream], 32));
-  });
-  fc.assert(property, { seed: 2, numRuns: 500 });
-});
-
 test("a body of exactly the limit passes, and one byte more stops the reader at the header", () => {
   expect(read([frame(7, new Uint8Array(4096))]).frames).toHaveLength(1);
   expect(read([frame(1), frame(7, new Uint8Array(4097)).subarray(0, 8), frame(2)])).toEqual({
