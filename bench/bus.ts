@@ -46,7 +46,7 @@ async function measure(nodes: number, { isRow, isRandom, chats }: Workload): Pro
   const crowd = Array.from({ length: nodes * PLAYERS_PER_NODE }, (_, index: number) => {
     const patch = index % nodes;
     const engine = engines[isRandom ? Math.floor(Math.random() * nodes) : patch] as Engine;
-    engine.accept({
+    engine.acceptClassic({
       transport: "memory",
       address: "",
       queuedBytes: 0,

@@ -30,7 +30,7 @@ const PUSHES: Readonly<Record<string, Push>> = {
   maxHandshakes: clients(
     TIMES * limits.maxHandshakes,
     Buffer.concat([Uint8Array.of(FrameType.hello, 0xff, 0x7f), Buffer.alloc(16_000)]),
-    "server-full",
+    "too-many-handshakes",
     "compactPort",
   ),
   maxFrameBytes: clients(100, classicFrame(11, Buffer.alloc(TIMES * limits.maxFrameBytes)), "frame-too-large"),

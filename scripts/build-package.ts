@@ -2,7 +2,7 @@
 
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { libraryTypes } from "../src/cli/new-project";
+import { libraryTypes } from "../src/cli/library-files";
 import * as ninegrid from "../src/index";
 import { serverBundle } from "./server-bundle";
 

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Argument, Command, Option } from "commander";
 import { bin, exports } from "../package.json";
-import { libraryTypes } from "../src/cli/new-project";
+import { libraryTypes } from "../src/cli/library-files";
 import { createProgram } from "../src/cli/program";
 import { envName, settingValues, valueAt } from "../src/config/names";
 import { resolveSettings } from "../src/config/resolve";

@@ -3,9 +3,9 @@ import type { Carrier, Dial } from "../../src/client/carrier";
 import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
 import { Reckoner } from "../../src/motion/reckoner";
-import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame, isNumbered } from "../../src/wire/compact-frames";
+import { COMPACT_VERSION, CompactWriter, FrameType, isNumbered } from "../../src/wire/compact-frames";
 import { CompactReader } from "../../src/wire/compact-reader";
-import { DATAGRAM_HEADER_BYTES, DatagramSeal, TAG_BYTES } from "../../src/wire/datagram";
+import { DatagramSeal, forEachDatagramFrame } from "../../src/wire/datagram";
 import { MotionCodec } from "../../src/wire/motion-rows";
 import type { Position } from "../../src/wire/position";
 import type { Player, Seat } from "./player";
@@ -84,7 +84,7 @@ export class LightClient implements Player {
     };
     const socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
       this.datagrams++;
-      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, frame);
+      forEachDatagramFrame(datagram, frame);
     });
     this.side = { socket, seal: new DatagramSeal(offer.session, udp.mac(offer.clientKey), udp.mac(offer.serverKey)) };
   }

@@ -16,7 +16,7 @@ const UNAVAILABLE: Departure = {
 /** How often a server looks whether another wants one of its accounts, and how often that one tries again. */
 const HANDOVER_POLL_MS: number = 250;
 
-export interface AccountParts extends TransactionParts {
+interface AccountParts extends TransactionParts {
   readonly settings: TransactionParts["settings"] & { readonly handoverMs: number; readonly handlerTimeoutMs: number };
 }
 

@@ -10,7 +10,7 @@ const RETRY_MS: number = 250;
 export type Loan = "busy" | "left" | { readonly lease?: Lease; readonly data: Stored; readonly place: Place | null };
 
 /** A receipt's note: the JSON of each borrowed player's data as committed, by its id. */
-export type Note = Readonly<Record<number, string | undefined>>;
+type Note = Readonly<Record<number, string | undefined>>;
 
 /** This node's players, while another node's transaction has their data. Until it is back they are neither changed nor saved. */
 export class Loans {

@@ -33,7 +33,7 @@ export interface Lender {
 }
 
 /** A player on another node. */
-export interface Absentee {
+interface Absentee {
   readonly lender: Lender;
   readonly shape: SavedShape;
 }
@@ -75,7 +75,7 @@ export class Transactions {
     const identities = Array.from(parties.values(), identityOf);
     // Two drafts of one purse would let it pay itself.
     if (new Set(identities).size < parties.size) throw new Refusal("The same player or record is on both sides.");
-    if (tally.add("transactions", 0) >= maxQueuedTransactions)
+    if (tally.total("transactions") >= maxQueuedTransactions)
       throw new RangeError(`more than maxQueuedTransactions (${maxQueuedTransactions}) transactions are waiting`);
 
     const deadlineMs = clock.now() + storeTimeoutMs;
@@ -137,7 +137,7 @@ export class Transactions {
   ): Promise<Slot | undefined> {
     const loan = await lender.borrow(receipt, deadlineMs - this.parts.clock.now());
     if (loan === undefined) throw this.failure("a player's node did not answer");
-    if (loan === "left") throw new Refusal("That player has left.");
+    if (loan === "left") throw playerHasLeft();
     if (loan === "busy") return undefined;
     const slot = new Slot(loan.lease, loan.data, loan.place, shape, this.parts.settings.maxSavedBytes);
     borrowed.set(slot, lender);
@@ -183,7 +183,7 @@ export class Transactions {
     const keys = records.map(({ collection, key }: RecordRef) => ({ collection, key }));
     const stored =
       keys.length === 0 ? [] : await store.read(keys).catch((error: unknown) => Promise.reject(this.failure(error)));
-    if (slots.some(({ isClosed }: Slot) => isClosed)) throw new Refusal("That player has left.");
+    if (slots.some(({ isClosed }: Slot) => isClosed)) throw playerHasLeft();
 
     const after = new Map<Slot | RecordRef, Stored>();
     for (const slot of slots) slot.hold();
@@ -237,7 +237,7 @@ export class Transactions {
     if (typeof outcome !== "object") return outcome === "done";
     for (const slot of slots)
       if (slot.lease && !borrowed.has(slot) && outcome.fenced.includes(slot.lease.account)) this.writer.fence(slot);
-    throw new Refusal("That player has left.");
+    throw playerHasLeft();
   }
 
   private failure(cause: unknown): Error {
@@ -249,4 +249,8 @@ export class Transactions {
 function identityOf(party: Party): unknown {
   if (party instanceof Slot) return party;
   return "lender" in party ? party.lender.id : JSON.stringify([party.collection, party.key]);
+}
+
+export function playerHasLeft(): Refusal {
+  return new Refusal("That player has left.");
 }

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { isLoopback } from "../transport/addresses";
 
-export interface Denial {
+interface Denial {
   readonly status: 401 | 403;
   readonly why: string;
 }

@@ -1,5 +1,5 @@
 import type { Area } from "../aoi/grid";
-import { isJsonObject } from "../config/json-file";
+import { isJsonObject, parseJson } from "../base/json";
 import type { CommandFailure } from "../game/commands";
 import type { Reporter } from "./reporter";
 import type { Status } from "./reports";
@@ -50,11 +50,16 @@ export class AdminApi {
     const args = parseJson((await request.text()) || "{}");
     if (!isJsonObject(args)) return failure(400, "The body must be a JSON object of the command's arguments.");
 
-    const answering = this.watched.reporters().map((node: Reporter) => node.player(0).then(() => node));
-    const outcome = await (await Promise.any(answering).catch(() => undefined))?.command(name, args, address);
+    const outcome = await (await this.firstToAnswer())?.command(name, args, address);
     if (outcome === undefined) return failure(503, "No worker is running.");
     if ("reason" in outcome) return failure(STATUS_OF[outcome.reason], outcome.message);
     return new Response(`{"result":${outcome.json}}`, { headers: { "content-type": "application/json" } });
+  }
+
+  /** Any cheap question shows that a worker is not stuck. */
+  private firstToAnswer(): Promise<Reporter | undefined> {
+    const answers = this.watched.reporters().map((node: Reporter) => node.player(0).then(() => node));
+    return Promise.any(answers).catch(() => undefined);
   }
 
   private async status(filter: string): Promise<Status> {
@@ -73,12 +78,4 @@ function areaOf(query: URLSearchParams): Partial<Area> {
     (name: string) => [name, Number.parseFloat(query.get(name) ?? "")] as const,
   );
   return Object.fromEntries(edges.filter(([, value]) => Number.isFinite(value)));
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

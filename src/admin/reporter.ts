@@ -12,7 +12,7 @@ import { summaryOf, viewOf } from "./zone-view";
 
 export const MAX_LISTED_ZONES: number = 100;
 
-export type CommandOutcome = { readonly json: string } | { readonly reason: CommandFailure; readonly message: string };
+type CommandOutcome = { readonly json: string } | { readonly reason: CommandFailure; readonly message: string };
 
 /** What the admin port asks of one node, which may be on another thread. Each tells only of what it owns. */
 export interface Reporter {

@@ -16,9 +16,8 @@ export function summaryOf(zone: ZoneHandle): ZoneSummary {
 
 export function viewOf(zone: ZoneHandle, area: Area): ZoneView {
   const cells = zone.grid.cellsWithin(area);
-  const players = dotsIn(cells, area, (cell: WorldCell) => cell.players, MAX_DOTS);
-  const others =
-    players && dotsIn(cells, area, (cell: WorldCell) => cell.entities, MAX_DOTS)?.filter(({ viewer }) => !viewer);
+  const players = dotsIn(cells, area, (cell: WorldCell) => cell.players);
+  const others = players && dotsIn(cells, area, (cell: WorldCell) => cell.entities)?.filter(({ viewer }) => !viewer);
   const shown = [...(players ?? []), ...(others ?? [])];
   const round = (value: number): number => Math.round(value * 100) / 100;
   return {
@@ -37,14 +36,13 @@ function dotsIn(
   cells: readonly WorldCell[],
   area: Area,
   of: (cell: WorldCell) => readonly Entity[],
-  limit: number,
 ): Entity[] | undefined {
   const found: Entity[] = [];
   for (const cell of cells) {
     for (const entity of of(cell)) {
       const { x, z } = entity;
       const isWithin = x >= area.minX && x <= area.maxX && z >= area.minZ && z <= area.maxZ;
-      if (isWithin && !entity.isMirror && found.push(entity) > limit) return undefined;
+      if (isWithin && !entity.isMirror && found.push(entity) > MAX_DOTS) return undefined;
     }
   }
   return found;

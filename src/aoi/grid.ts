@@ -1,4 +1,5 @@
 import { clamp } from "../base/clamp";
+import { removeUnordered } from "../base/lists";
 
 export interface Area {
   readonly minX: number;
@@ -134,10 +135,4 @@ export class Grid<AnyCell extends Cell> {
     this.cells.set(row * this.columns + column, cell);
     return cell;
   }
-}
-
-/** Removes an item that is in the list, by moving the last one into its place. */
-export function removeUnordered<Item>(list: Item[], item: Item): void {
-  const last = list.pop();
-  if (last !== undefined && last !== item) list[list.indexOf(item)] = last;
 }

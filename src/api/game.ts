@@ -37,7 +37,7 @@ export interface TimeoutOption {
 }
 
 export interface HandlerOptions extends TimeoutOption {
-  /** How many of these each player may send a second, with a second's worth at once. Further ones are skipped. */
+  /** How many of these each player may send a second, with a second's worth and one more at once. Further ones are skipped. */
   readonly perSecond?: number;
 }
 

@@ -32,7 +32,6 @@ export class Ear {
     recordMs(tally.delays, nowMs - sentAtMs);
     if (stall === undefined || nowMs > stall.untilMs + CATCH_UP_MS || stall.timed.has(id)) return;
     stall.timed.add(id);
-    for (const atMs of this.sendings.between(id, stall.fromMs, sentAtMs))
-      if (atMs < sentAtMs) recordMs(tally.delays, nowMs - atMs);
+    for (const atMs of this.sendings.between(id, stall.fromMs, sentAtMs)) recordMs(tally.delays, nowMs - atMs);
   }
 }

@@ -1,5 +1,7 @@
 import { createSocket } from "node:dgram";
 import { isIP } from "node:net";
+import { withoutBrackets } from "../base/host";
+import { secretUint32 } from "../base/random";
 import type { Carrier, CarrierEvents } from "../client/carrier";
 import { resolveSettings } from "../config/resolve";
 import { Conversation } from "../transport/kcp/conversation";
@@ -12,10 +14,10 @@ const PROBE_INTERVAL_MS: number = 1000;
 
 /** `opener` is the first thing sent, since a KCP server knows of no client that has not spoken. */
 export function kcpDialer(url: URL, opener: Uint8Array): (events: CarrierEvents) => Carrier {
-  const host = url.hostname.replace(/^\[(.*)\]$/, "$1");
+  const host = withoutBrackets(url.hostname);
   const tuning: KcpTuning = resolveSettings([]);
   return (events: CarrierEvents): Carrier => {
-    const conversation = new Conversation(crypto.getRandomValues(new Uint32Array(1))[0] ?? 1, tuning);
+    const conversation = new Conversation(secretUint32(), tuning);
     const socket = createSocket(isIP(host) === 6 ? "udp6" : "udp4");
     let heardAtMs = performance.now();
     let probedAtMs = heardAtMs;

@@ -22,9 +22,9 @@ export class Sendings {
     return this.byId.get(id)?.findLast((sending: Sending) => sending.x === x && sending.z === z)?.atMs;
   }
 
-  /** The times of a player's moves that were sent after one time, up to another. */
-  *between(id: number, afterMs: number, untilMs: number): Iterable<number> {
-    for (const { atMs } of this.byId.get(id) ?? []) if (atMs > afterMs && atMs <= untilMs) yield atMs;
+  /** The times of a player's moves that were sent after one time and before another. */
+  *between(id: number, afterMs: number, beforeMs: number): Iterable<number> {
+    for (const { atMs } of this.byId.get(id) ?? []) if (atMs > afterMs && atMs < beforeMs) yield atMs;
   }
 
   forget(id: number): void {

@@ -1,8 +1,8 @@
 import type { Carrier, CarrierEvents, Dial } from "../client/carrier";
 import { ByteReader } from "../wire/byte-reader";
-import { FrameType, forEachFrame } from "../wire/compact-frames";
+import { FrameType } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
-import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../wire/datagram";
+import { forEachDatagramFrame } from "../wire/datagram";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../wire/motion-rows";
 import { readTable } from "../wire/table";
 import type { Sendings } from "./sendings";
@@ -13,11 +13,11 @@ export type Tap = (bytes: Uint8Array, isDatagram: boolean) => void;
 /** With a precision of 1, a position stays in the wire's own steps. */
 const IN_STEPS: MotionCodec = new MotionCodec(1);
 
-export function tapped(dial: Dial, onSend: Tap | undefined, onReceive: Tap | undefined): Dial {
+export function tapped(dial: Dial, onSend: Tap, onReceive: Tap): Dial {
   const through =
-    (tap: Tap | undefined, isDatagram: boolean, pass: (bytes: Uint8Array) => void) =>
+    (tap: Tap, isDatagram: boolean, pass: (bytes: Uint8Array) => void) =>
     (bytes: Uint8Array): void => {
-      tap?.(bytes, isDatagram);
+      tap(bytes, isDatagram);
       pass(bytes);
     };
   return ({ receive, closed }: CarrierEvents): Carrier => {
@@ -61,7 +61,7 @@ export function framesOf(wanted: number, handle: (payload: ByteReader) => void):
   const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame, oversized: (): void => {} });
   return (bytes: Uint8Array, isDatagram: boolean): void => {
     try {
-      if (isDatagram) forEachFrame(bytes, DATAGRAM_HEADER_BYTES, bytes.length - TAG_BYTES, frame);
+      if (isDatagram) forEachDatagramFrame(bytes, frame);
       else reader.push(bytes);
     } catch {}
   };

@@ -6,12 +6,12 @@ import { StartupError } from "../base/startup-error";
 import { figuresOf, hasStalled, progressLine, reportLines, reportOf } from "../bots/report";
 import { findTarget, type TargetOptions } from "../bots/target";
 import { MODES, type Mode, Troop } from "../bots/troop";
-import { loadSettings } from "../config/load";
 import { resolveMap } from "../config/resolve";
 import { PROTOCOLS } from "../core/telemetry";
 import { escapeUnprintable } from "../server/log-output";
 import { FRAME_LAYOUTS } from "../wire/frames";
 import { asArgument, positive } from "./arguments";
+import { settingsFor } from "./setting-flags";
 
 const PROGRESS_INTERVAL_MS: number = 1000;
 const CLEAR_LINE: string = "\r\u001b[K";
@@ -90,7 +90,7 @@ async function tokensFor({ tokens, players, seconds }: Flags): Promise<string[]>
   if (given && given.length < players)
     throw new StartupError(`--tokens has ${given.length}, and each of the ${players} bots needs its own account.`);
   if (given || !process.env.NINEGRID_JWT_SECRET) return given ?? [];
-  const { settings } = loadSettings({ flags: {}, env: process.env, directory: process.cwd() });
+  const { settings } = settingsFor({});
   return Promise.all(
     Array.from({ length: players }, (_, index: number) => mintToken(settings, `bot-${index + 1}`, seconds + 3600)),
   );

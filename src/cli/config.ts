@@ -1,11 +1,10 @@
 import { Command } from "commander";
 import jsonSchema from "../../ninegrid.schema.json";
-import { loadSettings } from "../config/load";
 import { settingPaths, valueAt } from "../config/names";
 import { layerOf } from "../config/resolve";
 import { SECRET_SETTINGS } from "../config/schema";
 import { escapeUnprintable } from "../server/log-output";
-import { withSettingFlags } from "./setting-flags";
+import { settingsFor, withSettingFlags } from "./setting-flags";
 
 type Flags = Record<string, string | undefined>;
 
@@ -26,7 +25,7 @@ export function configCommand(): Command {
 }
 
 function describe(flags: Flags): string {
-  const { settings, layers, remarks } = loadSettings({ flags, env: process.env, directory: process.cwd() });
+  const { settings, layers, remarks } = settingsFor(flags);
   for (const { text } of remarks) console.error(`ninegrid: ${escapeUnprintable(text)}`);
   const rows = settingPaths().map((path: string): Row => {
     const value = valueAt(settings, path.split("."));

@@ -1,9 +1,8 @@
 import { Command } from "commander";
 import { messageOf } from "../base/errors";
+import { joinHostPort } from "../base/host";
 import { StartupError } from "../base/startup-error";
-import { loadSettings } from "../config/load";
-import { joinHostPort } from "../transport/listen-error";
-import { withSettingFlags } from "./setting-flags";
+import { settingsFor, withSettingFlags } from "./setting-flags";
 
 const TIMEOUT_MS: number = 4000;
 const LOOPBACK_OF: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
@@ -12,7 +11,7 @@ const LOOPBACK_OF: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", 
 export function healthCommand(): Command {
   const command = new Command("health").description("exit 0 if the server with these settings answers /healthz");
   return withSettingFlags(command).action(async (flags: Record<string, string | undefined>): Promise<void> => {
-    const { adminHost, adminPort } = loadSettings({ flags, env: process.env, directory: process.cwd() }).settings;
+    const { adminHost, adminPort } = settingsFor(flags).settings;
     if (adminPort === "off" || adminPort === 0)
       throw new StartupError(`cannot check a server whose adminPort is ${adminPort}.`);
     const host = LOOPBACK_OF[adminHost] ?? adminHost;

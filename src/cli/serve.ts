@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
 import { Command } from "commander";
 import { type Log, neverThrowing } from "../base/log";
-import { loadSettings } from "../config/load";
 import type { Settings } from "../config/settings";
 import { loadGame, surviveStrayErrors } from "../server/load-game";
 import { createLog, type LogStream } from "../server/log-output";
@@ -11,7 +9,7 @@ import { type Running, runProcess } from "../server/process";
 import type { Store } from "../store/store";
 import { Supervisor, workerCount } from "../workers/supervisor";
 import { PatientStdout } from "./patient-stdout";
-import { withSettingFlags } from "./setting-flags";
+import { settingsFor, withSettingFlags } from "./setting-flags";
 
 const LOG_DRAIN_MS: number = 250;
 
@@ -23,14 +21,14 @@ export function serveCommand(): Command {
 }
 
 async function serve(gameFile: string | undefined, flags: Record<string, string | undefined>): Promise<void> {
-  const { settings, remarks } = loadSettings({ flags, env: process.env, directory: process.cwd() });
+  const { settings, remarks, files } = settingsFor(flags);
   const stdout = new PatientStdout((lines: number) =>
     log("warn", "dropped log lines: the log's reader fell behind", { lines }),
   );
   const log: Log = neverThrowing(createLog(stdout, settings.logLevel));
   for (const { level, text } of remarks) log(level, text);
   try {
-    await serveUntilSignal(gameFile, flags.config, settings, log, stdout);
+    await serveUntilSignal(gameFile, files, settings, log, stdout);
   } finally {
     await stdout.drained(LOG_DRAIN_MS);
   }
@@ -38,17 +36,13 @@ async function serve(gameFile: string | undefined, flags: Record<string, string 
 
 async function serveUntilSignal(
   gameFile: string | undefined,
-  configFile: string | undefined,
+  configFiles: readonly string[],
   settings: Settings,
   log: Log,
   output: LogStream,
 ): Promise<void> {
   const start = async (): Promise<Running> => {
-    const privateFiles = [
-      gameFile,
-      configFile ?? process.env.NINEGRID_CONFIG,
-      ...["ninegrid.json", "conf/zinx.json"].filter(existsSync),
-    ];
+    const privateFiles = [gameFile, ...configFiles];
     const surroundings = { log, hurried: signalled.then(untilSignal) };
     const count = workerCount(settings);
     if (count > 1) {

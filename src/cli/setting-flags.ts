@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { type LoadedSettings, loadSettings, type Sources } from "../config/load";
 
 const MORE_HELP: string = `
 A port is a number, 0 for any free one, or "off".
@@ -29,4 +30,9 @@ export function withSettingFlags(command: Command): Command {
     .option("--max-connections <count>", "the most players at once (default: 12000)")
     .option("--log-level <level>", "debug, info, warn or error (default: info)")
     .addHelpText("after", MORE_HELP);
+}
+
+/** From these flags, and this process's environment and folder. */
+export function settingsFor(flags: Sources["flags"]): LoadedSettings {
+  return loadSettings({ flags, env: process.env, directory: process.cwd() });
 }

@@ -2,8 +2,8 @@ import { Command } from "commander";
 import { mintToken } from "../accounts/tokens";
 import { isKey } from "../base/keys";
 import { StartupError } from "../base/startup-error";
-import { loadSettings } from "../config/load";
 import { asArgument, positive } from "./arguments";
+import { settingsFor } from "./setting-flags";
 
 interface Flags {
   readonly config?: string;
@@ -19,7 +19,7 @@ export function tokenCommand(): Command {
     .option("--claims <json>", `more claims, such as '{"role":"admin"}'`, parseClaims)
     .option("--config <file>", "where the server's settings are")
     .action(async (account: string, { config, hours, claims }: Flags): Promise<void> => {
-      const { settings } = loadSettings({ flags: { config }, env: process.env, directory: process.cwd() });
+      const { settings } = settingsFor({ config });
       if (!settings.jwtSecret)
         throw new StartupError("there is no secret to sign with. Set NINEGRID_JWT_SECRET, as for the server.");
       if (!isKey(account) || account === "") throw new StartupError("an account's name has 1 to 256 characters.");

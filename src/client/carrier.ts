@@ -3,7 +3,7 @@ import type { Mac } from "../wire/datagram";
 /** A byte stream to the server. It takes bytes from the start, and holds them until it has connected. */
 export interface Carrier {
   send(bytes: Uint8Array): void;
-  /** Sends what it holds first. It reports nothing afterwards. */
+  /** What it holds while still connecting is dropped. `closed` may yet be called. */
   close(): void;
   /** Absent where there is no UDP. */
   readonly udp?: Udp;

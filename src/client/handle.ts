@@ -1,4 +1,5 @@
 import { type DescMessage, fromBinary, type Message, type MessageShape } from "@bufbuild/protobuf";
+import { checkAction, checkText } from "../base/checks";
 import { messageOf } from "../base/errors";
 import { ClassicId } from "../wire/classic-messages";
 import { FrameType } from "../wire/compact-frames";
@@ -98,12 +99,12 @@ export class ClientHandle implements Client {
   }
 
   say(text: string): void {
-    if (typeof text !== "string") throw new TypeError(`a chat line must be a string, not ${typeof text}`);
+    checkText("a chat line", text);
     this.#session.messages.send(FrameType.message, ClassicId.talk, encodePlain(TALK, { text }));
   }
 
   act(action: number): void {
-    if (action !== (action | 0)) throw new RangeError(`an action must be an int32, not ${action}`);
+    checkAction(action);
     this.#session.messages.send(FrameType.message, ClassicId.action, encodePlain(ACTION, { action }));
   }
 

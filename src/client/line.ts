@@ -2,9 +2,9 @@ import type { Cancel, Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { LinkStats } from "../motion/link-meter";
 import { ByteReader } from "../wire/byte-reader";
-import { COMPACT_VERSION, CompactWriter, FrameType, forEachFrame } from "../wire/compact-frames";
+import { COMPACT_VERSION, FrameType, frameOf } from "../wire/compact-frames";
 import { CompactReader } from "../wire/compact-reader";
-import { DATAGRAM_HEADER_BYTES, DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES, TAG_BYTES } from "../wire/datagram";
+import { DATAGRAM_OVERHEAD_BYTES, forEachDatagramFrame, MAX_DATAGRAM_BYTES } from "../wire/datagram";
 import { FINEST_PRECISION } from "../wire/motion-rows";
 import type { Unacknowledged } from "../wire/unacknowledged";
 import type { Carrier, Dial } from "./carrier";
@@ -16,7 +16,7 @@ import { ClientSideChannel } from "./side-channel";
 const MAX_PAYLOAD_BYTES: number = 2 ** 30;
 const NOT_COMPACT: string = "the server does not speak the compact protocol on this port";
 
-export interface LineEvents {
+interface LineEvents {
   welcomed(welcome: Welcome): void;
   /** Any frame that is not the line's own. A throw closes it. */
   frame(type: number, payload: ByteReader): void;
@@ -26,7 +26,7 @@ export interface LineEvents {
   closed(error: ClientError): void;
 }
 
-export interface LineOptions {
+interface LineOptions {
   readonly hello: Partial<Hello>;
   readonly udp: boolean;
   readonly timeoutMs: number;
@@ -134,7 +134,7 @@ export class Line {
   private receiveDatagram(datagram: Uint8Array): void {
     this.share.bytesReceived += datagram.length;
     try {
-      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, (type, bytes, start, end): void => {
+      forEachDatagramFrame(datagram, (type, bytes, start, end): void => {
         const payload = new ByteReader(bytes, start, end);
         if (this.stage === "closed") return;
         if (type === FrameType.ping) this.answerPing(payload, true);
@@ -211,10 +211,4 @@ export class Line {
     const why = this.stage === "greeting" ? NOT_COMPACT : detail;
     this.fail(new ClientError("bad-frame", `A frame could not be read: ${why}.`));
   }
-}
-
-function frameOf(type: number, payload: Uint8Array): Uint8Array {
-  const out = new CompactWriter();
-  out.appendFrame(type, payload);
-  return out.contents();
 }

@@ -33,9 +33,11 @@ export class Listeners {
       this.hasDue = true;
       queueMicrotask(() => this.releaseKept());
     }
-    this.byTopic.set(topic, [...(this.byTopic.get(topic) ?? []), handler]);
+    // A copy, so that one function may be added twice and removed once.
+    const own: Handler = handler.bind(undefined);
+    this.byTopic.set(topic, [...(this.byTopic.get(topic) ?? []), own]);
     return (): void =>
-      void this.byTopic.set(topic, this.byTopic.get(topic)?.filter((other: Handler) => other !== handler) ?? []);
+      void this.byTopic.set(topic, this.byTopic.get(topic)?.filter((other: Handler) => other !== own) ?? []);
   }
 
   emit(topic: Topic, ...args: unknown[]): void {

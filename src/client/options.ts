@@ -1,5 +1,6 @@
 // A page's script may have had no type check, so a bad argument must throw at the call that passed it.
 
+import { checkKeys } from "../base/checks";
 import type { ConnectOptions, Following } from "./api";
 
 const KEYS: readonly string[] = [
@@ -15,8 +16,7 @@ const KEYS: readonly string[] = [
 
 export function checkOptions(options: ConnectOptions): void {
   const { follow = "spline", timeoutMs = 1, reconnectMs = 0, loadZone } = options;
-  const unknown = Object.keys(options).find((key: string) => !KEYS.includes(key));
-  if (unknown !== undefined) throw new TypeError(`"${unknown}" is not one of connect's options: ${KEYS.join(", ")}`);
+  checkKeys("connect's options", options, KEYS);
   checkFollowing(follow);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
     throw new RangeError(`timeoutMs must be above 0 and finite, not ${timeoutMs}`);

@@ -38,7 +38,7 @@ export interface LinkEvents {
   closed(error: ClientError): void;
 }
 
-export interface LinkOptions {
+interface LinkOptions {
   readonly hello: Partial<Hello>;
   /** Called for each try, so that each has a fresh one. */
   fetchToken(): Promise<string | undefined>;

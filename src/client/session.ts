@@ -13,7 +13,7 @@ import type { ServerLink } from "./server-link";
 import { View } from "./view";
 
 /** What a client keeps from one session to the next. */
-export interface Lasting {
+interface Lasting {
   readonly listeners: Listeners;
   readonly entities: Map<number, RemoteEntity>;
   readonly clock: Clock;

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../base/clock";
 import type { UdpOffer } from "../gen/ninegrid/compact_pb";
-import { CompactWriter, FrameType } from "../wire/compact-frames";
+import { FrameType, frameOf } from "../wire/compact-frames";
 import { DatagramSeal } from "../wire/datagram";
 import type { Carrier, Udp } from "./carrier";
 
@@ -46,9 +46,7 @@ export class ClientSideChannel {
   }
 
   private probe(retryMs: number): void {
-    const out = new CompactWriter();
-    out.appendFrame(FrameType.padding, PROBE_PADDING);
-    this.send(out.contents());
+    this.send(frameOf(FrameType.padding, PROBE_PADDING));
     this.cancelProbe = this.clock.after(retryMs, () => this.probe(Math.min(2 * retryMs, LAST_RETRY_MS)));
   }
 }

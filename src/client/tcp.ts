@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
+import { withoutBrackets } from "../base/host";
 import type { Mac } from "../wire/datagram";
 import type { Carrier, CarrierEvents } from "./carrier";
 
@@ -11,7 +12,7 @@ const LINGER_MS: number = 1000;
 
 /** For `tcp://` and `tls://`, in Bun and Node. */
 export function overTcp(url: URL, ca: string | undefined, events: CarrierEvents): Carrier {
-  const host = url.hostname.replace(/^\[(.*)\]$/, "$1");
+  const host = withoutBrackets(url.hostname);
   const port = Number(url.port || DEFAULT_PORT);
   const socket: Socket =
     url.protocol === "tls:"

@@ -5,7 +5,7 @@ const CONNECTING: number = 0;
 const OPEN: number = 1;
 
 /** What browsers, Bun and the ws package have in common. */
-export interface WebSocketLike {
+interface WebSocketLike {
   binaryType: string;
   readonly readyState: number;
   addEventListener(type: string, listener: (event: { type: string; data?: unknown; message?: string }) => void): void;

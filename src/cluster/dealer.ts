@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Loan } from "../accounts/loans";
 import type { Lender } from "../accounts/transactions";
-import { isJsonObject } from "../config/json-file";
+import { isJsonObject, parseJson } from "../base/json";
 import type { Runtime } from "../game/runtime";
 import type { Deal } from "../gen/ninegrid/cluster_pb";
 import type { Peers } from "./peers";
@@ -42,7 +42,7 @@ export class Dealer {
       id: player,
       async borrow(receipt: string, timeoutMs: number): Promise<Loan | undefined> {
         const answer = await questions.ask(owner, { case: "borrow", value: { player, receipt } }, timeoutMs);
-        return answer && LOAN.safeParse(parsed(answer.loan)).data;
+        return answer && LOAN.safeParse(parseJson(answer.loan)).data;
       },
       giveBack: async (receipt: string, data: string | undefined): Promise<boolean> =>
         (await questions.ask(owner, { case: "giveBack", value: { player, receipt, data } })) !== undefined,
@@ -51,14 +51,5 @@ export class Dealer {
 }
 
 function isJsonOfObject(json: string): boolean {
-  return isJsonObject(parsed(json));
-}
-
-/** Undefined if it is not JSON. */
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
+  return isJsonObject(parseJson(json));
 }

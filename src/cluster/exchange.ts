@@ -102,15 +102,12 @@ export class Exchange {
   }
 
   private publish(subject: string, bytes: Uint8Array): void {
-    const { bus } = this.runtime.telemetry;
-    bus.writes++;
-    bus.bytesOut += bytes.length;
+    this.runtime.telemetry.bus.bytesOut += bytes.length;
     this.bus.publish(`${this.prefix}.${subject}`, bytes);
   }
 
   private receive(bytes: Uint8Array, onMoves: MovesHandler | undefined): void {
     const { telemetry, incidents, tenures } = this.runtime;
-    telemetry.bus.messagesIn++;
     telemetry.bus.bytesIn += bytes.length;
     try {
       if (bytes[0] === 0 && bytes.length > MOVES_HEADER_BYTES)

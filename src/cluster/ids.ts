@@ -8,7 +8,7 @@ export function blockOf(id: number): number {
   return Math.floor(id / BLOCK_IDS);
 }
 
-export interface IdEvents {
+interface IdEvents {
   /** The blocks have changed. */
   changed(): void;
   /** Another node has a block that was ours, so whatever has one of its ids must go. */

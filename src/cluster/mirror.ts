@@ -4,7 +4,7 @@ import type { EntityRef } from "../api/entities";
 import type { Kind } from "../api/kinds";
 import { messageOf } from "../base/errors";
 import { deepFreeze } from "../base/freeze";
-import { checkPoint, checkText } from "../game/arguments";
+import { checkKickReason, checkPoint } from "../game/arguments";
 import type { Reach } from "../game/cluster";
 import { ReadOnlyRef, type RefTarget } from "../game/handles/entity-ref";
 import type { ZoneHandle } from "../game/handles/zone";
@@ -94,7 +94,7 @@ export class Mirror implements RefTarget {
 
   /** This node may never have spawned one, and so learns the kind here. */
   is(kind: Kind): boolean {
-    if (kind.name === this.kind) this.host.runtime.population.learnState(kind.name, kind.state);
+    if (kind.name === this.kind) this.host.runtime.kinds.learnState(kind.name, kind.state);
     return kind.name === this.kind;
   }
 
@@ -103,10 +103,10 @@ export class Mirror implements RefTarget {
     this.host.sendToOwner(this.id, { case: "tell", value: { target: this.id, type: schema.typeName, body } });
   }
 
-  kick(reason: string = "You were kicked."): void {
+  kick(reason?: string): void {
     this.host.sendToOwner(this.id, {
       case: "kick",
-      value: { player: this.id, reason: checkText("a kick's reason", reason) },
+      value: { player: this.id, reason: checkKickReason(reason) },
     });
   }
 
@@ -202,7 +202,7 @@ export class Mirror implements RefTarget {
   }
 
   private get stateSchema(): DescMessage {
-    return this.host.runtime.population.stateOf(this.kind) ?? EmptySchema;
+    return this.host.runtime.kinds.stateOf(this.kind) ?? EmptySchema;
   }
 
   private looked(): this {

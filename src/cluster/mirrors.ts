@@ -22,7 +22,7 @@ export class Mirrors {
 
   of(description: Description, zone: ZoneHandle): Mirror {
     const { id, kind, stateType } = description;
-    const { population, catalog } = this.host.runtime;
+    const { kinds, population, catalog } = this.host.runtime;
     const known = this.find(id);
     if (known?.kind === kind && known.account === description.account) return known;
     // No write may tell of two entities with one id.
@@ -30,8 +30,8 @@ export class Mirrors {
     if (id === 0 || id !== (id | 0) || population.find(id))
       throw new RangeError(`another node cannot have the id ${id}`);
     known?.end();
-    const schema = population.stateOf(kind) ?? catalog.typeNamed(stateType);
-    if (schema) population.learnState(kind, schema);
+    const schema = kinds.stateOf(kind) ?? catalog.typeNamed(stateType);
+    if (schema) kinds.learnState(kind, schema);
     const mirror = new Mirror(description, zone, this.host);
     this.byId.set(id, new WeakRef(mirror));
     this.collected.register(mirror, id);

@@ -8,7 +8,7 @@ export const SWEEPS_PER_BEAT: number = 2;
 /** Counted in sweeps and not in time, so that a node which has stalled does not take all the others for dead. */
 export const SILENT_SWEEPS_TO_DIE: number = 8;
 
-export interface PeerEvents {
+interface PeerEvents {
   /** What this node's beats say. */
   describeSelf(): MessageInitShape<typeof BeatSchema>;
   heard(node: number, beat: Beat): void;

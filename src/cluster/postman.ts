@@ -12,7 +12,7 @@ import type { Mirrors } from "./mirrors";
 import type { Peers } from "./peers";
 import type { Publisher } from "./publisher";
 
-export interface PostParts {
+interface PostParts {
   readonly runtime: Runtime;
   readonly exchange: Exchange;
   readonly peers: Peers;

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from "../base/clock";
+import { empty } from "../base/lists";
 import { handleOf } from "../game/population";
-import { empty } from "../world/changes";
 import { describe } from "./descriptions";
 import type { Herald, HeraldHost } from "./herald";
 import type { Region } from "./region";

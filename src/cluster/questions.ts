@@ -15,7 +15,7 @@ type Answerer<Of extends Case> = (
   from: number,
 ) => Eventually<Reply>;
 
-export interface Poll {
+interface Poll {
   readonly answers: readonly Answer[];
   /** Every node that was asked has answered. */
   readonly isComplete: boolean;

@@ -1,6 +1,6 @@
+import { secretUint32 } from "../base/random";
 import type { ZoneHandle } from "../game/handles/zone";
 import type { Batch } from "../gen/ninegrid/cluster_pb";
-import { secretUint32 } from "../link/side-channel";
 import type { Entity } from "../world/entity";
 import { type Plot, Region, type RegionHost, subjectOf } from "./region";
 

@@ -18,7 +18,7 @@ const SHUN_MS: number = 10 * 60_000;
 const STALLED: string =
   "a set-up blocked this node for longer than its lease lasts: raise leaseMs, or do the work in a task";
 
-export interface KeeperParts {
+interface KeeperParts {
   readonly runtime: Runtime;
   readonly lease: NodeLease;
   readonly peers: Peers;

@@ -1,15 +1,10 @@
 import { readFileSync } from "node:fs";
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { messageOf } from "../base/errors";
+import type { JsonObject } from "../base/json";
 import { StartupError } from "../base/startup-error";
 
 const MAX_DEPTH: number = 100;
-
-export type JsonObject = Record<string, unknown>;
-
-export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Reads a JSON object as editors save one: comments, trailing commas, a byte-order mark and UTF-16 are fine. */
 export function readJsonFile(path: string, allowsRepeats: (values: JsonObject) => boolean): JsonObject {

@@ -1,12 +1,12 @@
 import { StartupError } from "../base/startup-error";
 import { isPostgresUrl } from "../store/store";
 import { isLoopback } from "../transport/addresses";
-import { readFiles } from "./files";
+import { type FileReading, readFiles } from "./files";
 import { ENV_PREFIX, envName, flagName, settingPaths } from "./names";
 import { nearest } from "./nearest";
 import { type Layer, layerOf, type Reading, type Remark, resolveSettings, singleSetting } from "./resolve";
 import type { Settings } from "./settings";
-import { hasTokens } from "./token-settings";
+import { hasTokens, KEY_SOURCES } from "./token-settings";
 
 const CONFIG_VARIABLE: string = envName("config");
 
@@ -24,6 +24,8 @@ export interface LoadedSettings {
   /** Weakest first. */
   readonly layers: readonly Layer[];
   readonly remarks: readonly Remark[];
+  /** The paths of those that were read. */
+  readonly files: readonly string[];
 }
 
 /** A flag beats the environment, which beats the file, which beats the default. */
@@ -50,6 +52,7 @@ export function loadSettings({ flags, env, directory }: Sources): LoadedSettings
   return {
     settings,
     layers,
+    files: files.map(({ path }: FileReading) => path),
     remarks: [
       ...files.flatMap((file: Reading) => file.remarks),
       ...unknown,
@@ -61,7 +64,7 @@ export function loadSettings({ flags, env, directory }: Sources): LoadedSettings
 
 /** Here an empty variable would quietly let everyone in. */
 function checkNoEmptyKey(settings: Settings, env: Strings): void {
-  const empty = ["jwtSecret", "jwtPublicKey", "jwksUrl"].map(envName).find((name: string) => env[name] === "");
+  const empty = KEY_SOURCES.map(envName).find((name: string) => env[name] === "");
   if (empty && !hasTokens(settings) && !settings.allowGuests)
     throw new StartupError(
       `${empty} is empty, so no token would be checked. Give it a value, unset it, or set allowGuests.`,

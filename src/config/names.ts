@@ -1,7 +1,7 @@
 // A setting has one path, such as `world.minX`. Its flag and its variable are spelled from that.
 
 import * as z from "zod";
-import { isJsonObject } from "./json-file";
+import { isJsonObject } from "../base/json";
 import { settingsFields } from "./schema";
 
 export const ENV_PREFIX: string = "NINEGRID_";

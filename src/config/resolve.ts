@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { isJsonObject, type JsonObject } from "../base/json";
 import { StartupError } from "../base/startup-error";
-import { isJsonObject, type JsonObject } from "./json-file";
 import { mapSchema } from "./map-schema";
 import { settingPaths, valueAt } from "./names";
 import { nearest } from "./nearest";

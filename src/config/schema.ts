@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LOG_LEVELS } from "../base/log";
+import { MAX_WORKERS } from "../base/worker-tag";
 import { natsUrls } from "../bus/nats";
 import { MIN_BYTES_PER_SECOND } from "../link/budget";
 import { isPostgresUrl } from "../store/store";
@@ -9,14 +10,13 @@ import { FRAME_LAYOUTS } from "../wire/frames";
 import { FINEST_PRECISION } from "../wire/motion-rows";
 import { mapSchema } from "./map-schema";
 import type { Settings } from "./settings";
-import { JWT_ALGORITHMS } from "./token-settings";
+import { JWT_ALGORITHMS, KEY_SOURCES } from "./token-settings";
 import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, orWord, textLike, yesOrNo } from "./values";
 
 const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
 /** Their values are never shown. */
 export const SECRET_SETTINGS: readonly string[] = ["tlsPassphrase", "adminToken", "jwtSecret", "nats"];
-export const MAX_WORKERS: number = 256;
 const HOUR_MS: number = 3_600_000;
 
 const PORTS_THAT_CLASH = [
@@ -83,7 +83,7 @@ export const settingsFields = z.strictObject({
   linkTimeoutMs: integer(10_000, HOUR_MS).default(30_000),
   zoneLoadTimeoutMs: integer(1, HOUR_MS).default(60_000),
   udp: yesOrNo().default(true),
-  udpPublicHost: hostName().default(""),
+  udpPublicHost: hostName({ mayBeEmpty: true }).default(""),
   udpPublicPort: integer(0, 65_535).default(0),
 
   jwtSecret: anyText().default(""),
@@ -166,7 +166,7 @@ export const settingsSchema = settingsFields.superRefine((settings: Settings, co
       "adminHost",
       "is not loopback, so the admin port needs a token. Set NINEGRID_ADMIN_TOKEN to a long random text",
     );
-  const [keySource, secondSource] = (["jwtSecret", "jwtPublicKey", "jwksUrl"] as const).filter((key) => settings[key]);
+  const [keySource, secondSource] = KEY_SOURCES.filter((key) => settings[key]);
   if (secondSource) refuse(secondSource, `and ${keySource} are both set. Tokens are checked in one way, so remove one`);
   for (const key of ["jwtIssuer", "jwtAudience"] as const)
     if (settings[key] && !keySource)

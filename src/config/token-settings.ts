@@ -22,6 +22,9 @@ export interface TokenSettings {
   readonly jwtAudience: string;
 }
 
-export function hasTokens({ jwtSecret, jwtPublicKey, jwksUrl }: TokenSettings): boolean {
-  return Boolean(jwtSecret || jwtPublicKey || jwksUrl);
+/** The settings that can each say how tokens are checked. */
+export const KEY_SOURCES = ["jwtSecret", "jwtPublicKey", "jwksUrl"] as const;
+
+export function hasTokens(settings: TokenSettings): boolean {
+  return KEY_SOURCES.some((key: (typeof KEY_SOURCES)[number]) => settings[key]);
 }

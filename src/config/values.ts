@@ -3,6 +3,7 @@
 // as a JSON Schema.
 
 import * as z from "zod";
+import { withoutBrackets } from "../base/host";
 
 /** What a setting accepts, and what it becomes. */
 export type Value<Output> = z.ZodType<Output, Output>;
@@ -67,9 +68,10 @@ export function textLike(expected: string, read: (text: string) => string | unde
   );
 }
 
-export function hostName(): Value<string> {
+export function hostName({ mayBeEmpty = false }: { readonly mayBeEmpty?: boolean } = {}): Value<string> {
   return textLike("an IP address or a host name, with no port", (text: string) => {
-    const host = text.replace(/^\[(.*)\]$/, "$1");
+    if (mayBeEmpty && text === "") return text;
+    const host = withoutBrackets(text);
     return z.ipv6().safeParse(host.split("%")[0]).success || /^[\w.-]+$/.test(host) ? host : undefined;
   });
 }

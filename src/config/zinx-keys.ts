@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
+import type { JsonObject } from "../base/json";
 import { StartupError } from "../base/startup-error";
-import type { JsonObject } from "./json-file";
 import { plain } from "./nearest";
 
 const ZINX_KEYS = [
@@ -37,7 +37,7 @@ export interface Spelled {
   readonly value: unknown;
 }
 
-export interface SortedKeys {
+interface SortedKeys {
   readonly known: Map<ZinxKey, Spelled>;
   readonly nearMisses: Map<ZinxKey, Spelled>;
   readonly foreign: string[];

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/json";
 import { StartupError } from "../base/startup-error";
-import type { JsonObject } from "./json-file";
 import { type Layer, type Reading, type Remark, singleSetting } from "./resolve";
 import { FRAME_CEILING_BYTES } from "./schema";
 import type { Settings } from "./settings";

@@ -3,7 +3,7 @@ import type { Cancel, Clock } from "../base/clock";
 /** Timers are no finer than this, so a shorter wait would be a longer one than asked for. */
 const TIMER_RESOLUTION_MS: number = 1;
 
-export interface FlushPace {
+interface FlushPace {
   readonly tickMs: number;
   readonly minIntervalMs: number;
 }

@@ -1,7 +1,7 @@
 import type { Departure } from "./departure";
 import type { Tally } from "./tally";
 
-export interface GateLimits {
+interface GateLimits {
   readonly maxConnections: number;
   readonly maxConnectionsPerAddress: number | "off";
 }

@@ -26,7 +26,7 @@ const LOG_MESSAGES = {
   "bad-token": "refused a client: its token is not valid",
   "token-expired": "refused a client: its token has expired",
   replaced: "dropped a client: its account logged in again",
-  unavailable: "refused a client: the store or jwksUrl did not answer, or its saved data could not be read",
+  unavailable: "refused a client for now",
   refused: "the game refused a player",
   kicked: "the game kicked a player",
   "too-fast": "rejected a move: over the player's top speed",

@@ -10,7 +10,7 @@ import type { Traffic } from "./telemetry";
 /** Rejecting a body costs an exception, which is as much work as this many sound messages. */
 const MALFORMED_COST: number = 20;
 
-export interface SessionLimits {
+interface SessionLimits {
   readonly frameLayout: FrameLayout;
   readonly maxFrameBytes: number;
   readonly frameTimeoutMs: number;

@@ -20,7 +20,7 @@ export class Traffic {
 export class Telemetry {
   readonly traffic: Readonly<Record<Protocol, Traffic>> = { classic: new Traffic(), compact: new Traffic() };
   /** With other nodes. */
-  readonly bus: Traffic = new Traffic();
+  readonly bus: Pick<Traffic, "bytesIn" | "bytesOut"> = { bytesIn: 0, bytesOut: 0 };
   resumedCount: number = 0;
   private readonly watchers: ((timing: Timing, ms: number) => void)[] = [];
 

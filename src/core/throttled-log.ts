@@ -4,14 +4,14 @@ import type { Log, LogFields, LogLevel } from "../base/log";
 const WINDOW_MS: number = 10_000;
 const LINES_PER_WINDOW: number = 10;
 
-interface Tally {
+interface LineCount {
   readonly level: LogLevel;
   lines: number;
 }
 
 /** Caps each message on its own, so that a flood of one neither fills the log nor hides another. */
 export class ThrottledLog {
-  private readonly tallies: Map<string, Tally> = new Map();
+  private readonly tallies: Map<string, LineCount> = new Map();
   private cancelWindow: Cancel | undefined;
 
   constructor(

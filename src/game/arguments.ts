@@ -1,6 +1,7 @@
 // A game file runs with no type check, so a bad argument must throw at the call that passed it.
 
 import type { Point, Position, Visibility } from "../api/values";
+import { checkText } from "../base/checks";
 
 /** Finite as the wire's float32, which overflows long before a double does. */
 export function isFinitePosition({ x, y, z, facing }: Position): boolean {
@@ -24,24 +25,12 @@ export function checkNumber(name: string, value: number, min: number, max: numbe
   throw new RangeError(`${name} must be a number ${range}, not ${value}`);
 }
 
-export function checkText(name: string, text: unknown): string {
-  if (typeof text !== "string") throw new TypeError(`${name} must be a string, not ${typeof text}`);
-  return text;
-}
-
-export function checkAction(action: unknown): number {
-  if (typeof action === "number" && action === (action | 0)) return action;
-  throw new RangeError(`an action must be an int32, not ${action}`);
-}
-
 export function checkVisibility(visibility: Visibility): Visibility {
   if (visibility === "all" || visibility === "none") return visibility;
   if (typeof visibility?.group === "string") return Object.freeze({ group: visibility.group });
   throw new TypeError('visibility must be "all", "none" or { group: "name" }');
 }
 
-/** A misspelled option would otherwise be ignored, and `visible: "none"` is a costly one to ignore. */
-export function checkKeys(name: string, given: object, known: readonly string[]): void {
-  const unknown = Object.keys(given).find((key: string) => !known.includes(key));
-  if (unknown !== undefined) throw new TypeError(`"${unknown}" is not one of ${name}: ${known.join(", ")}`);
+export function checkKickReason(reason: string = "You were kicked."): string {
+  return checkText("a kick's reason", reason);
 }

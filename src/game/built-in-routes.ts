@@ -1,13 +1,14 @@
 // Chat, moves and actions. The server's guards come first, so that they hold whatever a game's rules do.
 
 import type { Point, Position } from "../api/values";
+import { checkText } from "../base/checks";
 import { type Eventually, isPending } from "../base/eventually";
 import { type Call, type Ending, runRoute } from "../core/router";
 import { ActionSchema, TalkSchema } from "../gen/pb/classic_pb";
 import { ClassicId } from "../wire/classic-messages";
 import { moveDecoder } from "../wire/classic-move";
 import { protobufDecoder } from "../wire/decoder";
-import { checkPoint, checkText, isFinitePosition } from "./arguments";
+import { checkPoint, isFinitePosition } from "./arguments";
 import type { PlayerHandle } from "./handles/player";
 import type { BuiltIn, MessageHook } from "./hooks";
 import { announceRefusal, completeRoute, type GameStep, type RouteSpec } from "./routes";

@@ -19,7 +19,7 @@ const NOTICE_INTERVAL_MS: number = 1000;
 /** A line to chosen listeners is posted to each, so a large audience is charged for that work too. */
 const LISTENERS_PER_BYTE: number = 8;
 
-export interface ChatParts {
+interface ChatParts {
   readonly settings: { readonly chatBytesPerSecond: number; readonly maxQueuedBytes: number };
   readonly world: World;
   readonly groups: Groups;

@@ -1,7 +1,7 @@
 import type { ArgumentType, ArgumentTypes, CommandOptions } from "../api/commands";
 import { Refusal } from "../api/refusal";
+import { checkKeys, checkText } from "../base/checks";
 import { TimeoutError, within } from "../base/eventually";
-import { checkKeys, checkText } from "./arguments";
 import type { Hook } from "./faults";
 import type { Runtime } from "./runtime";
 
@@ -16,7 +16,7 @@ const TYPES: Readonly<Record<string, readonly [fits: (value: unknown) => boolean
   player: [Number.isSafeInteger, "a player's id"],
 };
 
-export interface CommandInfo {
+interface CommandInfo {
   readonly name: string;
   readonly description: string;
   readonly args: ArgumentTypes;

@@ -33,7 +33,7 @@ const CLOSE_REASONS: Readonly<Record<Exclude<Departure["reason"], "disconnected"
 /** A client that can resume loses nothing by giving up on a link early. The stream is pinged more often than this. */
 const RESUMABLE_TIMEOUT_MS: number = 10_000;
 
-export interface Greeting {
+interface Greeting {
   readonly id: number | undefined;
   readonly resumeSecret: Uint8Array | undefined;
   readonly isResumed: boolean;

@@ -7,15 +7,8 @@ import type { Link } from "../link/link";
 import type { LinkOwner } from "../link/links";
 import { ByteReader } from "../wire/byte-reader";
 import { ClassicId } from "../wire/classic-messages";
-import {
-  type FrameHandler,
-  FrameType,
-  forEachFrame,
-  isMessage,
-  isNumbered,
-  readMessageHead,
-} from "../wire/compact-frames";
-import { DATAGRAM_HEADER_BYTES, DATAGRAM_OVERHEAD_BYTES, TAG_BYTES } from "../wire/datagram";
+import { type FrameHandler, FrameType, isMessage, isNumbered, readMessageHead } from "../wire/compact-frames";
+import { DATAGRAM_OVERHEAD_BYTES, forEachDatagramFrame } from "../wire/datagram";
 import { protobufDecoder } from "../wire/decoder";
 import type { PlayerHandle } from "./handles/player";
 import type { GameRouter } from "./routes";
@@ -51,7 +44,7 @@ export class CompactInput implements LinkOwner {
     const { session } = this;
     session.traffic.bytesIn += datagram.length;
     try {
-      forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, (type, bytes, start, end): void => {
+      forEachDatagramFrame(datagram, (type, bytes, start, end): void => {
         if (!session.admitFromSide(end - start)) return;
         if (type === FrameType.move || type === FrameType.unreliable) this.enqueue(type, bytes, start, end);
         if (type === FrameType.pong) this.link?.handlePong(decodePong(bytes, start, end), true, session.receivedAtMs);

@@ -2,7 +2,6 @@ import type { DescFile } from "@bufbuild/protobuf";
 import type { Game, GameDefinition } from "../api/game";
 import { StartupError } from "../base/startup-error";
 import { ProfileSchema } from "../gen/ninegrid/profile_pb";
-import { addWanderers } from "./built-in-games";
 import { builtInRoutes, moveJudge } from "./built-in-routes";
 import { addDefaultCommands, addDefaultRules } from "./default-rules";
 import { asError, gameLine } from "./faults";
@@ -10,6 +9,7 @@ import { createGameHandle } from "./handles/game";
 import { createRouter } from "./routes";
 import type { Runtime } from "./runtime";
 import type { Rules } from "./visit";
+import { addWanderers } from "./wanderers";
 
 export interface GameModule {
   readonly definition: GameDefinition;
@@ -25,7 +25,7 @@ export async function define(
   const game = createGameHandle(runtime, definition.playerKind);
   try {
     for (const file of protoFiles) runtime.catalog.addFile(file);
-    runtime.population.checkKind(definition.playerKind);
+    runtime.kinds.add(definition.playerKind);
     runtime.catalog.addFile(ProfileSchema.file);
     await definition.setUp(game);
     addDefaultRules(game);

@@ -3,6 +3,7 @@ import type { Identity } from "../accounts/tokens";
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { Departure } from "../core/departure";
+import type { Incident } from "../core/incidents";
 import { type Hello, HelloSchema } from "../gen/ninegrid/compact_pb";
 import type { Connection, DatagramPort, Receiver } from "../transport/connection";
 import { COMPACT_VERSION, controlFrame, FrameType } from "../wire/compact-frames";
@@ -38,7 +39,10 @@ export class Lobby {
       // From the address with the most, so that one machine cannot push out everyone else's logins.
       const byAddress = Map.groupBy(this.callers, (caller: Caller) => caller.connection.address);
       const [oldest] = byAddress.values().reduce((most, callers) => (callers.length > most.length ? callers : most));
-      oldest?.refuse({ reason: "server-full", message: "Too many are logging in at once. Try again." });
+      oldest?.refuse(
+        { reason: "server-full", message: "Too many are logging in at once. Try again." },
+        "too-many-handshakes",
+      );
     }
     return new Caller(connection, udp, this);
   }
@@ -84,9 +88,12 @@ export class Caller implements Receiver, FrameSink {
   }
 
   frame(type: number, bytes: Uint8Array, start: number, end: number): void {
+    if (type === FrameType.close) {
+      this.refuse({ reason: "disconnected", message: "it said goodbye" });
+      return;
+    }
     try {
-      if (type === FrameType.close) this.refuse({ reason: "disconnected", message: "it said goodbye" });
-      else if (this.hasSpoken) throw new Error("nothing may follow the Hello until the Welcome");
+      if (this.hasSpoken) throw new Error("nothing may follow the Hello until the Welcome");
       if (type !== FrameType.hello) throw new Error("this port speaks the compact protocol, which starts with a Hello");
       this.hasSpoken = true;
       const hello = decodeHello(bytes, start, end);
@@ -101,12 +108,12 @@ export class Caller implements Receiver, FrameSink {
     this.refuse({ reason: "frame-too-large", message: `A Hello may have at most ${MAX_HELLO_BYTES} bytes.` });
   }
 
-  refuse(departure: Departure): void {
+  refuse(departure: Departure, incident?: Incident): void {
     const { connection } = this;
     const { reason, message } = departure;
     if (!this.leaveLobby()) return;
     if (reason !== "shutdown" && reason !== "disconnected")
-      this.lobby.runtime.incidents.report(reason, { address: connection.address, detail: message });
+      this.lobby.runtime.incidents.report(incident ?? reason, { address: connection.address, detail: message });
     const frame = closeFrame(departure);
     if (frame) connection.write(frame, 0, frame.length);
     connection.close();

@@ -1,42 +1,19 @@
-import { type Occupant, type Place, Slot } from "../accounts/slot";
+import { Slot } from "../accounts/slot";
 import type { Identity } from "../accounts/tokens";
 import { Refusal } from "../api/refusal";
 import type { Login, SavedShape } from "../api/saved";
+import { checkKeys } from "../base/checks";
 import { within } from "../base/eventually";
 import { checkKey } from "../base/keys";
 import type { Departure } from "../core/departure";
 import type { Session } from "../core/session";
-import { checkKeys } from "./arguments";
-import type { PlayerHandle } from "./handles/player";
+import { PlayerOccupant } from "./occupant";
 import type { Runtime } from "./runtime";
 
 const CUT_OFF: Departure = {
   reason: "unavailable",
   message: "This server is cut off from the rest of the world. Try again.",
 };
-
-/** Ties a slot to its connection, and then to its player. */
-export class Tenant implements Occupant {
-  constructor(
-    private readonly session: Session,
-    private readonly runtime: Runtime,
-    readonly player?: PlayerHandle,
-  ) {}
-
-  place(): Place | undefined {
-    const { player } = this;
-    return player?.hasAppeared ? { zone: player.zone.name, ...player.position } : undefined;
-  }
-
-  changed(): void {
-    const { player, runtime } = this;
-    if (player?.exists) for (const hook of runtime.hooks.savedChange) runtime.faults.call(hook, player);
-  }
-
-  end(departure: Departure): void {
-    this.session.end(departure);
-  }
-}
 
 /** The game's login hooks, and then the load. Undefined if the session has ended, as it has if it was refused. */
 export async function logIn(
@@ -51,10 +28,10 @@ export async function logIn(
     cluster?.isInTouch === false
       ? CUT_OFF
       : await chooseCharacter({ ...identity, params, address: session.connection.address }, runtime);
-  const tenant = new Tenant(session, runtime);
+  const occupant = new PlayerOccupant(session, runtime);
   const outcome =
     typeof character === "string"
-      ? await accounts.logIn(identity.account, character, shape, tenant, () => !session.hasEnded)
+      ? await accounts.logIn(identity.account, character, shape, occupant, () => !session.hasEnded)
       : character;
   if (outcome instanceof Slot) return outcome;
   if (outcome) session.end(outcome);

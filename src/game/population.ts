@@ -1,5 +1,3 @@
-import type { DescMessage } from "@bufbuild/protobuf";
-import { type DescField, ScalarType } from "@bufbuild/protobuf";
 import type { EntityRef } from "../api/entities";
 import type { Kind } from "../api/kinds";
 import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
@@ -17,9 +15,6 @@ export class Population {
   readonly players: Set<PlayerEntity> = new Set();
   private readonly npcsByKind: Map<string, Set<NpcHandle>> = new Map();
   private readonly byId: Map<number, PlayerHandle | NpcHandle> = new Map();
-  private readonly kinds: Map<string, Kind> = new Map();
-  /** By kind, other nodes' too. */
-  private readonly states: Map<string, DescMessage> = new Map();
   private lastId: number = 0;
 
   constructor(private readonly parts: Pick<Runtime, "cluster" | "tally">) {}
@@ -30,7 +25,7 @@ export class Population {
 
   /** Other workers' too. */
   get npcsInProcess(): number {
-    return this.parts.tally.add("npcs", 0);
+    return this.parts.tally.total("npcs");
   }
 
   get npcCount(): number {
@@ -43,23 +38,6 @@ export class Population {
     do this.lastId = (this.lastId % MAX_ENTITY_ID) + 1;
     while (this.byId.has(this.lastId));
     return this.lastId;
-  }
-
-  /** A kind is known by its name, so two may not share one. */
-  checkKind(kind: Kind): void {
-    if (typeof kind?.data !== "function") throw new TypeError("expected a kind made by defineKind");
-    if ((this.kinds.get(kind.name) ?? kind) !== kind)
-      throw new Error(`two kinds are named "${kind.name}": define each kind once`);
-    this.kinds.set(kind.name, kind);
-    this.learnState(kind.name, kind.state);
-  }
-
-  learnState(kind: string, schema: DescMessage): void {
-    this.states.set(kind, schema);
-  }
-
-  stateOf(kind: string): DescMessage | undefined {
-    return this.states.get(kind);
   }
 
   add(handle: PlayerHandle | NpcHandle): void {
@@ -91,12 +69,6 @@ export class Population {
   findPlayer(id: number): PlayerHandle | undefined {
     const entity = this.byId.get(id)?.entity;
     return entity && hasViewer(entity) && entity.stage === "present" ? handleOf(entity) : undefined;
-  }
-
-  /** The string field called `name` in a kind's public state, which pages show as an entity's name. */
-  nameFieldOf(kind: string): DescField | undefined {
-    const field = this.stateOf(kind)?.field.name;
-    return field?.fieldKind === "scalar" && field.scalar === ScalarType.STRING && !field.oneof ? field : undefined;
   }
 
   npcs(kind: Kind): Iterable<NpcHandle> {

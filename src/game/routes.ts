@@ -70,7 +70,7 @@ export function requestRoute(id: number, request: DescMessage, reply: DescMessag
   };
 }
 
-/** Lets each player send one sort of message at a rate, with a second's worth at once. */
+/** Lets each player send one sort of message at a rate, with a second's worth at once and one more, for jitter. */
 export function rateGuard(perSecond: number, { incidents }: Runtime): GameStep {
   const limits = new WeakMap<PlayerHandle, RateLimit>();
   return {

@@ -16,6 +16,7 @@ import { Replicas } from "../sync/compact/replicas";
 import type { TaskRunner } from "../tasks/task";
 import type { UdpPeer } from "../transport/connection";
 import type { World } from "../world/world";
+import { AccountSessions } from "./account-sessions";
 import { ActionLimits } from "./action-limit";
 import { Chat } from "./chat";
 import type { Cluster } from "./cluster";
@@ -24,14 +25,14 @@ import { Faults, type Hook } from "./faults";
 import { Groups } from "./groups";
 import type { PlayerHandle } from "./handles/player";
 import { Hooks } from "./hooks";
-import { Tenant } from "./login";
-import { Logins } from "./logins";
+import { Kinds } from "./kinds";
 import { MessageCatalog } from "./message-catalog";
+import { PlayerOccupant } from "./occupant";
 import { Population } from "./population";
 import type { Siblings } from "./siblings";
 import { Steps } from "./steps";
 import { Tells } from "./tells";
-import { Tenures } from "./tenures";
+import type { Tenures } from "./tenures";
 import { Walks } from "./walks";
 import { Zones } from "./zones";
 
@@ -48,7 +49,6 @@ export interface Environment {
   readonly verify?: Verify;
   /** Undefined unless this is one of several workers. */
   readonly siblings?: Siblings;
-  readonly tenures?: Tenures;
 }
 
 /** The parts of one running game, which the API's handles work on. */
@@ -65,14 +65,14 @@ export class Runtime implements Environment {
   /** Undefined if guests may enter. */
   readonly guestRefusal: Departure | undefined;
   readonly siblings: Siblings | undefined;
-  readonly tenures: Tenures;
   readonly tally: Tally;
   /** Undefined for a node on its own. It is set before the game is defined. */
   cluster: Cluster | undefined;
   readonly accounts: Accounts;
-  readonly logins: Logins = new Logins();
+  readonly logins: AccountSessions = new AccountSessions();
   readonly hooks: Hooks = new Hooks();
   readonly catalog: MessageCatalog = new MessageCatalog();
+  readonly kinds: Kinds = new Kinds();
   readonly population: Population = new Population(this);
   readonly telemetry: Telemetry = new Telemetry();
   readonly commands: Commands = new Commands(this);
@@ -96,7 +96,8 @@ export class Runtime implements Environment {
   constructor(
     readonly settings: Settings,
     readonly world: World,
-    { clock, random, log: gameLog, tasks, store, verify, siblings, tenures = new Tenures() }: Environment,
+    { clock, random, log: gameLog, tasks, store, verify, siblings }: Environment,
+    readonly tenures: Tenures,
     log: Log,
   ) {
     this.clock = clock;
@@ -107,7 +108,6 @@ export class Runtime implements Environment {
     this.store = store;
     this.verify = verify;
     this.siblings = siblings;
-    this.tenures = tenures;
     this.tally = siblings?.tally ?? new LocalTally();
     this.guestRefusal = verify && !settings.allowGuests ? LOGIN_REQUIRED : undefined;
     this.accounts = new Accounts(this);
@@ -130,7 +130,7 @@ export class Runtime implements Environment {
       settings,
       clock,
       this.links.epochMs,
-      (kind: string) => this.population.nameFieldOf(kind)?.number,
+      (kind: string) => this.kinds.nameFieldOf(kind)?.number,
     );
     this.steps = new Steps(clock);
     this.snapshotIntervalMs = 1000 / Math.min(settings.snapshotRate, settings.tickRate);
@@ -154,7 +154,7 @@ export class Runtime implements Environment {
   /** The account's player on this node, if it is in the world. */
   playerOf(account: string): PlayerHandle | undefined {
     const occupant = this.accounts.occupantOf(account);
-    const player = occupant instanceof Tenant ? occupant.player : undefined;
+    const player = occupant instanceof PlayerOccupant ? occupant.player : undefined;
     return player?.entity.stage === "present" ? player : undefined;
   }
 

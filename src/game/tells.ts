@@ -47,7 +47,7 @@ export class Tells {
 
   accept(target: OwnedEntity, type: string, body: Uint8Array): void {
     const { schema, handler } = this.handlerOf(type);
-    if (this.parts.tally.add("tells", 0) >= this.maxWaiting)
+    if (this.parts.tally.total("tells") >= this.maxWaiting)
       throw new RangeError(`more than maxQueuedTells (${this.maxWaiting}) tells are waiting`);
     this.waiting.push({ target, handler, message: fromBinary(schema, body) });
     this.parts.tally.add("tells", 1);

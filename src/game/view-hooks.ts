@@ -22,7 +22,8 @@ export class ViewHooks {
     const { enterView, leaveView } = this.runtime.hooks;
     if (enterView.length === 0 && leaveView.length === 0) return;
     for (const cell of changes.watchingCells) for (const player of cell.players) this.collectFor(player);
-    for (const entity of changes.entities) if (hasViewer(entity) && entity.stage === "gone") this.collectFor(entity);
+    // Those who have gone, or are loading a zone.
+    for (const entity of changes.entities) if (hasViewer(entity) && entity.cell === undefined) this.collectFor(entity);
   }
 
   run(): void {

@@ -15,7 +15,8 @@ import type { FrameSink, FrameSource } from "../wire/frame-reader";
 import type { Viewer } from "../world/viewer";
 import type { Origin } from "./faults";
 import { PlayerHandle } from "./handles/player";
-import { logIn, Tenant } from "./login";
+import { logIn } from "./login";
+import { PlayerOccupant } from "./occupant";
 import type { GameRouter } from "./routes";
 import type { Runtime } from "./runtime";
 import type { Judge } from "./steering";
@@ -184,7 +185,7 @@ export abstract class Visit implements SessionOwner {
     const { hooks, clock, settings } = this.runtime;
     const kind = this.host.rules.playerKind;
     const player = new PlayerHandle(this.runtime, kind, this.session, this.viewer, params, slot);
-    slot.occupant = new Tenant(this.session, this.runtime, player);
+    slot.occupant = new PlayerOccupant(this.session, this.runtime, player);
     const makeData = (): void => {
       player.data = kind.data();
     };

@@ -1,7 +1,8 @@
 import type { Zone, ZoneOptions } from "../api/zones";
+import { checkText } from "../base/checks";
 import { resolveMap } from "../config/resolve";
 import type { ZoneMap } from "../config/settings";
-import { checkNumber, checkText } from "./arguments";
+import { checkNumber } from "./arguments";
 import { ZoneHandle } from "./handles/zone";
 import type { Runtime } from "./runtime";
 

@@ -1,4 +1,6 @@
 import type { Clock } from "../base/clock";
+import { secretUint32 } from "../base/random";
+import { withWorker } from "../base/worker-tag";
 import type { Session } from "../core/session";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
 import { MAX_DATAGRAM_BYTES, sessionOf } from "../wire/datagram";
@@ -6,14 +8,9 @@ import { Prefixes } from "../wire/prefixes";
 import type { Unacknowledged } from "../wire/unacknowledged";
 import { FastHmac } from "./fast-hmac";
 import { Link, type LinkSettings } from "./link";
-import { SideChannel, secretUint32 } from "./side-channel";
+import { SideChannel } from "./side-channel";
 
 const CHECK_INTERVAL_MS: number = 200;
-
-/** The kernel gives a datagram to any worker, so a session's number names its own. */
-export function workerOf(datagram: Uint8Array): number {
-  return sessionOf(datagram) & 0xff;
-}
 
 export interface LinkOwner {
   /** An authentic datagram, given once. */
@@ -65,7 +62,7 @@ export class Links {
   }
 
   private unusedSession(): number {
-    const session = ((secretUint32() << 8) | this.worker) >>> 0;
+    const session = withWorker(secretUint32(), this.worker);
     return this.bySession.has(session) ? this.unusedSession() : session;
   }
 

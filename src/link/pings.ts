@@ -1,4 +1,4 @@
-export interface SentPing {
+interface SentPing {
   readonly id: number;
   readonly sentAtMs: number;
   /** The link's totals when it was sent. */

@@ -1,14 +1,10 @@
+import { secretUint32 } from "../base/random";
 import { PingSchema } from "../gen/ninegrid/compact_pb";
 import type { DatagramPort, UdpPeer } from "../transport/connection";
 import { controlFrame, FrameType } from "../wire/compact-frames";
 import { DATAGRAM_OVERHEAD_BYTES, DatagramSeal } from "../wire/datagram";
 import type { Prefixes } from "../wire/prefixes";
-import { readUint32 } from "../wire/uint32";
 import { type FastHmac, KEY_BYTES } from "./fast-hmac";
-
-export function secretUint32(): number {
-  return readUint32(crypto.getRandomValues(new Uint8Array(4)), 0);
-}
 
 /**
  * One session's UDP. Traffic goes only to an address that has echoed a secret number. Any other

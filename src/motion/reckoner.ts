@@ -10,7 +10,7 @@ const TURN_TOLERANCE_DEGREES: number = 20;
 const LEAP: number = 4;
 
 /** What a mover may know better than its positions show. */
-export interface Course {
+interface Course {
   /** Units a second. */
   readonly velocity?: Vector;
   /** Where it will stop. Nobody predicts it past there. */

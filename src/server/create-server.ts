@@ -4,8 +4,8 @@ import type { Server } from "../api/server";
 import { type Log, neverThrowing } from "../base/log";
 import { resolveSettings } from "../config/resolve";
 import type { MapOptions, Settings } from "../config/settings";
-import { guestsGame } from "../game/built-in-games";
 import { isGameDefinition } from "../game/define";
+import { guestsGame } from "../game/guests-game";
 import type { Store } from "../store/store";
 import type { FakeClock } from "../testing/fake-clock";
 import { connectInMemory } from "../testing/memory-client";
@@ -45,7 +45,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
   const running = await runProcess(settings, { log, clock }, (store: Store) =>
     startNode({ definition }, settings, store, { log, clock, random }),
   );
-  const { game, runtime, accept } = running.nodes.engine;
+  const { game, runtime, acceptClassic } = running.nodes.engine;
   const { port, wsPort, kcpPort, compactPort, adminPort } = running.ports;
   return {
     game,
@@ -57,7 +57,10 @@ export async function createServer(options: ServerOptions = {}): Promise<Server>
     async connect({ params, account, claims = {} } = {}) {
       if (running.isStopping) throw new Error("the server has stopped");
       const identity = account === undefined ? undefined : { account, claims };
-      return connectInMemory({ runtime, accept: (connection: Connection) => accept(connection, { params, identity }) });
+      return connectInMemory({
+        runtime,
+        accept: (connection: Connection) => acceptClassic(connection, { params, identity }),
+      });
     },
     stop: running.stop,
   };

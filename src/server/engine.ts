@@ -20,13 +20,13 @@ import type { Connection, DatagramPort, Receiver, UdpPeer } from "../transport/c
 import type { Changes } from "../world/changes";
 import { World } from "../world/world";
 
-/** The whole server but its sockets: connections come in through `accept`. */
+/** The whole server but its sockets: connections come in through `acceptClassic` and `acceptCompact`. */
 export interface Engine {
   readonly game: Game;
   readonly runtime: Runtime;
   /** Undefined for a node on its own. */
   readonly member: Member | undefined;
-  accept(connection: Connection, credentials?: Credentials): Receiver;
+  acceptClassic(connection: Connection, credentials?: Credentials): Receiver;
   /** With a port, the client is offered a side channel, whose datagrams go to `receiveDatagram`. */
   acceptCompact(connection: Connection, udp?: DatagramPort): Receiver;
   receiveDatagram(datagram: Uint8Array, from: UdpPeer): void;
@@ -48,9 +48,11 @@ export async function startEngine(
   const scheduler = new FlushScheduler(bus ? afterPublishing(clock) : clock, pace, () =>
     telemetry.time("flush", flush),
   );
-  const requestFlush = (): void => scheduler.request();
+  // A game may send messages while it is being defined, when there is no roster to flush yet.
+  let isDefined = false;
+  const requestFlush = (): void => void (isDefined && scheduler.request());
   const world = new World(requestFlush);
-  const runtime = new Runtime(settings, world, { ...environment, clock, tenures }, throttle.log);
+  const runtime = new Runtime(settings, world, { ...environment, clock }, tenures, throttle.log);
   const member: Member | undefined = bus && new Member(runtime, bus, await environment.store.identify());
   runtime.cluster = member;
   const { telemetry } = runtime;
@@ -61,6 +63,8 @@ export async function startEngine(
   const fail = (error: unknown): Promise<never> => release().then(() => Promise.reject(error));
   const { game, rules } = await define(module, runtime).catch(fail);
   const roster = new Roster(runtime, rules, requestFlush);
+  isDefined = true;
+  requestFlush();
   await runtime.start(() => member?.join() ?? runtime.setUpWorld()).catch(fail);
   startHeartbeat(runtime);
 
@@ -133,7 +137,7 @@ export async function startEngine(
     game,
     runtime,
     member,
-    accept: roster.acceptClassic.bind(roster),
+    acceptClassic: roster.acceptClassic.bind(roster),
     acceptCompact: roster.acceptCompact.bind(roster),
     receiveDatagram: runtime.links.receive.bind(runtime.links),
     stop,

@@ -28,7 +28,7 @@ export interface PortRelay extends Siblings {
 }
 
 /** What the listeners need besides the engine. It is all checked before the game starts. */
-export interface Extras {
+interface Extras {
   readonly tls: TlsPair | undefined;
   readonly site: Site | undefined;
   /** Set if other workers share the ports. */
@@ -42,11 +42,11 @@ export function siteOf({ webRoot, wsPort, wsPath }: Settings, privatePaths: read
 
 /** Opens each of the players' ports that is on, adding it to `listeners`. */
 export async function openListeners(listeners: Listeners, engine: Engine, { tls, site, relay }: Extras): Promise<void> {
-  const { runtime, accept, acceptCompact } = engine;
+  const { runtime, acceptClassic, acceptCompact } = engine;
   const { settings, log, incidents } = runtime;
   // Sockets live in real time, whatever clock the game is on.
   const shared = {
-    accept,
+    accept: acceptClassic,
     clock: systemClock(),
     log,
     report: incidents.report.bind(incidents),

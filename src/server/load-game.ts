@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { StartupError } from "../base/startup-error";
-import { guestsGame } from "../game/built-in-games";
 import { type GameModule, isGameDefinition, startupErrorOf } from "../game/define";
 import { strayErrorReporter } from "../game/faults";
+import { guestsGame } from "../game/guests-game";
 import { provideBundledModules } from "./bundled-modules";
 
 /** Imports a game file, with no build step. Whatever is wrong with it becomes one line. */

@@ -19,7 +19,7 @@ import { type Listeners, openListeners, type PortRelay, siteOf } from "./listene
 import { storeFolder } from "./open-store";
 import type { Nodes } from "./process";
 
-export interface NodeSurroundings {
+interface NodeSurroundings {
   /** It must not throw. */
   readonly log: Log;
   readonly clock?: FakeClock;

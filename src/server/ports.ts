@@ -1,11 +1,12 @@
+import { joinHostPort } from "../base/host";
 import type { Log } from "../base/log";
 import { flagName } from "../config/names";
 import type { Settings } from "../config/settings";
-import { explainListenError, joinHostPort } from "../transport/listen-error";
+import { explainListenError } from "../transport/listen-error";
 
 export const PLAYER_PORTS = ["port", "wsPort", "kcpPort", "compactPort"] as const;
 export type PlayerPort = (typeof PLAYER_PORTS)[number];
-export type PortSetting = PlayerPort | "adminPort";
+type PortSetting = PlayerPort | "adminPort";
 /** Those that are bound. */
 export type Ports = Partial<Record<PortSetting, number>>;
 

@@ -21,7 +21,7 @@ export interface Nodes {
   stop(): Promise<Readonly<Record<string, number>>>;
 }
 
-export interface ProcessSurroundings {
+interface ProcessSurroundings {
   /** It must not throw. */
   readonly log: Log;
   readonly clock?: Clock;

@@ -44,7 +44,7 @@ export interface StoredRecord extends Stored {
 /** `revision` is the one that was read, or 0 if there was none. */
 export type RecordWrite = RecordKey & StoredRecord;
 
-/** Unless it is "done", nothing was written. A conflict is a record that has changed since it was read. */
+/** Unless it is "done", nothing was written. A conflict is a record that has changed since it was read, or a receipt already settled. */
 export type CommitOutcome = "done" | "conflict" | { readonly fenced: readonly string[] };
 
 /** Lets another server find out what became of a commit. */

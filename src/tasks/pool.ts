@@ -2,7 +2,7 @@ import { LocalTally, type Tally } from "../core/tally";
 import type { Task, TaskRunner } from "./task";
 import { TaskThread, type ThreadHost } from "./thread";
 
-export interface PoolLimits {
+interface PoolLimits {
   readonly taskThreads: number;
   readonly maxQueuedTasks: number;
 }
@@ -50,7 +50,7 @@ export class TaskPool implements TaskRunner {
 
   private waitForThread(): Promise<TaskThread> {
     const { maxQueuedTasks } = this.limits;
-    if (this.tally.add("tasks", 0) >= maxQueuedTasks)
+    if (this.tally.total("tasks") >= maxQueuedTasks)
       throw new RangeError(`more than maxQueuedTasks (${maxQueuedTasks}) tasks are waiting`);
     const turn = Promise.withResolvers<TaskThread>();
     this.waiting.push(turn);

@@ -1,4 +1,5 @@
 import { BlockList, isIP } from "node:net";
+import { withoutBrackets } from "../base/host";
 
 /** One spelling for each address, so that limits count it once: `::ffff:1.2.3.4` is `1.2.3.4`. Undefined if it is none. */
 export function canonicalAddress(text: string): string | undefined {
@@ -35,6 +36,6 @@ export function addressRanges(ranges: readonly string[]): (address: string) => b
 
 /** For a host as a setting or a URL spells it. Any other name might resolve anywhere. */
 export function isLoopback(host: string): boolean {
-  const address = canonicalAddress(host.replace(/^\[(.*)\]$/, "$1")) ?? "";
+  const address = canonicalAddress(withoutBrackets(host)) ?? "";
   return host.toLowerCase() === "localhost" || address === "::1" || address.startsWith("127.");
 }

@@ -1,7 +1,8 @@
 import { codeOf } from "../base/errors";
+import { joinHostPort } from "../base/host";
 import { StartupError } from "../base/startup-error";
 
-export interface Endpoint {
+interface Endpoint {
   readonly host: string;
   readonly port: number;
   /** The flag that sets the port, to name in the fix. */
@@ -28,8 +29,4 @@ export function explainListenError(error: unknown, { host, port, flag, hostFlag 
     default:
       return explain(`${code ?? error}. Check ${hostFlag} and ${flag}.`);
   }
-}
-
-export function joinHostPort(host: string, port: number): string {
-  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
 }

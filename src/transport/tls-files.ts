@@ -9,7 +9,7 @@ export interface TlsPair {
   readonly key: string;
 }
 
-export interface TlsSettings {
+interface TlsSettings {
   readonly tlsCert: string;
   readonly tlsKey: string;
   readonly tlsPassphrase: string;

@@ -99,7 +99,10 @@ export function controlFrame<Schema extends DescMessage>(
   schema: Schema,
   content: MessageInitShape<Schema>,
 ): Uint8Array {
-  const payload = toBinary(schema, create(schema, content));
+  return frameOf(type, toBinary(schema, create(schema, content)));
+}
+
+export function frameOf(type: number, payload: Uint8Array): Uint8Array {
   const frame = new Uint8Array(1 + varintBytes(payload.length) + payload.length);
   frame[0] = type;
   frame.set(payload, storeVarint(frame, 1, payload.length));

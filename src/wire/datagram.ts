@@ -3,6 +3,7 @@
 //   session: u32 LE | counter: u32 LE | frames | tag: the first 12 bytes of HMAC-SHA-256 over all before it
 
 import { NO_BYTES } from "./byte-writer";
+import { type FrameHandler, forEachFrame } from "./compact-frames";
 import { Prefixes } from "./prefixes";
 import { readUint32, storeUint32 } from "./uint32";
 
@@ -81,4 +82,9 @@ export class DatagramSeal {
     for (let index = 0; index < TAG_BYTES; index++) difference |= (tag[index] ?? 0) ^ (datagram[tagStart + index] ?? 0);
     return difference === 0;
   }
+}
+
+/** Throws at one that is not whole. */
+export function forEachDatagramFrame(datagram: Uint8Array, handle: FrameHandler): void {
+  forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, handle);
 }

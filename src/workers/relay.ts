@@ -1,11 +1,12 @@
 import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
+import { differsOnlyInWorker, workerIn } from "../base/worker-tag";
 import type { Channel } from "../bus/bus";
 import type { Tally } from "../core/tally";
-import { workerOf } from "../link/links";
 import type { PortRelay, Receive } from "../server/listeners";
 import type { Accept, Connection, Receiver, UdpPeer } from "../transport/connection";
 import type { Forwarding } from "../transport/kcp/endpoint";
+import { sessionOf } from "../wire/datagram";
 import { type TunnelNews, Tunnels } from "./tunnels";
 
 /** The main thread publishes a worker's index here when it has ended. */
@@ -26,7 +27,7 @@ export class Relay implements PortRelay {
     clock: Clock,
     private readonly log: Log,
   ) {
-    this.index = tag & 0xff;
+    this.index = workerIn(tag);
     this.tunnels = new Tunnels(
       this.index,
       (to: number, news: TunnelNews) => channel.publish(`tunnel.${to}`, news),
@@ -43,7 +44,7 @@ export class Relay implements PortRelay {
   datagramsTo(receive: Receive): Receive {
     this.receiveOn(`udp.${this.index}`, receive);
     return (datagram: Uint8Array, from: UdpPeer): void => {
-      const worker = workerOf(datagram);
+      const worker = workerIn(sessionOf(datagram));
       if (worker !== this.index && this.isUp(worker)) this.pass(`udp.${worker}`, datagram, from);
       else receive(datagram, from);
     };
@@ -55,12 +56,12 @@ export class Relay implements PortRelay {
   }
 
   tunnel(tag: number, connection: Connection): Receiver | undefined {
-    const isSibling = tag !== this.tag && tag >>> 8 === this.tag >>> 8 && this.isUp(tag & 0xff);
-    return isSibling ? this.tunnels.open(tag & 0xff, connection) : undefined;
+    const isSibling = differsOnlyInWorker(tag, this.tag) && this.isUp(workerIn(tag));
+    return isSibling ? this.tunnels.open(workerIn(tag), connection) : undefined;
   }
 
   private isUp(worker: number): boolean {
-    return this.tally.add(`worker ${worker}`, 0) > 0;
+    return this.tally.total(`worker ${worker}`) > 0;
   }
 
   private pass(subject: string, datagram: Uint8Array, { host, port }: UdpPeer): void {

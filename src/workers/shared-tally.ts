@@ -45,6 +45,10 @@ export class SharedTally implements Tally {
     return total;
   }
 
+  total(key: string): number {
+    return this.add(key, 0);
+  }
+
   /** With no hash, a free slot. */
   private find(start: number, hash: bigint | undefined): number | undefined {
     const { hashes, counts } = this.memory;

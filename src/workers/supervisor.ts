@@ -3,11 +3,11 @@ import type { Reporter } from "../admin/reporter";
 import { systemClock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { Log } from "../base/log";
+import { secretUint32 } from "../base/random";
 import { StartupError } from "../base/startup-error";
+import { MAX_WORKERS, withWorker } from "../base/worker-tag";
 import { Hub, type Seat } from "../bus/hub";
-import { MAX_WORKERS } from "../config/schema";
 import type { Settings } from "../config/settings";
-import { secretUint32 } from "../link/side-channel";
 import type { LogStream } from "../server/log-output";
 import type { Ports } from "../server/ports";
 import type { Nodes } from "../server/process";
@@ -47,7 +47,7 @@ export class Supervisor implements Nodes {
   private readonly reservations: Reservations = new Reservations();
   private readonly threads: Set<WorkerThread> = new Set();
   private readonly running: Set<WorkerThread> = new Set();
-  private readonly tag: number = secretUint32() << 8;
+  private readonly tag: number = secretUint32();
   private readonly tallyMemory: TallyMemory;
   private isStopping: boolean = false;
 
@@ -118,7 +118,7 @@ export class Supervisor implements Nodes {
     await thread.calls
       .call("start", {
         index,
-        tag: (this.tag | index) >>> 0,
+        tag: withWorker(this.tag, index),
         settings: { ...settings, ...shares, ...this.ports },
         gameFile,
         privateFiles,

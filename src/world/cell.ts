@@ -1,4 +1,5 @@
-import { Cell, type Grid, removeUnordered } from "../aoi/grid";
+import { Cell, type Grid } from "../aoi/grid";
+import { removeUnordered } from "../base/lists";
 import { type Entity, hasViewer, type PlayerEntity } from "./entity";
 
 export type WorldGrid = Grid<WorldCell>;

@@ -1,3 +1,4 @@
+import { empty } from "../base/lists";
 import type { WorldCell } from "./cell";
 import type { Entity } from "./entity";
 
@@ -81,9 +82,4 @@ export class Changes {
 function including(list: Entity[] | undefined, entity: Entity): Entity[] {
   list?.push(entity);
   return list ?? [entity];
-}
-
-/** Assigning to `length` is a slow call and frees the array's storage; popping is neither. */
-export function empty(list: unknown[]): void {
-  while (list.length > 0) list.pop();
 }

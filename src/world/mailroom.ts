@@ -1,4 +1,4 @@
-import { empty } from "./changes";
+import { empty } from "../base/lists";
 import type { Message, Viewer } from "./viewer";
 
 /** Less than this is not worth a client's place among the laggards. */

@@ -1,6 +1,6 @@
 import { inSight } from "../aoi/grid";
+import { empty } from "../base/lists";
 import { NO_ONE } from "./cell";
-import { empty } from "./changes";
 import type { Entity } from "./entity";
 import { type Eye, saw, sees } from "./sight";
 

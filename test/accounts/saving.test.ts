@@ -11,7 +11,7 @@ async function start({ kind = Hero, setUp = (_game) => {}, flaky = flakyStore(),
   const simulation = await simulate({ game: defineGame(kind, setUp), store: flaky.store, ...settings });
   const { engine, flush: wait } = simulation;
   function dial(account: string) {
-    return new CheckingClient((connection) => engine.accept(connection, { identity: { account, claims: {} } }));
+    return new CheckingClient((connection) => engine.acceptClassic(connection, { identity: { account, claims: {} } }));
   }
   async function logIn(account: string) {
     const client = dial(account);

@@ -111,7 +111,7 @@ test("a login hook sees the claims and parameters, and refuses or chooses a char
 });
 
 test("connections that have not logged in are sent nothing, take no place, and are bounded in number", async () => {
-  const { newPath, joinAt, wait, game } = await world(() => {}, { maxHandshakes: 3, maxConnections: 1 });
+  const { newPath, joinAt, wait, game, engine } = await world(() => {}, { maxHandshakes: 3, maxConnections: 1 });
   const paths = Array.from({ length: 5 }, () => newPath());
   for (const path of paths) path.dial({ receive() {}, closed() {} });
   await joinAt(180, 150);
@@ -124,4 +124,5 @@ test("connections that have not logged in are sent nothing, take no place, and a
     [],
     [],
   ]);
+  expect(engine.runtime.incidents.counts).toEqual({ "too-many-handshakes": 3 });
 });

@@ -9,7 +9,7 @@ test("the big-endian layout is used both ways, and the other one gets a hint", a
   const { engine, flush, warnings } = await simulate({ frameLayout: "big-endian" });
   const writes: Buffer[] = [];
   const write = (bytes, from, to) => writes.push(Buffer.from(bytes.subarray(from, to)));
-  const receiver = engine.accept({ address: "", queuedBytes: 0, write, close() {}, abort() {} });
+  const receiver = engine.acceptClassic({ address: "", queuedBytes: 0, write, close() {}, abort() {} });
   await flush();
   receiver.receive(hex("00000002 00000004 0a026869  00000003 0000000a 0d00002743 1d00000943"));
   await flush();

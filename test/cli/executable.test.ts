@@ -153,3 +153,14 @@ test("config --schema gives a JSON Schema that takes sound files and refuses oth
   ];
   expect(files.map((file) => schema.safeParse(file).success)).toEqual([true, false, false, false]);
 });
+
+test("it will not serve a folder that holds a config file, however that was named", async () => {
+  const { code, stderr } = await run(
+    ["--host", "127.0.0.1", "--port", "off", "--ws-port", "0", "--web-root", "public"],
+    {
+      files: { "public/z.json": "{}" },
+      env: { ZINX_CONFIG_FILE_PATH: "public/z.json" },
+    },
+  );
+  expect([code, stderr]).toEqual([1, expect.stringContaining("z.json")]);
+});

@@ -225,3 +225,30 @@ test.each([
   await wait(2200);
   expect([(await failure(joining)).reason, game.localPlayers()]).toEqual([reason, []]);
 });
+
+test("onLeaveView runs for all that a player saw when it starts to load a zone", async () => {
+  const left: number[][] = [];
+  const { joinAt, wait, game } = await world((game) =>
+    game.onLeaveView((player, other) => void left.push([player.id, other.id])),
+  );
+  const cave = await game.createZone("cave");
+  const orc = game.mainZone.spawn(Orc, { x: 180, z: 150 });
+  const loadZone = ({ name }) => (name === "cave" ? new Promise(() => {}) : undefined);
+  const { player } = await joinAt(180, 150, { loadZone });
+  left.length = 0;
+  player.enter(cave);
+  await wait(300);
+  expect(left).toEqual([[player.id, orc.id]]);
+});
+
+test("a handler that was added twice is removed once", async () => {
+  const { joinAt, wait, game } = await world();
+  const { client } = await joinAt(180, 150);
+  let calls = 0;
+  const count = () => void calls++;
+  client.on("chat", count);
+  client.on("chat", count)();
+  game.announce("hello");
+  await wait(100);
+  expect(calls).toBe(1);
+});

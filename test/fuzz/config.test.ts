@@ -58,8 +58,7 @@ function oddValue(dice: Dice) {
 function check(sources: object, ...mustName: RegExp[]) {
   const { value, error } = attempt(() => loadSettings({ flags: {}, env: {}, ...sources }));
   if (value) {
-    const { udpPublicHost, ...rest } = value.settings;
-    expect(settingsWith({ ...rest, udpPublicHost: udpPublicHost || undefined })).toEqual(value.settings);
+    expect(settingsWith(value.settings)).toEqual(value.settings);
     return "loaded";
   }
   if (!(error instanceof StartupError)) throw error;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { defineGame, Refusal } from "ninegrid";
+import { defineGame, FakeClock, Refusal } from "ninegrid";
 import { HitSchema } from "../fixtures/gen/spells_pb";
 import { talk } from "../support/classic";
 import { failure, games, Orc, texts } from "../support/game";
@@ -324,4 +324,22 @@ test.each(HOOKS)("spawning, kicking and changing zone inside %s are safe", async
   expect(meddled).toBeGreaterThan(0);
   expect([new Set(left).size, left.length]).toEqual([8, 8]);
   expect(warnings().filter(({ level }) => level === "error")).toEqual([]);
+});
+
+test("a game may announce while it is still being defined", async () => {
+  const clock = new FakeClock();
+  const setUp = async (game) => {
+    game.announce("to nobody");
+    await clock.advance(100);
+  };
+  const { playerAt, game } = await start(setUp, { clock });
+  const client = await Promise.all([playerAt(180, 150), clock.advance(100)]).then(([client]) => client);
+  game.announce("to one");
+  await clock.advance(100);
+  expect(texts(client)).toEqual(["to one"]);
+});
+
+test("a task's options are checked", async () => {
+  const starting = start((game) => game.task(import.meta.url, () => {}, { timeout: 60_000 }));
+  expect((await failure(starting)).message).toContain('"timeout" is not one of a task\'s options: timeoutMs');
 });

@@ -25,7 +25,7 @@ export function checkNothingIsLeft({ living, connections, kcpOf }: Stage) {
       links: links.all.size + links.bySession.size,
       conversations: kcpOf(node).endpoint.byPeer.size,
       accounts: accounts.heldCount,
-      transactions: tally.add("transactions", 0),
+      transactions: tally.total("transactions"),
       queues: connections.filter((each) => each.node === node && each.connection.queuedBytes > 0).length,
     };
     expect(Object.entries(held).filter(([, count]) => count !== 0)).toEqual([]);

@@ -44,7 +44,7 @@ export class ClassicVisitor extends AnyVisitor {
     super(stage, account);
     const identity = account && { account, claims: {} };
     this.route = new Route(stage, transport, ({ engine }, connection) =>
-      engine.accept(this.tap(connection), { identity }),
+      engine.acceptClassic(this.tap(connection), { identity }),
     );
     this.carrier = this.route.dial({ receive: (bytes) => this.receive(bytes), closed: () => this.quit() });
   }

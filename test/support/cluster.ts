@@ -115,7 +115,7 @@ export async function cluster(
 
     function dial(account?: string) {
       const identity = account === undefined ? undefined : { account, claims: {} };
-      const client = new CheckingClient((connection) => engine.accept(connection, { identity }));
+      const client = new CheckingClient((connection) => engine.acceptClassic(connection, { identity }));
       clients.push(client);
       return client;
     }

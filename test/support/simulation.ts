@@ -30,7 +30,7 @@ export async function simulate({
   }
 
   function connect(address?: string) {
-    const client = new CheckingClient(engine.accept, address);
+    const client = new CheckingClient(engine.acceptClassic, address);
     clients.push(client);
     return client;
   }

@@ -1,16 +1,17 @@
 import type { Party } from "../../accounts/transactions";
+import { playerHasLeft } from "../../accounts/transactions";
 import type { EntityRef } from "../../api/entities";
 import type { Game, Group } from "../../api/game";
 import type { Kind } from "../../api/kinds";
-import { Refusal } from "../../api/refusal";
 import type { Participants, RecordRef } from "../../api/saved";
 import type { Audience } from "../../api/values";
 import type { Zone, ZoneOptions } from "../../api/zones";
+import { checkKeys, checkText } from "../../base/checks";
 import type { Cancel } from "../../base/clock";
 import { LOG_LEVELS, type LogFields, type LogLevel } from "../../base/log";
 import type { PlayerEntity } from "../../world/entity";
 import type { Message } from "../../world/viewer";
-import { checkKeys, checkText } from "../arguments";
+import { checkKickReason } from "../arguments";
 import type { Reach } from "../cluster";
 import { handleOf } from "../population";
 import type { Runtime } from "../runtime";
@@ -80,8 +81,8 @@ class GameHandle extends Recipients {
     );
   }
 
-  kickAccount(account: string, reason: string = "You were kicked."): void {
-    const message = checkText("a kick's reason", reason);
+  kickAccount(account: string, reason?: string): void {
+    const message = checkKickReason(reason);
     this.runtime.logins.endAll(checkText("an account", account), { reason: "kicked", message });
     this.runtime.cluster?.kickAccount(account, message);
   }
@@ -138,7 +139,7 @@ class GameHandle extends Recipients {
     const player = population.findPlayer(given.id);
     if (player) return player.savedSlot();
     const lender = cluster?.lenderOf(given.id);
-    if (lender === undefined) throw new Refusal("That player has left.");
+    if (lender === undefined) throw playerHasLeft();
     return { lender, shape: savedShapeOf(this.playerKind) };
   }
 }

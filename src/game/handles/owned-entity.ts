@@ -3,12 +3,13 @@ import type { EntityRef } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Audience, Point, Position, SendOptions, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
+import { checkAction, checkText } from "../../base/checks";
 import type { Cancel } from "../../base/clock";
 import { ClassicId, encodeAction } from "../../wire/classic-messages";
 import type { Entity } from "../../world/entity";
 import type { Message as ClientMessage } from "../../world/viewer";
 import { admits } from "../../world/visibility";
-import { checkAction, checkNumber, checkPoint, checkText, checkVisibility } from "../arguments";
+import { checkNumber, checkPoint, checkVisibility } from "../arguments";
 import { refOf } from "../population";
 import type { Runtime } from "../runtime";
 import { changedState } from "../state";
@@ -81,7 +82,7 @@ export abstract class OwnedEntity<Body extends Entity = Entity> extends Recipien
 
   /** Empty unless its state has one. */
   get name(): string {
-    return this.runtime.population.nameFieldOf(this.kind) ? (Reflect.get(this.state, "name") ?? "") : "";
+    return this.runtime.kinds.nameFieldOf(this.kind) ? (Reflect.get(this.state, "name") ?? "") : "";
   }
 
   get visibility(): Visibility {

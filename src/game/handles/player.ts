@@ -3,13 +3,14 @@ import type { Slot } from "../../accounts/slot";
 import type { Kind } from "../../api/kinds";
 import type { SavedShape } from "../../api/saved";
 import type { Point } from "../../api/values";
+import { checkText } from "../../base/checks";
 import type { Inbox } from "../../core/inbox";
 import { RateLimit } from "../../core/rate-limit";
 import type { Session } from "../../core/session";
 import type { LinkStats } from "../../motion/link-meter";
 import { Entity, type PlayerEntity } from "../../world/entity";
 import type { Viewer } from "../../world/viewer";
-import { checkNumber, checkText } from "../arguments";
+import { checkKickReason, checkNumber } from "../arguments";
 import { MoveGuard } from "../move-guard";
 import type { Pilot } from "../pilot";
 import type { Runtime } from "../runtime";
@@ -149,8 +150,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity> {
     this.runtime.groups.remove(this.entity, checkText("a group's name", name));
   }
 
-  kick(reason: string = "You were kicked."): void {
-    this.session.end({ reason: "kicked", message: checkText("a kick's reason", reason) });
+  kick(reason?: string): void {
+    this.session.end({ reason: "kicked", message: checkKickReason(reason) });
   }
 
   recipients(): Iterable<PlayerEntity> {

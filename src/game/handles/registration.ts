@@ -1,9 +1,10 @@
 import type { DescMessage } from "@bufbuild/protobuf";
 import type { CommandOptions } from "../../api/commands";
 import type { GameHooks, HandlerOptions, MessageKey, TimeoutOption } from "../../api/game";
+import { checkKeys, checkText } from "../../base/checks";
 import { defineTask, type TaskFunction } from "../../tasks/task";
 import { checkSchema } from "../../wire/encode-message";
-import { checkKeys, checkNumber, checkText } from "../arguments";
+import { checkNumber } from "../arguments";
 import { BUILT_IN_IDS } from "../built-in-routes";
 import { type Hook, hookOf } from "../faults";
 import { handlerRoute, nameOf, type RouteSpec, rateGuard, requestRoute } from "../routes";
@@ -80,6 +81,7 @@ export function registration(runtime: Runtime): Record<keyof GameHooks, (...args
     },
     task(module: string | URL, run: TaskFunction, options?: TimeoutOption): TaskFunction {
       register("task", run);
+      checkKeys("a task's options", options ?? {}, ["timeoutMs"]);
       const { task, findExport } = defineTask(module, run, timeoutOf(options, settings.taskTimeoutMs));
       hooks.startupChecks.push(findExport);
       return (...args: unknown[]): Promise<unknown> => runtime.tasks.run(task, args);

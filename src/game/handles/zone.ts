@@ -2,11 +2,11 @@ import type { EntityRef, Npc } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Point, Position } from "../../api/values";
 import type { SpawnOptions, Zone } from "../../api/zones";
+import { checkKeys } from "../../base/checks";
 import type { Cancel } from "../../base/clock";
 import type { ZoneMap } from "../../config/settings";
 import type { WorldGrid } from "../../world/cell";
 import { hasViewer, type PlayerEntity } from "../../world/entity";
-import { checkKeys } from "../arguments";
 import type { Reach } from "../cluster";
 import type { Runtime } from "../runtime";
 import { TimerScope } from "../timer-scope";
@@ -65,10 +65,10 @@ export class ZoneHandle extends Recipients implements Zone {
   }
 
   spawn<K extends Kind>(kind: K, point: Point, options: SpawnOptions<K> = {}): Npc<K> {
-    const { population, settings, zones } = this.runtime;
+    const { kinds, population, settings, zones } = this.runtime;
     this.runtime.checkRunning("spawn");
     zones.checkAlive(this);
-    population.checkKind(kind);
+    kinds.add(kind);
     checkKeys("spawn's options", options, ["state", "visibility"]);
     if (population.npcsInProcess >= settings.maxNpcs)
       throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);

@@ -5,7 +5,7 @@ import { MotionCodec } from "../../wire/motion-rows";
 import type { Entity } from "../../world/entity";
 import { Replica, type ReplicaHost } from "./replica";
 
-export interface MotionSettings {
+interface MotionSettings {
   readonly positionPrecision: number;
   readonly motionTolerance: number;
 }

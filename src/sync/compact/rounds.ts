@@ -26,7 +26,7 @@ export interface Turn {
 }
 
 /** Serves some of a cell's players, and returns whether they need another round. */
-export type Serve = (turn: Turn, players: readonly PlayerEntity[], nowMs: number) => boolean;
+type Serve = (turn: Turn, players: readonly PlayerEntity[], nowMs: number) => boolean;
 
 interface Round {
   readonly cell: WorldCell;

@@ -17,7 +17,7 @@ export interface Forwarding {
   pass(peer: string, datagram: Uint8Array, from: UdpPeer): void;
 }
 
-export interface EndpointOptions extends KcpTuning {
+interface EndpointOptions extends KcpTuning {
   readonly kcpTimeoutMs: number;
   readonly clock: Clock;
   readonly accept: Accept;

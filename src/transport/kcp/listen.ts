@@ -3,7 +3,7 @@ import { UdpPort } from "../udp";
 import { type Forwarding, KcpEndpoint } from "./endpoint";
 import type { KcpTuning } from "./tuning";
 
-export interface KcpOptions extends ListenOptions, KcpTuning {
+interface KcpOptions extends ListenOptions, KcpTuning {
   readonly kcpTimeoutMs: number;
   readonly forwarding?: Forwarding;
 }

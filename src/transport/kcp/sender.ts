@@ -1,5 +1,6 @@
 import { SendQueue } from "../send-queue";
-import { CongestionWindow, RetransmitTimer } from "./pacing";
+import { CongestionWindow } from "./congestion-window";
+import { RetransmitTimer } from "./retransmit-timer";
 import { ahead, MAX_SEGMENT_DATA_BYTES } from "./segment";
 import type { KcpTuning } from "./tuning";
 
@@ -10,7 +11,7 @@ const DEFAULT_PEER_WINDOW: number = 32;
 const MAX_FAST_RESENDS: number = 4;
 const MAX_ROUND_TRIP_MS: number = 30_000;
 
-export interface InFlight {
+interface InFlight {
   readonly sequence: number;
   readonly data: Uint8Array;
   sentAtMs: number;

@@ -2,7 +2,7 @@ import type { Connection, DatagramPort, Listener, Receiver, UdpPeer } from "../c
 import { UdpPort } from "../udp";
 import { listenTcp, type TcpOptions } from "./listen";
 
-export interface SideOptions extends Omit<TcpOptions, "accept"> {
+interface SideOptions extends Omit<TcpOptions, "accept"> {
   readonly accept: (connection: Connection, udp: DatagramPort | undefined) => Receiver;
   /** Undefined for TCP alone. */
   readonly receiveDatagram: ((datagram: Uint8Array, from: UdpPeer) => void) | undefined;

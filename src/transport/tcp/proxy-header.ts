@@ -13,7 +13,7 @@ const V2_FIXED_BYTES: number = 16;
 const V2_LOCAL: number = 0x20;
 const V2_PROXY: number = 0x21;
 
-export type ProxyHeader =
+type ProxyHeader =
   | { readonly kind: "incomplete" }
   | { readonly kind: "invalid"; readonly why: string }
   /** In a local one the balancer speaks for itself: it is a health check. A complete one may still name no client. */

@@ -13,7 +13,7 @@ const OWN_SUBPROTOCOLS: string = "ninegrid.";
 const GOING_AWAY: number = 1001;
 const UNSUPPORTED_DATA: number = 1003;
 
-export interface WebSocketOptions extends ListenOptions, ProxyTrust {
+interface WebSocketOptions extends ListenOptions, ProxyTrust {
   /** Our own protocols, by subprotocol. Every other client goes to `accept`. */
   readonly subprotocols?: ReadonlyMap<string, Accept>;
   /** Answers a plain GET or HEAD, or gives undefined. */

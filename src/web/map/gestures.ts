@@ -1,6 +1,6 @@
 const CLICK_PIXELS: number = 5;
 
-export interface Gestures {
+interface Gestures {
   pan(dx: number, dy: number): void;
   /** About a point on the canvas. */
   zoom(factor: number, x: number, y: number): void;

@@ -1,23 +1,12 @@
-// Games that come with the server. Like any other, they use only the public API.
+// The crowd of `--demo`. Like any game, it uses only the public API.
 
-import type { Npc, Player } from "../api/entities";
-import { defineGame, type Game, type GameDefinition } from "../api/game";
+import type { Npc } from "../api/entities";
+import type { Game } from "../api/game";
 import { defineKind } from "../api/kinds";
 import { clamp } from "../base/clamp";
 import { ProfileSchema } from "../gen/ninegrid/profile_pb";
 
-const MAX_NAME_LENGTH: number = 24;
-const Guest = defineKind("player", { state: ProfileSchema });
 const Wanderer = defineKind("demo wanderer", { state: ProfileSchema });
-
-/** With no game file, players are guests who may give a name. */
-export const guestsGame: GameDefinition = defineGame(Guest, (game: Game<typeof Guest>): void => {
-  game.onJoin((player: Player<typeof Guest>): void => {
-    const name = [...(player.params.name ?? "").trim()].slice(0, MAX_NAME_LENGTH).join("");
-    if (name) player.setState({ name });
-  });
-});
-
 /** On a large map they stay around the spawn area, so that a newcomer is still among a crowd. */
 const RANGE: number = 250;
 const STROLL: number = 40;

@@ -2,7 +2,7 @@ import type { Departure } from "../core/departure";
 import type { Session } from "../core/session";
 
 /** The sessions of each account, from before their login hooks until they end. */
-export class Logins {
+export class AccountSessions {
   /** Each with the name that its client gave itself. */
   private readonly byAccount: Map<string, Map<Session, string>> = new Map();
 
