@@ -13,12 +13,13 @@ import { settingsWith } from "../support/logs";
 import { SocketClient, until } from "../support/socket-client";
 
 const SLOW = 60_000;
-/** Message 11 is echoed, 12 ends the sender's worker, and 13 hangs it. */
+/** Message 11 is echoed, 12 ends the sender's worker, and 13 hangs it. It logs joins itself, as the server's lines are throttled. */
 const GAME = `import { defineGame, defineKind } from "ninegrid";
   const Rock = defineKind("rock");
   export default defineGame(defineKind("hero", { saved: { initial: () => ({ visits: 0 }) } }), (game) => {
     game.onWorldSetup(() => game.mainZone.spawn(Rock, { x: 180, z: 150 }));
     game.onJoin(async (hero) => hero.announce(String(await hero.updateSaved((saved) => ++saved.visits))));
+    game.onJoin((hero) => game.log("info", "entered", { player: hero.id }));
     game.on(11, (hero, body) => hero.send(11, body));
     game.on(12, () => process.exit(7));
     game.on(13, () => { for (;;); });
@@ -67,7 +68,7 @@ describe.skipIf(process.platform !== "linux")("--workers", () => {
           ?.slice(name.length),
       );
     const workerOf = ({ id }) =>
-      server.log().find(({ message, player }) => message === "player joined" && player === id)?.worker;
+      server.log().find(({ message, player }) => message === "entered" && player === id)?.worker;
     /** Joins until every worker has one. */
     async function onEach<Client extends { id: number }>(join: () => Promise<Client>) {
       const clients: Client[] = [];

@@ -28,7 +28,9 @@ function drawnX(page: Page, colour: number[]) {
 }
 
 inBrowser("two tabs see each other move and chat, and markup stays text", async () => {
-  const { url, game } = await serve({ random: () => 0.5, wsPath: "/game" });
+  // The map ends just to the right, so that however slow the browser is, nobody walks out of sight.
+  const world = { maxX: 213, spawn: { minX: 200, maxX: 202 } };
+  const { url, game } = await serve({ random: () => 0.5, wsPath: "/game", world });
   const ada = await open(`${url("http")}/?name=${encodeURIComponent("<i>Ada</i>")}`);
   await shows(ada, "#in-view", "0");
   const bob = await open(url("http"));
@@ -38,10 +40,11 @@ inBrowser("two tabs see each other move and chat, and markup stays text", async 
     [0xf4, 0x72, 0xb6],
     [0xa3, 0xe6, 0x35],
   ];
+  // The key stays down for both, since Bob's prediction runs ahead of where Ada would stop.
   await ada.keyboard.down("d");
   while (!((await drawnX(bob, ADA)) > 40));
-  await ada.keyboard.up("d");
   while (!((await drawnX(ada, BOB)) < -40));
+  await ada.keyboard.up("d");
 
   await ada.keyboard.press("Enter");
   await ada.keyboard.type(`wasd ${MARKUP}`);
