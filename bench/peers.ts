@@ -75,10 +75,10 @@ for (let run = 0; run < Number(flags.runs); run++) {
   }
 }
 const table = Object.fromEntries(contestants.map(({ name, rows }) => [name, medians(rows)]));
-console.table(table);
+if (contestants.length > 0) console.table(table);
 
 const growth = wants("growth") ? await measureGrowth() : [];
-console.table(growth);
+if (growth.length > 0) console.table(growth);
 if (flags.plot)
   await Bun.write(
     flags.plot,
