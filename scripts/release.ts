@@ -1,10 +1,11 @@
 // Writes an archive for each platform, the npm package and SHA256SUMS to dist/release:
 // `bun scripts/release.ts [platform...]`.
 
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { version } from "../package.json";
+import { writeArchiveFiles } from "./archive-files";
 import { compile, serverBundle } from "./server-bundle";
 
 interface Platform {
@@ -60,8 +61,7 @@ async function buildArchive(name: string, { target, runtime }: Platform, scratch
   const folder = `ninegrid-${version}-${name}`;
   const executablePath = join(await unpackRuntime(runtime, scratch), "bin", `bun${suffix}`);
   await compile(bundle, { target, executablePath, outfile: join(scratch, folder, `ninegrid${suffix}`) });
-  for (const path of ["README.md", "docs", "proto", "ninegrid.schema.json"])
-    cpSync(join(root, path), join(scratch, folder, path), { recursive: true });
+  writeArchiveFiles(join(scratch, folder));
   const archive = `${folder}.${isWindows(name) ? "zip" : "tar.gz"}`;
   const pack = isWindows(name) ? ["zip", "-qrX"] : ["tar", "--owner=0", "--group=0", "-czf"];
   await Bun.$`${pack} ${join(outdir, archive)} ${folder}`.cwd(scratch);

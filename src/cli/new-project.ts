@@ -35,7 +35,11 @@ function toolingFiles(): Files {
       private: true,
       type: "module",
       scripts: { test: "bun test", generate: "bun --bun buf generate", check: "bun --bun tsc" },
-      dependencies: { "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"], ws: dependencies.ws },
+      dependencies: {
+        "@bufbuild/protobuf": dependencies["@bufbuild/protobuf"],
+        ninegrid: `file:${VENDOR}`,
+        ws: dependencies.ws,
+      },
       devDependencies: Object.fromEntries(tools.map((tool: (typeof tools)[number]) => [tool, versions[tool]])),
       allowScripts: { "@bufbuild/buf": true, bun: true },
     }),
@@ -57,6 +61,15 @@ function toolingFiles(): Files {
       type: "module",
       main: "index.js",
       types: "types/index.d.ts",
+      // For Node and bundlers, which do not read the paths in tsconfig.json.
+      exports: {
+        ".": { types: "./types/index.d.ts", default: "./index.js" },
+        "./client": {
+          types: "./types/client/index.d.ts",
+          browser: "./client/browser.js",
+          default: "./client/index.js",
+        },
+      },
     }),
     [`${VENDOR}/client/package.json`]: json({
       type: "module",

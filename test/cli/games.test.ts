@@ -18,19 +18,19 @@ const gameOf = (body: string, imports = "") =>
 const others = (client: SocketClient) =>
   client.events.flatMap((event) => (event.type === "other" ? [frame(event.id, event.body)] : []));
 
-test("the README's game runs from the bare executable", async () => {
-  const sample = /```ts\n(.*?)```/s.exec(readFileSync(join(root, "README.md"), "utf8"))?.[1] ?? "";
-  const files = {
-    "game.ts": sample,
-    ...generated,
-    "ninegrid.json": '{ "world": { "spawn": { "maxX": 161, "maxZ": 135 } } }',
-  };
-  const { port } = await serve(["serve", "game.ts"], { files });
+test("the README's game runs in a new project, from the bare executable", async () => {
+  const cwd = await newProject();
+  writeFileSync(
+    join(cwd, "game.ts"),
+    /```ts\n(.*?)```/s.exec(readFileSync(join(root, "README.md"), "utf8"))?.[1] ?? "",
+  );
+  writeFileSync(join(cwd, "ninegrid.json"), '{ "world": { "spawn": { "maxX": 161, "maxZ": 135 } } }');
+  const { port } = await serve(["serve", "game.ts"], { cwd });
   const [caster, target] = [await SocketClient.join(port), await SocketClient.join(port)];
-  caster.send(frame(1001, hex("c0ffee")), frame(2001, hex("0d0000a040")));
+  caster.send(frame(5000, hex("c0ffee")), frame(1001, hex("0d0000a040")));
   await until(() => others(caster).length === 2 && others(target).length === 1);
-  const hit = frame(2002, hex("0801 100a"));
-  expect([others(caster), others(target)]).toEqual([[frame(1002, hex("c0ffee")), hit], [hit]]);
+  const hit = frame(1002, hex("0801 180a"));
+  expect([others(caster), others(target)]).toEqual([[frame(5001, hex("c0ffee")), hit], [hit]]);
 });
 
 test("a game imports its own files and npm packages, and runs its own file on a worker", async () => {
@@ -146,7 +146,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
   ];
   const steps = blocks("tutorial.md");
-  expect(steps).toHaveLength(9);
+  expect(steps).toHaveLength(10);
   for (const [, info, code] of steps) {
     const path = /title="(.*)"/.exec(info)?.[1] ?? "untitled";
     expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
@@ -162,5 +162,10 @@ test("following the tutorial builds the example, and the manual's snippets have 
   await script(cwd, "generate");
   await script(cwd, "check");
   expect(await script(cwd, "test")).toContain("1 pass");
-  expect((await SocketClient.join((await serve(["game.ts"], { cwd })).port)).id).toBe(4);
+  const { log } = await serve(["game.ts", "--ws-port", "0"], { cwd });
+  const url = () => /ws:[^"]+/.exec(JSON.stringify(log()))?.[0];
+  await until(url);
+  expect(await Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text()).toContain(
+    "You are in dungeon:party:red, with 0 gold.",
+  );
 }, 60_000);

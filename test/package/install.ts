@@ -99,6 +99,14 @@ describe.each([
     expect(output).toBe("undefined 1\nundefined 2\n");
   });
 
+  test("Node finds the client in a project that it writes", async () => {
+    const game = join(folderWith(), "game");
+    await run(project, command, "init", game);
+    await run(game, "npm", "install", "--prefer-offline", "--no-audit", "--omit=dev");
+    const code = 'import { connect } from "ninegrid/client"; console.log(typeof connect);';
+    expect(await run(game, "node", "--input-type=module", "--eval", code)).toBe("function\n");
+  }, 120_000);
+
   test("Bun can embed the server, and Node is told that it cannot", async () => {
     const code = `import { createServer } from "ninegrid";
       const server = await createServer({ data: "./saved", log() {} });
