@@ -112,18 +112,17 @@ test("a client that says goodbye leaves at once, and one that does not, when the
 });
 
 test.each(["kicked", "replaced"])("one who was %s while away is told so, and does not come back", async (reason) => {
-  const { joinAt, wait, game } = await world(() => {}, { jwtSecret });
+  const { joinAt, wait, game, settled } = await world(() => {}, { jwtSecret });
   const token = await tokenFor("ada");
   const { client, player, path } = await joinAt(180, 150, { token });
-  const closes = record(client, "close");
+  const closed = new Promise((resolve) => client.on("close", resolve));
   path.isDown = true;
   path.cut("client", "server");
   if (reason === "kicked") player.kick();
   const second = reason === "replaced" ? [await joinAt(180, 150, { token })] : [];
   await wait(60_000);
   path.isDown = false;
-  await wait(4000);
-  expect([closes[0][1].reason, game.localPlayers()]).toEqual([reason, second.map(({ player }) => player)]);
+  expect([(await settled(closed)).reason, game.localPlayers()]).toEqual([reason, second.map(({ player }) => player)]);
 });
 
 test("a secret works once, and one that is nearly right not at all", async () => {
@@ -152,17 +151,16 @@ test("a secret works once, and one that is nearly right not at all", async () =>
 });
 
 test("a client that comes back late does not push out a login made since", async () => {
-  const { joinAt, wait, game } = await world(() => {}, { jwtSecret });
+  const { joinAt, wait, game, settled } = await world(() => {}, { jwtSecret });
   const token = await tokenFor("ada");
   const { client, path } = await joinAt(180, 150, { token });
-  const closes = record(client, "close");
+  const closed = new Promise((resolve) => client.on("close", resolve));
   path.isDown = true;
   path.cut("client", "server");
   await wait(31_000);
   const second = await joinAt(180, 150, { token });
   path.isDown = false;
-  await wait(4000);
-  expect([closes[0][1].reason, game.localPlayers()]).toEqual(["replaced", [second.player]]);
+  expect([(await settled(closed)).reason, game.localPlayers()]).toEqual(["replaced", [second.player]]);
 });
 
 test.each([
