@@ -122,7 +122,9 @@ test.each(["kicked", "replaced"])("one who was %s while away is told so, and doe
   const second = reason === "replaced" ? [await joinAt(180, 150, { token })] : [];
   await wait(60_000);
   path.isDown = false;
-  expect([(await settled(closed)).reason, game.localPlayers()]).toEqual([reason, second.map(({ player }) => player)]);
+  const close = await settled(closed);
+  await wait(4000);
+  expect([close.reason, game.localPlayers()]).toEqual([reason, second.map(({ player }) => player)]);
 });
 
 test("a secret works once, and one that is nearly right not at all", async () => {
@@ -160,7 +162,9 @@ test("a client that comes back late does not push out a login made since", async
   await wait(31_000);
   const second = await joinAt(180, 150, { token });
   path.isDown = false;
-  expect([(await settled(closed)).reason, game.localPlayers()]).toEqual(["replaced", [second.player]]);
+  const close = await settled(closed);
+  await wait(4000);
+  expect([close.reason, game.localPlayers()]).toEqual(["replaced", [second.player]]);
 });
 
 test.each([

@@ -162,7 +162,8 @@ test("following the tutorial builds the example, and the manual's snippets have 
   await script(cwd, "generate");
   await script(cwd, "check");
   expect(await script(cwd, "test")).toContain("1 pass");
-  const { log } = await serve(["game.ts", "--ws-port", "0"], { cwd });
+  const { port, log } = await serve(["game.ts", "--ws-port", "0"], { cwd });
+  expect((await SocketClient.join(port)).id).toBe(4);
   const url = () => /ws:[^"]+/.exec(JSON.stringify(log()))?.[0];
   await until(url);
   expect(await Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text()).toContain(

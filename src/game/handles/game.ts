@@ -1,5 +1,4 @@
-import type { Party } from "../../accounts/transactions";
-import { playerHasLeft } from "../../accounts/transactions";
+import { type Party, playerHasLeft } from "../../accounts/transactions";
 import type { EntityRef } from "../../api/entities";
 import type { Game, Group } from "../../api/game";
 import type { Kind } from "../../api/kinds";
