@@ -160,7 +160,10 @@ class Bucket implements Board {
   open(): Promise<KV> {
     const { connection, name, ttl, replicas } = this;
     // A direct read may come from a replica that is behind.
-    this.opened ??= new Kvm(connection).create(name, { ttl, replicas, history: 1, allow_direct: false });
+    const create = (): Promise<KV> =>
+      new Kvm(connection).create(name, { ttl, replicas, history: 1, allow_direct: false });
+    // Of two nodes that create it at once, one can fail, and then finds the other's.
+    this.opened ??= create().catch(create);
     return this.opened;
   }
 

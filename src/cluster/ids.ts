@@ -9,6 +9,8 @@ export function blockOf(id: number): number {
 }
 
 interface IdEvents {
+  /** A living node says that it has the block, which a bus that has lost its claims would not know. */
+  isAnnounced(block: number): boolean;
   /** The blocks have changed. */
   changed(): void;
   /** Another node has a block that was ours, so whatever has one of its ids must go. */
@@ -74,7 +76,8 @@ export class Ids {
     for (let tries = 0; this.fresh.length * BLOCK_IDS - this.usedOfFirst <= this.reserve; tries++) {
       if (tries === BLOCK_COUNT) throw new Error("every entity id has been in use within the last hour");
       const block = this.nextToTry++ % BLOCK_COUNT;
-      if (this.blocks.has(block) || !(await this.claims.write(keyOf(block), this.holder, 0))) continue;
+      if (this.blocks.has(block) || this.events.isAnnounced(block)) continue;
+      if (!(await this.claims.write(keyOf(block), this.holder, 0))) continue;
       this.blocks.add(block);
       this.fresh.push(block);
       this.events.changed();

@@ -33,6 +33,8 @@ import { ZoneDirectory } from "./zone-directory";
 import { ZoneKeeper } from "./zone-keeper";
 
 const JOIN_POLL_MS: number = 25;
+/** For the other nodes to answer the first beat, with the ids that they have. */
+const GREETING_MS: number = 250;
 
 /** One node's membership of a cluster. It wires the parts together, and keeps their time. */
 export class Member implements Cluster {
@@ -80,6 +82,7 @@ export class Member implements Cluster {
     this.regions = new Regions(regionHost, settings.maxNearbyRadius);
     this.publisher = new Publisher(this.regions, clock, 1000 / settings.tickRate / 2);
     this.ids = new Ids(String(node), bus.claims, settings.maxNpcs + settings.maxConnections, {
+      isAnnounced: (block: number) => peers.hasBlock(block),
       changed: () => peers.beat(),
       lost: (block: number) => this.evict(block),
     });
@@ -116,6 +119,7 @@ export class Member implements Cluster {
   async join(): Promise<void> {
     try {
       await this.lease.start();
+      await pause(GREETING_MS, this.runtime.clock);
       await this.ids.topUp();
       await this.keeper.adoptOrphans();
     } catch (error) {

@@ -47,6 +47,10 @@ export class Peers {
     return this.blockOwners.get(blockOf(id));
   }
 
+  hasBlock(block: number): boolean {
+    return this.blockOwners.has(block);
+  }
+
   beat(isLeaving: boolean = false): void {
     this.beatCount++;
     this.sendBeat(TO_ALL, isLeaving);

@@ -200,7 +200,11 @@ test("no id is given twice within an hour, by a node that spawns without end or 
   const { claims } = new Hub(clock, 1).join(() => {});
   const lost = [];
   const idsOf = (holder) =>
-    new Ids(holder, claims, 1000, { changed() {}, lost: (block) => lost.push([holder, block]) });
+    new Ids(holder, claims, 1000, {
+      isAnnounced: () => false,
+      changed() {},
+      lost: (block) => lost.push([holder, block]),
+    });
   const [first, second, third] = ["a", "b", "c"].map(idsOf);
   const seen = new Set();
   for (let round = 0; round < 300; round++) {
@@ -215,6 +219,16 @@ test("no id is given twice within an hour, by a node that spawns without end or 
   await third.topUp();
   await first.renew(new Set([0]));
   expect([third.next(), lost]).toEqual([1, [["a", 0]]]);
+});
+
+test("a node that joins after the bus has lost its claims takes no living node's ids", async () => {
+  const { nodes, addNode, hub, wait } = await cluster(2);
+  for (const node of nodes) await node.playerAt(180, 150);
+  hub.claims.notices.clear();
+  const { client } = await (await addNode()).playerAt(180, 150);
+  await wait(2000);
+  const ids = nodes.flatMap(({ game }) => game.localPlayers().map(({ id }) => id));
+  expect([new Set(ids).size, new Set(client.view.keys())]).toEqual([3, new Set(ids)]);
 });
 
 test("a zone that its keeper destroys during a short outage goes everywhere", async () => {

@@ -162,5 +162,5 @@ export async function cluster(
 
   nodes.push(...(await settled(Promise.all(Array.from({ length: count }, () => startNode(started++))))));
   await wait(50);
-  return { nodes, addNode, clock, wait, settled, random, flaky, lines, warnings };
+  return { nodes, addNode, hub, clock, wait, settled, random, flaky, lines, warnings };
 }
