@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import type { Npc, Player, Visibility } from "ninegrid";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { move } from "../support/classic";
+import { seededEntropy } from "../support/entropy";
 import { Orc } from "../support/game";
 import { apart, type Member, world } from "../support/network";
 import { seeds } from "../support/random";
@@ -20,6 +21,7 @@ const sees = ({ position: a, zone, groups }: Player, { position: b, visibility, 
 test.each(seeds(12))(
   "seed %d: through loss, duplication, reordering, outages and cuts, every view converges",
   async (seed) => {
+    using _ = seededEntropy(seed);
     const settings = { seed, world: map, viewBytesPerSecond: seed % 2 ? 1024 : 32_000 };
     const { joinAt, playerAt, play, wait, game, clock, random, warnings } = await world(() => {}, settings);
     const pick = <Item>(items: readonly Item[]) => items[Math.floor(random() * items.length)];
