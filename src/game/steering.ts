@@ -68,8 +68,9 @@ export class Steering implements Stepper {
       const { durationMs } = motion;
       // A rule may set the height of every move, to follow the ground. That must not keep pulling the client back.
       const isTaken = durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
-      // A shift may have carried the client off the map, where it must not stay.
-      if (!isTaken || (durationMs === 0 && distance(asked, to) > runtime.replicas.codec.precision)) {
+      // A client must not rest off the map. Rounding may only seem to put it there, but a shift really can.
+      const slack = this.shift === STILL ? runtime.replicas.codec.precision : 0;
+      if (!isTaken || (durationMs === 0 && distance(asked, to) > slack)) {
         this.correct();
         return;
       }

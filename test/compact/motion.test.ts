@@ -242,6 +242,15 @@ test("a player can walk on a conveyor, at its own top speed, and stand on it in 
     expect(apart(position, { x: 186, z: 162 })).toBeLessThan(0.15);
 });
 
+test.each([0.03, 5])("a client that a shift carries %d off the map is put back", async (overshoot) => {
+  const { joinAt, wait } = await world(() => {}, { world: { minX: 0, maxX: 50, minZ: 0, maxZ: 50 } });
+  const { client, player } = await joinAt(25, 25);
+  client.move({ x: 35, z: 25 });
+  player.moveTo({ x: 40 + overshoot, z: 25 });
+  await wait(2000);
+  expect([client.position.x, player.position.x]).toEqual([50, 50]);
+});
+
 test.each([0, 10, 20, 40, 60, 80])("a knockback %d ms on is not lost behind an async rule", async (afterMs) => {
   const simulated = await world((game) =>
     game.onMove(() => new Promise((resolve) => simulated.clock.after(30, resolve))),
