@@ -4,6 +4,7 @@ import { mintToken } from "../../src/accounts/tokens";
 import { HelloSchema, WelcomeSchema } from "../../src/gen/ninegrid/compact_pb";
 import { controlFrame, FrameType } from "../../src/wire/compact-frames";
 import { AnswerSchema, AskSchema, CastSchema, HitSchema, StatsSchema } from "../fixtures/gen/spells_pb";
+import { seededEntropy } from "../support/entropy";
 import { failure, Orc } from "../support/game";
 import { settingsWith } from "../support/logs";
 import { record, world } from "../support/network";
@@ -14,6 +15,7 @@ const tokenFor = (account: string) => mintToken(settingsWith({ jwtSecret }), acc
 test.each([1, 2, 3, 4])(
   "seed %d: through any cuts, messages arrive exactly once both ways, and neighbours see no leave",
   async (seed) => {
+    using _ = seededEntropy(seed);
     const got: number[] = [];
     const { joinAt, play, wait, random, game } = await world(
       (game) => game.on(CastSchema, (_, { radius }) => got.push(radius)),

@@ -5,6 +5,7 @@ import { defineRecords } from "ninegrid";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { move } from "../support/classic";
 import { cluster } from "../support/cluster";
+import { seededEntropy } from "../support/entropy";
 import { Orc } from "../support/game";
 import { apart } from "../support/network";
 import { seeds } from "../support/random";
@@ -35,6 +36,7 @@ function sees(viewer, other) {
 test.each(seeds(4))(
   "seed %d: every view is right again within 5 s of any fault, and no gold is made or lost",
   async (seed) => {
+    using _ = seededEntropy(seed);
     const setUp = (game) => {
       game.onZoneSetup("cave", (zone) => zone.spawn(Orc, { x: 64, z: 64 }, { state: { name: "keeper" } }));
       game.onWorldSetup(() => game.mainZone.spawn(Orc, { x: 64, z: 64 }, { state: { name: "keeper" } }));
