@@ -9,6 +9,7 @@ import type { ResendBuffer } from "../../../session/resend-buffer";
 import type { Session } from "../../../session/session";
 import { MAX_JOINED_BYTES } from "../../../transport/connection";
 import { Budget } from "./budget";
+import type { Bundle } from "./bundle";
 import { type AnsweredPing, Pings } from "./pings";
 import type { SideChannel } from "./side-channel";
 
@@ -145,6 +146,21 @@ export class Link {
   close(): void {
     this.isClosed = true;
     this.side?.giveUp();
+  }
+
+  /** Sends a round's frames, the reliable ones first. Charges the budget for the headers and the unreliable bytes. */
+  sendBundle({ reliable, unreliable }: Bundle, nowMs: number): void {
+    const out = new CompactWriter();
+    out.append(reliable);
+    for (const frames of unreliable) {
+      if (!this.hasUdp) out.append(frames);
+      this.budget.spend(frames.length + (this.hasUdp ? DATAGRAM_COST_BYTES : 0));
+    }
+    if (out.length > 0) {
+      this.budget.spend(STREAM_WRITE_COST_BYTES);
+      this.writeStream(out, nowMs);
+    }
+    if (this.hasUdp) for (const frames of unreliable) this.sendDatagram(frames, nowMs);
   }
 
   /** The frames must fit DATAGRAM_ROOM_BYTES. */
