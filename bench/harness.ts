@@ -67,12 +67,13 @@ export async function withServer<Result>(
   args: readonly string[],
   work: (server: OwnServer, logLines: readonly string[]) => Promise<Result>,
   env: Readonly<Record<string, string>> = {},
+  executable: string = EXECUTABLE,
 ): Promise<Result> {
   const ports = ["--port", "--ws-port", "--kcp-port", "--compact-port", "--admin-port"].flatMap((flag: string) => [
     flag,
     "0",
   ]);
-  const command = [EXECUTABLE, "serve", ...args, "--host", "127.0.0.1", ...ports];
+  const command = [executable, "serve", ...args, "--host", "127.0.0.1", ...ports];
   const server: Subprocess<"ignore", "pipe"> = Bun.spawn(["taskset", "-c", "0", ...command], {
     stderr: "inherit",
     env: { ...process.env, ...env },

@@ -6,6 +6,7 @@ import { notingMoves, tapped, timingRows } from "../../src/bots/taps";
 import type { RemoteEntity } from "../../src/client/api";
 import { join } from "../../src/client/join";
 import type { ClientSocketEvents, Dial } from "../../src/client/socket";
+import { attackTimeOf, HIT_ID } from "../games/fight-rules";
 import { LightClient } from "./light-client";
 import type { Player, Seat } from "./player";
 
@@ -23,11 +24,13 @@ export async function joinCompact(seat: Seat, sentMoves: SentMoves): Promise<Pla
   return watcher;
 }
 
-async function joinWatcher(dial: Dial, { closed, token }: Seat): Promise<Player> {
+async function joinWatcher(dial: Dial, { closed, token, heardHit }: Seat): Promise<Player> {
   const client = await join(dial, { token, reconnectMs: 0 });
   client.on("close", closed);
+  client.on(HIT_ID, (hit: Uint8Array) => heardHit(attackTimeOf(hit)));
   return {
     id: client.id,
+    send: (id: number, body: Uint8Array): void => client.send(id, body),
     move: (to: Position): void => client.move(to),
     drawn: () => client.entities.values().map(({ id, position }: RemoteEntity): [number, Position] => [id, position]),
   };

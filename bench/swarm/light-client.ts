@@ -8,6 +8,7 @@ import { DatagramAuth, forEachDatagramFrame } from "../../src/protocol/compact/d
 import { COMPACT_VERSION, CompactWriter, FrameType, isNumbered } from "../../src/protocol/compact/frames";
 import { MotionCodec } from "../../src/protocol/compact/motion-rows";
 import { CompactReader } from "../../src/protocol/compact/reader";
+import type { Motion } from "../../src/protocol/motion";
 import type { Player, Seat } from "./player";
 
 const PROBE_INTERVAL_MS: number = 500;
@@ -36,18 +37,30 @@ export class LightClient implements Player {
     const reader = new CompactReader(Number.POSITIVE_INFINITY, { frame: this.readFrame.bind(this), oversized: closed });
     this.stream = dial({ receive: (bytes: Uint8Array): void => reader.push(bytes), closed });
     this.out.appendFrame(FrameType.hello, encodePlain(HELLO, { version: COMPACT_VERSION, token, isResumable: true }));
-    this.send(false);
+    this.flush(false);
   }
 
   move(to: Position): void {
-    const { out, place } = this;
     const nowMs = performance.now();
     if (!this.hasUdp && nowMs >= this.probeAtMs) this.probe(nowMs);
     if (this.motion === undefined) return;
-    const { reckoner, codec } = this.motion;
+    const { reckoner } = this.motion;
     reckoner.observe(to, nowMs);
     const motion = reckoner.poll(nowMs);
     if (motion === undefined) return;
+    this.appendMove(motion, this.motion.codec);
+    this.flush(this.hasUdp && motion.durationMs > 0);
+  }
+
+  send(id: number, body: Uint8Array): void {
+    const motion = this.motion?.reckoner.take(performance.now());
+    if (motion && this.motion) this.appendMove(motion, this.motion.codec);
+    this.out.appendMessage(FrameType.message, 0, id, body);
+    this.flush(false);
+  }
+
+  private appendMove(motion: Motion, codec: MotionCodec): void {
+    const { out, place } = this;
     const frame = out.beginFrame(FrameType.move);
     codec.appendMove(out, { number: ++this.moves, place, motion }, this.clockOffsetMs);
     out.endFrame(frame);
@@ -56,7 +69,6 @@ export class LightClient implements Player {
       Math.round(motion.position.x / codec.precision),
       Math.round(motion.position.z / codec.precision),
     );
-    this.send(this.hasUdp && motion.durationMs > 0);
   }
 
   private readFrame(type: number, bytes: Uint8Array, start: number, end: number): void {
@@ -97,16 +109,16 @@ export class LightClient implements Player {
       FrameType.pong,
       encodePlain(PONG, { id, clockMs: performance.now(), received: this.received, datagrams: this.datagrams }),
     );
-    this.send(isDatagram);
+    this.flush(isDatagram);
   }
 
   private probe(nowMs: number): void {
     this.probeAtMs = nowMs + PROBE_INTERVAL_MS;
     this.out.appendFrame(FrameType.padding, new Uint8Array(16));
-    this.send(true);
+    this.flush(true);
   }
 
-  private send(asDatagram: boolean): void {
+  private flush(asDatagram: boolean): void {
     const { side, out } = this;
     if (asDatagram && side) side.socket.send(side.seal.seal(out.contents()));
     else this.stream.send(out.contents());

@@ -18,6 +18,7 @@ export interface SwarmReport {
   readonly stalestMs: number;
   readonly p50Ms: number;
   readonly p99Ms: number;
+  readonly messageP99Ms: number;
   readonly cpu: number;
   readonly userCpu: number;
   readonly rssMb: number;
@@ -29,11 +30,11 @@ export interface SwarmReport {
   readonly faults: number;
 }
 
-const WARM_UP_MS: number = 5000;
-const SECONDS: number = 10;
+const WARM_UP_MS: number = 3000;
 const SETTLE_MS: number = 1500;
 
 const plan: Plan & { readonly serverPid: number } = JSON.parse(process.argv[2] ?? "");
+const SECONDS: number = plan.seconds ?? 10;
 const swarm = new Swarm(plan);
 await swarm.join();
 await swarm.stand(1000);
@@ -60,6 +61,7 @@ const report: SwarmReport = {
   stalestMs: found.stalestMs,
   p50Ms: delays[Math.floor(delays.length * 0.5)] ?? Number.NaN,
   p99Ms: delays[Math.floor(delays.length * 0.99)] ?? Number.NaN,
+  messageP99Ms: Float64Array.from(found.hitDelaysMs).sort()[Math.floor(found.hitDelaysMs.length * 0.99)] ?? Number.NaN,
   cpu: (server1.cpu - server0.cpu) / SECONDS,
   userCpu: (server1.userCpu - server0.userCpu) / SECONDS,
   rssMb: server1.rssMb,

@@ -1,5 +1,6 @@
 import type { Socket, udp } from "bun";
 import type { ClientSocket, ClientSocketEvents } from "../../src/client/socket";
+import { overWebSocket } from "../../src/client/websocket";
 import { FastHmac } from "../../src/frontend/compact/link/fast-hmac";
 import { sessionOf } from "../../src/protocol/compact/datagram";
 
@@ -12,6 +13,7 @@ const CLIENTS_PER_UDP_SOCKET: number = 32;
 
 export interface Conditions {
   readonly port: number;
+  readonly isWebSocket?: boolean;
   readonly players: number;
   readonly roundTripMs: number;
   /** Of datagrams, each way. */
@@ -53,6 +55,15 @@ export class Network {
   }
 
   dial(events: ClientSocketEvents, traffic: Traffic): ClientSocket {
+    if (this.conditions.isWebSocket) {
+      const receive = (bytes: Uint8Array): void => {
+        traffic.payloadBytes += bytes.length;
+        traffic.headerBytes += TCP_HEADER_BYTES + 4;
+        events.receive(bytes);
+      };
+      const url = `ws://${HOST}:${this.conditions.port}`;
+      return overWebSocket((name: string) => new WebSocket(url, name), { receive, closed: events.closed });
+    }
     const held: Uint8Array[] = [];
     let socket: Socket | undefined;
     const write = (bytes: Uint8Array): void => void (socket ? socket.write(bytes) : held.push(bytes.slice()));

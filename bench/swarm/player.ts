@@ -4,6 +4,7 @@ import type { Network, Traffic } from "./network";
 export interface Player {
   readonly id: number;
   move(to: Position): void;
+  send?(id: number, body: Uint8Array): void;
   /** Where it draws the others. Only a watcher decodes them. */
   drawn?(): Iterable<[number, Position]>;
 }
@@ -15,5 +16,6 @@ export interface Seat {
   readonly token: string | undefined;
   /** A watcher got an update that was sent at this time. */
   heard(id: number, sentAtMs: number): void;
+  heardHit(sentAtMs: number): void;
   closed(): void;
 }

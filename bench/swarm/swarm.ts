@@ -1,6 +1,7 @@
 import { mintToken } from "../../src/accounts/tokens";
 import type { Position } from "../../src/api/position";
 import { SentMoves } from "../../src/bots/sent-moves";
+import { ATTACK_ID, attackAt } from "../games/fight-rules";
 import { joinClassic } from "./classic-player";
 import { joinColyseus } from "./colyseus-player";
 import { joinCompact } from "./compact-player";
@@ -20,6 +21,8 @@ const MAX_RESTING_ERROR: number = 1 / 64 + 1e-4;
 
 export interface Plan extends Conditions, Field {
   readonly protocol: "classic" | "compact" | "colyseus";
+  readonly fights?: boolean;
+  readonly seconds?: number;
   /** Where Colyseus is installed. */
   readonly sdkFolder?: string;
   /** Makes each player log in. */
@@ -44,6 +47,7 @@ export class Findings {
   /** The longest that anyone who stayed in view went without an update. */
   stalestMs: number = 0;
   readonly delaysMs: number[] = [];
+  readonly hitDelaysMs: number[] = [];
 }
 
 /** Many walking players, of whom a sample watch the others. */
@@ -98,6 +102,9 @@ export class Swarm {
         const member = members[findings.steps++ % members.length];
         member?.walker.step(nowMs);
         member?.player.move(member.walker.position);
+        const round = Math.floor((findings.steps - 1) / members.length);
+        if (this.plan.fights && (round + ((findings.steps - 1) % members.length)) % 10 === 0)
+          member?.player.send?.(ATTACK_ID, attackAt(performance.now()));
       }
       const watcher = nowMs >= lookAtMs ? this.watchers[findings.looks % this.watchers.length] : undefined;
       if (watcher) this.look(watcher, performance.now());
@@ -149,6 +156,7 @@ export class Swarm {
       isWatcher,
       token,
       heard,
+      heardHit: (sentAtMs: number): void => void this.findings.hitDelaysMs.push(performance.now() - sentAtMs),
       closed: (): void => void this.disconnected++,
     };
     const { protocol, sdkFolder = "", port } = this.plan;
