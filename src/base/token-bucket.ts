@@ -29,6 +29,12 @@ export class TokenBucket {
     return this.tokens;
   }
 
+  /** The time until now counts at the old rate. */
+  setRate(perSecond: number, nowMs: number): void {
+    this.available(nowMs);
+    this.perSecond = perSecond;
+  }
+
   /** Debt past `maxDebt` is forgiven. */
   spend(cost: number, maxDebt: number = Number.POSITIVE_INFINITY): void {
     this.tokens = Math.max(this.tokens - cost, -maxDebt);

@@ -13,7 +13,7 @@ import type { HomeZone } from "../game/entities/home-zone";
 import { checkKickReason, checkPoint } from "../game/hooks/arguments";
 import type { AudienceParts } from "../game/messages/recipients";
 import type { Tells } from "../game/messages/tells";
-import type { MotionTrack } from "../game/movement/mover";
+import type { Steps } from "../game/movement/steps";
 import type { Reach } from "../game/node/cluster";
 import type { Kinds } from "../game/node/kinds";
 import type { Population } from "../game/node/population";
@@ -33,7 +33,7 @@ export interface MirrorGame extends AudienceParts {
   readonly tells: Tells;
   readonly incidents: Incidents;
   readonly population: Population;
-  readonly replicas: { of(entity: Entity): MotionTrack };
+  readonly steps: Steps;
 }
 
 /** The feed that keeps a mirror up to date. */
@@ -157,20 +157,13 @@ export class Mirror implements RefTarget {
     if (isNew) this.host.game.world.show(entity);
     // Clients that have not yet been told that the entity left must be told that it moved.
     if (isNew && entity.shownCell) this.place(description, zone);
-    if (isJump) entity.observer?.jumped();
+    if (isJump) this.host.game.world.noteJump(entity);
   }
 
-  /** A compact player's reported motion is passed on unchanged, as it is on the player's own node. */
-  move({ type, position, stride, motion }: Move): void {
-    const { entity } = this;
-    const { world, replicas } = this.host.game;
-    const replica =
-      motion || (type === MoveType.coasting && entity.observer !== undefined) ? replicas.of(entity) : undefined;
-    if (replica) replica.isClientDriven = true;
-    world.move(entity, position, entity.grid, stride);
-    if (replica) replica.isClientDriven = false;
-    if (motion) replica?.adopt(motion);
-    if (type === MoveType.stopped) entity.observer?.stopped();
+  move({ type, position, motion }: Move): void {
+    const { world, steps } = this.host.game;
+    if (motion) world.follow(this.entity, motion, steps.timeline, motion.timeMs);
+    else if (type === MoveType.plain) world.move(this.entity, position);
   }
 
   applyVisibility(secrecy: Secrecy | undefined): void {

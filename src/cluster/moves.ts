@@ -1,6 +1,6 @@
 // The moves in a batch. They are encoded by hand, since there are thousands. All little-endian:
 //
-//   id: u32 | type: u8 | x y z facing: f64 | for WALKING, the destination and speed | for TURNED, the motion
+//   id: u32 | type: u8 | x y z facing: f64 | for TURNED, the motion
 //
 // A motion's time is sent as its age, so that the nodes' clocks need not agree.
 
@@ -8,10 +8,9 @@ import type { Position, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
 import type { ByteWriter } from "../protocol/byte-writer";
 import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
-import type { Stride } from "../world/entity";
 
 /** TURNED carries a compact player's new motion. COASTING means that the player still follows its last motion. */
-export const MoveType = { plain: 0, stopped: 1, walking: 2, coasting: 3, turned: 4 } as const;
+export const MoveType = { plain: 0, coasting: 3, turned: 4 } as const;
 const FOUR_BYTES: number = 4 * 8;
 const PLAIN_BYTES: number = 5 + FOUR_BYTES;
 const LONGEST_BYTES: number = PLAIN_BYTES + 2 * FOUR_BYTES + 8;
@@ -20,17 +19,15 @@ export interface Move {
   readonly id: number;
   readonly type: number;
   readonly position: Position;
-  readonly stride?: Stride;
   readonly motion?: Motion;
 }
 
-export function appendMove(out: ByteWriter, { id, type, position, stride, motion }: Move, nowMs: number): void {
+export function appendMove(out: ByteWriter, { id, type, position, motion }: Move, nowMs: number): void {
   out.reserve(LONGEST_BYTES);
   out.view.setUint32(out.length, id, true);
   out.view.setUint8(out.length + 4, type);
   out.length += 5;
   appendFour(out, position, position.facing);
-  if (type === MoveType.walking && stride) appendFour(out, stride.destination, stride.speed);
   if (type !== MoveType.turned || !motion) return;
   appendFour(out, motion.position, motion.position.facing);
   appendFour(out, motion.velocity, motion.durationMs);
@@ -43,11 +40,8 @@ export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move)
   for (let at = 0; at < bytes.length; ) {
     const type = view.getUint8(at + 4);
     const more = at + PLAIN_BYTES;
-    let stride: Stride | undefined;
     let motion: Motion | undefined;
-    if (type === MoveType.walking) {
-      stride = { destination: vectorAt(view, more), speed: Math.max(0, doubleAt(view, more + 24)) };
-    } else if (type === MoveType.turned) {
+    if (type === MoveType.turned) {
       motion = {
         position: fourAt(view, more),
         velocity: vectorAt(view, more + FOUR_BYTES),
@@ -56,8 +50,8 @@ export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move)
         timeMs: nowMs - Math.max(0, doubleAt(view, more + 2 * FOUR_BYTES)),
       };
     }
-    take({ id: view.getUint32(at, true), type, position: fourAt(view, at + 5), stride, motion });
-    at += stride ? PLAIN_BYTES + FOUR_BYTES : motion ? LONGEST_BYTES : PLAIN_BYTES;
+    take({ id: view.getUint32(at, true), type, position: fourAt(view, at + 5), motion });
+    at += motion ? LONGEST_BYTES : PLAIN_BYTES;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Motion } from "../protocol/motion";
-import type { Entity, EntityObserver, Stride } from "../world/entity";
+import type { Entity, EntityObserver } from "../world/entity";
 import { type Move, MoveType } from "./moves";
 import type { Region } from "./region";
 
@@ -19,8 +19,6 @@ export class PublishedEntity implements EntityObserver {
   hasMoved: boolean = false;
   hasChanged: boolean = false;
   hasJumped: boolean = false;
-  private stride: Stride | undefined;
-  private hasStopped: boolean = false;
   private sentMotion: Motion | undefined;
 
   constructor(
@@ -28,16 +26,9 @@ export class PublishedEntity implements EntityObserver {
     private readonly host: PublishedEntityHost,
   ) {}
 
-  moved(stride: Stride | undefined): void {
-    this.stride = stride;
-    this.hasStopped = false;
+  moved(): void {
     if (!this.hasMoved) this.host.noteMove(this);
     this.hasMoved = true;
-  }
-
-  stopped(): void {
-    this.moved(undefined);
-    this.hasStopped = true;
   }
 
   jumped(): void {
@@ -52,13 +43,11 @@ export class PublishedEntity implements EntityObserver {
 
   /** With `isFirst`, the move is for a node that has none of the entity's earlier moves. */
   move(isFirst: boolean): Move {
-    const { entity, stride } = this;
-    const { id, observer } = entity;
-    const motion = entity.viewer?.isCompact ? observer?.adopted : undefined;
+    const { entity } = this;
+    const { id, motion } = entity;
     const isTurn = isFirst || motion !== this.sentMotion;
     if (!isFirst) this.sentMotion = motion;
     if (motion) return { id, type: isTurn ? MoveType.turned : MoveType.coasting, position: entity, motion };
-    const type = stride ? MoveType.walking : this.hasStopped ? MoveType.stopped : MoveType.plain;
-    return { id, type, position: entity, stride };
+    return { id, type: MoveType.plain, position: entity };
   }
 }

@@ -34,7 +34,7 @@ export class GameLoop {
     const onTick = (tick: number): boolean => telemetry.time("tick", () => this.tick(tick));
     this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, onTick);
     this.timers = new Timers(this.ticker);
-    this.walks = new Walks(world, this.ticker);
+    this.walks = new Walks(world, this.ticker, parts);
   }
 
   /** Timers and walks already run while the world is set up. Tick hooks start after that. */
@@ -54,7 +54,7 @@ export class GameLoop {
     const { phase, hooks, faults, settings } = this.parts;
     const seconds = 1 / settings.tickRate;
     if (phase.current === "stopped") return false;
-    this.walks.advance(seconds);
+    this.walks.advance();
     this.timers.runThrough(tick);
     if (phase.current === "running") for (const hook of hooks.tick) faults.call(hook, seconds);
     return hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty;

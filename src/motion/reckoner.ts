@@ -4,8 +4,8 @@ import { distance, isSamePosition, predict, restingAt, SEND_INTERVAL_MS, STILL, 
 import { VelocityEstimator } from "./velocity-estimator";
 
 const MAX_INTERVAL_MS: number = 500;
-/** A refresh may be sent this much early, so that it carries a new position and not an old one. */
-const EARLY_REFRESH_MS: number = 50;
+/** A moving entity's motion is renewed at its first position after this time, so that the refresh carries a new position. */
+export const REFRESH_MS: number = 450;
 const TURN_TOLERANCE_DEGREES: number = 20;
 /** A step of this many tolerances, with a sudden change of velocity, is a jump and gives no speed. */
 const JUMP_TOLERANCES: number = 4;
@@ -62,7 +62,7 @@ export class Reckoner {
     this.current = { position, velocity: durationMs > 0 ? velocity : STILL, timeMs, durationMs };
 
     const { sent } = this;
-    const refreshAtMs = this.sentAtMs + MAX_INTERVAL_MS - EARLY_REFRESH_MS;
+    const refreshAtMs = this.sentAtMs + REFRESH_MS;
     const isStarting = sent.durationMs === 0;
     this.hasDiverged =
       (isStarting ? velocity !== STILL : timeMs >= refreshAtMs) ||
@@ -97,6 +97,19 @@ export class Reckoner {
     this.hasDiverged = false;
     return this.sent;
   }
+}
+
+/** Whether receivers who have `sent` will show `course` well enough, for its first `forMs`. */
+export function isPredictedBy(sent: Motion, course: Motion, forMs: number, tolerance: number): boolean {
+  const isCloseAt = (timeMs: number): boolean => distance(predict(sent, timeMs), predict(course, timeMs)) <= tolerance;
+  return (
+    // Nobody may be drawn past the end of a course.
+    course.durationMs > forMs + SEND_INTERVAL_MS &&
+    sent.durationMs > 0 &&
+    isCloseAt(course.timeMs) &&
+    isCloseAt(course.timeMs + forMs) &&
+    Math.abs(turnBetween(sent.position.facing, course.position.facing)) <= TURN_TOLERANCE_DEGREES
+  );
 }
 
 function travelMs(from: Vector, velocity: Vector, destination: Vector): number {

@@ -5,7 +5,7 @@ import type { Player } from "../api/entities";
 import type { Kind } from "../api/kinds";
 import { Refusal } from "../api/refusal";
 import type { Cancel } from "../base/clock";
-import { andThen, type Eventually } from "../base/eventually";
+import { andThen, type Eventually, isPending } from "../base/eventually";
 import type { Incidents } from "../base/incidents";
 import type { Log } from "../base/log";
 import type { Protocol, Telemetry } from "../base/telemetry";
@@ -199,7 +199,10 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
     const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
     const dispatch: Dispatch = (id, bytes, start, end, arrivedAtMs) => {
       player.messageArrivedAtMs = arrivedAtMs;
-      return this.handle(player, id, bytes, start, end);
+      const work = this.handle(player, id, bytes, start, end);
+      // The player must not move on while its handler waits.
+      if (isPending(work)) player.controller?.moves.switchToSteps();
+      return work;
     };
 
     this.player = player;

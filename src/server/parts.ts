@@ -99,7 +99,6 @@ export class Parts {
   readonly chat: Chat;
   readonly actionLimits: ActionLimits;
   readonly zones: Zones;
-  /** Used by the compact frontend, and by the cluster to forward a compact player's course as it was reported. */
   readonly replicas: Replicas;
   readonly cluster: Membership;
 
@@ -126,7 +125,7 @@ export class Parts {
     this.loop = new GameLoop(this, world);
     this.timers = this.loop.timers;
     this.walks = this.loop.walks;
-    this.steps = new Steps(clock, log);
+    this.steps = new Steps(world, clock, log);
     this.tells = new Tells(settings.maxQueuedTells, this);
     this.chat = new Chat(this);
     this.actionLimits = new ActionLimits(settings.maxActionsPerSecond);

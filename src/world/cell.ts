@@ -15,6 +15,8 @@ export class EntityCell<Entity extends Occupant, PlayerEntity extends Entity> ex
   compactPlayers: number = 0;
   /** How many players are in the nine cells around this one. With none, a move here need not be sent. */
   watchers: number = 0;
+  /** How many of those cannot predict a motion, and so are sent each step of it. */
+  stepWatchers: number = 0;
 
   // The changes since the last flush. `Changes` sets these when a flush begins, and clears them when it ends.
   // An empty list is undefined, since most are empty and reading an empty array would be a cache miss.
@@ -30,20 +32,33 @@ export class EntityCell<Entity extends Occupant, PlayerEntity extends Entity> ex
 
   add(entity: Entity): void {
     // An empty cell may be a new one, which has yet to count its neighbours' players.
-    if (this.entities.length === 0)
-      this.watchers = this.around.reduce((sum: number, cell: this) => sum + cell.players.length, 0);
+    if (this.entities.length === 0) this.countWatchers();
     this.entities.push(entity);
     if (entity.viewer === undefined) return;
     this.players.push(entity as PlayerEntity);
-    if (entity.viewer.isCompact) this.compactPlayers++;
-    for (const cell of this.around) cell.watchers++;
+    this.countPlayer(entity.viewer.isCompact, 1);
   }
 
   remove(entity: Entity): void {
     removeUnordered(this.entities, entity);
     if (entity.viewer === undefined) return;
     removeUnordered(this.players, entity as PlayerEntity);
-    if (entity.viewer.isCompact) this.compactPlayers--;
-    for (const cell of this.around) cell.watchers--;
+    this.countPlayer(entity.viewer.isCompact, -1);
+  }
+
+  private countWatchers(): void {
+    this.watchers = this.stepWatchers = 0;
+    for (const { players, compactPlayers } of this.around) {
+      this.watchers += players.length;
+      this.stepWatchers += players.length - compactPlayers;
+    }
+  }
+
+  private countPlayer(isCompact: boolean, change: 1 | -1): void {
+    if (isCompact) this.compactPlayers += change;
+    for (const cell of this.around) {
+      cell.watchers += change;
+      if (!isCompact) cell.stepWatchers += change;
+    }
   }
 }

@@ -1,32 +1,24 @@
-import type { Position, Vector } from "../api/position";
 import type { Visibility } from "../api/visibility";
 import type { Motion } from "../protocol/motion";
 import type { EntityCell } from "./cell";
 import type { Grid } from "./grid";
+import type { Timeline } from "./timeline";
+import { Trajectory } from "./trajectory";
 import type { MessageAbout, ViewerOf } from "./viewer";
 import { type GroupNames, NO_GROUPS } from "./visibility";
 
 export type WorldCell = EntityCell<Entity, PlayerEntity>;
 export type WorldGrid = Grid<WorldCell>;
+export type WorldTimeline = Timeline<Entity>;
 export type Viewer = ViewerOf<Entity>;
 export type Message = MessageAbout<Entity>;
 
 export const NO_ONE: readonly Entity[] = [];
 
-/** The destination and speed of a server entity's walk. */
-export interface Stride {
-  readonly destination: Vector;
-  /** Ground units a second. */
-  readonly speed: number;
-}
-
 /** Is notified of each change to one entity as it is made. It must not change the world. */
 export interface EntityObserver {
-  /** The course that the entity's own client last reported, if the entity is following it. */
-  readonly adopted?: Motion;
-  moved(stride: Stride | undefined): void;
-  /** The last move was the end of a walk. */
-  stopped(): void;
+  /** The entity has a new `motion`, was moved without one, or has followed its motion into another cell. */
+  moved(): void;
   /** The last move was a teleport. */
   jumped(): void;
   /** The entity's state, visibility or groups changed, or it appeared or was removed. */
@@ -37,11 +29,12 @@ export interface EntityObserver {
  * Something that stands in the world. Only `World` changes it. A `shown` field holds the value at
  * the last flush, which is all that clients know.
  */
-export class Entity<Client extends Viewer | undefined = Viewer | undefined> implements Position {
-  x: number = 0;
-  y: number = 0;
-  z: number = 0;
-  facing: number = 0;
+export class Entity<Client extends Viewer | undefined = Viewer | undefined> extends Trajectory<WorldCell> {
+  /**
+   * The motion by which others may predict it. Undefined while it is moved from place to place with no known
+   * course, so that an observer must estimate one.
+   */
+  motion: Motion | undefined;
   /** A player is `joining` until its join hooks finish: it has a position, but is in no cell. */
   stage: "joining" | "present" | "gone" = "joining";
   /** A present player is in no cell either while its client loads a zone. */
@@ -72,13 +65,15 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> impl
   constructor(
     readonly id: number,
     readonly kind: string,
-    public grid: WorldGrid,
+    grid: WorldGrid,
     readonly viewer: Client,
     readonly isPlayer: boolean = viewer !== undefined,
-  ) {}
+  ) {
+    super(grid);
+  }
 
   /** Notifies both observers. */
-  note(event: "stopped" | "jumped" | "changed"): void {
+  note(event: "moved" | "jumped" | "changed"): void {
     this.observer?.[event]();
     this.published?.[event]();
   }

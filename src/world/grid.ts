@@ -55,9 +55,9 @@ export class Grid<AnyCell extends Cell> {
     return clamp(z, this.map.minZ, this.map.maxZ);
   }
 
-  /** Uses only arithmetic, which is far cheaper than looking the cells up. */
-  inSameCell(x1: number, z1: number, x2: number, z2: number): boolean {
-    return this.columnAt(x1) === this.columnAt(x2) && this.rowAt(z1) === this.rowAt(z2);
+  /** Uses only arithmetic, which is far cheaper than looking the cell up. */
+  isIn(cell: Cell, x: number, z: number): boolean {
+    return cell.grid === this && cell.column === this.columnAt(x) && cell.row === this.rowAt(z);
   }
 
   /** The cell that holds a point, made on first use. A point off the map gets the nearest cell. */

@@ -1,9 +1,11 @@
 import type { GridMap } from "../api/map";
 import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
+import { restingAt } from "../motion/predict";
+import type { Motion } from "../protocol/motion";
 import { EntityCell } from "./cell";
 import { Changes } from "./changes";
-import type { Entity, Message, PlayerEntity, Stride, Viewer, WorldCell, WorldGrid } from "./entity";
+import type { Entity, Message, PlayerEntity, Viewer, WorldCell, WorldGrid, WorldTimeline } from "./entity";
 import { FormerGroups } from "./former-groups";
 import { Grid } from "./grid";
 import { Outbox, type OutboxLimit } from "./outbox";
@@ -53,24 +55,66 @@ export class World {
 
   remove(entity: Entity): void {
     entity.stage = "gone";
+    entity.standAt(entity, entity.grid);
+    entity.motion = undefined;
     entity.note("changed");
     if (entity.viewer) this.outbox.everyone.delete(entity.viewer);
     this.enterCell(entity, undefined);
   }
 
-  move(entity: Entity, { x, y, z, facing }: Position, grid: WorldGrid = entity.grid, stride?: Stride): void {
-    const staysInCell = grid === entity.grid && grid.inSameCell(entity.x, entity.z, x, z);
-    entity.grid = grid;
-    entity.x = grid.clampX(x);
-    entity.y = y;
-    entity.z = grid.clampZ(z);
-    entity.facing = facing;
-    entity.published?.moved(stride);
-    if (entity.stage !== "present" || entity.isLoading) return;
-    entity.observer?.moved(stride);
-    entity.hasMoved = true;
-    if (staysInCell) this.changes.note(entity);
-    else this.enterCell(entity, grid.cellAt(x, z));
+  /** Puts an entity somewhere, and ends its motion. */
+  move(entity: Entity, position: Position, grid: WorldGrid = entity.grid): void {
+    entity.standAt(position, grid);
+    entity.motion = undefined;
+    entity.published?.moved();
+    if (entity.cell === undefined) return;
+    entity.observer?.moved();
+    this.updateCell(entity, entity.cell);
+    this.noteStep(entity);
+  }
+
+  /** Marks the last move as a teleport, which nobody should smooth. */
+  noteJump(entity: Entity): void {
+    entity.motion = restingAt(entity, 0);
+    entity.note("jumped");
+  }
+
+  /** Moves an entity along a motion from `startMs` on the timeline, and tells others of that motion. */
+  follow(entity: Entity, motion: Motion, timeline: WorldTimeline, startMs: number): void {
+    this.extrapolate(entity, motion, timeline, startMs);
+    this.setMotion(entity, motion);
+  }
+
+  /** Stops an entity where it is. */
+  stop(entity: Entity): void {
+    if (entity.timeline) this.step(entity, entity);
+    // The old time stays, since a later motion may have started before now.
+    this.setMotion(entity, restingAt(entity, entity.motion?.timeMs ?? 0));
+  }
+
+  /** Tells others of a motion, but moves nothing. The caller keeps the entity near it, by `step` or `extrapolate`. */
+  setMotion(entity: Entity, motion: Motion): void {
+    entity.motion = motion;
+    entity.note("moved");
+    this.changes.note(entity);
+  }
+
+  /** Puts an entity somewhere, while others go on predicting it from its motion. */
+  step(entity: Entity, position: Position): void {
+    entity.standAt(position, entity.grid);
+    this.catchUp(entity);
+  }
+
+  /** As `follow`, while others go on predicting the entity from its earlier motion. */
+  extrapolate(entity: Entity, motion: Motion, timeline: WorldTimeline, startMs: number): void {
+    if (motion.durationMs > 0 && entity.cell) entity.startMoving(motion, timeline, startMs);
+    else entity.standAt(motion.position, entity.grid);
+    this.catchUp(entity);
+  }
+
+  /** Moves all that is on a timeline. Only an entity that changes cell, stops, or has step watchers costs any work. */
+  advance(timeline: WorldTimeline, timeMs: number): void {
+    timeline.advance(timeMs, (entity: Entity) => (timeMs < entity.endMs ? this.catchUp(entity) : this.stop(entity)));
   }
 
   /** Tells a player's own client, and no one else, where the player is. */
@@ -132,13 +176,47 @@ export class World {
     this.outbox.postToEach(viewers, { id, body, isUnreliable, about });
   }
 
+  /** Brings an entity's cell and its step watchers up to date with its position, and plans the next time. */
+  private catchUp(entity: Entity): void {
+    if (entity.cell === undefined) return;
+    const before = entity.cell;
+    const cell = this.updateCell(entity, before);
+    if (cell !== before) entity.note("moved");
+    if (cell.stepWatchers > 0) this.noteStep(entity);
+    const { timeline } = entity;
+    if (timeline === undefined) return;
+    const stepAtMs = cell.stepWatchers > 0 ? timeline.nextStepMs(entity.startMs) : Number.POSITIVE_INFINITY;
+    timeline.schedule(entity, Math.min(entity.nextEventMs(cell), stepAtMs));
+  }
+
+  private noteStep(entity: Entity): void {
+    entity.hasMoved = true;
+    this.changes.note(entity);
+  }
+
+  private updateCell(entity: Entity, current: WorldCell): WorldCell {
+    const { grid, x, z } = entity;
+    if (grid.isIn(current, x, z)) return current;
+    const cell = grid.cellAt(x, z);
+    this.enterCell(entity, cell);
+    return cell;
+  }
+
   private enterCell(entity: Entity, cell: WorldCell | undefined): void {
     if (entity.cell) {
       entity.cell.remove(entity);
       this.changes.noteCell(entity.cell);
     }
     entity.cell = cell;
+    if (cell && entity.viewer && !entity.viewer.isCompact) startSteps(cell);
     cell?.add(entity);
     this.changes.note(entity);
+  }
+}
+
+/** A step watcher is about to enter a cell. What moves in its view and had none must now be looked at again. */
+function startSteps({ around }: WorldCell): void {
+  for (const { stepWatchers, entities } of around) {
+    if (stepWatchers === 0) for (const entity of entities) entity.timeline?.schedule(entity, Number.NEGATIVE_INFINITY);
   }
 }

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { FakeClock } from "ninegrid";
 import { Ticker } from "../../src/game/hooks/ticker";
 import { Steps } from "../../src/game/movement/steps";
+import { World } from "../../src/world/world";
 import { games, Orc } from "../support/game";
 import { recordLog } from "../support/logs";
 
@@ -120,7 +121,7 @@ test("a timer that throws what cannot be read is logged, and the others run", as
 
 test("an exception in one player's predicted step stops no other's", async () => {
   const [clock, { log, warnings }] = [new FakeClock(), recordLog()];
-  const steps = new Steps(clock, log);
+  const steps = new Steps(new World(() => {}, { maxBytes: 1e6, flushNow() {} }), clock, log);
   let count = 0;
   steps.schedule({ bucket: 0, step: () => JSON.parse("{") });
   steps.schedule({ bucket: 0, step: () => ++count > 0 });

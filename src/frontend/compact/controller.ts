@@ -6,7 +6,6 @@ import type { Controller } from "../../game/entities/controller";
 import type { HomeZone } from "../../game/entities/home-zone";
 import type { PlayerHandle } from "../../game/entities/player";
 import { type MoveClient, type MoveParts, MoveProcessor, type MoveValidator } from "../../game/movement/move-processor";
-import type { MotionTrack } from "../../game/movement/mover";
 import type { Replicas } from "./view/replicas";
 import type { CompactViewer } from "./view/viewer";
 
@@ -20,7 +19,6 @@ export interface ControllerParts extends MoveParts {
 /** Connects a player to its compact client. The player may stay out of a new zone until the client has loaded it. */
 export class CompactController implements Controller, MoveClient {
   readonly moves: MoveProcessor<PlayerHandle>;
-  readonly track: MotionTrack;
   private zone: HomeZone;
   private loading: { readonly place: number; readonly cancelTimer: Cancel } | undefined;
 
@@ -30,7 +28,6 @@ export class CompactController implements Controller, MoveClient {
     private readonly parts: ControllerParts,
     private loadsZones: boolean,
   ) {
-    this.track = parts.replicas.of(player.entity);
     this.moves = new MoveProcessor(player, this, parts, parts.validator);
     this.zone = player.zone;
     this.announceZone();

@@ -171,7 +171,7 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   protected abstract willMove(isJump: boolean): void;
 
   protected didMove(isJump: boolean): void {
-    if (isJump) this.entity.note("jumped");
+    if (isJump) this.parts.world.noteJump(this.entity);
   }
 
   /** Delays a message until a player appears. `isPrivate` means that only the player's own client may get it. */

@@ -13,7 +13,7 @@ import { TokenBucket } from "../../base/token-bucket";
 import type { Inbox } from "../../session/inbox";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
-import { checkKickReason, checkNumber } from "../hooks/arguments";
+import { checkKickReason, checkNumber, checkPoint } from "../hooks/arguments";
 import { MoveGuard } from "../movement/move-guard";
 import type { Groups } from "../node/groups";
 import type { ActionLimits } from "./action-limit";
@@ -114,6 +114,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
 
   set topSpeed(speed: number) {
     this.moveGuard.setTopSpeed(checkNumber("topSpeed", speed, 0, Number.POSITIVE_INFINITY), this.parts.clock.now());
+    this.controller?.moves.switchToSteps();
   }
 
   setPrivateState(changes: object): void {
@@ -178,8 +179,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   }
 
   override moveTo(point: Point): void {
-    if (this.controller && this.exists) this.controller.moves.carry(point, () => super.moveTo(point));
-    else super.moveTo(point);
+    const moves = this.exists ? this.controller?.moves : undefined;
+    if (moves === undefined) super.moveTo(point);
+    else if (moves.isOwnMove(point)) this.parts.world.step(this.entity, checkPoint(point, this.entity));
+    else moves.carry(() => super.moveTo(point));
   }
 
   /** A joining player may still be hidden or refused, and a loading player has no neighbours yet. */

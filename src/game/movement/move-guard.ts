@@ -21,7 +21,7 @@ export class MoveGuard {
   constructor(
     /** Change it only through `setTopSpeed`. */
     public topSpeed: number,
-    maxLagMs: number,
+    private readonly maxLagMs: number,
   ) {
     this.credit = new TokenBucket(topSpeed * SPEED_SLACK, maxLagMs);
   }
@@ -32,9 +32,7 @@ export class MoveGuard {
   }
 
   setTopSpeed(speed: number, nowMs: number): void {
-    // The time until now counts at the old speed.
-    this.credit.available(nowMs);
-    this.credit.perSecond = speed * SPEED_SLACK;
+    this.credit.setRate(speed * SPEED_SLACK, nowMs);
     this.topSpeed = speed;
   }
 
@@ -47,6 +45,11 @@ export class MoveGuard {
 
   wouldAllow(from: Position, to: Position, nowMs: number): boolean {
     return this.topSpeed === Number.POSITIVE_INFINITY || groundDistance(from, to) <= this.credit.available(nowMs);
+  }
+
+  /** Whether every step of a course would pass, given that its velocity has been clamped. */
+  allowsCourseOf(durationMs: number): boolean {
+    return this.topSpeed === Number.POSITIVE_INFINITY || durationMs <= this.maxLagMs;
   }
 
   charge(from: Position, to: Position): void {

@@ -7,7 +7,7 @@ import { BuiltInId } from "../../protocol/built-in-messages";
 import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
 import type { World } from "../../world/world";
 import type { Call } from "../hooks/pipeline";
-import type { MotionTrack, Mover } from "./mover";
+import type { Mover } from "./mover";
 import type { Stepper, Steps } from "./steps";
 
 /** Runs a move through the game's middleware and rules. */
@@ -28,7 +28,6 @@ interface MoveReport {
 
 /** The client that reports the moves. */
 export interface MoveClient {
-  readonly track: MotionTrack;
   /** The client rounds positions to a multiple of this. */
   readonly precision: number;
   rounded(position: Position): Position;
@@ -47,9 +46,9 @@ export interface MoveParts {
 }
 
 /**
- * Moves a compact player. Its client reports only when its course changes, so between reports the
- * server steps it along that course. Reports and steps alike must pass the game's rules, so a game
- * sees the same ten moves a second from either protocol, and a client cannot pass a wall by reporting a velocity.
+ * Moves a compact player. Its client reports only when its course changes, so between reports the server moves it
+ * along that course. If the game has rules for moves, it does so in steps. Reports and steps alike must pass the rules, so
+ * a game sees the same ten moves a second from either protocol, and a client cannot pass a wall by reporting a velocity.
  */
 export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   bucket: number = 0;
@@ -57,13 +56,14 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   private lastMoveNumber: number = 0;
   /** How far the game has moved the player since the last place. The client's reports do not include this. */
   private shift: Vector = STILL;
-  private course: Motion | undefined;
   /** Steps are delayed by the last report's latency, so that they follow the client and do not run ahead of it. */
   private lagMs: number = 0;
   /** Where the client last said that it was, or was told to be. Top speed is measured from here. */
   private anchor: Position;
   /** The move that the game's rules are still running on. */
   private pending: { readonly call: Call; readonly place: number } | undefined;
+  /** The rules are running at this moment, and are not waiting for anything. */
+  private isInRules: boolean = false;
 
   constructor(
     private readonly player: Player,
@@ -79,9 +79,14 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return this.pending?.place === this.placeNumber;
   }
 
+  private get course(): Motion | undefined {
+    const { motion } = this.player.entity;
+    return motion && motion.durationMs > 0 ? motion : undefined;
+  }
+
   report({ number, place, motion }: MoveReport, arrivedAtMs: number): Eventually<void> {
     const { player, parts } = this;
-    if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.isLoading) return;
+    if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.cell === undefined) return;
     this.lastMoveNumber = number;
     if (motion.durationMs > 0) this.client.checkClock(motion.timeMs, arrivedAtMs);
     const asked = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
@@ -90,32 +95,14 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       parts.incidents.report("too-fast", { player: player.entity.id, topSpeed: player.moveGuard.topSpeed });
       return this.correct();
     }
-    return this.attempt(to, false, (): void => {
-      const { position } = player;
-      const { durationMs } = motion;
-      // A rule may set the height of every move, to follow the ground. The client must not be corrected each time for that.
-      const isTaken = durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
-      // A client that stops off the map is corrected. Without a shift, allow for the client's rounding.
-      const slack = this.shift === STILL ? this.client.precision : 0;
-      if (!isTaken || (durationMs === 0 && distance(asked, to) > slack)) {
-        this.correct();
-        return;
-      }
-      const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
-      const velocity = player.moveGuard.clampVelocity(reported);
-      const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
-      this.anchor = to;
-      this.lagMs = arrivedAtMs - timeMs;
-      this.follow({ position, velocity, timeMs, durationMs });
-      if (this.course) parts.steps.schedule(this);
-    });
+    if (this.validator.acceptsAll) return this.accept(motion, asked, to, to, arrivedAtMs);
+    return this.attempt(to, false, () => this.accept(motion, asked, to, player.position, arrivedAtMs));
   }
 
   /** A rejected step ends the course but sends no correction, since the client may never have gone there. */
   step(nowMs: number): boolean {
     const { player, course } = this;
-    const { track } = this.client;
-    if (player.entity.stage !== "present") return false;
+    if (player.entity.stage !== "present" || player.entity.timeline) return false;
     // No step runs while one of the player's messages is being handled, just as no classic move would.
     if (course === undefined || player.inbox?.isBusy) return course !== undefined;
     const to = player.entity.grid.clamp(predict(course, nowMs - this.lagMs));
@@ -123,9 +110,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     if (!player.moveGuard.wouldAllow(this.anchor, to, nowMs) || isSamePosition(player.entity, to)) {
       this.endStep(to, isLast);
     } else if (this.validator.acceptsAll) {
-      track.isClientDriven = true;
-      this.parts.world.move(player.entity, to);
-      track.isClientDriven = false;
+      this.parts.world.step(player.entity, to);
       this.endStep(to, isLast);
     } else {
       player.inbox?.runIfIdle(() => this.attempt(to, true, () => this.endStep(to, isLast)));
@@ -133,23 +118,31 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return this.course !== undefined;
   }
 
-  /** Runs a `moveTo` call, and tells the client of it unless it only applies the client's own move. */
-  carry(point: unknown, move: () => void): void {
-    const { pending, player } = this;
-    if (this.client.track.isClientDriven || point === pending?.call.content) {
-      this.asOwnMove(move);
-      return;
-    }
+  /** Makes the rest of the course in steps, for when one of them may be refused or held up. */
+  switchToSteps(): void {
+    const { entity } = this.player;
+    if (entity.timeline === undefined) return;
+    this.parts.world.step(entity, entity);
+    this.parts.steps.schedule(this);
+  }
+
+  /** Whether a `moveTo` call is the rules' verdict on the client's own move. It is compared with that when they end. */
+  isOwnMove(point: unknown): boolean {
+    return this.isPendingStillValid && (this.isInRules || point === this.pending?.call.content);
+  }
+
+  /** Runs any other `moveTo` call, and tells the client of it. */
+  carry(move: () => void): void {
+    const { pending, player, course } = this;
     const from = player.position;
     move();
     // Send a place where a shift would be wrong: a shift has no facing, and could count a pending move twice.
     if (pending || player.entity.isLoading || from.facing !== player.entity.facing) this.place(false);
-    else this.addShift(difference(player.entity, from));
+    else this.addShift(difference(player.entity, from), course);
   }
 
   /** Tells the client where it is, and from then on drops the moves that the client made before it got this place. */
   place(isTeleport: boolean): number {
-    this.course = undefined;
     this.shift = STILL;
     // Rounded as the client will report it, so that a player whose top speed is 0 can still turn.
     this.anchor = this.player.entity.grid.clamp(this.client.rounded(this.player.position));
@@ -157,62 +150,73 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return this.placeNumber;
   }
 
+  /** The client asked to be at `asked`, which is `to` on the map, and the rules have put it at `position`. */
+  private accept(motion: Motion, asked: Position, to: Position, position: Position, arrivedAtMs: number): void {
+    const { durationMs } = motion;
+    // A rule may set the height of every move, to follow the ground. The client must not be corrected each time for that.
+    const isTaken = durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
+    // A client that stops off the map is corrected. Without a shift, allow for the client's rounding.
+    const slack = this.shift === STILL ? this.client.precision : 0;
+    if (!isTaken || (durationMs === 0 && distance(asked, to) > slack)) {
+      this.parts.world.step(this.player.entity, position);
+      this.correct();
+      return;
+    }
+    const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
+    const velocity = this.player.moveGuard.clampVelocity(reported);
+    const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
+    const course: Motion = { position, velocity, timeMs, durationMs };
+    this.anchor = to;
+    this.lagMs = arrivedAtMs - timeMs;
+    const { world, steps } = this.parts;
+    if (this.validator.acceptsAll && this.player.moveGuard.allowsCourseOf(durationMs)) {
+      world.follow(this.player.entity, course, steps.timeline, arrivedAtMs);
+      return;
+    }
+    if (this.validator.acceptsAll) world.step(this.player.entity, position);
+    world.setMotion(this.player.entity, course);
+    if (durationMs > 0) steps.schedule(this);
+  }
+
   /** Unlike a place, a shift voids no move, so a player can walk on a conveyor. */
-  private addShift(by: Vector): void {
-    const { course } = this;
+  private addShift(by: Vector, course: Motion | undefined): void {
     this.shift = shifted(this.shift, by);
     this.anchor = shifted(this.anchor, by);
-    if (course) this.follow({ ...course, position: shifted(course.position, by) });
     this.client.sendShift(this.shift);
+    if (course === undefined) return;
+    this.parts.world.setMotion(this.player.entity, { ...course, position: shifted(course.position, by) });
+    this.parts.steps.ensureScheduled(this);
   }
 
   /** `finish` runs when the rules are done, unless the game has overruled the move meanwhile. */
   private attempt(to: Position, isPredicted: boolean, finish: () => void): Eventually<void> {
     const call: Call = { id: BuiltInId.move, name: "move", content: to, isPredicted };
     this.pending = { call, place: this.placeNumber };
-    return andThen(
-      this.asOwnMove(() => this.validator.run(this.player, call)),
-      (): void => {
-        const isValid = this.isPendingStillValid && this.player.entity.stage !== "gone";
-        this.pending = undefined;
-        if (isValid) finish();
-      },
-    );
+    return andThen(this.runRules(call), (): void => {
+      const isValid = this.isPendingStillValid && this.player.entity.stage !== "gone";
+      this.pending = undefined;
+      if (isValid) finish();
+    });
   }
 
-  /** Any move during `work` counts as the result of the client's own move, and is compared with that when the rules end. */
-  private asOwnMove<Result>(work: () => Result): Result {
-    const { track } = this.client;
-    const before = track.isClientDriven;
-    track.isClientDriven = true;
+  private runRules(call: Call): Eventually<void> {
+    this.isInRules = true;
     try {
-      return work();
+      return this.validator.run(this.player, call);
     } finally {
-      track.isClientDriven = before;
+      this.isInRules = false;
     }
   }
 
   private endStep(to: Position, isLast: boolean): void {
-    if (isLast || !isSameGround(this.player.entity, to)) this.halt();
-  }
-
-  private follow(motion: Motion): void {
-    this.course = motion.durationMs > 0 ? motion : undefined;
-    this.client.track.adopt(motion);
+    if (isLast || !isSameGround(this.player.entity, to)) this.parts.world.stop(this.player.entity);
   }
 
   private correct(): void {
     // The player keeps the distance stepped since the last report, so charge it to the speed check.
     this.player.moveGuard.charge(this.anchor, this.player.entity);
-    this.halt();
+    this.parts.world.stop(this.player.entity);
     this.place(false);
-  }
-
-  private halt(): void {
-    this.course = undefined;
-    this.client.track.stopAtEntity();
-    this.player.entity.published?.stopped();
-    this.parts.world.changes.note(this.player.entity);
   }
 }
 

@@ -1,13 +1,13 @@
 import type { Position } from "../../../api/position";
 import type { Clock } from "../../../base/clock";
-import { difference, distance, restingAt } from "../../../motion/predict";
+import { restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
 import { Column, emptyRow, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
 import { StateLog } from "../../../protocol/compact/state-patch";
 import type { Row } from "../../../protocol/compact/table";
 import type { Motion } from "../../../protocol/motion";
-import type { Entity, EntityObserver, Stride } from "../../../world/entity";
+import type { Entity, EntityObserver } from "../../../world/entity";
 
 export interface ReplicaHost {
   readonly clock: Clock;
@@ -31,8 +31,6 @@ export class Replica implements EntityObserver {
   landingRevision: number = 0;
   /** The revision of the last change other than motion. */
   eventRevision: number;
-  /** Set while the entity's own client moves it. `adopt` then gives the motion. */
-  isClientDriven: boolean = false;
   private log: StateLog | undefined;
   private loggedState: Uint8Array | undefined;
   /** Set only while the server does the dead reckoning for this entity. */
@@ -49,13 +47,8 @@ export class Replica implements EntityObserver {
     this.id = this.row[Column.id] = entity.id;
     this.row[Column.kind] = kind;
     this.eventRevision = host.nextRevision();
-    this.motion = restingAt(entity, host.clock.now());
+    this.motion = entity.motion?.durationMs ? entity.motion : restingAt(entity, host.clock.now());
     this.publish(this.motion);
-  }
-
-  /** The motion that was last adopted. Undefined while the server does the dead reckoning. */
-  get adopted(): Motion | undefined {
-    return this.reckoning ? undefined : this.motion;
   }
 
   /** Undefined if the entity has never had state. */
@@ -78,19 +71,13 @@ export class Replica implements EntityObserver {
     return this.isMoving || (reckoner !== undefined && Number.isFinite(reckoner.dueAtMs));
   }
 
-  /** Takes the motion that a client reported, which needs no further dead reckoning. */
-  adopt(motion: Motion): void {
-    this.reckoning = undefined;
-    this.publish(motion);
-  }
-
-  /** Stops the replica at the entity's position. */
-  stopAtEntity(): void {
-    this.adopt(restingAt(this.entity, this.motion.timeMs));
-  }
-
-  moved(stride: Stride | undefined): void {
-    if (this.isClientDriven) return;
+  moved(): void {
+    const { motion } = this.entity;
+    if (motion) {
+      this.reckoning = undefined;
+      if (motion !== this.motion) this.publish(motion);
+      return;
+    }
     const { host } = this;
     const { x, y, z, facing } = this.entity;
     const position: Position = { x, y, z, facing };
@@ -99,24 +86,14 @@ export class Replica implements EntityObserver {
       sendTimes: new SendTimeEstimator(),
     };
     const timeMs = this.reckoning.sendTimes.madeAt(host.clock.now());
-    if (stride === undefined) {
-      this.reckoning.reckoner.observe(position, timeMs);
-      return;
-    }
-    const { destination, speed } = stride;
-    const velocity = difference(destination, position, speed / distance({ ...destination, y }, position));
-    this.reckoning.reckoner.observe(position, timeMs, { velocity, destination });
-  }
-
-  stopped(): void {
-    this.reckoning?.reckoner.halt();
+    this.reckoning.reckoner.observe(position, timeMs);
   }
 
   jumped(): void {
     // The teleport counter has 2 bits, so increment it once per send.
     if (this.isJumpSent) this.row[Column.jumps] = ((this.row[Column.jumps] ?? 0) + 1) % JUMP_CYCLE;
     this.isJumpSent = false;
-    this.stopAtEntity();
+    this.moved();
     this.changed();
   }
 
