@@ -4,7 +4,7 @@ import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
 import type { ClientSocket, Dial } from "../../src/client/socket";
 import { Reckoner } from "../../src/motion/reckoner";
-import { DatagramAuth, forEachDatagramFrame } from "../../src/protocol/compact/datagram";
+import { DatagramSeal, forEachDatagramFrame } from "../../src/protocol/compact/datagram";
 import { COMPACT_VERSION, CompactWriter, FrameType, isNumbered } from "../../src/protocol/compact/frames";
 import { MotionCodec } from "../../src/protocol/compact/motion-rows";
 import { CompactReader } from "../../src/protocol/compact/reader";
@@ -13,13 +13,13 @@ import type { Player, Seat } from "./player";
 
 const PROBE_INTERVAL_MS: number = 500;
 
-/** Sends just what the real client would, but reads only pings, checks no tags, and sets no timers. */
+/** Sends just what the real client would, but reads only pings and sets no timers. */
 export class LightClient implements Player {
   readonly joined: PromiseWithResolvers<Player> = Promise.withResolvers();
   id: number = 0;
   private readonly out: CompactWriter = new CompactWriter();
   private readonly stream: ClientSocket;
-  private side: { readonly socket: ClientSocket; readonly seal: DatagramAuth } | undefined;
+  private side: { readonly socket: ClientSocket; readonly seal: DatagramSeal } | undefined;
   private motion: { readonly reckoner: Reckoner; readonly codec: MotionCodec } | undefined;
   private hasUdp: boolean = false;
   private probeAtMs: number = 0;
@@ -95,10 +95,11 @@ export class LightClient implements Player {
       if (type === FrameType.ping) this.answerPing(bytes.subarray(start, end), true);
     };
     const socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
+      if (!this.side?.seal.accept(datagram)) return;
       this.datagrams++;
       forEachDatagramFrame(datagram, frame);
     });
-    this.side = { socket, seal: new DatagramAuth(offer.session, udp.mac(offer.clientKey), udp.mac(offer.serverKey)) };
+    this.side = { socket, seal: new DatagramSeal(offer.session, offer.clientKey, offer.serverKey, udp.cipher) };
   }
 
   private answerPing(payload: Uint8Array, isDatagram: boolean): void {
@@ -120,7 +121,8 @@ export class LightClient implements Player {
 
   private flush(asDatagram: boolean): void {
     const { side, out } = this;
-    if (asDatagram && side) side.socket.send(side.seal.seal(out.contents()));
+    const datagram = asDatagram ? side?.seal.seal(out.contents()) : undefined;
+    if (datagram) side?.socket.send(datagram);
     else this.stream.send(out.contents());
     out.length = 0;
   }

@@ -1,8 +1,8 @@
 import type { Socket, udp } from "bun";
 import type { ClientSocket, ClientSocketEvents } from "../../src/client/socket";
 import { overWebSocket } from "../../src/client/websocket";
-import { FastHmac } from "../../src/frontend/compact/link/fast-hmac";
 import { sessionOf } from "../../src/protocol/compact/datagram";
+import { SodiumCipher } from "../../src/protocol/compact/sodium-cipher";
 
 const HOST: string = "127.0.0.1";
 const TCP_HEADER_BYTES: number = 52;
@@ -10,6 +10,7 @@ const TCP_SEGMENT_BYTES: number = 1448;
 const UDP_HEADER_BYTES: number = 28;
 /** Sharing lets one system call read for many, which keeps the load lighter than the server. */
 const CLIENTS_PER_UDP_SOCKET: number = 32;
+const cipher: SodiumCipher = await SodiumCipher.load();
 
 export interface Conditions {
   readonly port: number;
@@ -28,7 +29,6 @@ export interface Traffic {
 
 /** Loopback, with delay and loss added in this process. */
 export class Network {
-  private readonly hmac: FastHmac = new FastHmac();
   private readonly udpSockets: udp.Socket<"uint8array">[] = [];
   private readonly bySession: Map<number, (datagram: Uint8Array) => void> = new Map();
   private readonly inFlight: {
@@ -84,7 +84,7 @@ export class Network {
       send: (bytes: Uint8Array): void => this.afterDelay(bytes, write),
       close: (): void => void socket?.end(),
       udp: {
-        mac: (key: Uint8Array) => this.hmac.keyed(key),
+        cipher,
         open: (_, port, receive): ClientSocket => this.openUdp(port, receive, traffic),
       },
     };

@@ -1,6 +1,6 @@
 import type { ClientSocket, ClientSocketEvents, Dial } from "../client/socket";
 import { ByteReader } from "../protocol/byte-reader";
-import { forEachDatagramFrame } from "../protocol/compact/datagram";
+import { type DatagramCipher, forEachDatagramFrame } from "../protocol/compact/datagram";
 import { FrameType } from "../protocol/compact/frames";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../protocol/compact/motion-rows";
 import { CompactReader } from "../protocol/compact/reader";
@@ -25,14 +25,25 @@ export function tapped(dial: Dial, onSend: Tap, onReceive: Tap): Dial {
     return {
       send: through(onSend, false, send),
       close,
-      udp: udp && {
-        mac: udp.mac,
-        open(host: string, port: number, take: (datagram: Uint8Array) => void): ClientSocket {
-          const side = udp.open(host, port, through(onReceive, true, take));
-          return { send: through(onSend, true, side.send), close: side.close };
-        },
-      },
+      udp: udp && { ...udp, cipher: tappedCipher(udp.cipher, onSend, onReceive) },
     };
+  };
+}
+
+/** Datagrams can be read only before they are encrypted, and after they are decrypted. */
+function tappedCipher(cipher: DatagramCipher, onSend: Tap, onReceive: Tap): DatagramCipher {
+  const { scratch } = cipher;
+  return {
+    scratch,
+    encrypt(key: Uint8Array, length: number): void {
+      onSend(scratch.first(length), true);
+      cipher.encrypt(key, length);
+    },
+    decrypt(key: Uint8Array, length: number): boolean {
+      const isAuthentic = cipher.decrypt(key, length);
+      if (isAuthentic) onReceive(scratch.first(length), true);
+      return isAuthentic;
+    },
   };
 }
 

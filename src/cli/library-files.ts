@@ -17,7 +17,7 @@ export async function clientFiles(): Promise<Files> {
     const { outputs } = await Bun.build({
       entrypoints: [join(ROOT, "src", "client", entry)],
       target,
-      packages: "external",
+      external: ["@bufbuild/protobuf", "ws"],
     });
     return (await outputs[0]?.text()) ?? "";
   };

@@ -31,8 +31,11 @@ export const WELCOME: Layout<Welcome> = {
   timeMs: [7, "double"],
   maxMessageBytes: [8, "uint32"],
   timeoutMs: [9, "uint32"],
+  resumeSecret: [11, "bytes"],
+  isResumed: [12, "bool"],
+  received: [13, "uint32"],
   udp: [
-    10,
+    14,
     {
       host: [1, "string"],
       port: [2, "uint32"],
@@ -41,9 +44,6 @@ export const WELCOME: Layout<Welcome> = {
       serverKey: [5, "bytes"],
     },
   ],
-  resumeSecret: [11, "bytes"],
-  isResumed: [12, "bool"],
-  received: [13, "uint32"],
 };
 
 /** Reads only the version of a Welcome, since another version may have other fields. Gives 0 if there is none. */

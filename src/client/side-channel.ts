@@ -1,7 +1,7 @@
 import { backOffMs } from "../base/back-off";
 import type { Cancel, Clock } from "../base/clock";
 import type { UdpOffer } from "../gen/ninegrid/compact_pb";
-import { DatagramAuth } from "../protocol/compact/datagram";
+import { DatagramSeal } from "../protocol/compact/datagram";
 import { FrameType, frameOf } from "../protocol/compact/frames";
 import type { ClientSocket, Udp } from "./socket";
 
@@ -13,7 +13,7 @@ const LAST_RETRY_MS: number = 2000;
 /** The client's end of UDP. The server says when it works, and until then this keeps sending probes. */
 export class ClientSideChannel {
   isUp: boolean = false;
-  readonly seal: DatagramAuth;
+  readonly seal: DatagramSeal;
   private readonly socket: ClientSocket;
   private cancelProbe: Cancel | undefined;
 
@@ -23,7 +23,7 @@ export class ClientSideChannel {
     private readonly clock: Clock,
     receive: (datagram: Uint8Array) => void,
   ) {
-    this.seal = new DatagramAuth(offer.session, udp.mac(offer.clientKey), udp.mac(offer.serverKey));
+    this.seal = new DatagramSeal(offer.session, offer.clientKey, offer.serverKey, udp.cipher);
     this.socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
       if (this.seal.accept(datagram)) receive(datagram);
     });
@@ -31,7 +31,8 @@ export class ClientSideChannel {
   }
 
   send(frames: Uint8Array): void {
-    this.socket.send(this.seal.seal(frames).slice());
+    const datagram = this.seal.seal(frames);
+    if (datagram) this.socket.send(datagram.slice());
   }
 
   setUp(isUp: boolean): void {

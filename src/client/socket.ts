@@ -1,4 +1,4 @@
-import type { Mac } from "../protocol/compact/datagram";
+import type { DatagramCipher } from "../protocol/compact/datagram";
 
 /** A byte stream to the server. Bytes that are sent before it has connected are queued. */
 export interface ClientSocket {
@@ -10,8 +10,8 @@ export interface ClientSocket {
 }
 
 export interface Udp {
-  mac(key: Uint8Array): Mac;
-  /** An empty host means the stream's host. It never fails: on an error, datagrams are lost. */
+  readonly cipher: DatagramCipher;
+  /** An empty host means the stream's host. `receive` may change the datagram. It never fails: on an error, datagrams are lost. */
   open(host: string, port: number, receive: (datagram: Uint8Array) => void): Omit<ClientSocket, "udp">;
 }
 

@@ -1,8 +1,7 @@
-import { createHmac } from "node:crypto";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { withoutBrackets } from "../base/host";
-import type { Mac } from "../protocol/compact/datagram";
+import { ClientCipher } from "./cipher";
 import type { ClientSocket, ClientSocketEvents } from "./socket";
 import { overUdp } from "./udp";
 
@@ -30,13 +29,9 @@ export function overTcp(url: URL, ca: string | undefined, events: ClientSocketEv
       setTimeout(() => socket.destroy(), LINGER_MS).unref();
     },
     udp: {
-      mac: hmacSha256,
+      cipher: new ClientCipher(),
       open: (udpHost: string, udpPort: number, receive: (datagram: Uint8Array) => void): ClientSocket =>
         overUdp(udpHost || (socket.remoteAddress ?? host), udpPort, receive),
     },
   };
-}
-
-export function hmacSha256(key: Uint8Array): Mac {
-  return (bytes: Uint8Array): Uint8Array => createHmac("sha256", key).update(bytes).digest();
 }

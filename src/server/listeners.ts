@@ -1,11 +1,21 @@
 import { addressRanges } from "../base/addresses";
 import { systemClock } from "../base/clock";
 import type { Settings } from "../config/settings";
+import type { SidePort } from "../frontend/compact/link/side-channel";
 import { embeddedPage, type Site } from "../http/embedded-page";
 import { staticFolder } from "../http/static-folder";
 import type { Siblings } from "../players/siblings";
 import { COMPACT_SUBPROTOCOL } from "../protocol/compact/frames";
-import type { Accept, Connection, DatagramPort, Listener, ListenOptions, UdpPeer } from "../transport/connection";
+import { SodiumCipher } from "../protocol/compact/sodium-cipher";
+import type {
+  Accept,
+  Connection,
+  DatagramPort,
+  Listener,
+  ListenOptions,
+  Receiver,
+  UdpPeer,
+} from "../transport/connection";
 import type { Forwarding } from "../transport/kcp/endpoint";
 import { listenKcp } from "../transport/kcp/listen";
 import { listenTcp } from "../transport/tcp/listen";
@@ -64,14 +74,19 @@ export async function openListeners(listeners: Listeners, engine: Engine, { tls,
     ? (relay?.datagramsTo(engine.receiveDatagram) ?? engine.receiveDatagram)
     : undefined;
   const listenWeb = settings.proxyProtocol ? listenProxiedWebSocket : listenWebSocket;
-  let udp: DatagramPort | undefined;
+  let udp: SidePort | undefined;
   const openers: Record<PlayerPort, (options: ListenOptions) => Listener | Promise<Listener>> = {
     port: (options) => listenTcp({ ...tcp, ...options }),
     wsPort: (options) => listenWeb({ ...settings, ...options, tls, isProxy, subprotocols, site }),
     kcpPort: (options) => listenKcp({ ...settings, ...options, forwarding: relay?.kcp }),
     async compactPort(options): Promise<Listener> {
-      const listener = await listenWithUdp({ ...tcp, ...options, accept: acceptCompact, receiveDatagram });
-      udp = listener.udp;
+      const cipher = receiveDatagram && (await SodiumCipher.load());
+      const sidePort = (socket: DatagramPort | undefined): SidePort | undefined =>
+        socket && cipher && { socket, cipher };
+      const accept = (connection: Connection, socket: DatagramPort | undefined): Receiver =>
+        acceptCompact(connection, sidePort(socket));
+      const listener = await listenWithUdp({ ...tcp, ...options, accept, receiveDatagram });
+      udp = sidePort(listener.udp);
       return listener;
     },
   };

@@ -2,12 +2,12 @@
 
 import { expect } from "bun:test";
 import { fromBinary } from "@bufbuild/protobuf";
-import { hmacSha256 } from "../../src/client/tcp";
 import { CloseSchema, HelloSchema, WelcomeSchema } from "../../src/gen/ninegrid/compact_pb";
 import { ActionSchema, PositionSchema, TalkSchema } from "../../src/gen/pb/classic_pb";
-import { DatagramAuth } from "../../src/protocol/compact/datagram";
+import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { controlFrame, FrameType, forEachFrame } from "../../src/protocol/compact/frames";
 import { AskSchema } from "../fixtures/gen/spells_pb";
+import { cipher } from "../support/cipher";
 import { frame } from "../support/classic";
 import { fuzz } from "./fuzz";
 import { twist } from "./messages";
@@ -23,7 +23,7 @@ function dialRaw({ engine }) {
     forEachFrame(bytes, start, end, (type, _, from, to) => Object.assign(said, { [type]: bytes.slice(from, to) }));
   const receiver = engine.acceptCompact(
     { address: PEER.host, queuedBytes: 0, write, close, abort: close },
-    { port: 9002, send() {} },
+    { socket: { port: 9002, send() {} }, cipher },
   );
   const read = (type: number, schema) => said[type] && fromBinary(schema, said[type]);
   const raw = {
@@ -40,7 +40,7 @@ async function joinRaw(live) {
   raw.send(controlFrame(FrameType.hello, HelloSchema, { version: 1 }));
   await live.wait();
   const { udp, id } = raw.welcome();
-  const seal = new DatagramAuth(udp.session, hmacSha256(udp.clientKey), hmacSha256(udp.serverKey));
+  const seal = new DatagramSeal(udp.session, udp.clientKey, udp.serverKey, cipher);
   return { raw, seal, player: live.game.localPlayers().find((player) => player.id === id) };
 }
 
@@ -87,7 +87,7 @@ fuzz("a datagram that is changed in any way is a stray, and costs its session no
     if (Buffer.compare(changed, sound) === 0) continue;
     const before = strays();
     const counts = [changed, sound, sound].map((datagram) => {
-      live.engine.receiveDatagram(datagram, PEER);
+      live.engine.receiveDatagram(datagram.slice(), PEER);
       return strays() - before;
     });
     expect(counts).toEqual([1, 1, 2]);

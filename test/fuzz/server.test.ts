@@ -54,8 +54,8 @@ async function replay(frames, dice: Dice) {
 fuzz("a bad server gives a client finite numbers or a ClientError, and leaves it no timer", async (dice) => {
   const { recorded } = await liveWorld(dice);
   const frames = [];
-  for (const { bytes, isDatagram } of recorded.filter(({ way }) => way === "down"))
-    forEachFrame(bytes, isDatagram ? 8 : 0, bytes.length - (isDatagram ? 12 : 0), (type, _, start, end) => {
+  for (const { frames: bytes } of recorded.filter(({ way }) => way === "down"))
+    forEachFrame(bytes, 0, bytes.length, (type, _, start, end) => {
       frames.push({ type, payload: bytes.subarray(start, end) });
     });
   const endings = new Set();

@@ -3,21 +3,21 @@ import { create, fromBinary, getOption, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { AngleQuantizer, Quantizer } from "ninegrid";
 import { selectNth } from "../../src/base/select";
+import { ClientCipher } from "../../src/client/cipher";
 import * as control from "../../src/client/control";
 import { CLOSE_REASONS, FAILURE_REASONS } from "../../src/client/error";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
-import { hmacSha256 } from "../../src/client/tcp";
-import { FastHmac } from "../../src/frontend/compact/link/fast-hmac";
 import * as compact from "../../src/gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../../src/gen/ninegrid/failure_pb";
 import { id as idOption } from "../../src/gen/ninegrid/options_pb";
 import { ActionSchema, BroadCastSchema, TalkSchema } from "../../src/gen/pb/classic_pb";
 import { ByteReader } from "../../src/protocol/byte-reader";
-import { DatagramAuth } from "../../src/protocol/compact/datagram";
+import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { CompactWriter } from "../../src/protocol/compact/frames";
 import { CompactReader } from "../../src/protocol/compact/reader";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { declaredId } from "../../src/protocol/message-ids";
+import { cipher } from "../support/cipher";
 
 const check = (...args: Parameters<typeof fc.property>) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
@@ -90,27 +90,35 @@ test("frames come out the same wherever the stream is cut", () => {
   });
 });
 
-test("the fast HMAC is node:crypto's", () => {
-  const fast = new FastHmac();
-  check(
-    fc.uint8Array({ minLength: 32, maxLength: 32 }),
-    fc.uint8Array({ maxLength: 1200, size: "max" }),
-    (key, message) => {
-      expect(fast.keyed(key)(message).toHex()).toBe(hmacSha256(key)(message).toHex());
-    },
-  );
+test("the server's cipher and the client's each open what the other seals, and refuse any changed bit", () => {
+  const ciphers = [cipher, new ClientCipher()];
+  const keys = fc.uint8Array({ minLength: 32, maxLength: 32 });
+  check(keys, fc.uint8Array({ maxLength: 1176, size: "max" }), fc.nat(), fc.nat(1), (key, frames, pick, way) => {
+    const [sender, receiver] = [way, 1 - way].map((index) => new DatagramSeal(pick, key, key, ciphers[index]));
+    const datagram = sender.seal(frames).slice();
+    const at = (pick >> 3) % datagram.length;
+    expect(receiver.accept(datagram.with(at, datagram[at] ^ (1 << (pick & 7))))).toBe(false);
+    expect([receiver.accept(datagram), datagram.subarray(8, -16)]).toEqual([true, frames]);
+  });
+});
+
+test("nothing is sealed once the counter has run out, so no nonce repeats", () => {
+  const seal = new DatagramSeal(1, new Uint8Array(32), new Uint8Array(32), cipher);
+  seal.sealedCount = 2 ** 32 - 2;
+  const counters = [1, 2, 3].map(() => seal.seal(Uint8Array.of(1))?.subarray(4, 8).toHex());
+  expect(counters).toEqual(["ffffffff", undefined, undefined]);
 });
 
 test("a datagram is accepted once, in any order, unless 32 later ones came first", () => {
-  const mac = hmacSha256(new Uint8Array(32));
-  const sender = new DatagramAuth(1, mac, mac);
+  const key = new Uint8Array(32);
+  const sender = new DatagramSeal(1, key, key, cipher);
   const datagrams = Array.from({ length: 100 }, () => sender.seal(Uint8Array.of(1)).slice());
   check(fc.array(fc.nat(99), { size: "large" }), (order) => {
-    const receiver = new DatagramAuth(1, mac, mac);
+    const receiver = new DatagramSeal(1, key, key, cipher);
     const accepted: number[] = [];
     for (const index of order) {
       const isDue = !accepted.includes(index) && Math.max(-1, ...accepted) - index < 32;
-      expect(receiver.accept(datagrams[index])).toBe(isDue);
+      expect(receiver.accept(datagrams[index].slice())).toBe(isDue);
       if (isDue) accepted.push(index);
     }
   });

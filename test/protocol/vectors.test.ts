@@ -3,15 +3,16 @@
 import { expect, test } from "bun:test";
 import { fromJson } from "@bufbuild/protobuf";
 import vectors from "../../docs/compact-vectors.json";
-import { hmacSha256 } from "../../src/client/tcp";
+import { ClientCipher } from "../../src/client/cipher";
 import * as compact from "../../src/gen/ninegrid/compact_pb";
 import { ByteReader } from "../../src/protocol/byte-reader";
-import { DatagramAuth } from "../../src/protocol/compact/datagram";
+import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { CompactWriter, controlFrame, FrameType, readMessageHead } from "../../src/protocol/compact/frames";
 import { emptyRow, MotionCodec } from "../../src/protocol/compact/motion-rows";
 import { StateCopy } from "../../src/protocol/compact/state-patch";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { appendSigned, appendVarint } from "../../src/protocol/varint";
+import { cipher } from "../support/cipher";
 
 const codec = new MotionCodec(vectors.precision);
 const bytesOf = Uint8Array.fromHex;
@@ -80,7 +81,12 @@ test.each(vectors.messages)("a $type frame", ({ type, lead, id, body, frame }) =
   expect([readMessageHead(FrameType[type], source), source.take().toHex()]).toEqual([{ lead, id }, body]);
 });
 
-test.each(vectors.datagrams)("a datagram from the $from", ({ key, session, frames, datagram }) => {
-  const seal = new DatagramAuth(session, hmacSha256(bytesOf(key)), hmacSha256(bytesOf(key)));
-  expect([seal.seal(bytesOf(frames)).toHex(), seal.accept(bytesOf(datagram))]).toEqual([datagram, true]);
+test.each(vectors.datagrams)("a datagram from the $from", ({ key, session, counter, frames, datagram }) => {
+  for (const each of [cipher, new ClientCipher()]) {
+    const seal = new DatagramSeal(session, bytesOf(key), bytesOf(key), each);
+    const received = bytesOf(datagram);
+    seal.sealedCount = counter - 1;
+    expect([seal.seal(bytesOf(frames)).toHex(), seal.accept(received)]).toEqual([datagram, true]);
+    expect(received.subarray(8, -16).toHex()).toBe(frames);
+  }
 });

@@ -58,6 +58,9 @@ for (const { version, path } of RELEASES) {
   });
 
   describe.each(["ws", "tcp"])(`the client of ${version}, over %s,`, (scheme) => {
+    // 0.1.0 knows only the side channel that was not encrypted, so it sees no offer and plays on its stream.
+    const hasUdp = scheme === "tcp" && version !== "0.1.0";
+
     async function start(options = {}) {
       const ports = { host: "127.0.0.1", wsPort: 0, compactPort: 0 };
       const accounts = { jwtSecret, allowGuests: true, data: "memory" };
@@ -67,7 +70,7 @@ for (const { version, path } of RELEASES) {
       async function join(options = {}, through = port) {
         const client = await connect(`${scheme}://127.0.0.1:${through}`, options);
         cleanUps.push(() => client.close());
-        if (scheme === "tcp") await until(() => client.link.udp);
+        if (hasUdp) await until(() => client.link.udp);
         return client;
       }
       const playerOf = (client) => server.game.localPlayers().find(({ id }) => id === client.id);
@@ -140,7 +143,7 @@ for (const { version, path } of RELEASES) {
       const echoes = heard(ada, UNRELIABLE_ECHO);
       ada.send(UNRELIABLE_ECHO, Uint8Array.of(1, 255), { reliable: false });
       await until(() => echoes.length);
-      expect([[...echoes[0][0]], playerOf(ada).link.udp]).toEqual([[1, 255], scheme === "tcp"]);
+      expect([[...echoes[0][0]], playerOf(ada).link.udp, ada.link.udp]).toEqual([[1, 255], hasUdp, hasUdp]);
 
       const accept = (price) => ada.request(pb.AcceptSchema, pb.TradedSchema, { price }).catch((error) => error);
       expect(await accept(30)).toMatchObject({ tax: 3 });
@@ -193,7 +196,7 @@ for (const { version, path } of RELEASES) {
       ada.send(ECHO, Uint8Array.of(4));
       await until(() => echoes.at(-1)[0][0] === 4);
       expect(echoes.map(([body]) => body[0])).toEqual([1, 2, 3, 4]);
-      if (scheme === "tcp") await until(() => ada.link.udp && player.link.udp);
+      if (hasUdp) await until(() => ada.link.udp && player.link.udp);
     });
   });
 }

@@ -1,5 +1,6 @@
 import type { Dial } from "../../src/client/socket";
-import type { Connection, DatagramPort, Receiver } from "../../src/transport/connection";
+import type { SidePort } from "../../src/frontend/compact/link/side-channel";
+import type { Connection, Receiver } from "../../src/transport/connection";
 import type { SimulatedNode } from "../support/cluster";
 import { Path } from "../support/network";
 import { dialKcp } from "./kcp";
@@ -7,7 +8,7 @@ import { overTcp, overWebSocket } from "./sockets";
 import type { Stage } from "./stage";
 
 export type Transport = "tcp" | "websocket" | "kcp";
-type Admit = (node: SimulatedNode, connection: Connection, udp?: DatagramPort) => Receiver;
+type Admit = (node: SimulatedNode, connection: Connection, udp?: SidePort) => Receiver;
 
 /** One client's way to the cluster: a path, a transport, and a balancer that keeps it on one node while that lives. */
 export class Route {
@@ -51,14 +52,14 @@ export class Route {
     this.path.cut(...told);
   }
 
-  private accept = (wire: Connection, udp: DatagramPort | undefined) => {
+  private accept = (wire: Connection, udp: SidePort | undefined) => {
     const { node, transport, stage } = this;
     const accept = (connection: Connection) => {
       stage.connections.push({ node, connection });
       return this.admit(node, connection, udp);
     };
     if (transport !== "kcp") return (transport === "tcp" ? overTcp : overWebSocket)(wire, accept, this);
-    stage.kcpOf(node).peers.set(this.path.port, { accept, way: udp });
+    stage.kcpOf(node).peers.set(this.path.port, { accept, way: udp.socket });
     return { receive() {}, closed() {} };
   };
 

@@ -5,15 +5,24 @@ import type { Client, ConnectOptions } from "ninegrid/client";
 import type { Clock } from "../../src/base/clock";
 import { join } from "../../src/client/join";
 import type { ClientSocketEvents } from "../../src/client/socket";
-import { hmacSha256 } from "../../src/client/tcp";
+import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../../src/protocol/compact/datagram";
 import { forEachFrame } from "../../src/protocol/compact/frames";
 import type { Engine } from "../../src/server/engine";
+import { cipher } from "./cipher";
 import { Hero } from "./game";
 import { seeded } from "./random";
 import { simulate } from "./simulation";
 
 type Way = "up" | "down";
-export type Packet = { way: Way; bytes: Uint8Array; isDatagram: boolean; atMs: number; port?: number };
+/** `bytes` is what the network sees, and `frames` is what that holds. */
+export type Packet = {
+  way: Way;
+  bytes: Uint8Array;
+  frames: Uint8Array;
+  isDatagram: boolean;
+  atMs: number;
+  port?: number;
+};
 
 /** One client's path. Change its fields at any time. */
 export class Path {
@@ -40,6 +49,15 @@ export class Path {
   /** Loses all that is in flight on the latest connection. Only the ends that are named find out. */
   cut = (..._told: ("client" | "server")[]) => {};
   private wireFreeAtMs = 0;
+  private lastSealed = new Uint8Array();
+  private readonly cipher = {
+    scratch: cipher.scratch,
+    decrypt: cipher.decrypt.bind(cipher),
+    encrypt: (key: Uint8Array, length: number) => {
+      this.lastSealed = cipher.scratch.bytes.slice(DATAGRAM_HEADER_BYTES, length - TAG_BYTES);
+      cipher.encrypt(key, length);
+    },
+  };
 
   constructor(
     private readonly engine: Engine,
@@ -50,11 +68,11 @@ export class Path {
   /** The frames of a type that were sent, and clears the record. Each write holds whole frames. */
   take(way: Way, type: number) {
     return this.packets.splice(0).flatMap((packet) => {
-      const { bytes, isDatagram } = packet;
+      const { frames } = packet;
       if (packet.way !== way) return [];
       const found: (Packet & { payload: Uint8Array })[] = [];
-      forEachFrame(bytes, isDatagram ? 8 : 0, bytes.length - (isDatagram ? 12 : 0), (each, _, start, end) => {
-        if (each === type) found.push({ ...packet, payload: bytes.subarray(start, end) });
+      forEachFrame(frames, 0, frames.length, (each, _, start, end) => {
+        if (each === type) found.push({ ...packet, payload: frames.subarray(start, end) });
       });
       return found;
     });
@@ -83,14 +101,14 @@ export class Path {
       if (told.includes("client")) events.closed("cut");
       if (told.includes("server")) server.closed("cut");
     };
-    const port = {
+    const socket = {
       port: 9002,
       send: (bytes: Uint8Array, to: { port: number }) =>
         this.datagram("down", bytes.slice(), to.port, (copy) => to.port === this.port && this.datagramToClient(copy)),
     };
     const connection = { address: "127.0.0.1", queuedBytes: 0, write, close, abort: close };
     this.toClient = events;
-    const server = this.engine.acceptCompact(connection, this.hasUdp ? port : undefined);
+    const server = this.engine.acceptCompact(connection, this.hasUdp ? { socket, cipher: this.cipher } : undefined);
     this.toServer = server;
     const open = (_: string, __: number, receive: (datagram: Uint8Array) => void) => {
       this.datagramToClient = receive;
@@ -102,23 +120,23 @@ export class Path {
     return {
       send: (bytes: Uint8Array) => stream("up", bytes, (copy) => server.receive(copy)),
       close: () => stream("up", new Uint8Array(), () => server.closed("closed")),
-      udp: { mac: hmacSha256, open },
+      udp: { cipher: this.cipher, open },
     };
   };
 
   private stream(queue: (() => void)[], way: Way, bytes: Uint8Array, arrive: (bytes: Uint8Array) => void) {
     const stallMs = Math.max(0, this.stalledUntilMs - this.clock.now());
-    this.packets.push({ way, bytes, isDatagram: false, atMs: this.clock.now() });
+    this.packets.push({ way, bytes, frames: bytes, isDatagram: false, atMs: this.clock.now() });
     queue.push(() => arrive(bytes));
     // Whichever timer fires takes the oldest, so order holds.
     this.clock.after(stallMs + this.travelMs(way, bytes), () => queue.shift()?.());
   }
 
   private datagram(way: Way, bytes: Uint8Array, port: number, arrive: (bytes: Uint8Array) => void) {
-    this.packets.push({ way, bytes, isDatagram: true, atMs: this.clock.now(), port });
+    this.packets.push({ way, bytes, frames: this.lastSealed, isDatagram: true, atMs: this.clock.now(), port });
     if (this.blocked.includes(way) || this.random() < this.loss) return;
     for (let copies = this.random() < this.duplication ? 2 : 1; copies > 0; copies--)
-      this.clock.after(this.travelMs(way, bytes) + this.random() * this.jitterMs, () => arrive(bytes));
+      this.clock.after(this.travelMs(way, bytes) + this.random() * this.jitterMs, () => arrive(bytes.slice()));
   }
 
   private travelMs(way: Way, bytes: Uint8Array) {

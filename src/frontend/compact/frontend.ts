@@ -4,11 +4,12 @@ import { type BuiltInParts, moveValidator, sharedRoutes } from "../../game/routi
 import { createRouter } from "../../game/routing/routes";
 import type { SessionParts } from "../../players/player-session";
 import { type SessionManager, SHUTDOWN } from "../../players/session-manager";
-import type { Connection, DatagramPort, Receiver, UdpPeer } from "../../transport/connection";
+import type { Connection, Receiver, UdpPeer } from "../../transport/connection";
 import { Handshakes } from "../../transport/handshakes";
 import type { Changes } from "../../world/changes";
 import type { Frontend } from "../frontend";
 import { Links } from "./link/links";
+import type { SidePort } from "./link/side-channel";
 import { type HandshakeHost, type HandshakeParts, PendingConnection } from "./pending-connection";
 import { Resumes } from "./resumes";
 import { CompactSession, type CompactSessionParts } from "./session";
@@ -52,7 +53,7 @@ export class CompactFrontend implements Frontend {
   }
 
   /** With `udp`, the client is offered a side channel, whose datagrams go to `links.receive`. */
-  accept(connection: Connection, udp?: DatagramPort): Receiver {
+  accept(connection: Connection, udp?: SidePort): Receiver {
     const pending = new PendingConnection(connection, udp, this.host);
     if (this.sessions.isShuttingDown) pending.refuse(SHUTDOWN);
     return pending;

@@ -12,8 +12,9 @@ import { CompactReader } from "../../protocol/compact/reader";
 import { protobufDecoder } from "../../protocol/decoder";
 import type { FrameSink } from "../../protocol/framing";
 import type { AccountSessions } from "../../session/account-sessions";
-import type { Connection, DatagramPort, Receiver } from "../../transport/connection";
+import type { Connection, Receiver } from "../../transport/connection";
 import type { Handshake, HandshakeFault, Handshakes } from "../../transport/handshakes";
+import type { SidePort } from "./link/side-channel";
 import { type Resumes, tagOf } from "./resumes";
 import { closeFrame } from "./welcome";
 
@@ -62,7 +63,7 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
 
   constructor(
     readonly connection: Connection,
-    readonly udp: DatagramPort | undefined,
+    readonly udp: SidePort | undefined,
     private readonly host: HandshakeHost,
   ) {
     host.handshakes.begin(this, connection.address);

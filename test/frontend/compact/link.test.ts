@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { fromBinary } from "@bufbuild/protobuf";
+import { WelcomeSchema } from "../../../src/gen/ninegrid/compact_pb";
 import { ByteReader } from "../../../src/protocol/byte-reader";
 import { FrameType } from "../../../src/protocol/compact/frames";
 import { readTable } from "../../../src/protocol/compact/table";
@@ -102,6 +104,27 @@ test("an address that never echoes is sent less than it sends, and no snapshot",
     false,
     false,
   ]);
+});
+
+test("no datagram shows its frames, and a resumed session has new keys", async () => {
+  const { joinAt, wait } = await world();
+  const { client, path, player } = await joinAt(197, 147);
+  const secret = Buffer.from("the treasure is under the oak");
+  client.send(11, secret, UNRELIABLE);
+  player.send(11, secret, UNRELIABLE);
+  await wait(1);
+  const carriers = path.packets.filter(({ frames, isDatagram }) => isDatagram && Buffer.from(frames).includes(secret));
+  expect(carriers.map(({ bytes }) => Buffer.from(bytes).includes(secret))).toEqual([false, false]);
+
+  const keys = [];
+  for (let resumes = 0; resumes < 2; resumes++) {
+    path.cut("client", "server");
+    await wait(3000);
+    const { isResumed, udp } = fromBinary(WelcomeSchema, path.take("down", FrameType.welcome)[0].payload);
+    expect([isResumed, client.link.udp]).toEqual([true, true]);
+    keys.push(udp.clientKey.toHex(), udp.serverKey.toHex());
+  }
+  expect(new Set(keys).size).toBe(4);
 });
 
 test("a replayed, altered or reflected datagram does nothing, and is not answered", async () => {

@@ -1,14 +1,12 @@
 import type { Clock } from "../../../base/clock";
 import { secretUint32 } from "../../../base/random";
 import { withWorker } from "../../../base/worker-tag";
-import { MAX_DATAGRAM_BYTES, sessionOf } from "../../../protocol/compact/datagram";
-import { SubarrayCache } from "../../../protocol/subarray-cache";
+import { sessionOf } from "../../../protocol/compact/datagram";
 import type { ResendBuffer } from "../../../session/resend-buffer";
 import type { Session } from "../../../session/session";
-import type { DatagramPort, UdpPeer } from "../../../transport/connection";
-import { FastHmac } from "./fast-hmac";
+import type { UdpPeer } from "../../../transport/connection";
 import { Link, type LinkSettings } from "./link";
-import { SideChannel } from "./side-channel";
+import { SideChannel, type SidePort } from "./side-channel";
 
 const CHECK_INTERVAL_MS: number = 200;
 
@@ -21,8 +19,6 @@ export interface LinkOwner {
 export class Links {
   private readonly all: Set<Link> = new Set();
   private readonly bySession: Map<number, { readonly side: SideChannel; readonly owner: LinkOwner }> = new Map();
-  private readonly hmac: FastHmac = new FastHmac();
-  private readonly scratch: SubarrayCache = new SubarrayCache(new Uint8Array(MAX_DATAGRAM_BYTES));
   private isChecking: boolean = false;
 
   constructor(
@@ -34,8 +30,8 @@ export class Links {
     private readonly reportStray: (from: UdpPeer) => void,
   ) {}
 
-  open(session: Session, sent: ResendBuffer, port: DatagramPort | undefined, owner: LinkOwner): Link {
-    const side = port && new SideChannel(this.unusedSession(), port, this.hmac, this.scratch);
+  open(session: Session, sent: ResendBuffer, port: SidePort | undefined, owner: LinkOwner): Link {
+    const side = port && new SideChannel(this.unusedSession(), port);
     const link = new Link(session, sent, side, this.settings, this.epochMs, this.clock.now());
     if (side) this.bySession.set(side.seal.session, { side, owner });
     this.all.add(link);

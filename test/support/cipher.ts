@@ -1,0 +1,3 @@
+import { SodiumCipher } from "../../src/protocol/compact/sodium-cipher";
+
+export const cipher = await SodiumCipher.load();
