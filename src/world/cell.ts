@@ -1,9 +1,17 @@
 import { removeUnordered } from "../base/lists";
+import { CellMessages } from "./cell-messages";
 import { Cell } from "./grid";
+import type { MessageAbout } from "./viewer";
 
 /** What a cell needs to know of an entity. */
 interface Occupant {
   readonly viewer: { readonly isCompact: boolean } | undefined;
+}
+
+/** Is told of each entity that enters or leaves a cell. A change of visibility counts as leaving and entering. */
+export interface CellObserver<Entity> {
+  added(entity: Entity): void;
+  removed(entity: Entity): void;
 }
 
 /** A cell with the entities in it. It is generic, since an entity also refers to its cell. */
@@ -17,6 +25,8 @@ export class EntityCell<Entity extends Occupant, PlayerEntity extends Entity> ex
   watchers: number = 0;
   /** How many of those cannot predict a motion, and so are sent each step of it. */
   stepWatchers: number = 0;
+  readonly messages: CellMessages<MessageAbout<Entity>> = new CellMessages();
+  observer: CellObserver<Entity> | undefined;
 
   // The changes since the last flush. `Changes` sets these when a flush begins, and clears them when it ends.
   // An empty list is undefined, since most are empty and reading an empty array would be a cache miss.
@@ -34,6 +44,7 @@ export class EntityCell<Entity extends Occupant, PlayerEntity extends Entity> ex
     // An empty cell may be a new one, which has yet to count its neighbours' players.
     if (this.entities.length === 0) this.countWatchers();
     this.entities.push(entity);
+    this.observer?.added(entity);
     if (entity.viewer === undefined) return;
     this.players.push(entity as PlayerEntity);
     this.countPlayer(entity.viewer.isCompact, 1);
@@ -41,6 +52,7 @@ export class EntityCell<Entity extends Occupant, PlayerEntity extends Entity> ex
 
   remove(entity: Entity): void {
     removeUnordered(this.entities, entity);
+    this.observer?.removed(entity);
     if (entity.viewer === undefined) return;
     removeUnordered(this.players, entity as PlayerEntity);
     this.countPlayer(entity.viewer.isCompact, -1);

@@ -1,11 +1,11 @@
 import { GarbageLimit } from "../base/garbage-limit";
 import { empty } from "../base/lists";
-import type { Message, Viewer } from "./entity";
+import { MESSAGE_COST_BYTES } from "./cell-messages";
+import type { Message, Viewer, WorldCell } from "./entity";
 
 /** A client's waiting messages are reported to its outlet only above this size. */
 const MIN_REPORTED_BYTES: number = 16_384;
-/** The memory that a waiting message takes in addition to its body, and that its entry in one client's list takes. */
-const MESSAGE_COST_BYTES: number = 160;
+/** The memory that a shared message's entry in one client's list takes. */
 const ENTRY_COST_BYTES: number = 16;
 /** A message to many needs room for itself, for its frame in each protocol, and for the garbage of making those. */
 const SHARED_COPIES: number = 4;
@@ -19,14 +19,16 @@ export interface OutboxLimit {
 }
 
 /**
- * The messages that wait for the next flush. A broadcast is kept once, not once per client.
- * Every other message records how many broadcasts came before it, so that the order is kept.
+ * The messages that wait for the next flush. A broadcast is kept once, not once per client. So is a message to a cell's compact
+ * clients, which may wait for their next round. Every message but a broadcast records how many broadcasts came before it, so that the order is kept.
  */
 export class Outbox {
   readonly broadcasts: Message[] = [];
   /** The number of `broadcasts[0]`, counting every broadcast since the server started. */
   firstBroadcast: number = 0;
   readonly viewersToWrite: Viewer[] = [];
+  /** The cells that have had new messages since the last flush. */
+  readonly cellsToWrite: WorldCell[] = [];
   /** Every client that is in the world. */
   readonly everyone: Set<Viewer> = new Set();
   /** Clients whose messages are held. Each broadcast is added to their own lists, since a flush clears `broadcasts`. */
@@ -96,7 +98,9 @@ export class Outbox {
       return;
     }
     message.broadcastsBefore = this.broadcastCount;
+    this.collectNearby(viewer);
     viewer.messages.push(message);
+    viewer.hasMessages = true;
     this.requestWrite(viewer);
     // A flush resets `sharedBytes`, but a held message outlasts the flush, so it counts toward the client's own queue.
     if (message.isShared && !viewer.isHeld) this.sharedBytes += ENTRY_COST_BYTES;
@@ -106,6 +110,32 @@ export class Outbox {
   postToEach(viewers: readonly Viewer[], message: Message): void {
     if (viewers.length > 1) this.countShared(message);
     for (const viewer of viewers) this.post(viewer, message);
+  }
+
+  /** Posts to all of a cell's compact clients. False if too much waits there, and each must be posted its own. */
+  postToCell(cell: WorldCell, message: Message): boolean {
+    const { messages } = cell;
+    if (!messages.add(message)) return false;
+    message.broadcastsBefore = this.broadcastCount;
+    this.countShared(message);
+    if (!messages.isListed) this.cellsToWrite.push(cell);
+    messages.isListed = true;
+    return true;
+  }
+
+  /** A compact client keeps the messages of the cell that it leaves, and gets none of the new cell's earlier ones. */
+  moveViewer(viewer: Viewer, cell: WorldCell | undefined): void {
+    this.collectNearby(viewer);
+    viewer.nearby = cell?.messages;
+    viewer.nextNearby = cell?.messages.end ?? 0;
+    // No round will come for a client in no cell.
+    if (viewer.hasMessages && cell === undefined) this.requestWrite(viewer);
+  }
+
+  /** All that waits for a client but the broadcasts, in order. */
+  messagesFor(viewer: Viewer): readonly Message[] {
+    this.collectNearby(viewer);
+    return viewer.messages;
   }
 
   close(viewer: Viewer): void {
@@ -123,7 +153,7 @@ export class Outbox {
   }
 
   hasMessagesFor(viewer: Viewer): boolean {
-    return viewer.messages.length > 0 || viewer.nextBroadcast < this.broadcastCount;
+    return viewer.hasMessages || viewer.nextBroadcast < this.broadcastCount || hasNearby(viewer);
   }
 
   postToAll(message: Message): void {
@@ -149,6 +179,8 @@ export class Outbox {
     release(this.broadcasts);
     for (const viewer of this.viewersToWrite) viewer.isListed = false;
     empty(this.viewersToWrite);
+    for (const { messages } of this.cellsToWrite) messages.isListed = false;
+    empty(this.cellsToWrite);
     this.garbage.collectIfDue();
     this.garbage.discountFlush();
   }
@@ -156,13 +188,24 @@ export class Outbox {
   /** Empties what waits for a client, whether it was sent or not. */
   discard(viewer: Viewer): void {
     this.uncount(viewer);
-    release(viewer.messages);
+    if (viewer.hasMessages) release(viewer.messages);
+    viewer.hasMessages = false;
+    viewer.nextNearby = viewer.nearby?.end ?? 0;
   }
 
   /** The client's messages are about to be written, and will count in its send queue instead. */
   uncount(viewer: Viewer): void {
     if (viewer.messageBytes > MIN_REPORTED_BYTES) viewer.outlet.notePending(0);
     viewer.messageBytes = 0;
+  }
+
+  private collectNearby(viewer: Viewer): void {
+    const { nearby, nextNearby } = viewer;
+    if (nearby === undefined || nextNearby === nearby.end) return;
+    viewer.nextNearby = nearby.end;
+    if (viewer.isClosed) return;
+    for (const message of nearby.from(nextNearby)) viewer.messages.push(message);
+    viewer.hasMessages = true;
   }
 
   private stopHolding(viewer: Viewer): void {
@@ -180,6 +223,10 @@ export class Outbox {
   private hasRoomFor(message: Message): boolean {
     return this.sharedBytes + bodyBytesOf(message) <= this.maxBytes;
   }
+}
+
+function hasNearby({ nearby, nextNearby }: Viewer): boolean {
+  return nearby !== undefined && nextNearby < nearby.end;
 }
 
 function bodyBytesOf({ body, compactBody }: Message): number {

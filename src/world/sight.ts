@@ -1,6 +1,6 @@
 import type { Entity, WorldCell } from "./entity";
 import { inSight } from "./grid";
-import { admits, type GroupNames } from "./visibility";
+import { admits, type GroupNames, NO_GROUPS } from "./visibility";
 
 /** Where a viewer is and which groups it is in, now and at the last flush. */
 export interface Viewpoint {
@@ -8,6 +8,11 @@ export interface Viewpoint {
   readonly shownCell: WorldCell | undefined;
   readonly groups: GroupNames;
   readonly shownGroups: GroupNames;
+}
+
+/** The viewpoint of anyone who stays in a cell and is in no group. */
+export function publicViewFrom(cell: WorldCell | undefined): Viewpoint {
+  return { cell, shownCell: cell, groups: NO_GROUPS, shownGroups: NO_GROUPS };
 }
 
 /** Whether `entity` lets `from` see it, wherever the two are. */

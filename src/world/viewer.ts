@@ -1,9 +1,20 @@
+import type { Position } from "../api/position";
+import type { CellMessages } from "./cell-messages";
+
+/** An entity as it was when a message about it was sent. */
+export interface Sighting<Entity> extends Position {
+  readonly entity: Entity;
+  readonly id: number;
+  readonly grid: object;
+  readonly state: Uint8Array | undefined;
+}
+
 /** A message, encoded once however many receive it. */
 export interface MessageAbout<Entity> {
   readonly id: number;
   readonly body: Uint8Array;
   /** Only a client that knows this entity may get the message. */
-  readonly about?: Entity;
+  readonly about?: Sighting<Entity>;
   /** The message may be sent in a datagram, or dropped. The classic protocol has no such choice. */
   readonly isUnreliable?: boolean;
   /** For compact clients, in place of `body`. */
@@ -30,7 +41,13 @@ export class ViewerOf<Entity> {
   readonly isCompact: boolean = false;
   /** Undefined for a client that was refused before it began to join. */
   entity: Entity | undefined;
+  /** These are all older than the messages in `nearby`. */
   readonly messages: MessageAbout<Entity>[] = [];
+  /** Whether `messages` holds any. Every round asks, and reading the list would be a cache miss. */
+  hasMessages: boolean = false;
+  /** For a compact client: its cell's messages, and the number of the first that it has not been given. */
+  nearby: CellMessages<MessageAbout<Entity>> | undefined;
+  nextNearby: number = 0;
   /** The memory of this client's own messages. The outbox counts shared messages, except while `isHeld`. */
   messageBytes: number = 0;
   /** The number of the first broadcast that the client has not been sent. */

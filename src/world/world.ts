@@ -124,7 +124,9 @@ export class World {
   }
 
   setVisibility(entity: Entity, visibility: Visibility): void {
+    entity.cell?.observer?.removed(entity);
     entity.visibility = visibility;
+    entity.cell?.observer?.added(entity);
     entity.note("changed");
     this.changes.note(entity);
   }
@@ -168,12 +170,18 @@ export class World {
   }
 
   /** To everyone who sees `about`, its own client included. */
-  sendNearby(about: Entity, { id, body, isUnreliable }: Message): void {
+  sendNearby(entity: Entity, { id, body, isUnreliable }: Message): void {
+    const { x, y, z, facing, grid, state } = entity;
+    const about = { entity, id: entity.id, grid, x, y, z, facing, state };
+    const message: Message = { id, body, isUnreliable, about, broadcastsBefore: 0, isShared: false };
     const viewers: Viewer[] = [];
-    for (const cell of about.cell?.around ?? []) {
-      for (const player of cell.players) if (maySee(player, about)) viewers.push(player.viewer);
+    for (const cell of entity.cell?.around ?? []) {
+      const isFiled = entity.visibility === "all" && cell.compactPlayers > 0 && this.outbox.postToCell(cell, message);
+      if (isFiled && cell.compactPlayers === cell.players.length) continue;
+      for (const player of cell.players)
+        if (!(isFiled && player.viewer.isCompact) && maySee(player, entity)) viewers.push(player.viewer);
     }
-    this.outbox.postToEach(viewers, { id, body, isUnreliable, about });
+    this.outbox.postToEach(viewers, message);
   }
 
   /** Brings an entity's cell and its step watchers up to date with its position, and plans the next time. */
@@ -208,7 +216,8 @@ export class World {
       this.changes.noteCell(entity.cell);
     }
     entity.cell = cell;
-    if (cell && entity.viewer && !entity.viewer.isCompact) startSteps(cell);
+    if (entity.viewer?.isCompact) this.outbox.moveViewer(entity.viewer, cell);
+    else if (entity.viewer && cell) startSteps(cell);
     cell?.add(entity);
     this.changes.note(entity);
   }

@@ -18,6 +18,7 @@ import { CompactReader } from "../../src/protocol/compact/reader";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { declaredId } from "../../src/protocol/message-ids";
 import { cipher } from "../support/cipher";
+import { flatRows } from "../support/rows";
 
 const check = (...args: Parameters<typeof fc.property>) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
@@ -64,7 +65,7 @@ test("a table comes back whole, at any width, and a short one throws", () => {
       return [id, ...rest];
     });
     const out = new CompactWriter();
-    appendTable(out, rows, 4);
+    appendTable(out, flatRows(rows), 4);
     const source = new ByteReader(out.contents());
     expect([readTable(source, 4), source.remaining]).toEqual([rows, 0]);
     expect(readTable(new ByteReader(out.contents()), 1).map(([id]) => id)).toEqual(rows.map(([id]) => id));

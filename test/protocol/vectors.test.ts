@@ -13,6 +13,7 @@ import { StateCopy } from "../../src/protocol/compact/state-patch";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { appendSigned, appendVarint } from "../../src/protocol/varint";
 import { cipher } from "../support/cipher";
+import { flatRows } from "../support/rows";
 
 const codec = new MotionCodec(vectors.precision);
 const bytesOf = Uint8Array.fromHex;
@@ -50,7 +51,7 @@ test.each(vectors.control)("$message", ({ message, json, frame }) => {
 test("motions and moves", () => {
   for (const { row, motion } of vectors.motions) {
     const stored = emptyRow();
-    codec.store(stored, motion, 0);
+    codec.store(stored, 0, motion, 0);
     expect([stored.slice(1, 10), codec.load(row, 0)]).toEqual([row.slice(1, 10), motion]);
   }
   for (const { move, frame } of vectors.moves) {
@@ -64,7 +65,7 @@ test("tables, and the state that follows them", () => {
   for (const { rows, frame, states } of vectors.tables) {
     const columns = { [FrameType.snapshot]: 11, [FrameType.view]: 12, [FrameType.leave]: 1 }[bytesOf(frame)[0]];
     const source = payloadOf(frame);
-    expect(frame.slice(4)).toStartWith(written((out) => appendTable(out, rows, columns)));
+    expect(frame.slice(4)).toStartWith(written((out) => appendTable(out, flatRows(rows), columns)));
     expect(readTable(source, columns)).toEqual(rows);
     for (const [id, state] of Object.entries(states ?? {})) {
       expect(source.varint()).toBe(Number(id));

@@ -32,7 +32,7 @@ export class ClassicMessageWriter {
     for (const message of viewer.messages) {
       const { about, broadcastsBefore = 0 } = message;
       this.appendBroadcasts(viewer, start, broadcastsBefore);
-      if (about === undefined || (self !== undefined && (sees(self, about) || saw(self, about))))
+      if (about === undefined || (self !== undefined && (sees(self, about.entity) || saw(self, about.entity))))
         this.appendMessage(viewer, start, message);
     }
     this.appendBroadcasts(viewer, start, this.outbox.broadcastCount);

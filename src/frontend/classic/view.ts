@@ -16,9 +16,8 @@ import {
 import type { Changes } from "../../world/changes";
 import { type Entity, NO_ONE, type PlayerEntity, type Viewer, type WorldCell } from "../../world/entity";
 import type { Outbox } from "../../world/outbox";
-import { maySee } from "../../world/sight";
+import { maySee, publicViewFrom } from "../../world/sight";
 import { ViewChange } from "../../world/view-change";
-import { NO_GROUPS } from "../../world/visibility";
 import { ClassicMessageWriter } from "./message-writer";
 
 interface Span {
@@ -82,7 +81,7 @@ export class ClassicSync {
 
   private buildSharedRun(cell: WorldCell): SharedRun {
     const { out, view } = this;
-    view.compute({ cell, shownCell: cell, groups: NO_GROUPS, shownGroups: NO_GROUPS });
+    view.compute(publicViewFrom(cell));
     const start = out.length;
     this.appendAppearances(view.appeared);
     const movesStart = out.length;

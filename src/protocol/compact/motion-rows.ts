@@ -58,24 +58,36 @@ export class MotionCodec {
     this.velocityStep = precision * VELOCITY_STEP;
   }
 
-  /** Fills the columns from `time` to `vy`. Adding `offsetMs` to the motion's time gives server time. */
-  store(row: Row, { position, velocity, timeMs, durationMs }: Motion, offsetMs: number): void {
-    row[Column.time] = clamp(Math.round((timeMs + offsetMs) / TIME_STEP_MS), 0, MAX_TIME_STEPS);
-    row[Column.x] = this.positionSteps(position.x);
-    row[Column.y] = this.positionSteps(position.y);
-    row[Column.z] = this.positionSteps(position.z);
-    row[Column.facing] = Math.round(wrapDegrees(position.facing)) % 360;
+  /** Fills the columns from `time` to `vy` of the row at `start`. Adding `offsetMs` to the motion's time gives server time. */
+  store(values: Row | Float64Array, start: number, motion: Motion, offsetMs: number): void {
+    const { position, velocity, timeMs, durationMs } = motion;
+    values[start + Column.time] = clamp(Math.round((timeMs + offsetMs) / TIME_STEP_MS), 0, MAX_TIME_STEPS);
+    values[start + Column.x] = this.positionSteps(position.x);
+    values[start + Column.y] = this.positionSteps(position.y);
+    values[start + Column.z] = this.positionSteps(position.z);
+    values[start + Column.facing] = Math.round(wrapDegrees(position.facing)) % 360;
     const vx = this.velocitySteps(velocity.x);
     const vy = this.velocitySteps(velocity.y);
     const vz = this.velocitySteps(velocity.z);
-    row[Column.vx] = vx;
-    row[Column.vy] = vy;
-    row[Column.vz] = vz;
-    row[Column.duration] = Math.floor(durationMs / TIME_STEP_MS);
+    values[start + Column.vx] = vx;
+    values[start + Column.vy] = vy;
+    values[start + Column.vz] = vz;
+    values[start + Column.duration] = Math.floor(durationMs / TIME_STEP_MS);
     if (durationMs === 0 || durationMs >= MAX_PREDICTION_MS) return;
     // A speed that was rounded up must not carry the prediction past its destination.
     const share = Math.hypot(velocity.x, velocity.y, velocity.z) / (Math.hypot(vx, vy, vz) * this.velocityStep) || 1;
-    row[Column.duration] = Math.max(1, Math.floor((durationMs * Math.min(share, 1)) / TIME_STEP_MS));
+    values[start + Column.duration] = Math.max(1, Math.floor((durationMs * Math.min(share, 1)) / TIME_STEP_MS));
+  }
+
+  /** Where the row at `start` puts its entity along one axis, at a server time. */
+  predictAxis(values: Float64Array, start: number, place: number, speed: number, timeMs: number): number {
+    const steps = clamp(
+      timeMs / TIME_STEP_MS - (values[start + Column.time] ?? 0),
+      0,
+      values[start + Column.duration] ?? 0,
+    );
+    const distance = ((values[start + speed] ?? 0) * this.velocityStep * steps * TIME_STEP_MS) / 1000;
+    return (values[start + place] ?? 0) * this.precision + distance;
   }
 
   /** Gives finite and bounded values, whatever the row holds. `offsetMs` is as for `store`. */
@@ -107,7 +119,7 @@ export class MotionCodec {
 
   appendMove(out: ByteWriter, { number, place, motion }: Move, offsetMs: number): void {
     const row = emptyRow();
-    this.store(row, motion, offsetMs);
+    this.store(row, 0, motion, offsetMs);
     appendVarint(out, number);
     appendVarint(out, place);
     for (let column: number = Column.time; column <= Column.vy; column++) appendSigned(out, row[column] ?? 0);

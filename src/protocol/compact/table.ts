@@ -12,42 +12,48 @@ import { BitReader, BitWriter, MAX_WIDTH, widthOf } from "./bits";
 
 export type Row = number[];
 
+/** Some rows of a larger array. Each one's values follow one another from its start. */
+export interface Rows {
+  readonly values: Float64Array;
+  readonly starts: readonly number[];
+}
+
 /** Rows must ascend by id, and only their first `columnCount` values are written. */
-export function appendTable(out: ByteWriter, rows: readonly Row[], columnCount: number): void {
-  appendVarint(out, rows.length);
-  if (rows.length === 0) return;
-  const firstId = rows[0]?.[0] ?? 0;
-  const bases: number[] = [];
-  const widths: number[] = [];
-  const varying: number[] = [];
-  let mask = 0;
-  let rowBits = 0;
-  for (let column = 0; column < columnCount; column++) {
-    const { base, top } = column === 0 ? { base: 0, top: widestGap(rows) } : spread(rows, column);
-    const width = widthOf(top - base);
-    bases.push(base);
-    widths.push(width);
-    rowBits += width;
-    if (base !== 0 || width > 0) mask |= 1 << column;
-    if (column > 0 && width > 0) varying.push(column);
+export function appendTable(out: ByteWriter, { values, starts }: Rows, columnCount: number): void {
+  appendVarint(out, starts.length);
+  if (starts.length === 0) return;
+  const firstId = values[starts[0] ?? 0] ?? 0;
+  const idWidth = widthOf(widestGap(values, starts));
+  const present: Spread[] = [];
+  let mask = +(idWidth > 0);
+  let rowBits = idWidth;
+  for (let column = 1; column < columnCount; column++) {
+    const spread = spreadOf(values, starts, column);
+    if (spread.base === 0 && spread.width === 0) continue;
+    present.push(spread);
+    mask |= 1 << column;
+    rowBits += spread.width;
   }
 
   appendVarint(out, firstId);
   appendVarint(out, mask);
-  for (let column = 0; column < columnCount; column++) {
-    if ((mask & (1 << column)) === 0) continue;
-    appendSigned(out, bases[column] ?? 0);
-    appendVarint(out, widths[column] ?? 0);
-  }
-  const bits = new BitWriter(out, rowBits * rows.length);
+  if (idWidth > 0) appendSpread(out, 0, idWidth);
+  for (const { base, width } of present) appendSpread(out, base, width);
+  const varying = present.filter(({ width }: Spread) => width > 0);
+  const bits = new BitWriter(out, rowBits * starts.length);
   let previousId = firstId;
-  for (const row of rows) {
-    const id = row[0] ?? 0;
-    bits.write(id - previousId, widths[0] ?? 0);
+  for (const start of starts) {
+    const id = values[start] ?? 0;
+    bits.write(id - previousId, idWidth);
     previousId = id;
-    for (const column of varying) bits.write((row[column] ?? 0) - (bases[column] ?? 0), widths[column] ?? 0);
+    for (const { column, base, width } of varying) bits.write((values[start + column] ?? 0) - base, width);
   }
   bits.finish();
+}
+
+/** A table with only the column of ids, which must ascend. */
+export function appendIdTable(out: ByteWriter, ids: readonly number[]): void {
+  appendTable(out, { values: Float64Array.from(ids), starts: ids.map((_, index: number) => index) }, 1);
 }
 
 /** Each row gets at least `columnCount` values. Any further columns come from a later version, and do no harm. */
@@ -75,20 +81,31 @@ export function readTable(source: ByteReader, columnCount: number): Row[] {
   return rows;
 }
 
-function spread(rows: readonly Row[], column: number): { base: number; top: number } {
-  let base = rows[0]?.[column] ?? 0;
-  let top = base;
-  for (let index = 1; index < rows.length; index++) {
-    const value = rows[index]?.[column] ?? 0;
-    base = Math.min(base, value);
-    top = Math.max(top, value);
-  }
-  return { base, top };
+interface Spread {
+  readonly column: number;
+  readonly base: number;
+  readonly width: number;
 }
 
-function widestGap(rows: readonly Row[]): number {
+function spreadOf(values: Float64Array, starts: readonly number[], column: number): Spread {
+  let base = Number.POSITIVE_INFINITY;
+  let top = Number.NEGATIVE_INFINITY;
+  for (const start of starts) {
+    const value = values[start + column] ?? 0;
+    if (value < base) base = value;
+    if (value > top) top = value;
+  }
+  return { column, base, width: widthOf(top - base) };
+}
+
+function appendSpread(out: ByteWriter, base: number, width: number): void {
+  appendSigned(out, base);
+  appendVarint(out, width);
+}
+
+function widestGap(values: Float64Array, starts: readonly number[]): number {
   let gap = 0;
-  for (let index = 1; index < rows.length; index++)
-    gap = Math.max(gap, (rows[index]?.[0] ?? 0) - (rows[index - 1]?.[0] ?? 0));
+  for (let index = 1; index < starts.length; index++)
+    gap = Math.max(gap, (values[starts[index] ?? 0] ?? 0) - (values[starts[index - 1] ?? 0] ?? 0));
   return gap;
 }

@@ -241,18 +241,17 @@ test("a stalled stream is sent almost nothing, and then the sum of what it misse
   expect(member.client.entities.get(orc.id).position.x).toBe(198);
 });
 
-test("beside UDP, walking across the edge of view may wait 300 ms, but vanishing waits for one round", async () => {
+test("beside UDP, crossing the edge of view and vanishing each wait for one round at most", async () => {
   const { joinAt, wait, game } = await world();
-  const { client, path } = await joinAt(197, 147, { path: { delayMs: 1 } });
+  const { client } = await joinAt(197, 147, { path: { delayMs: 1 } });
   const pacer = game.mainZone.spawn(Orc, { x: 244, z: 147 });
   const others = Array.from({ length: 6 }, () => game.mainZone.spawn(Orc, { x: 200, z: 147 }));
   await wait(500);
-  path.packets = [];
   for (let step = 0; step < 30; step++) {
     pacer.moveTo({ x: step % 2 ? 244.9 : 245.1, z: 147 });
-    await wait(100);
+    await wait(110);
+    expect(client.entities.has(pacer.id)).toBe(step % 2 === 1);
   }
-  expect(path.packets.filter(({ way, isDatagram }) => way === "down" && !isDatagram).length).toBeWithin(8, 13);
   for (const [index, orc] of others.entries()) {
     pacer.moveTo({ x: index % 2 ? 244.9 : 245.1, z: 147 });
     if (index < 2) orc.despawn();

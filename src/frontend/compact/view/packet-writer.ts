@@ -1,25 +1,26 @@
-// A client's write to its stream has this order:
+// A write to one client's stream has this order:
 //
-//   welcome | place | shift | kinds | view | private state | messages | leaves | loaded | snapshot, if there is no UDP
+//   welcome | place | shift | kinds | view | private state | messages | leaves | loaded
 
 import { LoadedSchema, PlaceSchema, ShiftSchema } from "../../../gen/ninegrid/compact_pb";
 import { BuiltInId } from "../../../protocol/built-in-messages";
-import { CompactWriter, controlFrame, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../../protocol/compact/frames";
+import { CompactWriter, controlFrame, FrameType } from "../../../protocol/compact/frames";
+import { StateLog } from "../../../protocol/compact/state-patch";
 import { MAX_WRITE_BYTES } from "../../../transport/connection";
 import type { Message } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
 import { MIN_SHARED_BYTES, SharedFrames, type Span, spanOf } from "../../shared-frames";
-import { DATAGRAM_ROOM_BYTES, type Link, STREAM_WRITE_COST_BYTES } from "../link/link";
-import { type Baseline, holds } from "./baseline";
+import { type Link, STREAM_WRITE_COST_BYTES } from "../link/link";
 import type { Replicas } from "./replicas";
-import type { Snapshot } from "./snapshot";
-import type { DeltaFrames, ViewDelta } from "./view-delta";
+import { isAboutKnown, type Transients, transientsAmong } from "./transients";
+import { packUnreliable, suitsDatagram } from "./unreliable";
+import type { ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
 
-/** Frames what one client is to be sent, and puts each part on its stream or into datagrams. */
+/** Frames what is for one client alone, with its view, and puts each part on its stream or into datagrams. */
 export class PacketWriter {
   /** Always empty between uses. */
-  readonly scratch: CompactWriter = new CompactWriter();
+  private readonly scratch: CompactWriter = new CompactWriter();
   private readonly stream: CompactWriter = new CompactWriter();
   /** Sent after the stream's write, so that they seldom arrive before the entity that they are about. */
   private readonly unreliable: Message[] = [];
@@ -45,39 +46,30 @@ export class PacketWriter {
     return hasFrame || viewer.privateState !== viewer.sentPrivateState || this.outbox.hasMessagesFor(viewer);
   }
 
-  /**
-   * With no `delta`, the client's view stays as it was. If `isOverloaded`, the snapshot joins any write to the stream,
-   * which saves a datagram.
-   */
-  deliver(
-    viewer: CompactViewer,
-    delta: ViewDelta | undefined,
-    snapshot: Snapshot | undefined,
-    nowMs: number,
-    isOverloaded: boolean = false,
-  ): void {
+  deliver(viewer: CompactViewer, delta: ViewDelta, nowMs: number): void {
     const { stream } = this;
     const { link } = viewer;
-    const frames = delta && !delta.isEmpty ? delta.encode(this.scratch) : undefined;
-    const before = viewer.shown;
-    if (delta) viewer.shown = delta.to;
+    const { entries, leaves, count } = delta.frames;
+    const messages = this.outbox.messagesFor(viewer);
+    const transients = transientsAmong(messages, delta, viewer.player, this.replicas, this.scratch);
+    // An old baseline that is still right is kept, since the client's neighbours share it.
+    if (count > 0) viewer.shown = delta.to;
+    if (count > 0) link.budget.spend(STREAM_WRITE_COST_BYTES + entries.length + leaves.length);
 
     this.appendPlace(viewer);
-    if (frames) this.appendView(viewer, frames, nowMs);
+    if (entries.length > 0) this.appendShared(link, spanOf(entries));
+    stream.append(transients.frames.entries);
     this.appendPrivateState(viewer);
-    if (this.outbox.hasMessagesFor(viewer)) this.appendMessages(viewer, before, nowMs);
-    if (frames) stream.append(frames.leave);
+    if (this.outbox.hasMessagesFor(viewer)) this.appendMessages(viewer, messages, delta, transients, nowMs);
+    stream.append(leaves);
+    stream.append(transients.frames.leaves);
     if (viewer.loadedPlace) stream.append(controlFrame(FrameType.loaded, LoadedSchema, { place: viewer.loadedPlace }));
     viewer.loadedPlace = undefined;
-    const usesUdp = link.hasUdp && !(isOverloaded && link.isWriting(stream));
-    if (snapshot && !usesUdp) for (const frame of snapshot.frames) stream.append(frame);
     if (link.isWriting(stream)) link.writeStream(stream, nowMs);
     stream.reset();
+    if (this.unreliable.length > 0)
+      for (const part of packUnreliable(this.unreliable.splice(0), this.scratch)) link.sendDatagram(part, nowMs);
     this.scratch.reset();
-
-    if (snapshot) link.budget.spend(snapshot.costBytes);
-    if (snapshot && usesUdp) for (const frame of snapshot.frames) link.sendDatagram(frame, nowMs);
-    if (this.unreliable.length > 0) this.sendUnreliable(viewer, nowMs);
   }
 
   private appendPlace(viewer: CompactViewer): void {
@@ -88,21 +80,11 @@ export class PacketWriter {
     viewer.welcome = viewer.place = viewer.shift = undefined;
   }
 
-  private appendView(viewer: CompactViewer, { view, leave, kinds }: DeltaFrames, nowMs: number): void {
-    for (const kind of kinds) {
-      const frame = viewer.knownKinds.has(kind) ? undefined : this.replicas.kindFrames[kind];
-      if (frame === undefined) continue;
-      viewer.knownKinds.add(kind);
-      this.stream.append(frame);
-    }
-    this.appendShared(viewer.link, spanOf(view));
-    viewer.viewSentAtMs = nowMs;
-    viewer.link.budget.spend(STREAM_WRITE_COST_BYTES + view.length + leave.length);
-  }
-
   private appendPrivateState(viewer: CompactViewer): void {
-    const { privateState, privateLog } = viewer;
+    const { privateState } = viewer;
     if (privateState === undefined || privateState === viewer.sentPrivateState) return;
+    viewer.privateLog ??= new StateLog();
+    const { privateLog } = viewer;
     const known = privateLog.revision;
     privateLog.update(privateState, known + 1);
     viewer.sentPrivateState = privateState;
@@ -117,24 +99,30 @@ export class PacketWriter {
     else link.appendShared(this.stream, bytes, start, end);
   }
 
-  private appendMessages(viewer: CompactViewer, before: Baseline, nowMs: number): void {
+  private appendMessages(
+    viewer: CompactViewer,
+    messages: readonly Message[],
+    delta: ViewDelta,
+    transients: Transients,
+    nowMs: number,
+  ): void {
     const { outbox } = this;
     outbox.uncount(viewer);
-    for (const message of viewer.messages) {
-      this.appendBroadcasts(viewer, message.broadcastsBefore ?? 0, before, nowMs);
-      this.appendMessage(viewer, message, before, nowMs);
+    for (const message of messages) {
+      this.appendBroadcasts(viewer, message.broadcastsBefore ?? 0, nowMs);
+      if (isAboutKnown(message, delta, transients)) this.appendMessage(viewer, message, nowMs);
     }
-    this.appendBroadcasts(viewer, outbox.broadcastCount, before, nowMs);
+    this.appendBroadcasts(viewer, outbox.broadcastCount, nowMs);
     outbox.discard(viewer);
   }
 
-  private appendBroadcasts(viewer: CompactViewer, until: number, before: Baseline, nowMs: number): void {
+  private appendBroadcasts(viewer: CompactViewer, until: number, nowMs: number): void {
     const { broadcasts, firstBroadcast } = this.outbox;
     for (let number = viewer.nextBroadcast; number < until; number++) {
       const broadcast = broadcasts[number - firstBroadcast];
       if (broadcast === undefined || !isPerLink(broadcast)) continue;
       this.appendFramedBroadcasts(viewer, number);
-      this.appendMessage(viewer, broadcast, before, nowMs);
+      this.appendMessage(viewer, broadcast, nowMs);
       viewer.nextBroadcast++;
     }
     this.appendFramedBroadcasts(viewer, until);
@@ -148,9 +136,9 @@ export class PacketWriter {
     viewer.nextBroadcast = until;
   }
 
-  private appendMessage({ link, shown }: CompactViewer, message: Message, before: Baseline, nowMs: number): void {
+  private appendMessage({ link, shown }: CompactViewer, message: Message, nowMs: number): void {
     const { id, about, ticket = 0, compactBody: body = message.body } = message;
-    if (id === BuiltInId.heartbeat || (about && !holds(shown, about.id) && !holds(before, about.id))) return;
+    if (id === BuiltInId.heartbeat) return;
     if (message.isUnreliable && link.isBackedUp(nowMs)) return;
     link.traffic.messagesOut++;
     if (message.isShared && !message.isUnreliable && body.length >= MIN_SHARED_BYTES) {
@@ -162,21 +150,8 @@ export class PacketWriter {
       this.stream.appendMessage(ticket > 0 ? FrameType.ticketed : FrameType.message, ticket, id, body);
       return;
     }
-    // If this write removes the entity that the message is about, a datagram would arrive too late.
-    const suitsDatagram =
-      body.length + MESSAGE_OVERHEAD_BYTES <= DATAGRAM_ROOM_BYTES && (!about || holds(shown, about.id));
-    if (link.hasUdp && suitsDatagram) this.unreliable.push(message);
+    if (link.hasUdp && suitsDatagram(message, shown)) this.unreliable.push(message);
     else this.stream.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
-  }
-
-  private sendUnreliable({ link }: CompactViewer, nowMs: number): void {
-    const { scratch } = this;
-    for (const { id, body, about } of this.unreliable.splice(0)) {
-      if (scratch.length + MESSAGE_OVERHEAD_BYTES + body.length > DATAGRAM_ROOM_BYTES)
-        link.sendDatagram(scratch.take(), nowMs);
-      scratch.appendMessage(FrameType.unreliable, about?.id ?? 0, id, body);
-    }
-    link.sendDatagram(scratch.take(), nowMs);
   }
 }
 

@@ -7,30 +7,31 @@
 
 import type { Vector } from "../../../api/position";
 import { selectNth } from "../../../base/select";
-import type { Row } from "../../../protocol/compact/table";
+import { Column } from "../../../protocol/compact/motion-rows";
 import type { Baseline } from "./baseline";
-import type { Replica } from "./replica";
+import { Field } from "./replica-table";
+import type { Replicas } from "./replicas";
 
 /** The nearest entity gains priority this many times as fast as the farthest. So even the farthest is sent in time. */
 const NEAREST_WEIGHT: number = 32;
 
 /** A baseline's moving entities, with an array for each field. */
 export class MovingSet {
-  readonly rows: Row[] = [];
-  readonly ids: Int32Array;
+  readonly rows: readonly number[];
+  readonly ids: Uint32Array;
   readonly x: Float64Array;
   readonly z: Float64Array;
   readonly revisions: Float64Array;
   /** Scratch arrays, reused for each viewer. */
   readonly priorities: Float64Array;
   readonly ranking: Float64Array;
-  readonly picks: Int32Array;
+  readonly picks: Uint32Array;
   private readonly centre: { x: number; z: number } = { x: 0, z: 0 };
   private variance: number = Number.EPSILON;
 
-  constructor({ replicas }: Baseline) {
-    const moving = replicas.filter((replica: Replica) => replica.isMoving);
-    const count = moving.length;
+  constructor({ rows }: Baseline, { table, codec, epochMs }: Replicas, nowMs: number) {
+    this.rows = rows.filter((row: number) => table.isMoving(row));
+    const count = this.rows.length;
     const column = (): Float64Array => new Float64Array(count);
     [this.x, this.z, this.revisions, this.priorities, this.ranking] = [
       column(),
@@ -39,17 +40,20 @@ export class MovingSet {
       column(),
       column(),
     ];
-    [this.ids, this.picks] = [new Int32Array(count), new Int32Array(count)];
-    moving.forEach(({ id, row, entity, motionRevision }: Replica, index: number): void => {
-      this.rows.push(row);
-      this.ids[index] = id;
-      this.x[index] = entity.x;
-      this.z[index] = entity.z;
-      this.revisions[index] = motionRevision;
-      this.centre.x += entity.x / count;
-      this.centre.z += entity.z / count;
+    [this.ids, this.picks] = [new Uint32Array(count), new Uint32Array(count)];
+    this.rows.forEach((row: number, index: number): void => {
+      const x = codec.predictAxis(table.values, row, Column.x, Column.vx, nowMs - epochMs);
+      const z = codec.predictAxis(table.values, row, Column.z, Column.vz, nowMs - epochMs);
+      this.ids[index] = table.get(row, Column.id);
+      this.x[index] = x;
+      this.z[index] = z;
+      this.revisions[index] = table.get(row, Field.motionRevision);
+      this.centre.x += x / count;
+      this.centre.z += z / count;
     });
-    for (const { entity } of moving) this.variance += squaredDistance(entity, this.centre) / count;
+    this.x.forEach((x: number, index: number): void => {
+      this.variance += squaredDistance({ x, z: this.z[index] ?? 0 }, this.centre) / count;
+    });
   }
 
   /** Distances are compared with this, so that priorities work alike in dense and sparse crowds. */
@@ -62,11 +66,11 @@ export class MovingSet {
 export class PriorityAccumulator {
   pendingCount: number = 0;
   /** The moving entities at the last snapshot, and the priority of each. 0 means that nothing is pending. */
-  private ids: Int32Array = new Int32Array(0);
+  private ids: Uint32Array = new Uint32Array(0);
   private priorities: Float32Array = new Float32Array(0);
 
   /** Chooses up to `room` rows, sorted by id, from those that are pending or changed after `revision`. */
-  choose(movers: MovingSet, revision: number, eye: Vector, room: number): Row[] {
+  choose(movers: MovingSet, revision: number, eye: Vector, room: number): number[] {
     const { rows, priorities, picks, ids } = movers;
     this.carryOver(movers);
     const pendingCount = addPriorities(movers, revision, eye);
@@ -78,7 +82,7 @@ export class PriorityAccumulator {
       pickCount += +((priorities[index] ?? 0) >= cutoff);
     }
 
-    const chosen: Row[] = [];
+    const chosen: number[] = [];
     // Equal priorities may have given too many picks. Those left out have a higher priority next time.
     for (let pick = 0, excess = pickCount - room; pick < pickCount; pick++) {
       const index = picks[pick] ?? 0;

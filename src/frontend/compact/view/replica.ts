@@ -1,54 +1,47 @@
-import type { Position } from "../../../api/position";
 import type { Clock } from "../../../base/clock";
 import { restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
-import { Column, emptyRow, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
+import { Column, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
 import { StateLog } from "../../../protocol/compact/state-patch";
-import type { Row } from "../../../protocol/compact/table";
 import type { Motion } from "../../../protocol/motion";
 import type { Entity, EntityObserver } from "../../../world/entity";
+import { Field, type ReplicaTable } from "./replica-table";
 
 export interface ReplicaHost {
+  readonly table: ReplicaTable<Replica>;
   readonly clock: Clock;
   readonly codec: MotionCodec;
   readonly tolerance: number;
   readonly epochMs: number;
-  nextRevision(): number;
-  nextEventRevision(): number;
 }
 
-/**
- * The state of an entity that is replicated to compact clients. Each part has the revision of its last change, so one
- * number says what a client lacks: the revision of its last update.
- */
+/** Keeps an entity's row up to date, and holds what a round needs only when the row's event revision has changed. */
 export class Replica implements EntityObserver {
-  readonly id: number;
-  readonly row: Row = emptyRow();
-  isMoving: boolean = false;
-  motionRevision: number = 0;
-  /** The revision of the last teleport or stop. These are sent reliably. */
+  readonly row: number;
+  readonly firstRevision: number;
+  /** The revision of the last teleport or stop. */
   landingRevision: number = 0;
-  /** The revision of the last change other than motion. */
-  eventRevision: number;
+  private jumpRevision: number = 0;
   private log: StateLog | undefined;
   private loggedState: Uint8Array | undefined;
-  /** Set only while the server does the dead reckoning for this entity. */
+  /** Set only while the entity moves with no motion of its own, and the server works one out. */
   private reckoning: { readonly reckoner: Reckoner; readonly sendTimes: SendTimeEstimator } | undefined;
   private motion: Motion;
-  private isRowSent: boolean = false;
-  private isJumpSent: boolean = false;
 
   constructor(
-    readonly entity: Entity,
+    private readonly entity: Entity,
     kind: number,
     private readonly host: ReplicaHost,
   ) {
-    this.id = this.row[Column.id] = entity.id;
-    this.row[Column.kind] = kind;
-    this.eventRevision = host.nextRevision();
+    const { table } = host;
+    this.row = table.add(this);
+    table.set(this.row, Column.id, entity.id);
+    table.set(this.row, Column.kind, kind);
+    table.set(this.row, Field.dueAtMs, Number.POSITIVE_INFINITY);
+    this.firstRevision = this.noteEvent();
     this.motion = entity.motion?.durationMs ? entity.motion : restingAt(entity, host.clock.now());
-    this.publish(this.motion);
+    this.store(this.motion);
   }
 
   /** Undefined if the entity has never had state. */
@@ -56,61 +49,76 @@ export class Replica implements EntityObserver {
     const { state } = this.entity;
     if (state && state !== this.loggedState) {
       this.log ??= new StateLog();
-      this.log.update(state, this.eventRevision);
+      this.log.update(state, this.host.table.get(this.row, Field.eventRevision));
       this.loggedState = state;
     }
     return this.log;
   }
 
-  /** Updates the row just before it is sent. Returns whether the row may change again with no further move. */
-  refresh(nowMs: number): boolean {
-    const reckoner = this.reckoning?.reckoner;
-    const motion = reckoner?.poll(nowMs);
-    if (motion) this.publish(motion);
-    this.isRowSent = this.isJumpSent = true;
-    return this.isMoving || (reckoner !== undefined && Number.isFinite(reckoner.dueAtMs));
+  /** Called just before the row is sent, if its due time has come. */
+  refresh(nowMs: number): void {
+    const motion = this.reckoning?.reckoner.poll(nowMs);
+    if (motion) this.store(motion);
+    this.updateDueTime();
   }
 
   moved(): void {
     const { motion } = this.entity;
-    if (motion) {
-      this.reckoning = undefined;
-      if (motion !== this.motion) this.publish(motion);
-      return;
-    }
+    if (motion === undefined) this.reckon();
+    else if (motion !== this.motion) this.adopt(motion);
+  }
+
+  jumped(): void {
+    const { row } = this;
+    const { table } = this.host;
+    // The teleport counter has 2 bits, so increment it once per send.
+    if (table.get(row, Field.sentRevision) > this.jumpRevision)
+      table.set(row, Column.jumps, (table.get(row, Column.jumps) + 1) % JUMP_CYCLE);
+    this.moved();
+    this.jumpRevision = this.noteEvent();
+  }
+
+  changed(): void {
+    this.noteEvent();
+  }
+
+  private adopt(motion: Motion): void {
+    this.reckoning = undefined;
+    this.store(motion);
+    this.updateDueTime();
+  }
+
+  private reckon(): void {
     const { host } = this;
     const { x, y, z, facing } = this.entity;
-    const position: Position = { x, y, z, facing };
     this.reckoning ??= {
       reckoner: new Reckoner(host.tolerance, this.motion.position),
       sendTimes: new SendTimeEstimator(),
     };
-    const timeMs = this.reckoning.sendTimes.madeAt(host.clock.now());
-    this.reckoning.reckoner.observe(position, timeMs);
+    this.reckoning.reckoner.observe({ x, y, z, facing }, this.reckoning.sendTimes.madeAt(host.clock.now()));
+    this.updateDueTime();
   }
 
-  jumped(): void {
-    // The teleport counter has 2 bits, so increment it once per send.
-    if (this.isJumpSent) this.row[Column.jumps] = ((this.row[Column.jumps] ?? 0) + 1) % JUMP_CYCLE;
-    this.isJumpSent = false;
-    this.moved();
-    this.changed();
+  private updateDueTime(): void {
+    this.host.table.set(this.row, Field.dueAtMs, this.reckoning?.reckoner.dueAtMs ?? Number.POSITIVE_INFINITY);
   }
 
-  changed(): void {
-    this.eventRevision = this.host.nextEventRevision();
-  }
-
-  private publish(motion: Motion): void {
-    const { row, host } = this;
+  private store(motion: Motion): void {
+    const { row } = this;
+    const { table, codec, epochMs } = this.host;
     // Clients order rows by time, so the time must be later than that of any row already sent.
-    const earliest = (row[Column.time] ?? 0) + (this.isRowSent ? 1 : 0);
-    host.codec.store(row, motion, -host.epochMs);
-    row[Column.time] = Math.max(row[Column.time] ?? 0, earliest);
-    this.isRowSent = false;
+    const wasSent = table.get(row, Field.sentRevision) > table.get(row, Field.motionRevision);
+    const earliest = table.get(row, Column.time) + (wasSent ? 1 : 0);
+    codec.store(table.values, row, motion, -epochMs);
+    table.set(row, Column.time, Math.max(table.get(row, Column.time), earliest));
+    table.set(row, Field.motionRevision, table.nextRevision());
     this.motion = motion;
-    this.isMoving = motion.durationMs > 0;
-    this.motionRevision = host.nextRevision();
-    if (!this.isMoving) this.landingRevision = this.motionRevision;
+    if (!table.isMoving(row)) this.landingRevision = this.noteEvent();
+  }
+
+  private noteEvent(): number {
+    const revision = this.host.table.nextRevision();
+    this.host.table.set(this.row, Field.eventRevision, revision);
+    return revision;
   }
 }

@@ -4,6 +4,7 @@ import { controlFrame, FrameType } from "../../../protocol/compact/frames";
 import { MotionCodec } from "../../../protocol/compact/motion-rows";
 import type { Entity } from "../../../world/entity";
 import { Replica, type ReplicaHost } from "./replica";
+import { ReplicaTable } from "./replica-table";
 
 interface MotionSettings {
   readonly positionPrecision: number;
@@ -12,12 +13,9 @@ interface MotionSettings {
 
 /** Makes each entity's replica when a compact client first needs it. Until then, an entity costs nothing here. */
 export class Replicas implements ReplicaHost {
+  readonly table: ReplicaTable<Replica> = new ReplicaTable();
   readonly codec: MotionCodec;
   readonly tolerance: number;
-  /** The revision of the latest change to any replica. */
-  revision: number = 0;
-  /** The revision of the latest change other than motion. */
-  eventRevision: number = 0;
   /** The frame that names each kind, indexed by kind number. */
   readonly kindFrames: Uint8Array[] = [];
   private readonly kindNumbers: Map<string, number> = new Map();
@@ -32,23 +30,20 @@ export class Replicas implements ReplicaHost {
     this.tolerance = settings.motionTolerance;
   }
 
-  nextRevision(): number {
-    return ++this.revision;
-  }
-
-  nextEventRevision(): number {
-    this.eventRevision = this.nextRevision();
-    return this.eventRevision;
-  }
-
-  of(entity: Entity): Replica {
-    if (entity.observer instanceof Replica) return entity.observer;
-    const replica = new Replica(entity, this.kindNumber(entity.kind, entity.isPlayer), this);
+  rowOf(entity: Entity): number {
+    if (entity.observer instanceof Replica) return entity.observer.row;
+    const replica = new Replica(entity, this.kindOf(entity), this);
     entity.observer = replica;
-    return replica;
+    return replica.row;
   }
 
-  private kindNumber(name: string, isPlayer: boolean): number {
+  /** Frees the row of an entity that has left the world. */
+  release(entity: Entity): void {
+    if (entity.observer instanceof Replica) this.table.remove(entity.observer.row);
+    entity.observer = undefined;
+  }
+
+  kindOf({ kind: name, isPlayer }: Entity): number {
     const key = `${isPlayer} ${name}`;
     const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
     if (number < this.kindFrames.length) return number;

@@ -1,30 +1,36 @@
 import type { Clock } from "../../../base/clock";
 import type { Telemetry } from "../../../base/telemetry";
-import { Column } from "../../../protocol/compact/motion-rows";
+import { TokenBucket } from "../../../base/token-bucket";
+import { CompactWriter } from "../../../protocol/compact/frames";
 import type { Changes } from "../../../world/changes";
-import type { Entity, Message, PlayerEntity, Viewer, WorldCell } from "../../../world/entity";
+import type { Message, Viewer, WorldCell } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
-import { maySee, saw } from "../../../world/sight";
 import { holds } from "./baseline";
+import { BundleWriter } from "./bundle-writer";
+import { CellReplicas } from "./cell-replicas";
 import { PacketWriter } from "./packet-writer";
 import { PriorityAccumulator } from "./priority-accumulator";
-import { Replica } from "./replica";
 import type { Replicas } from "./replicas";
-import { Snapshot } from "./snapshot";
-import { type RoundInfo, SnapshotScheduler } from "./snapshot-scheduler";
+import { Snapshot, USUAL_ROW_BYTES } from "./snapshot";
+import { SnapshotScheduler } from "./snapshot-scheduler";
 import { ViewBuilder } from "./view-builder";
+import { unchanged } from "./view-delta";
 import { CompactViewer } from "./viewer";
 
 /** A snapshot with fewer rows would be mostly header. A client with too small a budget gets fewer rounds instead. */
 const MIN_ROWS: number = 16;
-const USUAL_ROW_BYTES: number = 8;
+/** Messages from nearby go at once while that takes fewer writes than this, about a fifth of a core. Then they wait for rounds. */
+const PROMPT_WRITES_PER_SECOND: number = 10_000;
+const PROMPT_BURST_MS: number = 100;
 
 /** Updates compact clients: each gets its own frames and messages at every flush, and its view in rounds. */
 export class CompactSync {
   private readonly packetWriter: PacketWriter;
+  private readonly bundleWriter: BundleWriter;
   private readonly rounds: SnapshotScheduler;
-  /** The last event revision that a flush has seen. */
-  private flushedEventRevision: number = 0;
+  private readonly promptWrites: TokenBucket = new TokenBucket(PROMPT_WRITES_PER_SECOND, PROMPT_BURST_MS);
+  /** Always empty between uses. */
+  private readonly scratch: CompactWriter = new CompactWriter();
 
   constructor(
     private readonly outbox: Outbox,
@@ -34,128 +40,129 @@ export class CompactSync {
     telemetry: Telemetry,
   ) {
     this.packetWriter = new PacketWriter(outbox, replicas);
-    this.rounds = new SnapshotScheduler(clock, intervalMs, telemetry, this.serveRound.bind(this));
+    this.bundleWriter = new BundleWriter(outbox, replicas);
+    this.rounds = new SnapshotScheduler(clock, intervalMs, telemetry, {
+      viewersIn: (cell: WorldCell) => (cell.compactPlayers > 0 ? CellReplicas.of(cell, replicas).viewers : []),
+      serve: (cell: WorldCell, viewers: readonly CompactViewer[], nowMs: number) =>
+        this.serveCell(cell, viewers, true, nowMs),
+    });
   }
 
   publish(changes: Changes): void {
-    const { broadcasts, everyone, viewersToWrite } = this.outbox;
+    const { broadcasts, viewersToWrite, cellsToWrite } = this.outbox;
     for (const cell of changes.watchingCells) if (cell.compactPlayers > 0) this.rounds.request(cell);
-    if (this.replicas.eventRevision > this.flushedEventRevision) this.expediteLeaves(changes);
-    if (viewersToWrite.length + broadcasts.length === 0) return;
-    const views = new Map<WorldCell | undefined, ViewBuilder>();
+    if (viewersToWrite.length + broadcasts.length > 0) this.writeOwnFrames();
+    if (cellsToWrite.length > 0) this.writeNearbyMessages();
+    for (const entity of changes.entities) if (entity.stage === "gone") this.replicas.release(entity);
+  }
+
+  private writeOwnFrames(): void {
+    const { broadcasts, everyone, viewersToWrite } = this.outbox;
+    const views = new Map<WorldCell, ViewBuilder>();
     const nowMs = this.clock.now();
+    const viewOf = ({ player }: CompactViewer): ViewBuilder => {
+      const { cell } = player;
+      if (cell === undefined) return ViewBuilder.alone(player, this.replicas, nowMs);
+      return views.getOrInsertComputed(cell, () => ViewBuilder.from(cell, this.replicas, nowMs));
+    };
     const serve = (viewer: Viewer): void => {
-      const player = viewer.entity;
-      if (!(viewer instanceof CompactViewer) || !player || !this.packetWriter.hasPendingFrames(viewer)) return;
+      if (!(viewer instanceof CompactViewer) || !viewer.entity || !this.packetWriter.hasPendingFrames(viewer)) return;
       // The player was dropped before its Welcome was sent.
-      if (viewer.welcome && player.stage === "gone") return;
-      // Skip the view. With thousands of dropped links, building views would be most of the cost of a broadcast.
-      if (isBehind(viewer, nowMs) && viewer.messages.length === 0 && !viewer.welcome && !needsView(viewer)) {
-        this.packetWriter.deliver(viewer, undefined, undefined, nowMs);
-        return;
-      }
-      const view = views.get(player.cell) ?? ViewBuilder.from(player.cell, this.replicas, nowMs);
-      views.set(player.cell, view);
-      this.servePending(viewer, player, view.asSeenBy(player), nowMs);
+      if (viewer.welcome && viewer.player.stage === "gone") return;
+      this.serveOwnFrames(viewer, viewOf, nowMs);
     };
     viewersToWrite.forEach(serve);
     if (broadcasts.length > 0) everyone.forEach(serve);
     this.packetWriter.endFlush();
   }
 
-  /** An entity that was removed or teleported is in no view here, so its old cell must make its leave urgent. */
-  private expediteLeaves({ entities }: Changes): void {
-    for (const { observer, shownCell, hasSightChanged } of entities) {
-      const hasVanished =
-        hasSightChanged && observer instanceof Replica && observer.eventRevision > this.flushedEventRevision;
-      if (hasVanished) for (const cell of shownCell?.around ?? []) this.rounds.skipHold(cell);
+  private writeNearbyMessages(): void {
+    const nowMs = this.clock.now();
+    const isQuiet = this.promptWrites.available(nowMs) > 0;
+    for (const cell of this.outbox.cellsToWrite) {
+      // Those that wait are counted too, so that a busy server does not spend the writes on a lucky few.
+      this.promptWrites.spend(cell.compactPlayers, (PROMPT_WRITES_PER_SECOND * PROMPT_BURST_MS) / 1000);
+      if (isQuiet) this.serveCell(cell, CellReplicas.of(cell, this.replicas).viewers, false, nowMs);
+      else this.rounds.request(cell);
     }
-    this.flushedEventRevision = this.replicas.eventRevision;
   }
 
-  /**
-   * Sends the view too, so that a message arrives after the state that was set before it, unless the link is behind.
-   */
-  private servePending(viewer: CompactViewer, player: Entity, view: ViewBuilder, nowMs: number): void {
-    const hasRoom = !isBehind(viewer, nowMs);
-    this.sendTransients(viewer, player, view, nowMs);
-    const delta = hasRoom || needsView(viewer) ? view.deltaFrom(viewer.shown) : undefined;
-    if (viewer.welcome) viewer.snapshotRevision = view.revision;
-    this.packetWriter.deliver(viewer, delta, undefined, nowMs);
-  }
-
-  /**
-   * A message may be about an entity that came and went between two rounds. That entity is sent just for the message.
-   */
-  private sendTransients(viewer: CompactViewer, player: Entity, view: ViewBuilder, nowMs: number): void {
-    if (viewer.messages.length === 0) return;
-    const transients = new Set<Entity>();
-    for (const { about } of viewer.messages)
-      if (about && !holds(viewer.shown, about.id) && !view.holds(about) && hasJustLeftSight(player, about))
-        transients.add(about);
-    if (transients.size === 0) return;
-    const delta = view.with([...transients]).deltaFrom(viewer.shown);
-    this.packetWriter.deliver(viewer, delta, undefined, nowMs);
-    this.packetWriter.deliver(viewer, view.deltaFrom(viewer.shown), undefined, nowMs);
-  }
-
-  private serveRound(turn: RoundInfo, players: readonly PlayerEntity[], nowMs: number): boolean {
-    const { cell } = turn;
-    if (cell.compactPlayers === 0) return false;
-    const shared = ViewBuilder.from(cell, this.replicas, nowMs);
-    let needsAnother = false;
-    for (const player of players) {
-      // A new player gets its Welcome and its first view from the next flush.
-      if (!(player.viewer instanceof CompactViewer) || player.viewer.welcome || player.cell !== cell) continue;
-      const view = shared.asSeenBy(player);
-      const isUpToDate = this.serveView(player.viewer, player, view, turn, nowMs);
-      needsAnother ||= view.hasMotion || !isUpToDate;
+  /** Sends the view too, so that a message arrives after the state that was set before it, unless the link is behind. */
+  private serveOwnFrames(viewer: CompactViewer, viewOf: (viewer: CompactViewer) => ViewBuilder, nowMs: number): void {
+    const { shown, player } = viewer;
+    // With thousands of dropped links, building views would be most of the cost of a broadcast.
+    if (isBehind(viewer, nowMs) && !viewer.welcome && !needsView(viewer, this.outbox.messagesFor(viewer))) {
+      this.packetWriter.deliver(viewer, unchanged(shown), nowMs);
+      return;
     }
-    return needsAnother;
+    const view = viewOf(viewer).asSeenBy(player);
+    if (viewer.welcome) viewer.snapshotRevision = view.baseline.revision;
+    this.packetWriter.deliver(viewer, view.deltaFrom(shown, this.scratch), nowMs);
   }
 
-  /**
-   * Returns whether the client is now up to date. A client that is skipped gets all that it missed in a later round.
-   */
-  private serveView(
-    viewer: CompactViewer,
-    player: Entity,
-    view: ViewBuilder,
-    { holdMs, isLate }: RoundInfo,
-    nowMs: number,
-  ): boolean {
+  /** Without `isRound`, it sends no snapshots. Returns whether a round is needed after this. */
+  private serveCell(cell: WorldCell, viewers: readonly CompactViewer[], isRound: boolean, nowMs: number): boolean {
+    const { messages } = cell;
+    if (cell.compactPlayers === 0) {
+      messages.dropBefore(messages.end);
+      return false;
+    }
+    const view = ViewBuilder.from(cell, this.replicas, nowMs);
+    let needsRound = false;
+    for (const viewer of viewers) {
+      // It has left the cell since the round began, or is new, and gets its Welcome and first view from the next flush.
+      if (viewer.nearby !== messages || viewer.welcome) continue;
+      if (isRound) needsRound = this.serveRound(viewer, view, nowMs) || needsRound;
+      else if (viewer.nextNearby < messages.end) this.serveMessages(viewer, view, nowMs);
+    }
+    this.bundleWriter.endCell();
+    if (!messages.isEmpty) messages.dropBefore(oldestUnsent(CellReplicas.of(cell, this.replicas).viewers));
+    return needsRound;
+  }
+
+  private serveMessages(viewer: CompactViewer, view: ViewBuilder, nowMs: number): void {
+    if (isBehind(viewer, nowMs)) this.serveOwnFrames(viewer, () => view, nowMs);
+    else
+      this.bundleWriter.send(
+        viewer,
+        view.asSeenBy(viewer.player).deltaFrom(viewer.shown, this.scratch),
+        undefined,
+        nowMs,
+      );
+  }
+
+  /** Returns whether the client needs another round. One that is skipped gets all that it missed in a later round. */
+  private serveRound(viewer: CompactViewer, shared: ViewBuilder, nowMs: number): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
-    viewer.missedRound = credit <= 0 || link.isBackedUp(nowMs);
-    if (viewer.missedRound) return false;
-    // Positions get at least half of the budget, however much the state changes cost.
-    const share = (link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
+    const mustSkip = credit <= 0 || link.isBackedUp(nowMs);
+    viewer.missedRound = mustSkip;
+    // What was about to go at the next flush may be older than the cell's messages, and so goes first.
+    const hasOwnFrames = mustSkip || viewer.isListed || viewer.nextBroadcast < this.outbox.broadcastCount;
+    if (hasOwnFrames && this.packetWriter.hasPendingFrames(viewer)) this.serveOwnFrames(viewer, () => shared, nowMs);
+    if (mustSkip) return true;
+
+    const view = shared.asSeenBy(viewer.player);
+    const snapshot = this.snapshotFor(viewer, view, credit, nowMs);
+    viewer.snapshotRevision = view.baseline.revision;
     viewer.snapshotAtMs = nowMs;
-    const mayWait =
-      link.hasUdp &&
-      nowMs - viewer.viewSentAtMs < holdMs &&
-      view.urgentRevision <= viewer.shown.revision &&
-      !this.packetWriter.hasPendingFrames(viewer);
-    const snapshot = this.snapshotFor(viewer, player, view, Math.max(credit, share));
-    this.sendTransients(viewer, player, view, nowMs);
-    viewer.snapshotRevision = view.revision;
-    this.packetWriter.deliver(viewer, mayWait ? undefined : view.deltaFrom(viewer.shown), snapshot, nowMs, isLate);
-    return !mayWait && viewer.priorities === undefined;
+    this.bundleWriter.send(viewer, view.deltaFrom(viewer.shown, this.scratch), snapshot, nowMs);
+    return view.hasMotion || viewer.priorities !== undefined;
   }
 
-  private snapshotFor(viewer: CompactViewer, player: Entity, view: ViewBuilder, credit: number): Snapshot | undefined {
-    const { scratch } = this.packetWriter;
-    const whole = view.snapshotSince(viewer.snapshotRevision, scratch);
-    if (viewer.priorities === undefined && whole.costBytes <= credit) {
-      const isOnlyItself = whole.rows.length === 1 && whole.rows[0]?.[Column.id] === player.id;
-      return isOnlyItself ? undefined : whole;
-    }
-    const rowBytes = whole.rows.length < MIN_ROWS ? USUAL_ROW_BYTES : whole.costBytes / whole.rows.length;
-    const room = Math.max(MIN_ROWS, Math.floor(credit / rowBytes));
+  private snapshotFor(viewer: CompactViewer, view: ViewBuilder, credit: number, nowMs: number): Snapshot | undefined {
+    const whole = view.snapshotSince(viewer.snapshotRevision, this.scratch);
+    // Positions get at least half of the budget, however much the state changes cost.
+    const share = (viewer.link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
+    const roomBytes = Math.max(credit, share);
+    if (viewer.priorities === undefined && whole.costBytes <= roomBytes)
+      return whole.soleId !== undefined && whole.soleId === viewer.player.id ? undefined : whole;
+    const rowBytes = whole.rowCount < MIN_ROWS ? USUAL_ROW_BYTES : whole.costBytes / whole.rowCount;
+    const room = Math.max(MIN_ROWS, Math.floor(roomBytes / rowBytes));
     const priorities = viewer.priorities ?? new PriorityAccumulator();
-    const rows = priorities.choose(view.movers, viewer.snapshotRevision, player, room);
+    const starts = priorities.choose(view.movers, viewer.snapshotRevision, viewer.player, room);
     viewer.priorities = priorities.pendingCount > 0 ? priorities : undefined;
-    return new Snapshot(rows, scratch, rowBytes);
+    return new Snapshot({ values: this.replicas.table.values, starts }, this.scratch, rowBytes);
   }
 }
 
@@ -164,7 +171,7 @@ function isBehind({ link, missedRound }: CompactViewer, nowMs: number): boolean 
 }
 
 /** Whether the client's pending frames need an up-to-date view to make sense. */
-function needsView({ place, loadedPlace, messages, shown }: CompactViewer): boolean {
+function needsView({ place, loadedPlace, shown }: CompactViewer, messages: readonly Message[]): boolean {
   return (
     place?.isTeleport === true ||
     loadedPlace !== undefined ||
@@ -172,9 +179,6 @@ function needsView({ place, loadedPlace, messages, shown }: CompactViewer): bool
   );
 }
 
-/** A classic client would have seen this entity, and it is close enough that its position reveals nothing. */
-function hasJustLeftSight(player: Entity, other: Entity): boolean {
-  const { cellX, cellZ } = player.grid.map;
-  const isClose = Math.abs(other.x - player.x) <= 3 * cellX && Math.abs(other.z - player.z) <= 3 * cellZ;
-  return saw(player, other) && maySee(player, other) && other.grid === player.grid && isClose;
+function oldestUnsent(viewers: readonly CompactViewer[]): number {
+  return viewers.reduce((oldest: number, { nextNearby }) => Math.min(oldest, nextNearby), Number.POSITIVE_INFINITY);
 }

@@ -1,85 +1,80 @@
 import type { CompactWriter } from "../../../protocol/compact/frames";
 import { type Entity, NO_ONE, type WorldCell } from "../../../world/entity";
 import { maySee } from "../../../world/sight";
-import { type Baseline, byId, holds } from "./baseline";
+import { type Baseline, baselineOf, EMPTY_BASELINE } from "./baseline";
+import { CellReplicas } from "./cell-replicas";
 import { MovingSet } from "./priority-accumulator";
-import type { Replica } from "./replica";
+import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
 import { Snapshot } from "./snapshot";
-import { ViewDelta } from "./view-delta";
+import { deltaBetween, type ViewDelta } from "./view-delta";
 
 /** Encodes one view during a send. Each delta and snapshot is built once, for all viewers with the same baseline. */
 export class ViewBuilder {
-  readonly revision: number;
-  /** The revision of the last urgent change in view. Motion, and walking into or out of view, are not urgent. */
-  readonly urgentRevision: number;
+  readonly baseline: Baseline;
   /** An entity in view is moving, so there will be more to send even if the world does not change. */
   readonly hasMotion: boolean;
   private readonly deltas: Map<Baseline, ViewDelta> = new Map();
   private readonly snapshots: Map<number, Snapshot> = new Map();
-  private sorted: Baseline | undefined;
-  private columns: MovingSet | undefined;
+  private movingSet: MovingSet | undefined;
 
   private constructor(
     private readonly replicas: Replicas,
-    private readonly shown: Replica[],
+    rows: readonly number[],
+    similar: Baseline,
     /** In sight, but not visible to all. */
     private readonly hidden: readonly Entity[],
     private readonly nowMs: number,
   ) {
+    const { table } = replicas;
     let hasMotion = false;
-    let urgentRevision = 0;
-    for (const replica of shown) {
-      hasMotion = replica.refresh(nowMs) || hasMotion;
-      urgentRevision = Math.max(urgentRevision, replica.eventRevision, replica.landingRevision);
+    for (const row of rows) {
+      if (table.get(row, Field.dueAtMs) <= nowMs) table.ownerOf(row)?.refresh(nowMs);
+      hasMotion ||= table.isMoving(row) || table.get(row, Field.dueAtMs) < Number.POSITIVE_INFINITY;
     }
     this.hasMotion = hasMotion;
-    this.urgentRevision = urgentRevision;
-    this.revision = replicas.revision;
+    this.baseline = baselineOf(rows, similar, table);
   }
 
-  /** The view that all players in the cell share. With no cell, it is empty. */
-  static from(cell: WorldCell | undefined, replicas: Replicas, nowMs: number): ViewBuilder {
-    const shown: Replica[] = [];
+  /** The view that all players in the cell share. */
+  static from(cell: WorldCell, replicas: Replicas, nowMs: number): ViewBuilder {
+    const rows: number[] = [];
     const hidden: Entity[] = [];
-    for (const source of cell?.around ?? []) {
-      for (const entity of source.entities) {
-        if (entity.visibility === "all") shown.push(replicas.of(entity));
-        else hidden.push(entity);
-      }
+    for (const neighbour of cell.around) {
+      const source = CellReplicas.of(neighbour, replicas);
+      for (const row of source.rows) rows.push(row);
+      for (const entity of source.hidden) hidden.push(entity);
     }
-    return new ViewBuilder(replicas, shown, hidden, nowMs);
+    const own = CellReplicas.of(cell, replicas);
+    const view = new ViewBuilder(replicas, rows, own.baseline, hidden, nowMs);
+    own.baseline = view.baseline;
+    return view;
   }
 
-  private get baseline(): Baseline {
-    this.sorted ??= { replicas: this.shown.sort(byId), revision: this.revision };
-    return this.sorted;
+  /** The view of a player who is in no cell. */
+  static alone(player: Entity, replicas: Replicas, nowMs: number): ViewBuilder {
+    return new ViewBuilder(replicas, [replicas.rowOf(player)], EMPTY_BASELINE, NO_ONE, nowMs);
   }
 
   get movers(): MovingSet {
-    this.columns ??= new MovingSet(this.baseline);
-    return this.columns;
+    this.movingSet ??= new MovingSet(this.baseline, this.replicas, this.nowMs);
+    return this.movingSet;
   }
 
   /** This view, plus the hidden entities that the player may see. A player always sees itself. */
   asSeenBy(player: Entity): ViewBuilder {
-    if (this.hidden.length === 0 && player.cell) return this;
-    return this.with(player.cell ? this.hidden.filter((entity: Entity) => maySee(player, entity)) : [player]);
-  }
-
-  holds(entity: Entity): boolean {
-    return holds(this.baseline, entity.id);
-  }
-
-  /** This view plus `extra`, which must not already be in it. */
-  with(extra: readonly Entity[]): ViewBuilder {
+    if (this.hidden.length === 0) return this;
+    const { replicas, baseline } = this;
+    const extra = this.hidden.filter((entity: Entity) => maySee(player, entity));
     if (extra.length === 0) return this;
-    const shown = [...this.shown, ...extra.map((entity: Entity) => this.replicas.of(entity))];
-    return new ViewBuilder(this.replicas, shown, NO_ONE, this.nowMs);
+    const rows = [...baseline.rows, ...extra.map((entity: Entity) => replicas.rowOf(entity))];
+    return new ViewBuilder(replicas, rows, baseline, NO_ONE, this.nowMs);
   }
 
-  deltaFrom(known: Baseline): ViewDelta {
-    const delta = this.deltas.get(known) ?? new ViewDelta(known, this.baseline);
+  deltaFrom(known: Baseline, scratch: CompactWriter): ViewDelta {
+    const cached = this.deltas.get(known);
+    if (cached) return cached;
+    const delta = deltaBetween(known, this.baseline, this.replicas, scratch);
     this.deltas.set(known, delta);
     return delta;
   }
@@ -87,11 +82,11 @@ export class ViewBuilder {
   snapshotSince(revision: number, scratch: CompactWriter): Snapshot {
     const cached = this.snapshots.get(revision);
     if (cached) return cached;
-    const moved = this.shown.filter((replica: Replica) => replica.isMoving && replica.motionRevision > revision);
-    const snapshot = new Snapshot(
-      moved.sort(byId).map(({ row }: Replica) => row),
-      scratch,
-    );
+    const { table } = this.replicas;
+    const starts: number[] = [];
+    for (const row of this.baseline.rows)
+      if (table.get(row, Field.motionRevision) > revision && table.isMoving(row)) starts.push(row);
+    const snapshot = new Snapshot({ values: table.values, starts }, scratch);
     this.snapshots.set(revision, snapshot);
     return snapshot;
   }

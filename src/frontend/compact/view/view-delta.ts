@@ -1,90 +1,96 @@
-import { NO_BYTES } from "../../../protocol/byte-writer";
-import { type CompactWriter, FrameType } from "../../../protocol/compact/frames";
-import { Column, VIEW_COLUMNS } from "../../../protocol/compact/motion-rows";
-import { appendTable, type Row } from "../../../protocol/compact/table";
-import { appendVarint } from "../../../protocol/varint";
-import type { Baseline } from "./baseline";
-import type { Replica } from "./replica";
+import type { CompactWriter } from "../../../protocol/compact/frames";
+import { Column } from "../../../protocol/compact/motion-rows";
+import { type Baseline, holds } from "./baseline";
+import { Field } from "./replica-table";
+import type { Replicas } from "./replicas";
+import { encodeViewFrames, NO_VIEW_FRAMES, type Patch, type ViewFrames } from "./view-frames";
 
-export interface DeltaFrames {
-  /** The rows of entities that entered, teleported or stopped, and then the state patches. */
-  readonly view: Uint8Array;
-  readonly leave: Uint8Array;
-  /** The kind numbers that `view` uses. */
-  readonly kinds: readonly number[];
+/** The frames that take a client from one baseline to the current one. */
+export interface ViewDelta {
+  readonly from: Baseline;
+  readonly to: Baseline;
+  readonly frames: ViewFrames;
 }
 
-/** The stream frames that take a client from one baseline to another. */
-export class ViewDelta {
-  private readonly rows: Row[] = [];
-  /** Each replica with changed state, and the revision of that state that the client has. */
-  private readonly patches: [Replica, number][] = [];
-  private readonly left: Row[] = [];
-  private frames: DeltaFrames | undefined;
+/** `to` must be current, and `scratch` empty. */
+export function deltaBetween(from: Baseline, to: Baseline, replicas: Replicas, scratch: CompactWriter): ViewDelta {
+  return { from, to, frames: new Comparison(from, to, replicas).encode(scratch) };
+}
+
+/** For a write that leaves the view as it is. */
+export function unchanged(baseline: Baseline): ViewDelta {
+  return { from: baseline, to: baseline, frames: NO_VIEW_FRAMES };
+}
+
+class Comparison {
+  private readonly rows: number[] = [];
+  private readonly patches: Patch[] = [];
+  private readonly left: number[] = [];
+  private readonly reused: number[] = [];
+  /** The kinds of the entities that entered. */
+  private readonly kinds: number[] = [];
 
   constructor(
-    from: Baseline,
-    readonly to: Baseline,
+    private readonly from: Baseline,
+    private readonly to: Baseline,
+    private readonly replicas: Replicas,
   ) {
-    const known = from.revision;
-    let at = 0;
-    for (const replica of to.replicas) {
-      let old = from.replicas[at];
-      for (; old && old !== replica && old.id <= replica.id; old = from.replicas[++at]) {
-        // No leave for a reused id: leaves are written last, so it would remove the new entity.
-        if (old.id < replica.id) this.left.push(old.row);
-      }
-      if (old === replica) {
-        this.stay(replica, known);
-        at++;
-      } else this.enter(replica);
+    const { table } = replicas;
+    const { ids: oldIds, revision: known } = from;
+    let old = 0;
+    for (let index = 0; index < to.ids.length; index++) {
+      const id = to.ids[index] ?? 0;
+      const row = to.rows[index] ?? 0;
+      while (old < oldIds.length && (oldIds[old] ?? 0) < id) this.left.push(oldIds[old++] ?? 0);
+      if (old < oldIds.length && oldIds[old] === id) {
+        old++;
+        if (table.get(row, Field.eventRevision) > known) this.update(id, row);
+      } else this.enter(id, row);
     }
-    for (let old = from.replicas[at]; old; old = from.replicas[++at]) this.left.push(old.row);
+    while (old < oldIds.length) this.left.push(oldIds[old++] ?? 0);
   }
 
-  get isEmpty(): boolean {
-    return this.rows.length + this.patches.length + this.left.length === 0;
-  }
-
-  /** Encodes once, and caches the result. `scratch` must be empty. */
-  encode(scratch: CompactWriter): DeltaFrames {
-    this.frames ??= { view: this.viewFrame(scratch), leave: this.leaveFrame(scratch), kinds: this.kinds() };
-    return this.frames;
-  }
-
-  private enter(replica: Replica): void {
-    this.rows.push(replica.row);
-    if (replica.state) this.patches.push([replica, 0]);
-  }
-
-  private stay(replica: Replica, known: number): void {
-    if (replica.landingRevision > known) this.rows.push(replica.row);
-    if (replica.eventRevision > known && (replica.state?.revision ?? 0) > known) this.patches.push([replica, known]);
-  }
-
-  private viewFrame(out: CompactWriter): Uint8Array {
-    if (this.rows.length + this.patches.length === 0) return NO_BYTES;
-    const frame = out.beginFrame(FrameType.view);
-    appendTable(out, this.rows, VIEW_COLUMNS);
-    for (const [replica, known] of this.patches) {
-      appendVarint(out, replica.id);
-      replica.state?.appendPatch(out, known);
+  encode(scratch: CompactWriter): ViewFrames {
+    const { patches, left, reused, replicas } = this;
+    if (this.rows.length + patches.length + left.length === 0) return NO_VIEW_FRAMES;
+    const kindFrames: Uint8Array[] = [];
+    for (const kind of this.kinds) {
+      const frame = replicas.kindFrames[kind];
+      if (frame && !this.knowsKind(kind)) kindFrames.push(frame);
     }
-    out.endFrame(frame);
-    return out.take();
+    const rows = { values: replicas.table.values, starts: this.rows };
+    return encodeViewFrames({ reused, kindFrames, rows, patches, left }, scratch);
   }
 
-  private leaveFrame(out: CompactWriter): Uint8Array {
-    if (this.left.length === 0) return NO_BYTES;
-    const frame = out.beginFrame(FrameType.leave);
-    appendTable(out, this.left, 1);
-    out.endFrame(frame);
-    return out.take();
+  private enter(id: number, row: number): void {
+    const { table } = this.replicas;
+    const kind = table.get(row, Column.kind);
+    const state = table.ownerOf(row)?.state;
+    this.rows.push(row);
+    if (state) this.patches.push({ id, state, known: 0 });
+    if (!this.kinds.includes(kind)) this.kinds.push(kind);
   }
 
-  private kinds(): number[] {
-    const kinds: number[] = [];
-    for (const row of this.rows) if (!kinds.includes(row[Column.kind] ?? 0)) kinds.push(row[Column.kind] ?? 0);
-    return kinds;
+  private update(id: number, row: number): void {
+    const known = this.from.revision;
+    const replica = this.replicas.table.ownerOf(row);
+    if (replica === undefined || replica.firstRevision > known) {
+      this.reused.push(id);
+      this.enter(id, row);
+      return;
+    }
+    if (replica.landingRevision > known) this.rows.push(row);
+    const { state } = replica;
+    if (state && state.revision > known) this.patches.push({ id, state, known });
+  }
+
+  /** A client knows the kind of whatever stayed in its view. So no list is kept of the kinds that each was sent. */
+  private knowsKind(kind: number): boolean {
+    const { table } = this.replicas;
+    return this.to.rows.some((row: number): boolean => {
+      if (table.get(row, Column.kind) !== kind) return false;
+      const id = table.get(row, Column.id);
+      return holds(this.from, id) && !this.reused.includes(id);
+    });
   }
 }

@@ -1,7 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Vector } from "../../../api/position";
 import type { PlaceSchema } from "../../../gen/ninegrid/compact_pb";
-import { StateLog } from "../../../protocol/compact/state-patch";
+import type { StateLog } from "../../../protocol/compact/state-patch";
 import type { Entity } from "../../../world/entity";
 import { type Outlet, ViewerOf } from "../../../world/viewer";
 import type { Link } from "../link/link";
@@ -11,9 +11,8 @@ import type { PriorityAccumulator } from "./priority-accumulator";
 /** What one compact client has been sent, and the frames that wait for its next write. */
 export class CompactViewer extends ViewerOf<Entity> {
   override readonly isCompact: boolean = true;
-  /** The last baseline that was sent on the stream, and when the last delta was sent. */
+  /** The last baseline that was sent. */
   shown: Baseline = EMPTY_BASELINE;
-  viewSentAtMs: number = Number.NEGATIVE_INFINITY;
   /** All motion up to this revision has been sent, or is pending in `priorities`. */
   snapshotRevision: number = 0;
   snapshotAtMs: number = 0;
@@ -21,8 +20,7 @@ export class CompactViewer extends ViewerOf<Entity> {
   missedRound: boolean = false;
   /** Set only while some rows are pending. */
   priorities: PriorityAccumulator | undefined;
-  readonly knownKinds: Set<number> = new Set();
-  readonly privateLog: StateLog = new StateLog();
+  privateLog: StateLog | undefined;
   sentPrivateState: Uint8Array | undefined;
   welcome: Uint8Array | undefined;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
@@ -34,5 +32,11 @@ export class CompactViewer extends ViewerOf<Entity> {
     public link: Link,
   ) {
     super(outlet);
+  }
+
+  /** Throws for a client that was refused before it began to join. */
+  get player(): Entity {
+    if (this.entity === undefined) throw new Error("the client has no player");
+    return this.entity;
   }
 }

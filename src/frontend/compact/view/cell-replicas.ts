@@ -1,0 +1,38 @@
+import { removeUnordered } from "../../../base/lists";
+import type { CellObserver } from "../../../world/cell";
+import type { Entity, WorldCell } from "../../../world/entity";
+import { type Baseline, EMPTY_BASELINE } from "./baseline";
+import type { Replicas } from "./replicas";
+import { CompactViewer } from "./viewer";
+
+/** What a round needs of one cell, so that it reads no entity. It exists once a compact client has seen the cell. */
+export class CellReplicas implements CellObserver<Entity> {
+  /** The entities that are visible to all. */
+  readonly rows: number[] = [];
+  readonly hidden: Entity[] = [];
+  readonly viewers: CompactViewer[] = [];
+  /** The latest view from this cell. The next is nearly the same, which saves sorting it. */
+  baseline: Baseline = EMPTY_BASELINE;
+
+  private constructor(private readonly replicas: Replicas) {}
+
+  static of(cell: WorldCell, replicas: Replicas): CellReplicas {
+    if (cell.observer instanceof CellReplicas) return cell.observer;
+    const created = new CellReplicas(replicas);
+    for (const entity of cell.entities) created.added(entity);
+    cell.observer = created;
+    return created;
+  }
+
+  added(entity: Entity): void {
+    if (entity.visibility === "all") this.rows.push(this.replicas.rowOf(entity));
+    else this.hidden.push(entity);
+    if (entity.viewer instanceof CompactViewer) this.viewers.push(entity.viewer);
+  }
+
+  removed(entity: Entity): void {
+    if (entity.visibility === "all") removeUnordered(this.rows, this.replicas.rowOf(entity));
+    else removeUnordered(this.hidden, entity);
+    if (entity.viewer instanceof CompactViewer) removeUnordered(this.viewers, entity.viewer);
+  }
+}
