@@ -4,10 +4,11 @@ import { HELLO, PING, PLACE, PONG, WELCOME } from "../../src/client/control";
 import { decodePlain, encodePlain } from "../../src/client/plain-protobuf";
 import type { ClientSocket, Dial } from "../../src/client/socket";
 import { Reckoner } from "../../src/motion/reckoner";
-import { DatagramSeal, forEachDatagramFrame } from "../../src/protocol/compact/datagram";
-import { COMPACT_VERSION, CompactWriter, FrameType, isNumbered } from "../../src/protocol/compact/frames";
+import { DatagramSeal } from "../../src/protocol/compact/datagram";
+import { COMPACT_VERSION, CompactWriter, FrameType } from "../../src/protocol/compact/frames";
 import { MotionCodec } from "../../src/protocol/compact/motion-rows";
 import { CompactReader } from "../../src/protocol/compact/reader";
+import { FrameSequence } from "../../src/protocol/compact/sequence";
 import type { Motion } from "../../src/protocol/motion";
 import type { Player, Seat } from "./player";
 
@@ -25,7 +26,7 @@ export class LightClient implements Player {
   private probeAtMs: number = 0;
   private clockOffsetMs: number = 0;
   private datagrams: number = 0;
-  private received: number = 0;
+  private readonly sequence: FrameSequence = new FrameSequence(0);
   private place: number = 0;
   private moves: number = 0;
 
@@ -72,7 +73,7 @@ export class LightClient implements Player {
   }
 
   private readFrame(type: number, bytes: Uint8Array, start: number, end: number): void {
-    if (isNumbered(type)) this.received++;
+    if (!this.sequence.takeFromStream(type, bytes, start, end)) return;
     if (type === FrameType.ping) this.answerPing(bytes.subarray(start, end), false);
     else if (type === FrameType.welcome) this.readWelcome(bytes.subarray(start, end));
     else if (type === FrameType.place) {
@@ -97,7 +98,8 @@ export class LightClient implements Player {
     const socket = udp.open(offer.host, offer.port, (datagram: Uint8Array): void => {
       if (!this.side?.seal.accept(datagram)) return;
       this.datagrams++;
-      forEachDatagramFrame(datagram, frame);
+      const gapReport = this.sequence.readDatagram(datagram, frame);
+      if (gapReport) this.stream.send(gapReport);
     });
     this.side = { socket, seal: new DatagramSeal(offer.session, offer.clientKey, offer.serverKey, udp.cipher) };
   }
@@ -108,7 +110,12 @@ export class LightClient implements Player {
     if (!isDatagram) this.hasUdp = link?.udp ?? false;
     this.out.appendFrame(
       FrameType.pong,
-      encodePlain(PONG, { id, clockMs: performance.now(), received: this.received, datagrams: this.datagrams }),
+      encodePlain(PONG, {
+        id,
+        clockMs: performance.now(),
+        received: this.sequence.receivedCount,
+        datagrams: this.datagrams,
+      }),
     );
     this.flush(isDatagram);
   }

@@ -3,9 +3,10 @@ import type { Cancel, Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import { FINEST_PRECISION } from "../config/choices";
 import { ByteReader } from "../protocol/byte-reader";
-import { DATAGRAM_OVERHEAD_BYTES, forEachDatagramFrame, MAX_DATAGRAM_BYTES } from "../protocol/compact/datagram";
-import { COMPACT_VERSION, FrameType, frameOf, isNumbered } from "../protocol/compact/frames";
+import { DATAGRAM_OVERHEAD_BYTES, MAX_DATAGRAM_BYTES } from "../protocol/compact/datagram";
+import { COMPACT_VERSION, FrameType, frameOf } from "../protocol/compact/frames";
 import { CompactReader } from "../protocol/compact/reader";
+import { FrameSequence } from "../protocol/compact/sequence";
 import { CLOSE, HELLO, type Hello, PING, PONG, versionOf, WELCOME, type Welcome } from "./control";
 import { CLOSE_REASONS, ClientError } from "./error";
 import { decodePlain, encodePlain } from "./plain-protobuf";
@@ -48,6 +49,7 @@ export class ServerConnection {
   private readonly socket: ClientSocket;
   private readonly reader: CompactReader;
   private side: ClientSideChannel | undefined;
+  private sequence: FrameSequence = new FrameSequence(0);
   private stage: "handshake" | "welcomed" | "ready" | "closed" = "handshake";
   private measured: Omit<LinkStats, "udp"> = { roundTripMs: 0, jitterMs: 0, loss: 0 };
   /** The id of the ping that `measured` came with. */
@@ -138,12 +140,13 @@ export class ServerConnection {
   private receiveDatagram(datagram: Uint8Array): void {
     this.link.bytesReceived += datagram.length;
     try {
-      forEachDatagramFrame(datagram, (type, bytes, start, end): void => {
+      const gapReport = this.sequence.readDatagram(datagram, (type, bytes, start, end): void => {
         const payload = new ByteReader(bytes, start, end);
         if (this.stage === "closed") return;
         if (type === FrameType.ping) this.answerPing(payload, true);
-        else if (type === FrameType.snapshot || type === FrameType.unreliable) this.events.frame(type, payload);
+        else this.pass(type, payload);
       });
+      if (gapReport && this.stage !== "closed") this.sendOnStream(gapReport);
     } catch (error) {
       this.failToRead(messageOf(error));
     }
@@ -155,11 +158,13 @@ export class ServerConnection {
       this.fail(new ClientError(CLOSE_REASONS[reason] ?? "unknown", message));
     } else if (this.stage === "handshake") this.handleWelcome(type, payload);
     else if (type === FrameType.ping) this.answerPing(payload, false);
-    else {
-      // Counted first, since a handler may close the connection.
-      if (isNumbered(type)) this.link.receivedCount++;
-      this.events.frame(type, payload);
-    }
+    else if (this.sequence.takeFromStream(type, payload.bytes, payload.at, payload.end)) this.pass(type, payload);
+  }
+
+  private pass(type: number, payload: ByteReader): void {
+    // Counted first, since a handler may close the connection.
+    this.link.receivedCount = this.sequence.receivedCount;
+    this.events.frame(type, payload);
   }
 
   private handleWelcome(type: number, payload: ByteReader): void {
@@ -180,6 +185,7 @@ export class ServerConnection {
     this.cancelTimer();
     this.watchSilence(welcome);
     this.events.welcomed(welcome);
+    this.sequence = new FrameSequence(this.link.receivedCount);
     const { udp } = this.socket;
     if (welcome.udp && udp && this.options.udp && this.isWelcomed)
       this.side = new ClientSideChannel(welcome.udp, udp, this.clock, (bytes: Uint8Array) =>

@@ -11,7 +11,7 @@ const KEPT_PAGE_BYTES: number = 2048;
  */
 export class ResendBuffer implements ResumeQueue {
   readonly queue: SendQueue = new SendQueue(KEPT_PAGE_BYTES);
-  private sentCount: number = 0;
+  sentCount: number = 0;
   /** How many of the oldest frames are no longer kept. A client that has received fewer cannot resume. */
   private droppedCount: number = 0;
   private acknowledgedCount: number = 0;
@@ -30,12 +30,15 @@ export class ResendBuffer implements ResumeQueue {
 
   /** Keeps the numbered frames in `bytes[start..end]`, which holds only whole frames. */
   add(bytes: Uint8Array, start: number, end: number, isShared: boolean): void {
-    if (this.maxBytes === 0) return;
     for (const source = new ByteReader(bytes, start, end); source.remaining > 0; ) {
       const frameStart = source.at;
       if (!isNumbered(skipFrame(source))) continue;
       this.sentCount++;
-      this.queue.push(bytes, frameStart, source.at, isShared);
+      if (this.maxBytes > 0) this.queue.push(bytes, frameStart, source.at, isShared);
+    }
+    if (this.maxBytes === 0) {
+      this.skip(0);
+      return;
     }
     if (this.queue.length > this.maxBytes) {
       while (this.queue.length > this.maxBytes) this.dropOldest();
@@ -47,6 +50,12 @@ export class ResendBuffer implements ResumeQueue {
   acknowledge(count: number): void {
     this.acknowledgedCount = Math.max(this.acknowledgedCount, Math.min(count, this.sentCount));
     while (this.droppedCount < this.acknowledgedCount) this.dropOldest();
+  }
+
+  /** Counts frames that need not be kept. None of the earlier frames may still be kept. */
+  skip(count: number): void {
+    this.sentCount += count;
+    this.droppedCount = this.acknowledgedCount = this.sentCount;
   }
 
   /** Drops the first `count` frames, and keeps the rest to send again. False if some of the rest are gone. */

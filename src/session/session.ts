@@ -142,8 +142,8 @@ export class Session implements Receiver, FrameSink, SlowClient {
     if (this.cancelFrameTimer === undefined) this.watchUnfinishedFrame();
   }
 
-  charge(bytes: number): void {
-    if (!this.byteRate.take(bytes, this.clock.now())) this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
+  charge(bytes: number, nowMs: number = this.clock.now()): void {
+    if (!this.byteRate.take(bytes, nowMs)) this.endOverRate(`${this.limits.maxBytesPerSecond} bytes`);
   }
 
   closed(cause: string, hasLeft: boolean = false): void {
@@ -154,13 +154,14 @@ export class Session implements Receiver, FrameSink, SlowClient {
 
   frame(id: number, bytes: Uint8Array, start: number, end: number): void {
     this.frameStartMs = this.receivedAtMs;
-    if (this.withinRates(end - start)) this.owner.message(id, bytes, start, end);
+    if (this.admitFrame(end - start)) this.owner.message(id, bytes, start, end);
   }
 
-  /** Applies the rate limits to a message that came by UDP. Returns whether to handle it. */
-  admitDatagramFrame(bodyBytes: number): boolean {
+  /** Call it for each datagram, and then `admitFrame` for each of its frames. */
+  noteDatagram(bytes: number, overheadBytes: number): void {
     this.receivedAtMs = this.clock.now();
-    return this.withinRates(bodyBytes);
+    this.traffic.bytesIn += bytes;
+    this.charge(overheadBytes, this.receivedAtMs);
   }
 
   oversized({ claimedBytes, fitsLayout }: OversizedFrame): void {
@@ -171,7 +172,8 @@ export class Session implements Receiver, FrameSink, SlowClient {
     );
   }
 
-  private withinRates(bodyBytes: number): boolean {
+  /** Applies the rate limits to a frame that has just come. Returns whether to handle it. */
+  admitFrame(bodyBytes: number): boolean {
     const { limits, receivedAtMs } = this;
     this.traffic.messagesIn++;
     if (!this.messageRate.take(1, receivedAtMs)) this.endOverRate(`${limits.maxMessagesPerSecond} messages`);

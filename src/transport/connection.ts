@@ -49,10 +49,15 @@ export interface UdpPeer {
   readonly port: number;
 }
 
+export interface UdpRecipient extends UdpPeer {
+  /** Called for each datagram to it that our own send buffer had no room for. */
+  dropped?(): void;
+}
+
 export interface DatagramPort {
   readonly port: number;
   /** Copies the datagram, and sends it by the end of this task. */
-  send(datagram: Uint8Array, to: UdpPeer): void;
+  send(datagram: Uint8Array, to: UdpRecipient): void;
 }
 
 export interface Listener {

@@ -1,5 +1,5 @@
 import { codeOf } from "../base/errors";
-import type { UdpPeer } from "./connection";
+import type { UdpRecipient } from "./connection";
 
 /** Takes a flat list of (datagram, port, host) triples. Returns how many were sent: 0 if the send buffer is full. */
 export type SendMany = (packets: (Uint8Array | number | string)[]) => number;
@@ -14,16 +14,18 @@ export class SendBatch {
   private readonly slab: Uint8Array = new Uint8Array(SLAB_BYTES);
   private usedBytes: number = 0;
   private packets: Parameters<SendMany>[0] = [];
+  private recipients: UdpRecipient[] = [];
   private isFlushQueued: boolean = false;
 
   constructor(private readonly sendMany: SendMany) {}
 
   /** Copies the datagram, which may have up to 2,048 bytes. */
-  add(datagram: Uint8Array, { host, port }: UdpPeer): void {
+  add(datagram: Uint8Array, to: UdpRecipient): void {
+    this.recipients.push(to);
     const start = this.usedBytes;
     this.usedBytes += datagram.length;
     this.slab.set(datagram, start);
-    if (this.packets.push(this.slab.subarray(start, this.usedBytes), port, host) === MAX_DATAGRAMS * FIELDS)
+    if (this.packets.push(this.slab.subarray(start, this.usedBytes), to.port, to.host) === MAX_DATAGRAMS * FIELDS)
       this.flush();
     if (this.isFlushQueued) return;
     this.isFlushQueued = true;
@@ -39,11 +41,16 @@ export class SendBatch {
    */
   flush(): void {
     let rest = this.packets;
+    const { recipients } = this;
     this.packets = [];
+    this.recipients = [];
     this.usedBytes = 0;
     for (let attempt = 1; rest.length > 0; attempt++) {
       const sent = this.trySending(rest);
-      if (sent === 0) return;
+      if (sent === 0) {
+        for (const recipient of recipients.slice(-rest.length / FIELDS)) recipient.dropped?.();
+        return;
+      }
       if (sent === undefined && attempt < MAX_ATTEMPTS) continue;
       rest = rest.slice((sent ?? 1) * FIELDS);
       attempt = 0;

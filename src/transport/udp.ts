@@ -4,7 +4,7 @@ import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import type { Log } from "../base/log";
-import type { DatagramPort, ListenOptions, UdpPeer } from "./connection";
+import type { DatagramPort, ListenOptions, UdpPeer, UdpRecipient } from "./connection";
 import { SendBatch, type SendMany } from "./send-batch";
 
 /** All players share one send and one receive buffer, and the default 200 kB overflows in a single flush. */
@@ -47,7 +47,7 @@ export class UdpPort implements DatagramPort {
     return new UdpPort(socket);
   }
 
-  send(datagram: Uint8Array, to: UdpPeer): void {
+  send(datagram: Uint8Array, to: UdpRecipient): void {
     if (!this.isClosed) this.batch.add(datagram, to);
   }
 

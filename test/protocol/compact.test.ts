@@ -13,7 +13,8 @@ import { id as idOption } from "../../src/gen/ninegrid/options_pb";
 import { ActionSchema, BroadCastSchema, TalkSchema } from "../../src/gen/pb/classic_pb";
 import { ByteReader } from "../../src/protocol/byte-reader";
 import { DatagramSeal } from "../../src/protocol/compact/datagram";
-import { CompactWriter } from "../../src/protocol/compact/frames";
+import { CompactWriter, controlFrame, FrameType } from "../../src/protocol/compact/frames";
+import { appendPing, MAX_PING_BYTES, readPong } from "../../src/protocol/compact/ping";
 import { CompactReader } from "../../src/protocol/compact/reader";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { declaredId } from "../../src/protocol/message-ids";
@@ -122,6 +123,47 @@ test("a datagram is accepted once, in any order, unless 32 later ones came first
       expect(receiver.accept(datagrams[index].slice())).toBe(isDue);
       if (isDue) accepted.push(index);
     }
+  });
+});
+
+const uint32s = fc.oneof(fc.constantFrom(0, 127, 128, 2 ** 32 - 1), fc.nat());
+
+test("the server's own Ping is the generated one", () => {
+  const figure = fc.oneof(fc.constant(0), between(1e-3, 1e9));
+  const link = fc.record({
+    roundTripMs: figure,
+    jitterMs: figure,
+    loss: figure,
+    clockOffsetMs: figure,
+    udp: fc.boolean(),
+  });
+  check(uint32s, fc.option(link, { nil: undefined }), uint32s, (id, link, received) => {
+    const out = new CompactWriter();
+    appendPing(out, id, link, received);
+    expect(out.take()).toEqual(controlFrame(FrameType.ping, compact.PingSchema, { id, link, received }));
+  });
+  const longest = { roundTripMs: 1, jitterMs: 1, loss: 1, clockOffsetMs: 1, udp: true };
+  const ping = { id: 2 ** 32 - 1, link: longest, received: 2 ** 32 - 1 };
+  expect(controlFrame(FrameType.ping, compact.PingSchema, ping)).toHaveLength(MAX_PING_BYTES);
+});
+
+test("its reading of a Pong is the generated one, also for fields that are repeated, unknown or cut short", () => {
+  const pong = fc.record({ id: uint32s, clockMs: fc.double(), received: uint32s, datagrams: uint32s });
+  const tail = fc.constantFrom([], [], [0x08, 5], [0xf8, 1, 9], [0x20, 0xff, 0xff, 0xff, 0xff, 0x1f]);
+  const outcome = (read) => {
+    try {
+      const { id, clockMs, received, datagrams } = read();
+      return { id, clockMs, received, datagrams };
+    } catch {
+      return "malformed";
+    }
+  };
+  check(pong, tail, fc.constantFrom(0, 0, 1, 5), (fields, more, cut) => {
+    const whole = Uint8Array.of(...toBinary(compact.PongSchema, create(compact.PongSchema, fields)), ...more);
+    const bytes = whole.subarray(0, whole.length - cut);
+    expect(outcome(() => readPong(whole, 0, bytes.length))).toEqual(
+      outcome(() => fromBinary(compact.PongSchema, bytes)),
+    );
   });
 });
 

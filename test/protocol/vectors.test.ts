@@ -9,6 +9,7 @@ import { ByteReader } from "../../src/protocol/byte-reader";
 import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { CompactWriter, controlFrame, FrameType, readMessageHead } from "../../src/protocol/compact/frames";
 import { emptyRow, MotionCodec } from "../../src/protocol/compact/motion-rows";
+import { storeSequence } from "../../src/protocol/compact/sequence";
 import { StateCopy } from "../../src/protocol/compact/state-patch";
 import { appendTable, readTable } from "../../src/protocol/compact/table";
 import { appendSigned, appendVarint } from "../../src/protocol/varint";
@@ -80,6 +81,11 @@ test.each(vectors.messages)("a $type frame", ({ type, lead, id, body, frame }) =
   const source = payloadOf(frame);
   expect(written((out) => out.appendMessage(FrameType[type], lead, id, bytesOf(body)))).toBe(frame);
   expect([readMessageHead(FrameType[type], source), source.take().toHex()]).toEqual([{ lead, id }, body]);
+});
+
+test.each(vectors.sequences)("a sequence frame for $next", ({ next, frame }) => {
+  const bytes = new Uint8Array(8);
+  expect(bytes.subarray(0, storeSequence(bytes, 0, next)).toHex()).toBe(frame);
 });
 
 test.each(vectors.datagrams)("a datagram from the $from", ({ key, session, counter, frames, datagram }) => {

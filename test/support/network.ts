@@ -33,6 +33,8 @@ export class Path {
   duplication = 0;
   jitterMs = 0;
   blocked: Way[] = [];
+  /** The share of datagrams that the server's own send buffer has no room for. */
+  ownDrops = 0;
   /** Toward the client. What is over waits unseen, as in a kernel's buffer. */
   bytesPerSecond = Number.POSITIVE_INFINITY;
   /** The stream delivers nothing before this time. */
@@ -103,8 +105,11 @@ export class Path {
     };
     const socket = {
       port: 9002,
-      send: (bytes: Uint8Array, to: { port: number }) =>
-        this.datagram("down", bytes.slice(), to.port, (copy) => to.port === this.port && this.datagramToClient(copy)),
+      send: (bytes: Uint8Array, to: { port: number; dropped?(): void }) => {
+        const { port } = to;
+        if (this.ownDrops > 0 && this.random() < this.ownDrops) to.dropped?.();
+        else this.datagram("down", bytes.slice(), port, (copy) => port === this.port && this.datagramToClient(copy));
+      },
     };
     const connection = { address: "127.0.0.1", queuedBytes: 0, write, close, abort: close };
     this.toClient = events;

@@ -3,20 +3,20 @@ import type { Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { GameRouter, RouteTable } from "../../game/routing/routes";
-import { LoadedSchema, PongSchema } from "../../gen/ninegrid/compact_pb";
+import { LoadedSchema } from "../../gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../../gen/ninegrid/failure_pb";
 import { BuiltInId } from "../../protocol/built-in-messages";
 import { ByteReader } from "../../protocol/byte-reader";
-import { DATAGRAM_OVERHEAD_BYTES, forEachDatagramFrame } from "../../protocol/compact/datagram";
+import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../../protocol/compact/datagram";
 import { type FrameHandler, FrameType, isMessage, isNumbered, readMessageHead } from "../../protocol/compact/frames";
+import { readPong } from "../../protocol/compact/ping";
 import { protobufDecoder } from "../../protocol/decoder";
 import type { Session } from "../../session/session";
 import type { CompactController } from "./controller";
 import type { Link } from "./link/link";
-import type { LinkOwner } from "./link/links";
+import type { DatagramOwner } from "./link/side-channel";
 import type { Replicas } from "./view/replicas";
 
-const decodePong = protobufDecoder(PongSchema);
 const decodeLoaded = protobufDecoder(LoadedSchema);
 
 export interface CompactInputParts {
@@ -26,8 +26,8 @@ export interface CompactInputParts {
   readonly router: GameRouter;
 }
 
-/** Reads a compact client's frames. Pongs and Close take effect at once, and the rest go through the inbox. */
-export class CompactInput implements LinkOwner {
+/** Reads a compact client's frames. Pongs, gaps and Close take effect at once, and the rest go through the inbox. */
+export class CompactInput implements DatagramOwner {
   link: Link | undefined;
   /** Set once the player has joined. */
   controller: CompactController | undefined;
@@ -42,7 +42,9 @@ export class CompactInput implements LinkOwner {
     const { link, session } = this;
     try {
       if (link && isNumbered(type)) link.receivedCount++;
-      if (type === FrameType.pong) link?.handlePong(decodePong(bytes, start, end), false, session.receivedAtMs);
+      if (type === FrameType.pong) link?.handlePong(readPong(bytes, start, end), false, session.receivedAtMs);
+      else if (type === FrameType.sequence)
+        link?.handleGap(new ByteReader(bytes, start, end).varint(), session.receivedAtMs);
       else if (type === FrameType.close) session.end({ reason: "disconnected", message: "it said goodbye" });
       else this.enqueue(type, bytes, start, end);
     } catch (error) {
@@ -52,14 +54,17 @@ export class CompactInput implements LinkOwner {
 
   datagram(datagram: Uint8Array): void {
     const { session } = this;
-    session.traffic.bytesIn += datagram.length;
+    const source = new ByteReader(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES);
+    session.noteDatagram(datagram.length, datagram.length - source.remaining);
     try {
-      forEachDatagramFrame(datagram, (type, bytes, start, end): void => {
-        if (!session.admitDatagramFrame(end - start)) return;
-        if (type === FrameType.move || type === FrameType.unreliable) this.enqueue(type, bytes, start, end);
-        if (type === FrameType.pong) this.link?.handlePong(decodePong(bytes, start, end), true, session.receivedAtMs);
-      });
-      session.charge(DATAGRAM_OVERHEAD_BYTES);
+      while (source.remaining > 0) {
+        const type = source.byte();
+        const start = source.skip(source.varint());
+        const end = source.at;
+        if (!session.admitFrame(end - start)) return;
+        if (type === FrameType.move || type === FrameType.unreliable) this.enqueue(type, datagram, start, end);
+        if (type === FrameType.pong) this.link?.handlePong(readPong(datagram, start, end), true, session.receivedAtMs);
+      }
     } catch (error) {
       this.endForBadFrame(error);
     }

@@ -60,6 +60,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   resume(pending: PendingConnection, { secret, received, dropped }: Resume): boolean {
     const { session, viewer, input, parts } = this;
     const { sent, receivedCount } = viewer.link;
+    viewer.link.prepareForResume();
+    if (session.hasEnded) return false;
     if (dropped > receivedCount || !sent.rewindTo(received)) {
       session.end({ reason: "disconnected", message: "it came back, but had missed too much to resume" });
       return false;
@@ -112,8 +114,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   }
 
   override close(departure: Departure): void {
-    const frame = closeFrame(departure);
-    if (frame) this.session.connection.write(frame, 0, frame.length);
+    this.viewer.link.writeLast(closeFrame(departure));
     super.close(departure);
   }
 
@@ -151,5 +152,6 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     this.pending.session = undefined;
     this.parts.links.close(this.viewer.link);
     this.session.detach();
+    this.viewer.link.prepareForResume();
   }
 }

@@ -44,10 +44,10 @@ export function welcomeFrame(fields: WelcomeFields, { side, receivedCount }: Lin
     timeoutMs: fields.resumeSecret ? RESUMABLE_TIMEOUT_MS : settings.linkTimeoutMs,
     udp: side && {
       host: settings.udpPublicHost,
-      port: settings.udpPublicPort || side.port.port,
-      session: side.seal.session,
-      clientKey: side.clientKey,
-      serverKey: side.serverKey,
+      port: settings.udpPublicPort || side.socket.port,
+      session: side.session,
+      clientKey: side.peerKey,
+      serverKey: side.ownKey,
     },
   });
 }

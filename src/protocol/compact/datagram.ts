@@ -4,7 +4,6 @@
 //
 // The cipher is ChaCha20-Poly1305 (RFC 8439). The nonce is four zero bytes and then the header.
 
-import { NO_BYTES } from "../byte-writer";
 import type { SubarrayCache } from "../subarray-cache";
 import { readUint32, storeUint32 } from "../uint32";
 import { type FrameHandler, forEachFrame } from "./frames";
@@ -41,26 +40,30 @@ export class DatagramSeal {
 
   constructor(
     readonly session: number,
-    private readonly ownKey: Uint8Array,
-    private readonly peerKey: Uint8Array,
+    readonly ownKey: Uint8Array,
+    readonly peerKey: Uint8Array,
     /** Many seals may share one cipher. */
-    private readonly cipher: DatagramCipher,
+    protected readonly cipher: DatagramCipher,
   ) {}
 
   /**
    * The result is valid until the cipher is next used. It is undefined once the counter has run out, since a nonce must
    * never repeat. Pings then go unanswered, and traffic falls back to the stream.
    */
-  seal(frames: Uint8Array, more: Uint8Array = NO_BYTES): Uint8Array | undefined {
+  seal(frames: Uint8Array): Uint8Array | undefined {
+    this.cipher.scratch.bytes.set(frames, DATAGRAM_HEADER_BYTES);
+    return this.sealScratch(DATAGRAM_HEADER_BYTES + frames.length);
+  }
+
+  /** The same, for frames that are already in the cipher's scratch, from the end of the header up to `end`. */
+  protected sealScratch(end: number): Uint8Array | undefined {
     if (this.sealedCount >= LAST_COUNTER) return undefined;
     const { cipher } = this;
     const { bytes } = cipher.scratch;
-    const length = DATAGRAM_OVERHEAD_BYTES + frames.length + more.length;
+    const length = end + TAG_BYTES;
     if (length > MAX_DATAGRAM_BYTES) throw new RangeError(`a datagram of ${length} bytes is too large`);
     storeUint32(bytes, 0, this.session);
     storeUint32(bytes, 4, ++this.sealedCount);
-    bytes.set(frames, DATAGRAM_HEADER_BYTES);
-    if (more.length > 0) bytes.set(more, DATAGRAM_HEADER_BYTES + frames.length);
     cipher.encrypt(this.ownKey, length);
     return cipher.scratch.first(length);
   }

@@ -29,6 +29,7 @@ export const FrameType = {
   ticketed: 15,
   unreliable: 16,
   shift: 17,
+  sequence: 18,
 } as const;
 
 /** The most that a frame adds to a message's body: its own header, an id, and a ticket or an entity. */
@@ -37,13 +38,13 @@ export const MESSAGE_OVERHEAD_BYTES: number = 16;
 /** The payload is `bytes[start..end]`. */
 export type FrameHandler = (type: number, bytes: Uint8Array, start: number, end: number) => void;
 
-const UNNUMBERED: readonly number[] = (
-  ["padding", "hello", "welcome", "close", "ping", "pong", "snapshot", "unreliable"] as const
-).map((name) => FrameType[name]);
+const UNNUMBERED_BITS: number = (
+  ["padding", "hello", "welcome", "close", "ping", "pong", "snapshot", "unreliable", "sequence"] as const
+).reduce((bits: number, name) => bits | (1 << FrameType[name]), 0);
 
-/** Both sides count the numbered frames on the stream, so that a resumed session can tell which to send again. */
+/** Both sides count the numbered frames, so that they can tell which to send again. */
 export function isNumbered(type: number): boolean {
-  return !UNNUMBERED.includes(type);
+  return type >= 32 || (UNNUMBERED_BITS & (1 << type)) === 0;
 }
 
 export function isMessage(type: number): boolean {

@@ -1,4 +1,3 @@
-import { TokenBucket } from "../../../base/token-bucket";
 import { MIN_BYTES_PER_SECOND } from "../../../config/choices";
 
 /** Unspent budget is kept for up to this long. */
@@ -11,34 +10,42 @@ const BACK_OFF: number = 0.75;
 const DEEPEST_CUT: number = 0.25;
 const GROWTH_PER_SECOND: number = 0.4;
 
-/** The byte rate for one client's view. It falls to what the link delivers, and then grows back. */
+/**
+ * The byte rate for one client's view. It falls to what the link delivers, and then grows back. Each round reads it for
+ * each client, so it holds its own balance and no TokenBucket.
+ */
 export class Budget {
-  private readonly bucket: TokenBucket;
+  private balance: number;
+  private refilledAtMs: number;
+  bytesPerSecond: number;
 
   constructor(
     private readonly maxBytesPerSecond: number,
     private grownAtMs: number,
   ) {
-    this.bucket = new TokenBucket(maxBytesPerSecond, BURST_MS);
-  }
-
-  get bytesPerSecond(): number {
-    return this.bucket.perSecond;
+    this.bytesPerSecond = maxBytesPerSecond;
+    this.balance = this.burstBytes;
+    this.refilledAtMs = grownAtMs;
   }
 
   /** Negative while in debt. */
   available(nowMs: number): number {
-    return this.bucket.available(nowMs);
+    if (nowMs > this.refilledAtMs) {
+      this.balance += (this.bytesPerSecond * (nowMs - this.refilledAtMs)) / 1000;
+      this.refilledAtMs = nowMs;
+    }
+    this.balance = Math.min(this.balance, this.burstBytes);
+    return this.balance;
   }
 
   spend(bytes: number): void {
-    this.bucket.spend(bytes, this.bytesPerSecond * DEBT_SECONDS);
+    this.balance = Math.max(this.balance - bytes, -this.bytesPerSecond * DEBT_SECONDS);
   }
 
   shrink(deliveredPerSecond: number, nowMs: number): void {
     this.grownAtMs = nowMs;
     const rate = this.bytesPerSecond;
-    this.bucket.perSecond = Math.max(
+    this.bytesPerSecond = Math.max(
       Math.min(rate, deliveredPerSecond) * BACK_OFF,
       rate * DEEPEST_CUT,
       MIN_BYTES_PER_SECOND,
@@ -48,7 +55,11 @@ export class Budget {
 
   grow(nowMs: number): void {
     const seconds = Math.min((nowMs - this.grownAtMs) / 1000, 1);
-    this.bucket.perSecond = Math.min(this.bytesPerSecond * (1 + GROWTH_PER_SECOND * seconds), this.maxBytesPerSecond);
+    this.bytesPerSecond = Math.min(this.bytesPerSecond * (1 + GROWTH_PER_SECOND * seconds), this.maxBytesPerSecond);
     this.grownAtMs = nowMs;
+  }
+
+  private get burstBytes(): number {
+    return (this.bytesPerSecond * BURST_MS) / 1000;
   }
 }

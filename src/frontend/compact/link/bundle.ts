@@ -1,7 +1,12 @@
+import { DATAGRAM_ROOM_BYTES } from "./side-channel";
+
 /** The frames of one round. It never changes, so all viewers of a cell share it. */
 export class Bundle {
-  readonly reliable: Uint8Array;
-  readonly unreliable: readonly Uint8Array[];
+  /** The reliable frames, and then the unreliable ones. */
+  readonly bytes: Uint8Array;
+  readonly reliableBytes: number;
+  /** Where each item of `unreliable` ends in `bytes`. Undefined if there are fewer than two. */
+  private readonly ends: readonly number[] | undefined;
 
   /**
    * `reliable` holds `reliableCount` whole numbered frames. Each item of `unreliable` holds whole unnumbered frames, and
@@ -12,7 +17,26 @@ export class Bundle {
     readonly reliableCount: number,
     unreliable: readonly Uint8Array[],
   ) {
-    this.reliable = new Uint8Array(reliable);
-    this.unreliable = unreliable.map((frames: Uint8Array) => new Uint8Array(frames));
+    let length = reliable.length;
+    for (const frames of unreliable) length += frames.length;
+    this.bytes = new Uint8Array(length);
+    this.bytes.set(reliable);
+    this.reliableBytes = length = reliable.length;
+    const ends: number[] | undefined = unreliable.length > 1 ? [] : undefined;
+    for (const frames of unreliable) {
+      this.bytes.set(frames, length);
+      length += frames.length;
+      ends?.push(length);
+    }
+    this.ends = ends;
+  }
+
+  /** Where a datagram that starts at `start` ends, if it holds as much as fits. The reliable part is never cut. */
+  datagramEnd(start: number): number {
+    const limit = start + DATAGRAM_ROOM_BYTES;
+    if (this.bytes.length <= limit) return this.bytes.length;
+    const end = this.ends?.findLast((each: number) => each <= limit) ?? this.reliableBytes;
+    if (end <= start) throw new RangeError("a bundle has a part that is too large for a datagram");
+    return end;
   }
 }
