@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
-import { buildTools, medians, type OwnServer, readMetric, runCommand, runSwarm, withServer } from "./harness";
-import { MAP } from "./swarm/walker";
+import { buildTools, medians, type OwnServer, readMetric, runBots, runCommand, withServer } from "./harness";
+import { worldOf } from "./walker";
 
 const RUNS: number = 3;
 const MAX_HOLD_MS: number = 5;
@@ -37,13 +37,12 @@ function saving(data: string): Promise<Record<string, number>> {
   const env = {
     NINEGRID_JWT_SECRET: SECRET,
     NINEGRID_DATA: data,
-    NINEGRID_WORLD_MAX_X: String(MAP.minX + field.cols * MAP.cellX),
-    NINEGRID_WORLD_MAX_Z: String(MAP.minZ + field.rows * MAP.cellZ),
+    ...worldOf(field),
   };
   const run = async (server: OwnServer): Promise<Record<string, number>> => {
     const holds = async (): Promise<number[]> => Object(await runCommand(server, "holds"));
     const metric = (name: string): Promise<number> => readMetric(server, name);
-    const swarm = runSwarm({ port: server.compactPort, pid: server.pid }, { ...field, jwtSecret: SECRET });
+    const load = runBots({ port: server.compactPort, pid: server.pid }, { ...field, jwtSecret: SECRET, seconds: 13 });
     while ((await metric("ninegrid_players")) < field.players) await Bun.sleep(500);
     await Bun.sleep(5000);
     const [, savesBefore] = [await holds(), await metric("ninegrid_saves_total")];
@@ -56,7 +55,7 @@ function saving(data: string): Promise<Record<string, number>> {
       p50HoldMs: at(0.5),
       p99HoldMs: at(0.99),
       maxHoldMs: at(1),
-      p99DelayMs: (await swarm).p99Ms,
+      p99DelayMs: (await load).p99Ms,
     };
   };
   return withServer([join(import.meta.dir, "games", "savers.ts")], run, env);

@@ -6,7 +6,7 @@ import { resolveSettings } from "../src/config/resolve";
 import { type Engine, startEngine } from "../src/server/engine";
 import { memoryStore } from "../src/store/memory";
 import { inlineTasks } from "../src/tasks/task";
-import { MAP, STEP_MS, Walker } from "./swarm/walker";
+import { MAP, STEP_MS, Walker } from "./walker";
 
 const PLAYERS_PER_NODE: number = 100;
 /** Each node adds this much to the map: three regions by three. */

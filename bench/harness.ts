@@ -1,10 +1,10 @@
-// Runs the executable on core 0 and bench/crowd.c on core 1. Needs Linux, cc and taskset.
+// Runs the executable on core 0 and its load on core 1. Needs Linux, cc and taskset.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { $, type Subprocess } from "bun";
-import type { SwarmReport } from "./swarm/main";
-import type { Plan } from "./swarm/swarm";
+import type { LoadPlan, LoadReport } from "./load/plan";
+import { worldOf } from "./walker";
 
 const root: string = join(import.meta.dir, "..");
 const MAX_LOG_LINES: number = 100_000;
@@ -54,12 +54,14 @@ export async function runCrowd({ port, pid }: Target, args: readonly string[]): 
   return JSON.parse(stdout.toString());
 }
 
-export function runSwarm(
-  { port, pid }: Target,
-  plan: Pick<Plan, "players" | "cols" | "rows"> & Partial<Plan>,
-): Promise<SwarmReport> {
-  const whole = { protocol: "compact", port, roundTripMs: 0, loss: 0, facesAhead: false, ...plan, serverPid: pid };
-  return $`taskset -c 1 ${process.execPath} ${join(root, "bench", "swarm", "main.ts")} ${JSON.stringify(whole)}`.json();
+/** The bots of `ninegrid bots`, on the benchmarks' walk. */
+export async function runBots({ port, pid }: Target, plan: LoadPlan): Promise<LoadReport> {
+  const main = join(root, "bench", "load", "main.ts");
+  const command = ["taskset", "-c", "1", process.execPath, main, String(port), String(pid), JSON.stringify(plan)];
+  const text = await Bun.spawn(command, { stderr: "inherit" }).stdout.text();
+  if (text === "") throw new Error("the bots failed");
+  // JSON has no NaN.
+  return JSON.parse(text, (_, value: unknown) => value ?? Number.NaN);
 }
 
 /** Runs `work` against a fresh server, then stops it. `logLines` goes on filling until then. */
@@ -98,6 +100,37 @@ export async function withServer<Result>(
     return await work(await listening.promise, logLines);
   } finally {
     server.kill();
+    await server.exited;
+  }
+}
+
+/** As `withServer`, with the map and the game that a plan needs. `work` gets the port of the plan's protocol and scheme. */
+export function withWorld<Result>(
+  plan: LoadPlan,
+  work: (server: Target) => Promise<Result>,
+  env: Readonly<Record<string, string>> = {},
+  executable?: string,
+): Promise<Result> {
+  const game = plan.fights ? [join(root, "bench", "games", "fight.ts")] : [];
+  const portName = plan.scheme === "ws" ? "wsPort" : plan.protocol === "classic" ? "port" : "compactPort";
+  const run = (server: OwnServer): Promise<Result> => work({ port: server[portName], pid: server.pid });
+  return withServer(game, run, { ...worldOf(plan), ...env }, executable);
+}
+
+/** As `withServer`, for another server, which must print its port. */
+export async function withProgram<Result>(
+  command: readonly string[],
+  work: (server: Target) => Promise<Result>,
+): Promise<Result> {
+  const env = { ...process.env, NODE_ENV: "production" };
+  const server = Bun.spawn(["taskset", "-c", "0", ...command], { stderr: "inherit", env });
+  try {
+    const { value } = await server.stdout.getReader().read();
+    const port = Number(new TextDecoder().decode(value));
+    if (!(port > 0)) throw new Error(`${command.join(" ")} printed no port`);
+    return await work({ port, pid: server.pid });
+  } finally {
+    server.kill("SIGKILL");
     await server.exited;
   }
 }

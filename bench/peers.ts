@@ -1,14 +1,19 @@
-// ninegrid beside Colyseus and any classic server, on one walk. See docs/benchmarks.md.
+// ninegrid beside Colyseus and any classic server, walking and fighting. See docs/benchmarks.md.
 
 import { parseArgs } from "node:util";
 import { installColyseus } from "./colyseus/server";
-import { buildTools, medians, type OwnServer, runCrowd, runSwarm, type Target, usageOf, withServer } from "./harness";
+import { buildTools, medians, runBots, runCrowd, type Target, usageOf, withServer, withWorld } from "./harness";
+import type { LoadPlan } from "./load/plan";
 import { plot } from "./plot";
-import { MAP } from "./swarm/walker";
+import { fieldFor, worldOf } from "./walker";
 
 const MAX_P99_MS: number = 150;
-/** The search's step, and so the precision of players per core. */
-const STEP: number = 1.1;
+/** The search strides by the first until it has passed the limit, and then bisects down to the second. */
+const STRIDE: number = 1.2;
+const PRECISION: number = 1.1;
+const MIN_PLAYERS: number = 100;
+/** Over Colyseus's players, with both on WebSocket. */
+const MIN_LEAD: number = 6;
 const FIELD = { cols: 10, rows: 20 } as const;
 const SIZES: readonly number[] = [1000, 2000, 4000, 6000, 8000, 10_000];
 /** CPU per player at the largest size, over that at the smallest. */
@@ -17,6 +22,7 @@ const MAX_GROWTH: number = 1.25;
 type Row = Record<
   | "players"
   | "p99Ms"
+  | "messageP99Ms"
   | "cpu"
   | "kernelShare"
   | "updatesPerCpuSecond"
@@ -32,7 +38,9 @@ type Trial = (players: number) => Promise<Row | undefined>;
 const { values: flags } = parseArgs({
   options: {
     runs: { type: "string", default: "3" },
-    only: { type: "string", default: "classic,compact,colyseus,peer,growth" },
+    only: { type: "string", default: "walk,fight,classic,compact,colyseus,peer,growth" },
+    seconds: { type: "string", default: "10" },
+    executable: { type: "string" },
     node: { type: "string", default: "node" },
     "peer-port": { type: "string" },
     "peer-pid": { type: "string" },
@@ -43,22 +51,32 @@ const { values: flags } = parseArgs({
 const wants = (name: string): boolean => flags.only.split(",").includes(name);
 
 await buildTools();
-using colyseus = wants("colyseus") ? await installColyseus(flags.node) : undefined;
+using colyseus = ["walk", "fight", "colyseus"].some(wants) ? await installColyseus(flags.node) : undefined;
 const contestants: { readonly name: string; guess: number; readonly trial: Trial; readonly rows: Row[] }[] = [];
 const enter = (name: string, guess: number, trial: Trial): unknown =>
   contestants.push({ name, guess, trial, rows: [] });
-if (wants("compact"))
-  enter("ninegrid, compact", 4200, (players) =>
-    withServer([], ({ compactPort: port, pid }: OwnServer) => swarmOn({ port, pid }, players, { protocol: "compact" })),
-  );
+// Both on WebSocket, on a map that grows with the players and keeps about 100 in view.
+for (const [name, ours, theirs] of [
+  ["walk", 3500, 450],
+  ["fight", 2000, 300],
+] as const) {
+  if (!wants(name)) continue;
+  const planOf = (players: number): LoadPlan => ({
+    players,
+    ...fieldFor(players),
+    scheme: "ws",
+    fights: name === "fight",
+  });
+  enter(`ninegrid, ${name}`, ours, (players) => onNinegrid(planOf(players)));
+  enter(`Colyseus, ${name}`, theirs, (players) => onColyseus(planOf(players)));
+}
+// On the default map, where more players also means more in view.
+if (wants("compact")) enter("ninegrid, compact", 4200, (players) => onNinegrid({ players, ...FIELD }));
 if (wants("classic"))
-  enter("ninegrid, classic", 3400, (players) => withServer([], (server: Target) => crowdOn(server, players)));
-if (colyseus)
-  enter("Colyseus", 750, (players) =>
-    colyseus.withRoom((server: Target) =>
-      swarmOn(server, players, { protocol: "colyseus", sdkFolder: colyseus.folder }),
-    ),
+  enter("ninegrid, classic", 3400, (players) =>
+    withServer([], (server: Target) => crowdOn(server, players), {}, flags.executable),
   );
+if (wants("colyseus")) enter("Colyseus", 750, (players) => onColyseus({ players, ...FIELD }));
 if (wants("peer") && flags["peer-port"]) {
   const peer = { port: Number(flags["peer-port"]), pid: Number(flags["peer-pid"]) };
   const idleMb = usageOf(peer.pid).rssMb;
@@ -88,19 +106,36 @@ if (flags.plot)
     ),
   );
 const perPlayer = growth.map(({ cpu, players }) => cpu / players);
-process.exitCode = (perPlayer.at(-1) ?? 0) <= MAX_GROWTH * (perPlayer[0] ?? 0) ? 0 : 1;
+const leads = ["walk", "fight"].filter(wants).map((name: string): number => {
+  const lead = (table[`ninegrid, ${name}`]?.players ?? 0) / (table[`Colyseus, ${name}`]?.players ?? 0);
+  console.log(`${name}: ${lead.toFixed(1)} times Colyseus's players, where the target is ${MIN_LEAD}`);
+  return lead;
+});
+const isLinear: boolean = (perPlayer.at(-1) ?? 0) <= MAX_GROWTH * (perPlayer[0] ?? 0);
+process.exitCode = isLinear && leads.every((lead: number) => lead >= MIN_LEAD) ? 0 : 1;
 
 async function mostThatHold(trial: Trial, guess: number): Promise<Row> {
-  const step = (players: number, by: number): number => Math.round((players * by) / 10) * 10;
-  let best = await trial(guess);
-  for (let players = guess; best === undefined; ) {
-    if (players <= 100) throw new Error("a server does not hold even 100 players");
-    players = step(players, 1 / STEP);
+  let best: Row | undefined;
+  let tooMany = Number.POSITIVE_INFINITY;
+  for (let players = guess; ; players = Math.round(players / 10) * 10) {
     const row = await trial(players);
-    if (row) return row;
+    if (row) best = row;
+    else tooMany = players;
+    if (best && (tooMany / best.players <= PRECISION * 1.01 || tooMany - best.players <= 10)) return best;
+    if (tooMany <= MIN_PLAYERS) throw new Error(`a server does not hold even ${MIN_PLAYERS} players`);
+    if (best === undefined) players /= STRIDE;
+    else players = Number.isFinite(tooMany) ? Math.sqrt(best.players * tooMany) : players * STRIDE;
   }
-  for (let next: Row | undefined = best; next; next = await trial(step(best.players, STEP))) best = next;
-  return best;
+}
+
+function onNinegrid(plan: LoadPlan): Promise<Row | undefined> {
+  return withWorld(plan, (server: Target) => botsOn(server, plan), {}, flags.executable);
+}
+
+async function onColyseus(plan: LoadPlan): Promise<Row | undefined> {
+  return colyseus?.withRoom(plan, (server: Target) =>
+    botsOn(server, { ...plan, protocol: "colyseus", sdkFolder: colyseus.folder }),
+  );
 }
 
 async function crowdOn(
@@ -113,6 +148,7 @@ async function crowdOn(
   return {
     players,
     p99Ms: report.p99_ms,
+    messageP99Ms: Number.NaN,
     cpu: report.server_cpu,
     kernelShare: 1 - report.server_user_cpu / report.server_cpu,
     updatesPerCpuSecond: report.updates_per_s / report.server_cpu,
@@ -124,17 +160,18 @@ async function crowdOn(
   };
 }
 
-async function swarmOn(
-  server: Target,
-  players: number,
-  plan: { protocol: "compact" | "colyseus"; sdkFolder?: string },
-): Promise<Row | undefined> {
+async function botsOn(server: Target, plan: LoadPlan): Promise<Row | undefined> {
+  const { players, protocol = "ninegrid" } = plan;
   const idleMb = usageOf(server.pid).rssMb;
-  const report = await runSwarm(server, { ...FIELD, ...plan, players });
-  if (!(report.p99Ms <= MAX_P99_MS) || report.disconnected > 0 || report.offered < 0.98) return undefined;
+  const report = await runBots(server, { ...plan, seconds: Number(flags.seconds) });
+  const { p99Ms, messageP99Ms, cpu, loadCpu, offered, disconnected } = report;
+  console.error(JSON.stringify({ protocol, players, p99Ms, messageP99Ms, cpu: cpu.toFixed(2), loadCpu, offered }));
+  const isTimely = p99Ms <= MAX_P99_MS && (!plan.fights || messageP99Ms <= MAX_P99_MS);
+  if (!isTimely || disconnected > 0 || offered < 0.98) return undefined;
   return {
     players,
     p99Ms: report.p99Ms,
+    messageP99Ms: report.messageP99Ms,
     cpu: report.cpu,
     kernelShare: 1 - report.userCpu / report.cpu,
     updatesPerCpuSecond: (report.updatesPerEntityInView * report.inView * players) / report.cpu,
@@ -152,8 +189,7 @@ async function measureGrowth(): Promise<Record<"players" | "cpu" | "rssMb" | "p9
     const rows = Math.round((FIELD.cols * FIELD.rows * players) / 1000 / cols);
     const env = {
       NINEGRID_MIN_FLUSH_INTERVAL_MS: "330",
-      NINEGRID_WORLD_MAX_X: String(MAP.minX + cols * MAP.cellX),
-      NINEGRID_WORLD_MAX_Z: String(MAP.minZ + rows * MAP.cellZ),
+      ...worldOf({ cols, rows }),
     };
     const args = `--players ${players} --cols ${cols} --rows ${rows} --hz 3 --seconds 6`.split(" ");
     return withServer([], (server: Target) => runCrowd(server, args), env).then((report) => ({

@@ -4,11 +4,14 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $ } from "bun";
-import type { Target } from "../harness";
+import { ATTACK_ID, FIGHT, HIT_ID } from "../games/fight-rules";
+import { type Target, withProgram } from "../harness";
+import type { LoadPlan } from "../load/plan";
+import { mapOf } from "../walker";
 
 export interface Colyseus extends Disposable {
   readonly folder: string;
-  withRoom<Result>(work: (server: Target) => Promise<Result>): Promise<Result>;
+  withRoom<Result>(plan: LoadPlan, work: (server: Target) => Promise<Result>): Promise<Result>;
 }
 
 export async function installColyseus(node: string): Promise<Colyseus> {
@@ -22,19 +25,9 @@ export async function installColyseus(node: string): Promise<Colyseus> {
   await $`npm install --ignore-scripts`.cwd(folder).quiet();
   return {
     folder,
-    async withRoom<Result>(work: (server: Target) => Promise<Result>): Promise<Result> {
-      const server = Bun.spawn(["taskset", "-c", "0", node, "room.js"], {
-        cwd: folder,
-        stderr: "inherit",
-        env: { ...process.env, NODE_ENV: "production" },
-      });
-      try {
-        const { value } = await server.stdout.getReader().read();
-        return await work({ port: Number(new TextDecoder().decode(value)), pid: server.pid });
-      } finally {
-        server.kill("SIGKILL");
-        await server.exited;
-      }
+    withRoom<Result>(plan: LoadPlan, work: (server: Target) => Promise<Result>): Promise<Result> {
+      const fight = plan.fights ? { ...FIGHT, attackId: ATTACK_ID, hitId: HIT_ID } : undefined;
+      return withProgram([node, join(folder, "room.js"), JSON.stringify({ map: mapOf(plan), fight })], work);
     },
     [Symbol.dispose]: (): void => rmSync(folder, { recursive: true }),
   };

@@ -1,6 +1,10 @@
 import type { GridMap } from "../api/map";
 import type { Position } from "../api/position";
+import type { Hello } from "../client/control";
+import { COMPACT_VERSION } from "../protocol/compact/frames";
 import type { SentMoves } from "./sent-moves";
+
+export const JOIN_TIMEOUT_MS: number = 15_000;
 
 /** One player, on either protocol. */
 export interface Bot {
@@ -14,7 +18,10 @@ export interface Bot {
   /** The others in view, or undefined unless the bot is a watcher. */
   view(): ReadonlyMap<number, Position> | undefined;
   move(to: Position): void;
+  /** For a bot with no timer of its own: sends what has become due since its last move, such as its stop. */
+  poll?(): void;
   say(text: string): void;
+  send(id: number, body: Uint8Array): void;
   close(): void;
 }
 
@@ -28,6 +35,15 @@ export interface BotOptions {
   readonly sentMoves: SentMoves;
   /** A watcher got another bot's move. */
   heard(id: number, sentAtMs: number): void;
+  /** Someone has come into a compact watcher's view, or has gone from it. */
+  entered(id: number): void;
+  left(id: number): void;
+  /** A compact watcher got a message. */
+  received(id: number, body: Uint8Array): void;
   /** The server or the network ended the connection. */
   dropped(why: string): void;
+}
+
+export function helloOf({ name }: BotOptions): Partial<Hello> {
+  return { version: COMPACT_VERSION, params: [{ key: "name", value: name }], client: crypto.randomUUID() };
 }

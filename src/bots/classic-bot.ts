@@ -10,10 +10,9 @@ import { FrameReader } from "../protocol/classic/frame-reader";
 import { FrameWriter } from "../protocol/classic/frames";
 import { encodeMessage } from "../protocol/encode-message";
 import { ClientView } from "../testing/client-view";
-import type { Bot, BotOptions } from "./bot";
+import { type Bot, type BotOptions, JOIN_TIMEOUT_MS } from "./bot";
 
 const MAX_BODY_BYTES: number = 2 ** 24;
-const JOIN_TIMEOUT_MS: number = 15_000;
 const PID_TAG: number = 0x08;
 
 export function joinClassic(dial: Dial, options: BotOptions, layout: FrameLayout): Promise<Bot> {
@@ -80,7 +79,7 @@ class ClassicBot implements Bot {
     this.socket.close();
   }
 
-  private send(id: number, body: Uint8Array): void {
+  send(id: number, body: Uint8Array): void {
     this.out.length = 0;
     this.out.appendFrame(id, body);
     if (this.stage !== "closed") this.socket.send(this.out.contents().slice());

@@ -18,12 +18,12 @@ export class LatencyProbe {
   }
 
   hearBytes(measured: Measurements, count: number): void {
-    const { silenceMs } = this;
-    this.heardAtMs = performance.now();
+    const nowMs = performance.now();
+    const silenceMs = nowMs - (this.heardAtMs ?? nowMs);
+    this.heardAtMs = nowMs;
     measured.bytesIn += count;
     measured.noteSilence(silenceMs);
-    if (silenceMs > STALL_MS)
-      this.stall = { fromMs: this.heardAtMs - silenceMs, untilMs: this.heardAtMs, timed: new Set() };
+    if (silenceMs > STALL_MS) this.stall = { fromMs: nowMs - silenceMs, untilMs: nowMs, timed: new Set() };
   }
 
   hearMove(measured: Measurements, id: number, sentAtMs: number): void {

@@ -20,7 +20,7 @@ export class Measurements {
   }
 
   noteSilence(ms: number): void {
-    this.longestSilenceMs = Math.max(this.longestSilenceMs, Math.min(ms, this.seconds * 1000));
+    if (ms > this.longestSilenceMs) this.longestSilenceMs = Math.min(ms, this.seconds * 1000);
   }
 
   /** In cores. */

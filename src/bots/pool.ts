@@ -1,4 +1,5 @@
-import type { Area, GridMap } from "../api/map";
+import { setImmediate } from "node:timers/promises";
+import type { GridMap } from "../api/map";
 import { messageOf } from "../base/errors";
 import type { Bot } from "./bot";
 import { LatencyProbe } from "./latency-probe";
@@ -6,18 +7,21 @@ import { Measurements, recordMs } from "./measurements";
 import { SentMoves } from "./sent-moves";
 import type { Target } from "./target";
 import { findWrongViews, type WrongViews } from "./views";
-import { anywhereIn, areaIn, STEP_MS, Walk } from "./walk";
+import { STEP_MS, type Walk, Wander } from "./walk";
 
 export const MODES = ["walk", "chat", "gather", "churn"] as const;
 export type Mode = (typeof MODES)[number];
 
-const WATCHERS: number = 32;
+/** Many bots have fewer watchers, since one watcher costs as much as thirty others. */
+const WATCHERS = { few: 32, many: 12 } as const;
 /** Few enough that the spawn area does not fill, nor a listener's backlog. */
-const JOIN_BATCH: number = 50;
-const TURN_MS: number = 5;
+const JOINING_AT_ONCE: number = 50;
+const TURN_MS: number = 4;
+const MANY_BOTS: number = 1000;
 /** For each step of each bot: a line every 5 s, and a stay of 10 s, on average. */
 const CHAT_CHANCE: number = STEP_MS / 5000;
 const LEAVE_CHANCE: number = STEP_MS / 10_000;
+const STEPS_PER_SECOND: number = 1000 / STEP_MS;
 const SETTLE_CHECKS: number = 20;
 const SETTLE_CHECK_MS: number = 250;
 
@@ -27,6 +31,20 @@ export interface BotPlan {
   readonly tokens: readonly string[];
   /** For the classic protocol, which does not send the map. */
   readonly map: GridMap;
+  /** A game's message, which each bot sends once a second. */
+  readonly send?: { readonly id: number; readonly body: Uint8Array };
+  /** The walk of the bot with this index, in place of the mode's. */
+  walkOf?(index: number): Walk;
+  readonly observer?: Observer;
+}
+
+/** For measuring more than the report holds. Each method is as in BotOptions or TrafficMeter, for the bot with this index. */
+export interface Observer {
+  heard(index: number, id: number): void;
+  entered(index: number, id: number): void;
+  left(index: number, id: number): void;
+  received(id: number, body: Uint8Array): void;
+  receivedBytes(index: number, bytes: number, isDatagram: boolean): void;
 }
 
 /** A fixed number of bots. An index is empty while its bot is joining, and after it has been dropped. */
@@ -50,13 +68,19 @@ export class BotPool {
     return this.members.flatMap((member) => (member ? [member.bot] : []));
   }
 
+  botAt(index: number): Bot | undefined {
+    return this.members[index]?.bot;
+  }
+
   /** The first bot joins alone. If it cannot get in, the others do not try. */
   async join(): Promise<void> {
     await this.add(0);
-    for (let first = 1; first < this.plan.players && this.bots.length > 0; first += JOIN_BATCH) {
-      const length = Math.min(JOIN_BATCH, this.plan.players - first);
-      await Promise.all(Array.from({ length }, (_, offset: number) => this.add(first + offset)));
-    }
+    if (this.botAt(0) === undefined) return;
+    let next = 1;
+    const addInTurn = async (): Promise<void> => {
+      while (next < this.plan.players) await this.add(next++);
+    };
+    await Promise.all(Array.from({ length: JOINING_AT_ONCE }, addInTurn));
   }
 
   /** Each bot steps ten times a second, and the bots' steps are spread evenly. Ends early if all bots are dropped. */
@@ -65,11 +89,17 @@ export class BotPool {
     const measured = new Measurements();
     this.measured = measured;
     while (measured.seconds < seconds && !isCutShort() && (this.rejoining.size > 0 || this.members.some(Boolean))) {
+      const turnAtMs = performance.now();
       const due = Math.min((measured.seconds * 1000 * players) / STEP_MS, measured.steps + players);
-      while (measured.steps < due) this.step(measured.steps++ % players);
-      const wakeAtMs = performance.now() + TURN_MS;
-      await Bun.sleep(TURN_MS);
-      recordMs(measured.ownLags, performance.now() - wakeAtMs);
+      while (measured.steps < due) this.step(measured.steps++);
+      const steppedAtMs = performance.now();
+      // Many bots read their packets once a turn, since waking for each packet costs more than reading it.
+      if (players < MANY_BOTS) await Bun.sleep(TURN_MS);
+      else {
+        await setImmediate();
+        Bun.sleepSync(Math.max(0, Math.round(turnAtMs + TURN_MS - performance.now())));
+      }
+      recordMs(measured.ownLags, performance.now() - steppedAtMs - TURN_MS);
     }
     return measured;
   }
@@ -78,7 +108,9 @@ export class BotPool {
   async settle(): Promise<WrongViews> {
     await Promise.all(this.rejoining);
     for (let check = 1; ; check++) {
-      await Bun.sleep(SETTLE_CHECK_MS);
+      await Bun.sleep(SETTLE_CHECK_MS / 2);
+      for (const bot of this.bots) bot.poll?.();
+      await Bun.sleep(SETTLE_CHECK_MS / 2);
       const wrong = findWrongViews(this.bots, this.departed, this.plan.map);
       if (wrong.views === 0 || check === SETTLE_CHECKS) return wrong;
     }
@@ -88,13 +120,16 @@ export class BotPool {
     for (const bot of this.bots) bot.close();
   }
 
-  private step(index: number): void {
-    const { mode } = this.plan;
+  private step(stepNumber: number): void {
+    const { mode, players, send } = this.plan;
+    const index = stepNumber % players;
     const member = this.members[index];
     if (member === undefined) return;
     const { bot, walk, probe } = member;
     this.measured.noteSilence(probe.silenceMs);
-    bot.move(walk.next(bot.position, this.areaOf(bot)));
+    bot.move(walk.next(bot, performance.now()));
+    // Adding the index spreads the bots' messages over each second.
+    if (send && (Math.floor(stepNumber / players) + index) % STEPS_PER_SECOND === 0) bot.send(send.id, send.body);
     if (mode === "chat" && Math.random() < CHAT_CHANCE)
       bot.say(`Line ${++this.measured.chatLines}, from bot ${index + 1}.`);
     if (mode !== "churn" || Math.random() >= LEAVE_CHANCE) return;
@@ -108,28 +143,41 @@ export class BotPool {
   }
 
   private async add(index: number): Promise<void> {
+    const { players, map, mode, observer } = this.plan;
     const probe = new LatencyProbe(this.sentMoves);
     const options = {
       name: `Bot ${index + 1}`,
       token: this.plan.tokens[index],
-      isWatcher: index % Math.ceil(this.plan.players / WATCHERS) === 0,
+      isWatcher: index % Math.ceil(players / (players < MANY_BOTS ? WATCHERS.few : WATCHERS.many)) === 0,
       sentMoves: this.sentMoves,
-      heard: (id: number, sentAtMs: number): void => probe.hearMove(this.measured, id, sentAtMs),
+      heard: (id: number, sentAtMs: number): void => {
+        probe.hearMove(this.measured, id, sentAtMs);
+        observer?.heard(index, id);
+      },
+      entered: (id: number): void => observer?.entered(index, id),
+      left: (id: number): void => observer?.left(index, id),
+      received: (id: number, body: Uint8Array): void => observer?.received(id, body),
       dropped: (why: string): void => {
         count(this.disconnects, why);
         this.remove(index);
       },
     };
-    const onSend = ({ length }: Uint8Array): void => {
-      this.measured.bytesOut += length;
+    const meter = {
+      sent: (bytes: number): void => {
+        this.measured.bytesOut += bytes;
+      },
+      received: (bytes: number, isDatagram: boolean): void => {
+        probe.hearBytes(this.measured, bytes);
+        observer?.receivedBytes(index, bytes, isDatagram);
+      },
     };
-    const onReceive = ({ length }: Uint8Array): void => probe.hearBytes(this.measured, length);
     try {
-      const bot = await this.target.join(options, onSend, onReceive);
-      this.members[index] = { bot, walk: new Walk(), probe };
+      const bot = await this.target.join(options, meter);
+      const walk = this.plan.walkOf?.(index) ?? new Wander(map, mode === "gather");
+      this.members[index] = { bot, walk, probe };
       this.departed.delete(bot.id);
       // A game with a top speed will refuse this, and the bot then walks from where it spawned.
-      bot.move(anywhereIn(this.areaOf(bot)));
+      bot.move(walk.start(bot));
     } catch (error) {
       count(this.refusals, String(messageOf(error)));
     }
@@ -138,10 +186,6 @@ export class BotPool {
   private remove(index: number): void {
     this.sentMoves.forget(this.members[index]?.bot.id ?? 0);
     this.members[index] = undefined;
-  }
-
-  private areaOf(bot: Bot): Area {
-    return areaIn(bot.zone?.map ?? this.plan.map, this.plan.mode === "gather");
   }
 }
 

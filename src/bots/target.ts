@@ -1,36 +1,40 @@
 import { StartupError } from "../base/startup-error";
 import type { Protocol } from "../base/telemetry";
 import type { ConnectOptions } from "../client/api";
-import { dialerFor } from "../client/dial";
 import type { Dial } from "../client/socket";
 import type { FrameLayout } from "../config/choices";
 import { BuiltInId } from "../protocol/built-in-messages";
 import { FrameWriter } from "../protocol/classic/frames";
 import { FrameType } from "../protocol/compact/frames";
 import type { Bot, BotOptions } from "./bot";
+import { bulkDialer } from "./bulk-dial";
 import { joinClassic } from "./classic-bot";
-import { joinCompact } from "./compact-bot";
+import { joinWatcher } from "./compact-watcher";
 import { kcpDialer } from "./kcp";
-import { type Tap, tapped } from "./taps";
+import { LightBots } from "./light-bot";
+import { SharedClock } from "./shared-clock";
+import { metered, type TrafficMeter } from "./traffic";
 
 const SCHEMES: readonly string[] = ["tcp:", "tls:", "ws:", "wss:", "kcp:"];
 /** A classic server sends its first bytes within this time. A compact server waits for the client. */
 const LISTEN_MS: number = 700;
 
-export interface TargetOptions extends Pick<ConnectOptions, "ca" | "udp"> {
+export interface TargetOptions extends Pick<ConnectOptions, "ca" | "udp" | "follow"> {
   readonly protocol?: Protocol;
   readonly frameLayout: FrameLayout;
+  /** Changes each bot's connection, such as by adding lag. */
+  readonly wrap?: (dial: Dial) => Dial;
 }
 
 /** A server, and the way to join it. */
 export interface Target {
   readonly url: URL;
   readonly protocol: Protocol;
-  join(bot: BotOptions, onSend: Tap, onReceive: Tap): Promise<Bot>;
+  join(bot: BotOptions, meter: TrafficMeter): Promise<Bot>;
 }
 
 export async function findTarget(address: string, options: TargetOptions): Promise<Target> {
-  const { ca, udp, frameLayout } = options;
+  const { ca, frameLayout, wrap = (dial: Dial): Dial => dial } = options;
   const url = URL.parse(address.replace(/^http/, "ws"));
   if (!url || !SCHEMES.includes(url.protocol) || !(url.port || url.protocol.startsWith("ws")))
     throw new StartupError(
@@ -38,17 +42,20 @@ export async function findTarget(address: string, options: TargetOptions): Promi
     );
   const isKcp = url.protocol === "kcp:";
   if (isKcp && options.protocol === "compact") throw new StartupError("KCP carries only the classic protocol.");
-  const protocol = options.protocol ?? (isKcp ? "classic" : await guessProtocol(dialerFor(url, ca)));
+  const protocol = options.protocol ?? (isKcp ? "classic" : await guessProtocol(await bulkDialer(url, ca, false)));
 
   const opener = new FrameWriter(frameLayout);
   opener.appendFrame(BuiltInId.heartbeat, Uint8Array.of(0));
-  const dial = isKcp ? kcpDialer(url, opener.contents()) : dialerFor(url, ca, protocol === "classic");
+  const dial = isKcp ? kcpDialer(url, opener.contents()) : await bulkDialer(url, ca, protocol === "classic");
+  const clock = new SharedClock();
+  const light = new LightBots(clock, options.udp ?? true);
   return {
     url,
     protocol,
-    join(bot: BotOptions, onSend: Tap, onReceive: Tap): Promise<Bot> {
-      const tappedDial = tapped(dial, onSend, onReceive);
-      return protocol === "classic" ? joinClassic(tappedDial, bot, frameLayout) : joinCompact(tappedDial, bot, { udp });
+    join(bot: BotOptions, meter: TrafficMeter): Promise<Bot> {
+      const own = wrap(metered(dial, meter));
+      if (protocol === "classic") return joinClassic(own, bot, frameLayout);
+      return bot.isWatcher ? joinWatcher(own, bot, clock, options) : light.join(own, bot);
     },
   };
 }

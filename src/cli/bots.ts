@@ -6,11 +6,12 @@ import { codeOf } from "../base/errors";
 import { shownPath, shownUrl } from "../base/secrets";
 import { StartupError } from "../base/startup-error";
 import { PROTOCOLS } from "../base/telemetry";
-import { BotPool, MODES, type Mode } from "../bots/pool";
+import { type BotPlan, BotPool, MODES, type Mode } from "../bots/pool";
 import { figuresOf, hasStalled, progressLine, reportLines, reportOf } from "../bots/report";
 import { findTarget, type TargetOptions } from "../bots/target";
 import { FRAME_LAYOUTS } from "../config/choices";
 import { resolveMap } from "../config/resolve";
+import { checkId } from "../protocol/message-ids";
 import { escapeUnprintable } from "../server/log-output";
 import { asArgument, positive } from "./arguments";
 import { settingsFor } from "./setting-flags";
@@ -23,6 +24,7 @@ interface Flags extends TargetOptions {
   readonly seconds: number;
   readonly mode: Mode;
   readonly map?: GridMap;
+  readonly send?: BotPlan["send"];
   readonly json?: boolean;
   readonly tokens?: string;
 }
@@ -39,6 +41,11 @@ export function botsCommand(): Command {
       10,
     )
     .addOption(new Option("--mode <mode>", "what they do as they walk").choices(MODES).default("walk"))
+    .option(
+      "--send <id:hex>",
+      "a message of your game for each bot to send once a second, such as 1001:0d00002041",
+      parseMessage,
+    )
     .addOption(new Option("--protocol <name>", "(default: whichever the server speaks there)").choices(PROTOCOLS))
     .addOption(new Option("--frame-layout <layout>", "for classic").choices(FRAME_LAYOUTS).default("little-endian"))
     .option(
@@ -104,6 +111,15 @@ function parseMap(text: string): GridMap {
   return asArgument(() => {
     if (numbers.length !== 6) throw new Error("It must be six numbers.");
     return resolveMap({ minX, maxX, minZ, maxZ, cellX, cellZ });
+  });
+}
+
+function parseMessage(text: string): BotPlan["send"] {
+  const [, id, hex = ""] = /^(\d+)(?::((?:[\da-f]{2})*))?$/i.exec(text) ?? [];
+  return asArgument(() => {
+    if (id === undefined)
+      throw new Error("It must be a message's id, a colon, and its bytes in hex, such as 1001:0d00002041.");
+    return { id: checkId(Number(id), "It"), body: Uint8Array.fromHex(hex) };
   });
 }
 

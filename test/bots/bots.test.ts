@@ -106,6 +106,40 @@ test.each(["port", "compactPort"])(
   30_000,
 );
 
+test.each([
+  ["tcp", "compactPort", {}, [], true],
+  ["tcp", "compactPort", {}, ["--no-udp"], false],
+  ["tls", "compactPort", TLS, ["--ca", TLS.tlsCert], true],
+  ["ws", "wsPort", {}, [], false],
+  ["tcp", "port", {}, ["--protocol", "classic"], undefined],
+])(
+  "over %s to %s, watchers and light bots alike send the game's message, and are seen where they stand",
+  async (scheme, port, settings, flags, udp) => {
+    const last = new Map();
+    const { server, warnings } = await serve(settings, (game) =>
+      game.on(1001, (player, body) => last.set(player.id, { hex: body.toHex(), udp: player.link?.udp })),
+    );
+    const url = `${scheme}://localhost:${server[port]}`;
+    const report = await bots(url, "--players", "80", "--seconds", "2.5", "--send", "1001:0d00002041", ...flags);
+    expect(report).toMatchObject({ connected: 80, checkedViews: 27, wrongViews: 0, code: 0 });
+    expect([[...last.values()], warnings()]).toEqual([Array(80).fill({ hex: "0d00002041", udp }), []]);
+  },
+  30_000,
+);
+
+test.each([
+  ["tls", "compactPort"],
+  ["wss", "wsPort"],
+])(
+  "over %s, bots refuse a certificate that they do not trust",
+  async (scheme, port) => {
+    const { server } = await serve(TLS);
+    const { stderr, code } = await run(["bots", `${scheme}://127.0.0.1:${server[port]}`, "--protocol", "compact"]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/cannot join.*(certificate|TLS)/)]);
+  },
+  20_000,
+);
+
 test.skipIf(process.platform === "win32")(
   "a server that freezes is reported, with the moves that it swallowed",
   async () => {
@@ -140,6 +174,8 @@ test("a server that is not there, or a bad argument, is one clear line", async (
     [["localhost:9002"], /is not an address such as/],
     [["tcp://127.0.0.1:1", "--players", "0"], /whole number above 0/],
     [["tcp://127.0.0.1:1", "--map", "1,2"], /six numbers/],
+    [["tcp://127.0.0.1:1", "--send", "1001:abc"], /its bytes in hex/],
+    [["tcp://127.0.0.1:1", "--send", "3:00"], /reserved message id 3/],
   ]) {
     const { stdout, stderr, code } = await run(["bots", ...args]);
     expect([stdout, stderr.split("\n").length, code]).toEqual(["", 2, 1]);

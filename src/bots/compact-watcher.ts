@@ -1,0 +1,166 @@
+import type { Position } from "../api/position";
+import type { Clock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { ConnectOptions, RemoteEntity, ZoneInfo } from "../client/api";
+import type { Welcome } from "../client/control";
+import { TALK } from "../client/control";
+import { ClientError } from "../client/error";
+import { Listeners } from "../client/listeners";
+import type { ClientParts } from "../client/parts";
+import { encodePlain } from "../client/plain-protobuf";
+import { type LinkEvents, ServerLink } from "../client/server-link";
+import { ClientSession } from "../client/session";
+import type { Dial } from "../client/socket";
+import { BuiltInId } from "../protocol/built-in-messages";
+import { ByteReader } from "../protocol/byte-reader";
+import { FrameType, isMessage, readMessageHead } from "../protocol/compact/frames";
+import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../protocol/compact/motion-rows";
+import { readTable } from "../protocol/compact/table";
+import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
+
+/** With a precision of 1, a position stays in the wire's own steps. */
+const IN_STEPS: MotionCodec = new MotionCodec(1);
+
+type CompactOptions = Pick<ConnectOptions, "udp" | "follow">;
+
+export function joinWatcher(dial: Dial, bot: BotOptions, clock: Clock, options: CompactOptions): Promise<Bot> {
+  return new Promise((resolve, reject) => void new CompactWatcher(dial, bot, clock, options, { resolve, reject }));
+}
+
+/** The client library's own link and session. It also times the moves that it sends and receives. */
+class CompactWatcher implements Bot, LinkEvents {
+  private readonly parts: ClientParts;
+  private current: ClientSession | undefined;
+
+  constructor(
+    dial: Dial,
+    private readonly options: BotOptions,
+    clock: Clock,
+    { udp = true, follow = "raw" }: CompactOptions,
+    private readonly joining: Omit<PromiseWithResolvers<Bot>, "promise">,
+  ) {
+    const hello = helloOf(options);
+    const fetchToken = async (): Promise<string | undefined> => options.token;
+    // It never reconnects, but says that it may, so that the server keeps its frames as it does for a real client.
+    const settings = { hello, fetchToken, udp, timeoutMs: JOIN_TIMEOUT_MS, reconnectMs: JOIN_TIMEOUT_MS };
+    const link = new NotingLink(dial, clock, settings, this);
+    link.noteMove = (x: number, z: number): void => options.sentMoves.note(this.id, x, z);
+    this.parts = { link, listeners: new Listeners(), entities: new Map(), clock, options: { follow } };
+    this.parts.listeners.add("enter", ({ id }: RemoteEntity) => options.entered(id));
+    this.parts.listeners.add("leave", ({ id }: RemoteEntity) => options.left(id));
+    link.connect().catch(joining.reject);
+  }
+
+  get id(): number {
+    return this.session.welcome.id;
+  }
+
+  get position(): Position {
+    return this.session.mover.position;
+  }
+
+  get zone(): ZoneInfo | undefined {
+    return this.session.zone;
+  }
+
+  get maxError(): number {
+    return this.session.welcome.precision / 2;
+  }
+
+  view(): ReadonlyMap<number, Position> {
+    return new Map(this.parts.entities.values().map(({ id, position }: RemoteEntity) => [id, position]));
+  }
+
+  move(to: Position): void {
+    const { mover, zone } = this.session;
+    if (zone) mover.move(to, undefined, zone);
+  }
+
+  say(text: string): void {
+    this.send(BuiltInId.talk, encodePlain(TALK, { text }));
+  }
+
+  send(id: number, body: Uint8Array): void {
+    try {
+      this.session.messages.send(FrameType.message, id, body);
+    } catch (error) {
+      this.parts.link.close(new ClientError("bad-frame", String(messageOf(error))));
+    }
+  }
+
+  close(): void {
+    this.parts.link.close(new ClientError("closed", "The bot has left."));
+  }
+
+  welcomed(welcome: Welcome): void {
+    this.current = new ClientSession(welcome, this.parts, this.parts.options.follow);
+  }
+
+  ready(): void {
+    // A Close in the same write must count as a refusal.
+    queueMicrotask((): void => {
+      this.parts.link.hasJoined = this.parts.link.error === undefined;
+      this.joining.resolve(this);
+    });
+  }
+
+  clockAdjusted(): void {
+    this.current?.adjustToClock();
+  }
+
+  /** A drop must be counted, and not hidden by reconnecting. */
+  interrupted(error: ClientError): void {
+    this.parts.link.close(error);
+  }
+
+  closed(error: ClientError): void {
+    this.current?.end(error);
+    if (!this.parts.link.hasJoined) this.joining.reject(error);
+    else if (error.reason !== "closed") this.options.dropped(`${error.reason}: ${error.message}`);
+  }
+
+  /** The link calls it with no `this`. */
+  readonly frame = (type: number, payload: ByteReader): void => {
+    const { sentMoves, heard, received } = this.options;
+    if (isMessage(type)) {
+      received(readMessageHead(type, payload).id, payload.bytes.subarray(payload.at, payload.end));
+      return;
+    }
+    const { bytes, at, end } = payload;
+    this.session.handleFrame(type, payload);
+    if (type !== FrameType.snapshot) return;
+    for (const row of readTable(new ByteReader(bytes, at, end), SNAPSHOT_COLUMNS)) {
+      const id = row[Column.id] ?? 0;
+      const sentAtMs = sentMoves.sentAtMs(id, row[Column.x] ?? 0, row[Column.z] ?? 0);
+      if (sentAtMs !== undefined && id !== this.id) heard(id, sentAtMs);
+    }
+  };
+
+  private get session(): ClientSession {
+    if (this.current === undefined) throw new Error("the bot has not been welcomed");
+    return this.current;
+  }
+}
+
+/** Reports each move as it is sent. A move is always the first frame of its write. */
+class NotingLink extends ServerLink {
+  noteMove: (x: number, z: number) => void = (): void => {};
+
+  override sendOnStream(): void {
+    this.findMove();
+    super.sendOnStream();
+  }
+
+  override sendUnreliably(): boolean {
+    this.findMove();
+    return super.sendUnreliably();
+  }
+
+  private findMove(): void {
+    const frame = new ByteReader(this.out.bytes, 0, this.out.length);
+    if (frame.remaining === 0 || frame.byte() !== FrameType.move) return;
+    frame.varint();
+    const { x, z } = IN_STEPS.readMove(frame, 0).motion.position;
+    this.noteMove(x, z);
+  }
+}

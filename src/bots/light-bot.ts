@@ -1,0 +1,191 @@
+import type { Position, Vector } from "../api/position";
+import type { Clock } from "../base/clock";
+import type { ZoneInfo } from "../client/api";
+import { type ConnectionEvents, type LinkState, ServerConnection } from "../client/connection";
+import { PLACE, SHIFT, TALK, type Welcome } from "../client/control";
+import type { ClientError } from "../client/error";
+import { decodePlain, encodePlain } from "../client/plain-protobuf";
+import { ResendBuffer } from "../client/resend-buffer";
+import type { Dial } from "../client/socket";
+import { difference, STILL, shifted } from "../motion/predict";
+import { Reckoner } from "../motion/reckoner";
+import { BuiltInId } from "../protocol/built-in-messages";
+import type { ByteReader } from "../protocol/byte-reader";
+import { CompactWriter, FrameType } from "../protocol/compact/frames";
+import { MotionCodec, type Move } from "../protocol/compact/motion-rows";
+import type { Motion } from "../protocol/motion";
+import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
+
+/** The client would set a timer for a move that is due this soon. Steps come a little early or late, so that is common. */
+const NEARLY_DUE_MS: number = 20;
+
+/** What all the light bots of a run share, which keeps it in the processor's cache. */
+export class LightBots {
+  readonly out: CompactWriter = new CompactWriter();
+  /** Bots never resume, so nothing is put in it. */
+  readonly sent: ResendBuffer = new ResendBuffer(0);
+
+  constructor(
+    readonly clock: Clock,
+    readonly udp: boolean,
+  ) {}
+
+  join(dial: Dial, options: BotOptions): Promise<Bot> {
+    return new LightBot(dial, options, this).joined.promise;
+  }
+}
+
+/**
+ * A compact bot that sends what the client library would, on the library's own connection. It skips the frames about
+ * others, since decoding them costs more than the server spends to send them. It sets no timer for its moves.
+ */
+class LightBot implements Bot, LinkState, ConnectionEvents {
+  readonly joined: PromiseWithResolvers<Bot> = Promise.withResolvers();
+  id: number = 0;
+  position: Position = { x: 0, y: 0, z: 0, facing: 0 };
+  zone: ZoneInfo | undefined;
+  bytesSent: number = 0;
+  bytesReceived: number = 0;
+  receivedCount: number = 0;
+  readonly sent: ResendBuffer;
+  private readonly connection: ServerConnection;
+  private reckoner: Reckoner = new Reckoner(0, this.position);
+  private codec: MotionCodec = new MotionCodec(1);
+  private clockOffsetMs: number = 0;
+  private place: number = 0;
+  /** The total since the last Place. */
+  private shift: Vector = STILL;
+  private moveCount: number = 0;
+  /** The last move, if it went by UDP and so may not have arrived. */
+  private unconfirmed: Move | undefined;
+  private hasJoined: boolean = false;
+
+  constructor(
+    dial: Dial,
+    private readonly options: BotOptions,
+    private readonly shared: LightBots,
+  ) {
+    const hello = { ...helloOf(options), token: options.token, isResumable: true };
+    this.sent = shared.sent;
+    this.connection = new ServerConnection(
+      dial,
+      shared.clock,
+      { hello, udp: shared.udp, timeoutMs: JOIN_TIMEOUT_MS },
+      this,
+      this,
+    );
+  }
+
+  get maxError(): number {
+    return this.codec.precision / 2;
+  }
+
+  view(): undefined {
+    return undefined;
+  }
+
+  move(to: Position): void {
+    const { reckoner, shift } = this;
+    const nowMs = this.shared.clock.now();
+    this.position = to;
+    reckoner.observe(shift === STILL ? to : shifted(to, shift, -1), nowMs);
+    this.sendMove(
+      reckoner.poll(nowMs) ?? (reckoner.dueAtMs < nowMs + NEARLY_DUE_MS ? reckoner.take(nowMs) : undefined),
+    );
+  }
+
+  poll(): void {
+    this.sendMove(this.reckoner.poll(this.shared.clock.now()));
+  }
+
+  say(text: string): void {
+    this.send(BuiltInId.talk, encodePlain(TALK, { text }));
+  }
+
+  /** The latest position goes first, so that the game handles the message at that position. */
+  send(id: number, body: Uint8Array): void {
+    const { clock, out } = this.shared;
+    const motion = this.reckoner.take(clock.now());
+    const move = motion ? this.numbered(motion) : this.unconfirmed;
+    this.unconfirmed = undefined;
+    if (move) this.append(move);
+    out.appendMessage(FrameType.message, 0, id, body);
+    this.connection.sendOnStream(out.take());
+  }
+
+  close(): void {
+    this.connection.hangUp(true);
+  }
+
+  setClockOffset(offsetMs: number): void {
+    this.clockOffsetMs = offsetMs;
+  }
+
+  welcomed({ id, tolerance, precision }: Welcome): void {
+    this.id = id;
+    this.reckoner = new Reckoner(tolerance, this.position);
+    this.codec = new MotionCodec(precision);
+  }
+
+  frame(type: number, payload: ByteReader): void {
+    if (type === FrameType.place) this.readPlace(payload);
+    else if (type === FrameType.shift) this.readShift(payload);
+  }
+
+  ready(): void {
+    // A Close in the same write must count as a refusal.
+    queueMicrotask((): void => {
+      this.hasJoined = true;
+      this.joined.resolve(this);
+    });
+  }
+
+  closed(error: ClientError): void {
+    if (this.hasJoined) this.options.dropped(`${error.reason}: ${error.message}`);
+    else this.joined.reject(error);
+  }
+
+  private readPlace(payload: ByteReader): void {
+    const { number, x, y, z, facing, zone } = decodePlain(PLACE, payload.take());
+    this.place = number;
+    this.shift = STILL;
+    this.position = { x, y, z, facing };
+    this.unconfirmed = undefined;
+    this.reckoner.reset(this.position);
+    if (zone) this.zone = { name: zone.name, type: zone.type, map: zone };
+  }
+
+  private readShift(payload: ByteReader): void {
+    const total = decodePlain(SHIFT, payload.take());
+    this.position = shifted(this.position, difference(total, this.shift));
+    this.shift = total;
+  }
+
+  private sendMove(motion: Motion | undefined): void {
+    if (motion === undefined) return;
+    const { connection } = this;
+    const { out } = this.shared;
+    const move = this.numbered(motion);
+    this.append(move);
+    const isDatagram = connection.fitsDatagram(out.length);
+    if (isDatagram) connection.sendDatagram(out.contents());
+    // No move follows a stop, so it is repeated on the stream.
+    this.unconfirmed = isDatagram && motion.durationMs > 0 ? move : undefined;
+    if (this.unconfirmed === undefined) connection.sendOnStream(out.take());
+    out.length = 0;
+  }
+
+  private numbered(motion: Motion): Move {
+    return { number: ++this.moveCount, place: this.place, motion };
+  }
+
+  private append(move: Move): void {
+    const { codec } = this;
+    const { out } = this.shared;
+    const frame = out.beginFrame(FrameType.move);
+    codec.appendMove(out, move, this.clockOffsetMs);
+    out.endFrame(frame);
+    const { x, z } = move.motion.position;
+    this.options.sentMoves.note(this.id, Math.round(x / codec.precision), Math.round(z / codec.precision));
+  }
+}
