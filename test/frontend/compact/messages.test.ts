@@ -83,6 +83,8 @@ test("a datagram about an entity that the client does not know is dropped", asyn
   const heard = record(client, HitSchema, "enter");
   path.stalledUntilMs = clock.now() + 300;
   const orc = game.mainZone.spawn(Orc, { x: 181, z: 150 });
+  // The entry goes alone on the stalled stream, so the datagram overtakes it.
+  await wait(110);
   orc.sendNearby(HitSchema, {}, UNRELIABLE);
   await wait(400);
   expect([heard, path.take("down", FrameType.unreliable).length]).toEqual([[["enter", orc.id]], 1]);
