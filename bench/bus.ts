@@ -84,7 +84,7 @@ async function measure(nodes: number, { isRow, isRandom, chats }: Workload): Pro
   const cpuMs = (performance.now() - startMs) / SECONDS / nodes;
   const kb = received().map((bytes: number, index: number) => (bytes - (before[index] ?? 0)) / SECONDS / 1000);
   const mean = (values: number[]): number => Number((values.reduce((a, b) => a + b) / nodes).toPrecision(3));
-  const mirrors = mean(engines.map(({ clusterNode }: Engine) => clusterNode?.mirrors.shownCount ?? 0));
+  const mirrors = mean(engines.map(({ parts }: Engine) => parts.cluster.mirrorCount));
   return {
     meanKb: mean(kb),
     busiestKb: Number(Math.max(...kb).toPrecision(3)),

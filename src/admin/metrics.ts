@@ -4,11 +4,10 @@ import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
 import type { Accounts } from "../accounts/accounts";
 import { INCIDENTS, type Incidents } from "../base/incidents";
 import { PROTOCOLS, type Telemetry, type Timing, type Traffic } from "../base/telemetry";
-import type { ClusterNode } from "../cluster/node";
+import type { Membership } from "../cluster/membership";
 import type { Chat } from "../game/chat/chat";
 import type { Faults } from "../game/hooks/faults";
 import type { Tells } from "../game/messages/tells";
-import type { Cluster } from "../game/node/cluster";
 import type { Population } from "../game/node/population";
 import type { Zones } from "../game/zones/zones";
 import type { TaskRunner } from "../tasks/task";
@@ -50,11 +49,11 @@ export interface MetricsParts {
   readonly tells: Tells;
   readonly tasks: TaskRunner;
   readonly accounts: Accounts;
-  readonly cluster: Cluster;
+  readonly cluster: Membership;
 }
 
 /** One node's registry. Each part keeps its own plain counters, which are copied in at each scrape. */
-export function nodeMetrics(parts: MetricsParts, clusterNode: ClusterNode | undefined): () => Promise<Scrape> {
+export function nodeMetrics(parts: MetricsParts): () => Promise<Scrape> {
   const { telemetry, population, zones, incidents, faults, chat, tells, tasks, cluster } = parts;
   const { writer, transactions } = parts.accounts;
   const registry = new Registry();
@@ -114,12 +113,11 @@ export function nodeMetrics(parts: MetricsParts, clusterNode: ClusterNode | unde
     () => transactions.failedCount,
   );
   define("ninegrid_transaction_queue_length", "Transactions waiting or running.", () => transactions.waitingCount);
-  const { mirrors, regions } = clusterNode ?? {};
   define("ninegrid_cluster_nodes", "Nodes of the world that are being heard.", () => cluster.nodeCount);
   define("ninegrid_cluster_in_touch", "1 while every node here holds its lease.", () => Number(cluster.isInTouch));
-  define("ninegrid_cluster_regions", "Regions listened to, for each node.", () => regions?.count ?? 0);
-  define("ninegrid_cluster_mirrors", "Other nodes' entities in range, for each node.", () => mirrors?.shownCount ?? 0);
-  define("ninegrid_cluster_gaps_total", "Lost batches that had to be repaired.", () => mirrors?.gapCount ?? 0);
+  define("ninegrid_cluster_regions", "Regions listened to, for each node.", () => cluster.regionCount);
+  define("ninegrid_cluster_mirrors", "Other nodes' entities in range, for each node.", () => cluster.mirrorCount);
+  define("ninegrid_cluster_gaps_total", "Lost batches that had to be repaired.", () => cluster.gapCount);
   define("ninegrid_bus_received_bytes_total", "Bytes from other nodes.", () => telemetry.bus.bytesIn);
   define("ninegrid_bus_sent_bytes_total", "Bytes to other nodes.", () => telemetry.bus.bytesOut);
 

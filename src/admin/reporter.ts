@@ -1,7 +1,6 @@
 import type { Area } from "../api/map";
 import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
-import type { ClusterNode } from "../cluster/node";
 import { CommandError, type CommandFailure, type Commands } from "../game/commands";
 import type { GameLoop } from "../game/loop";
 import type { ZoneHandle } from "../game/zones/zone";
@@ -59,11 +58,10 @@ export class NodeReporter implements Reporter {
 
   constructor(
     private readonly parts: ReporterParts,
-    clusterNode: ClusterNode | undefined,
     realClock: Clock,
   ) {
     this.loadMeter = new LoadMeter(parts, realClock);
-    this.metrics = nodeMetrics(parts, clusterNode);
+    this.metrics = nodeMetrics(parts);
   }
 
   async heartbeat(): Promise<Heartbeat> {

@@ -16,7 +16,11 @@ interface LoneParts {
 
 /** The cluster of a node that runs alone. Most of its methods do nothing. */
 export class LoneNode implements Membership {
+  readonly node: number = 0;
   readonly nodeCount: number = 1;
+  readonly regionCount: number = 0;
+  readonly mirrorCount: number = 0;
+  readonly gapCount: number = 0;
   readonly isInTouch: boolean = true;
   private lastId: number = 0;
   private lastZoneId: number = MAIN_ZONE_ID;
@@ -65,6 +69,7 @@ export class LoneNode implements Membership {
   zoneDestroyed(): void {}
   beforeFlush(): void {}
   afterFlush(): void {}
+  declareDead(): void {}
   retire(): void {}
   async leave(): Promise<void> {}
 }

@@ -2,10 +2,20 @@ import type { Cluster } from "../game/node/cluster";
 
 /** The `Cluster`, with the calls that only the server makes. */
 export interface Membership extends Cluster {
+  /** This node's id among the others. */
+  readonly node: number;
+  /** The regions that this node listens to. */
+  readonly regionCount: number;
+  /** Other nodes' entities that are in this node's world. */
+  readonly mirrorCount: number;
+  /** The lost batches that had to be repaired. */
+  readonly gapCount: number;
   /** Resolves once some node has set up the world. Rejects with a StartupError. */
   join(): Promise<void>;
   beforeFlush(): void;
   afterFlush(): void;
+  /** Another node is known to have ended, so its entities go now. */
+  declareDead(node: number): void;
   /** The node is stopping, so it takes over no more set-ups. */
   retire(): void;
   leave(): Promise<void>;

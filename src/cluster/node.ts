@@ -40,8 +40,8 @@ type NodeGame = ExchangeParts & OwnershipGame & FinderParts & MirrorGame;
 /** One node's membership of a cluster. It builds the parts, and runs their periodic sweep. */
 export class ClusterNode implements Membership {
   readonly node: number;
-  readonly mirrors: Mirrors;
-  readonly regions: Regions;
+  private readonly mirrors: Mirrors;
+  private readonly regions: Regions;
   private readonly publisher: Publisher;
   private readonly exchange: Exchange;
   private readonly peers: Peers;
@@ -106,6 +106,18 @@ export class ClusterNode implements Membership {
 
   get nodeCount(): number {
     return this.peers.count + 1;
+  }
+
+  get regionCount(): number {
+    return this.regions.count;
+  }
+
+  get mirrorCount(): number {
+    return this.mirrors.shownCount;
+  }
+
+  get gapCount(): number {
+    return this.mirrors.gapCount;
   }
 
   get isInTouch(): boolean {

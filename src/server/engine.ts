@@ -3,7 +3,6 @@ import type { Game } from "../api/game";
 import { type Clock, StoppableClock } from "../base/clock";
 import { steadyClock } from "../base/steady-clock";
 import { ThrottledLog } from "../base/throttled-log";
-import { ClusterNode } from "../cluster/node";
 import type { Settings } from "../config/settings";
 import { ClassicFrontend } from "../frontend/classic/frontend";
 import { CompactFrontend } from "../frontend/compact/frontend";
@@ -23,8 +22,6 @@ import { shutDown } from "./shutdown";
 export interface Engine {
   readonly game: Game;
   readonly parts: Parts;
-  /** Undefined for a node on its own. */
-  readonly clusterNode: ClusterNode | undefined;
   readonly links: Links;
   readonly acceptClassic: ClassicFrontend["accept"];
   readonly acceptCompact: CompactFrontend["accept"];
@@ -104,7 +101,6 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   return {
     game,
     parts,
-    clusterNode: cluster instanceof ClusterNode ? cluster : undefined,
     links: compact.links,
     acceptClassic: classic.accept.bind(classic),
     acceptCompact: compact.accept.bind(compact),

@@ -105,7 +105,7 @@ export async function startNode(
     await stop();
     throw error;
   }
-  const reporters = settings.adminPort === "off" ? [] : [new NodeReporter(engine.parts, engine.clusterNode, realClock)];
+  const reporters = settings.adminPort === "off" ? [] : [new NodeReporter(engine.parts, realClock)];
   const { counts } = engine.parts.incidents;
   return {
     engine,

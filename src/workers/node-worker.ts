@@ -42,7 +42,7 @@ function workerService(): WorkerService {
   };
 
   return {
-    async start(options: WorkerOptions): Promise<number | undefined> {
+    async start(options: WorkerOptions): Promise<number> {
       const { index, tag, settings, gameFile, privateFiles, tls, terminal, tallyMemory } = options;
       const stream = {
         isTTY: terminal.isTTY,
@@ -58,9 +58,9 @@ function workerService(): WorkerService {
       const store = storeThrough(true, (method, args) => calls.call("store", method, args));
       const worker = { bus, relay, freePorts: () => calls.call("freePorts") };
       node = await startNode(await loadGame(gameFile), settings, store, { log, privateFiles, tls, worker });
-      return node.engine.clusterNode?.node;
+      return node.engine.parts.cluster.node;
     },
-    declareDead: (dead: number): void => node?.engine.clusterNode?.declareDead(dead),
+    declareDead: (dead: number): void => node?.engine.parts.cluster.declareDead(dead),
     useTls: (tls) => node?.useTls(tls),
     deliver(messages: readonly Delivery[]): void {
       world.deliver(messages);

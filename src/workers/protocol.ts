@@ -26,7 +26,7 @@ export interface WorkerOptions {
 
 export interface WorkerService {
   /** Resolves with the worker's node id in the cluster. */
-  start(options: WorkerOptions): Promise<number | undefined>;
+  start(options: WorkerOptions): Promise<number>;
   /** Another worker has ended. */
   declareDead(node: number): void;
   useTls(tls: TlsPair): void;

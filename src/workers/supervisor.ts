@@ -142,7 +142,7 @@ export class Supervisor implements Nodes {
     this.running.add(thread);
     if (this.renewedTls) thread.calls.notify("useTls", this.renewedTls);
     void thread.ended.then((): void => {
-      if (node !== undefined) for (const { calls } of this.running) calls.notify("declareDead", node);
+      for (const { calls } of this.running) calls.notify("declareDead", node);
     });
     return thread;
   }

@@ -116,7 +116,7 @@ test.each([
 test("a node tells of the others in its cluster, and of losing touch with them", async () => {
   const { nodes, clock, wait } = await cluster(3);
   const [{ engine, link }] = nodes;
-  const reporters = [new NodeReporter(engine.parts, engine.clusterNode, clock)];
+  const reporters = [new NodeReporter(engine.parts, clock)];
   const health = new Health(
     { reporters: () => reporters, isStopping: () => false, isStoreWritable: () => true },
     clock,
@@ -124,7 +124,7 @@ test("a node tells of the others in its cluster, and of losing touch with them",
   await wait(1000);
   expect(health.condition).toMatchObject({ otherNodes: 2, isInTouch: true });
   link.isCut = true;
-  while (engine.clusterNode.isInTouch) await wait(500);
+  while (engine.parts.cluster.isInTouch) await wait(500);
   await wait(500);
   expect([health.condition.isInTouch, health.isHealthy]).toEqual([false, true]);
 });

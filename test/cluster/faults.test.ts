@@ -119,7 +119,7 @@ test("a node that starts while the claims have no leader waits for one, but not 
   };
   electFor(12_000);
   await addNode();
-  expect([nodes[1].engine.clusterNode.nodeCount, orcsOf(nodes)]).toEqual([2, ["cave", "main"]]);
+  expect([nodes[1].engine.parts.cluster.nodeCount, orcsOf(nodes)]).toEqual([2, ["cave", "main"]]);
   electFor(60_000);
   await expect(addNode()).rejects.toThrow("cannot join the cluster: no leader");
 });
@@ -181,7 +181,7 @@ test("a lost batch is noticed and repaired, even if it was the last", async () =
   nodes[0].link.isCut = false;
   expect(bob.client.view.get(ada.player.id).x).toBe(180);
   await wait(1100);
-  expect([bob.client.view.get(ada.player.id).x, nodes[1].engine.clusterNode.mirrors.gapCount]).toEqual([185, 1]);
+  expect([bob.client.view.get(ada.player.id).x, nodes[1].engine.parts.cluster.gapCount]).toEqual([185, 1]);
 });
 
 test("an account is online once, and the next node waits for the last one's save", async () => {

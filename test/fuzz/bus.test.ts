@@ -77,14 +77,14 @@ fuzz("a node skips what it cannot use, keeps its players, and forgets the sender
 
   faulty.kill();
   await wait(10_000);
-  const { clusterNode, parts } = sound.engine;
+  const { parts } = sound.engine;
   expect(parts.incidents.counts["bad-bus-message"]).toBeGreaterThan(0);
   expect({
     rejections: (await Promise.all(lookUps)).filter(Boolean),
     errors: lines.filter(({ level }) => level === "error"),
-    nodes: clusterNode.nodeCount,
-    mirrors: clusterNode.mirrors.shownCount,
-    fragments: clusterNode.exchange.fragments.size,
+    nodes: parts.cluster.nodeCount,
+    mirrors: parts.cluster.mirrorCount,
+    fragments: parts.cluster.exchange.fragments.size,
     seen: [...watcher.entities.keys()],
     zones: parts.zones.all.filter((zone) => parts.zones.withId(zone.id) !== zone || typeof zone.type !== "string"),
   }).toEqual({ rejections: [], errors: [], nodes: 1, mirrors: 0, fragments: 0, seen: [ours.client.id], zones: [] });
