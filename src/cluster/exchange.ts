@@ -1,7 +1,3 @@
-// A bus message is an Envelope, or a batch of moves only. Such batches are most of the traffic, so they skip protobuf:
-//
-//   0 (no protobuf message starts with it) | node: u32 LE | sequence: u32 LE | moves
-
 import { create, fromBinary, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
@@ -10,19 +6,16 @@ import type { Telemetry } from "../base/telemetry";
 import type { Bus } from "../bus/bus";
 import type { LeaseScope } from "../game/hooks/lease-scope";
 import { type Envelope, EnvelopeSchema, type Fragment } from "../gen/ninegrid/cluster_pb";
-import { readUint32, storeUint32 } from "../protocol/uint32";
+import { BatchReader, isBatch } from "./batch";
 
 /** Room for the envelope around a fragment. */
 const OVERHEAD_BYTES: number = 64;
 const IDLE_SWEEPS_TO_DROP: number = 8;
-const MOVES_HEADER_BYTES: number = 9;
 export const TO_ALL: string = "all";
 
 export type Body = NonNullable<MessageInitShape<typeof EnvelopeSchema>["body"]>;
 type Case = NonNullable<Envelope["body"]["case"]>;
 type Handler<Of extends Case> = (value: Extract<Envelope["body"], { case: Of }>["value"], from: number) => void;
-
-type MovesHandler = (moves: Uint8Array, sequence: number, from: number) => void;
 
 export function toNode(node: number): string {
   return `node.${node}`;
@@ -34,8 +27,11 @@ export interface ExchangeParts {
   readonly leaseScope: LeaseScope;
 }
 
-/** Sends and receives this node's envelopes. One that is too large for the bus goes in fragments. */
+/** Sends and receives this node's envelopes and batches. One that is too large for the bus goes in fragments. */
 export class Exchange {
+  onBatch: (batch: BatchReader) => void = (): void => {};
+  /** Sends the batches that wait, so that no envelope overtakes a message in one. */
+  beforeEnvelope: () => void = (): void => {};
   private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
   private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
   /** Unfinished envelopes, by sender. A sender's fragments arrive one after another. */
@@ -44,7 +40,7 @@ export class Exchange {
   private isClosed: boolean = false;
 
   constructor(
-    private readonly node: number,
+    readonly node: number,
     private readonly bus: Bus,
     private readonly prefix: string,
     private readonly game: ExchangeParts,
@@ -58,10 +54,10 @@ export class Exchange {
     this.handlers.set(of, handler);
   }
 
-  listen(subject: string, onMoves?: MovesHandler): Cancel {
+  listen(subject: string): Cancel {
     const subscription = this.subscriptions.get(subject) ?? {
       count: 0,
-      cancel: this.bus.subscribe(`${this.prefix}.${subject}`, (bytes: Uint8Array) => this.receive(bytes, onMoves)),
+      cancel: this.bus.subscribe(`${this.prefix}.${subject}`, (bytes: Uint8Array) => this.receive(bytes)),
     };
     this.subscriptions.set(subject, subscription);
     subscription.count++;
@@ -69,28 +65,27 @@ export class Exchange {
   }
 
   send(subject: string, body: Body): void {
-    if (this.isClosed) return;
-    const bytes = this.encode(body);
-    const room = this.bus.maxPayloadBytes - OVERHEAD_BYTES;
-    if (bytes.length <= room) this.publish(subject, bytes);
-    else {
-      for (let start = 0; start < bytes.length; start += room) {
-        const [serial, end] = [++this.fragmentCount >>> 0, start + room];
-        const value = { serial, isFirst: start === 0, isLast: end >= bytes.length, bytes: bytes.subarray(start, end) };
-        this.publish(subject, this.encode({ case: "fragment", value }));
-      }
-    }
+    this.beforeEnvelope();
+    this.sendBytes(subject, this.encode(body));
   }
 
-  /** Returns false if the moves are too large for one message, and must go in an envelope. */
-  sendMoves(subject: string, sequence: number, moves: Uint8Array): boolean {
-    if (this.isClosed || MOVES_HEADER_BYTES + moves.length > this.bus.maxPayloadBytes) return false;
-    const bytes = new Uint8Array(MOVES_HEADER_BYTES + moves.length);
-    storeUint32(bytes, 1, this.node);
-    storeUint32(bytes, 5, sequence);
-    bytes.set(moves, MOVES_HEADER_BYTES);
-    this.publish(subject, bytes);
-    return true;
+  sendBatch(node: number, bytes: Uint8Array): void {
+    this.sendBytes(toNode(node), bytes);
+  }
+
+  encode(body: Body): Uint8Array {
+    return toBinary(EnvelopeSchema, create(EnvelopeSchema, { node: this.node, body }));
+  }
+
+  /** Handles an envelope or a batch. One that cannot be used is reported. */
+  open(bytes: Uint8Array): void {
+    try {
+      if (isBatch(bytes)) this.openBatch(new BatchReader(bytes));
+      // Copied, since parts of the message are kept, and a view would keep the socket's whole read buffer alive.
+      else this.openEnvelope(fromBinary(EnvelopeSchema, new Uint8Array(bytes)));
+    } catch (error) {
+      this.game.incidents.report("bad-bus-message", { detail: messageOf(error) });
+    }
   }
 
   /** Drops unfinished envelopes by age. The sender may never have been a known peer, so its death would go unnoticed. */
@@ -105,8 +100,17 @@ export class Exchange {
     this.subscriptions.clear();
   }
 
-  private encode(body: Body): Uint8Array {
-    return toBinary(EnvelopeSchema, create(EnvelopeSchema, { node: this.node, body }));
+  private sendBytes(subject: string, bytes: Uint8Array): void {
+    if (this.isClosed) return;
+    const room = this.bus.maxPayloadBytes - OVERHEAD_BYTES;
+    if (bytes.length <= room) this.publish(subject, bytes);
+    else {
+      for (let start = 0; start < bytes.length; start += room) {
+        const [serial, end] = [++this.fragmentCount >>> 0, start + room];
+        const value = { serial, isFirst: start === 0, isLast: end >= bytes.length, bytes: bytes.subarray(start, end) };
+        this.publish(subject, this.encode({ case: "fragment", value }));
+      }
+    }
   }
 
   private publish(subject: string, bytes: Uint8Array): void {
@@ -114,21 +118,17 @@ export class Exchange {
     this.bus.publish(`${this.prefix}.${subject}`, bytes);
   }
 
-  private receive(bytes: Uint8Array, onMoves: MovesHandler | undefined): void {
-    const { telemetry, incidents, leaseScope } = this.game;
+  private receive(bytes: Uint8Array): void {
+    const { telemetry, leaseScope } = this.game;
     telemetry.bus.bytesIn += bytes.length;
-    try {
-      if (bytes[0] === 0 && bytes.length > MOVES_HEADER_BYTES)
-        onMoves?.(bytes.subarray(MOVES_HEADER_BYTES), readUint32(bytes, 5), readUint32(bytes, 1));
-      // Copied, since parts of the message are kept, and a view would keep the socket's whole read buffer alive.
-      else leaseScope.run(undefined, () => this.open(new Uint8Array(bytes)));
-    } catch (error) {
-      incidents.report("bad-bus-message", { detail: messageOf(error) });
-    }
+    leaseScope.run(undefined, () => this.open(bytes));
   }
 
-  private open(bytes: Uint8Array): void {
-    const { node, body } = fromBinary(EnvelopeSchema, bytes);
+  private openBatch(batch: BatchReader): void {
+    if (batch.node !== this.node) this.onBatch(batch);
+  }
+
+  private openEnvelope({ node, body }: Envelope): void {
     if (node !== this.node) this.handlers.get(body.case)?.(body.value as never, node);
   }
 
@@ -137,7 +137,7 @@ export class Exchange {
     this.fragments.delete(from);
     if (!fragment.isFirst && parts.at(-1)?.serial !== (fragment.serial - 1) >>> 0) return;
     parts.push(fragment);
-    if (fragment.isLast) this.open(new Uint8Array(Buffer.concat(parts.map(({ bytes }: Fragment) => bytes))));
+    if (fragment.isLast) this.open(Buffer.concat(parts.map(({ bytes }: Fragment) => bytes)));
     else this.fragments.set(from, { parts, idleSweeps: 0 });
   }
 }

@@ -1,75 +1,146 @@
+import type { Visibility } from "../api/visibility";
+import { messageOf } from "../base/errors";
+import type { Incidents } from "../base/incidents";
 import type { HomeZone } from "../game/entities/home-zone";
-import type { Batch, Description } from "../gen/ninegrid/cluster_pb";
-import { isSamePosition } from "../motion/predict";
+import type { Description } from "../gen/ninegrid/cluster_pb";
+import type { Message } from "../world/entity";
+import type { BatchReader, RecordHandler } from "./batch";
 import type { Mirror } from "./mirror";
 import type { Mirrors } from "./mirrors";
-import { forEachMove, type Move, MoveType } from "./moves";
+import type { Move } from "./moves";
 
 const SWEEPS_PER_REQUEST: number = 2;
-const NONE: readonly never[] = [];
 
-export type ReceivedBatch = Pick<Batch, "moves" | "sequence"> & Partial<Batch>;
+export interface FeedHost {
+  readonly mirrors: Mirrors;
+  readonly incidents: Incidents;
+  readonly zones: { withId(id: number): HomeZone | undefined };
+  readonly messages: {
+    deliverNearby(about: number, message: Message, visibility: Visibility): void;
+    deliverTell(target: number, type: string, body: Uint8Array): void;
+    deliverEnvelope(bytes: Uint8Array): void;
+  };
+}
 
-/** Follows one other node's entities in one region. */
-export class Feed {
+/**
+ * Follows one other node's batches. After a loss it still delivers their messages, but changes no mirror until a whole
+ * batch comes, since what was lost may have hidden an entity.
+ */
+export class Feed implements RecordHandler {
   readonly members: Map<number, Mirror> = new Map();
-  /** Undefined until a full snapshot arrives, and again after a missed batch. */
+  /** The zones that members have been in, and that still existed at the last sweep. */
+  private readonly zones: Set<HomeZone> = new Set();
+  /** Undefined until a whole batch arrives, and again after a loss. */
   private sequence: number | undefined;
+  private isInStep: boolean = false;
+  /** The other node has sent an entity that this one could not take, or has had to drop. */
+  private lacksEntities: boolean = false;
+  /** While a whole batch is read: the members that it has not described yet. */
+  private undescribed: Set<number> | undefined;
   private silentSweeps: number = 0;
   private sweepsUntilRequest: number = 0;
 
-  constructor(
-    private readonly mirrors: Mirrors,
-    private readonly zone: HomeZone,
-  ) {}
+  constructor(private readonly host: FeedHost) {}
 
-  apply(batch: ReceivedBatch, nowMs: number): void {
-    const { described = NONE, moves, left = NONE, gone = NONE, isWhole } = batch;
-    const isChange = described.length + moves.length + left.length + gone.length > 0;
-    const last = this.sequence;
+  apply(batch: BatchReader, nowMs: number): void {
+    const { sequence: last } = this;
+    const { sequence, isWhole } = batch;
+    this.isInStep = isWhole || (last !== undefined && sequence === (last + Number(batch.remaining > 0)) >>> 0);
+    if (!this.isInStep && last !== undefined) this.host.mirrors.gapCount++;
+    this.undescribed = isWhole ? new Set(this.members.keys()) : undefined;
+    this.lacksEntities &&= !isWhole;
     this.silentSweeps = 0;
-    // If the batch is malformed and throws, this stays undefined and a snapshot is requested.
+    // If the batch is malformed and throws, this stays undefined and a whole one is requested.
     this.sequence = undefined;
-    if (!isWhole && (last === undefined || batch.sequence !== (last + Number(isChange)) >>> 0)) {
-      if (last !== undefined) this.mirrors.gapCount++;
-      return;
-    }
-    const describedIds = described === NONE ? undefined : new Set(described.map(({ id }: Description) => id));
-    if (isWhole) this.keepOnly(describedIds);
-    for (const description of described) this.mirrors.of(description, this.zone).show(description, this.zone, this);
-    forEachMove(moves, nowMs, (move: Move): void => {
-      const mirror = this.members.get(move.id);
-      const isNothingNew =
-        mirror &&
-        move.type === MoveType.plain &&
-        describedIds?.has(move.id) &&
-        isSamePosition(mirror.entity, move.position);
-      if (!isNothingNew) mirror?.move(move);
-    });
-    for (const id of left) this.members.get(id)?.hide();
-    for (const id of gone) this.members.get(id)?.end();
-    this.sequence = batch.sequence;
-    this.sweepsUntilRequest = 0;
+    batch.readRecords(this, nowMs);
+    for (const id of this.undescribed ?? []) this.left(id);
+    if (this.isInStep) this.sequence = sequence;
+    if (this.isInStep && !this.lacksEntities) this.sweepsUntilRequest = 0;
   }
 
-  /** Whether to request a full snapshot now. */
-  shouldRequestSnapshot(): boolean {
-    if (this.sequence !== undefined || this.sweepsUntilRequest > 0) return false;
+  /** Whether to request a whole batch now. */
+  shouldRequestWhole(): boolean {
+    if ((this.sequence !== undefined && !this.lacksEntities) || this.sweepsUntilRequest > 0) return false;
     this.sweepsUntilRequest = SWEEPS_PER_REQUEST;
     return true;
   }
 
   /** Returns the number of sweeps since the last batch. */
   sweep(): number {
+    for (const zone of this.zones) if (!zone.exists) this.leave(zone);
     this.sweepsUntilRequest--;
     return ++this.silentSweeps;
   }
 
   clear(): void {
-    this.keepOnly();
+    for (const mirror of this.members.values()) mirror.hide();
   }
 
-  private keepOnly(ids?: ReadonlySet<number>): void {
-    for (const [id, mirror] of this.members) if (!ids?.has(id)) mirror.hide();
+  move(id: number, move: Move): void {
+    this.member(id)?.move(move);
+  }
+
+  state(id: number, state: Uint8Array): void {
+    this.member(id)?.applyState(state);
+  }
+
+  description(description: Description, move: Move): void {
+    if (!this.isInStep) return;
+    const zone = this.host.zones.withId(description.zone);
+    this.undescribed?.delete(description.id);
+    try {
+      if (zone) {
+        this.host.mirrors.of(description, zone).show(description, move, zone, this);
+        this.zones.add(zone);
+        return;
+      }
+    } catch (error) {
+      this.report(error);
+    }
+    this.left(description.id);
+    this.lacksEntities = true;
+  }
+
+  left(id: number): void {
+    this.member(id)?.hide();
+  }
+
+  gone(id: number): void {
+    this.member(id)?.end();
+  }
+
+  nearby(id: number, message: Message, visibility: Visibility): void {
+    this.host.messages.deliverNearby(id, message, visibility);
+  }
+
+  /** A tell may be refused, which must not cost the rest of the batch. */
+  tell(target: number, type: string, body: Uint8Array): void {
+    try {
+      this.host.messages.deliverTell(target, type, body);
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
+  envelope(bytes: Uint8Array): void {
+    this.host.messages.deliverEnvelope(bytes);
+  }
+
+  private member(id: number): Mirror | undefined {
+    return this.isInStep ? this.members.get(id) : undefined;
+  }
+
+  /** The zone may have been created again here, and the other node would not know that its entities must be sent anew. */
+  private leave(zone: HomeZone): void {
+    this.zones.delete(zone);
+    for (const mirror of this.members.values()) {
+      if (mirror.zone !== zone) continue;
+      mirror.hide();
+      this.lacksEntities = true;
+    }
+  }
+
+  private report(error: unknown): void {
+    this.host.incidents.report("bad-bus-message", { detail: messageOf(error) });
   }
 }

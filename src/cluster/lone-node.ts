@@ -67,8 +67,6 @@ export class LoneNode implements Membership {
   postNearby(): void {}
   kickAccount(): void {}
   zoneDestroyed(): void {}
-  beforeFlush(): void {}
-  afterFlush(): void {}
   declareDead(): void {}
   retire(): void {}
   async leave(): Promise<void> {}

@@ -12,8 +12,6 @@ export interface Membership extends Cluster {
   readonly gapCount: number;
   /** Resolves once some node has set up the world. Rejects with a StartupError. */
   join(): Promise<void>;
-  beforeFlush(): void;
-  afterFlush(): void;
   /** Another node is known to have ended, so its entities go now. */
   declareDead(node: number): void;
   /** The node is stopping, so it takes over no more set-ups. */

@@ -6,11 +6,12 @@ import type { Reach } from "../game/node/cluster";
 import type { Groups } from "../game/node/groups";
 import type { Population } from "../game/node/population";
 import type { Zones } from "../game/zones/zones";
-import type { Kick, Post, Tell } from "../gen/ninegrid/cluster_pb";
+import type { Kick, Post } from "../gen/ninegrid/cluster_pb";
 import type { AccountSessions } from "../session/account-sessions";
 import type { Entity, Message, PlayerEntity } from "../world/entity";
 import { admits } from "../world/visibility";
 import type { World } from "../world/world";
+import { appendEnvelope, appendTell } from "./batch";
 import { secrecyOf, visibilityOf } from "./descriptions";
 import { type Body, type Exchange, TO_ALL, toNode } from "./exchange";
 import type { Mirrors } from "./mirrors";
@@ -52,10 +53,6 @@ export class MessageRouter {
   constructor(private readonly parts: RouterParts) {
     const { exchange, game } = parts;
     exchange.on("post", (post: Post) => this.deliver(post));
-    exchange.on("tell", ({ target, type, body }: Tell): void => {
-      const entity = game.population.find(target);
-      if (entity) game.tells.accept(handleOf(entity), type, body);
-    });
     exchange.on("kick", ({ player, account, reason }: Kick): void => {
       if (account === undefined) handleOf(game.population.find(player))?.kick(reason);
       else game.logins.endAll(account, { reason: "kicked", message: reason });
@@ -67,25 +64,38 @@ export class MessageRouter {
   }
 
   post(reach: Reach, message: Message, visibility: Visibility = "all"): void {
-    const { peers } = this.parts;
-    const send = (subject: string, to: Reach): void => this.sendPost(subject, to, message, visibility);
-    if (reach.ids === undefined) send(subjectOf(reach), reach);
+    const { peers, game } = this.parts;
+    if (peers.count === 0) return;
+    const postTo = (to: Reach): Body => {
+      // The bus holds the message until it is sent, even if no local player gets it.
+      game.world.outbox.countShared(message);
+      return { case: "post", value: { ...contentOf(message), reach: to, secrecy: secrecyOf(visibility) } };
+    };
+    if (reach.ids === undefined) this.send(subjectOf(reach), postTo(reach));
     for (const [owner, ids] of Map.groupBy(reach.ids ?? [], (id: number) => peers.ownerOf(id)))
-      if (owner !== undefined) send(toNode(owner), { ids });
+      if (owner !== undefined) this.sendTo(owner, postTo({ ids }));
   }
 
-  postNearby({ id, published, visibility }: Entity, message: Message): void {
+  postNearby({ published }: Entity, message: Message): void {
+    const { publisher, game } = this.parts;
     if (!(published instanceof PublishedEntity)) return;
-    this.parts.publisher.publishEvents(published);
-    if (published.shownIn?.hasPeers) this.sendPost(published.shownIn.subject, { near: id }, message, visibility);
+    publisher.postNearby(published, message);
+    if (published.listeners.length > 0) game.world.outbox.countShared(message);
+  }
+
+  tell(target: number, type: string, body: Uint8Array): void {
+    const { peers, publisher } = this.parts;
+    const owner = peers.ownerOf(target);
+    if (owner === undefined) return;
+    // A tell's handler may check where its sender stands.
+    publisher.publishMoves();
+    appendTell(publisher.messageTo(owner), target, type, body);
   }
 
   send(subject: string, body: Body): void {
     const { peers, publisher, exchange } = this.parts;
     if (peers.count === 0) return;
-    // A tell's handler may check where its sender stands.
-    if (body.case === "tell") publisher.publishAll();
-    else publisher.publishEvents();
+    publisher.publishEvents();
     exchange.send(subject, body);
   }
 
@@ -94,27 +104,37 @@ export class MessageRouter {
     if (owner !== undefined) this.send(toNode(owner), body);
   }
 
-  private sendPost(subject: string, reach: Reach & { near?: number }, message: Message, visibility: Visibility): void {
-    const { peers, game } = this.parts;
-    // The bus holds the message until this turn ends, even if no local player gets it.
-    if (peers.count > 0) game.world.outbox.countShared(message);
-    this.send(subject, { case: "post", value: { ...contentOf(message), reach, secrecy: secrecyOf(visibility) } });
+  deliverNearby(id: number, message: Message, visibility: Visibility): void {
+    const { game, mirrors } = this.parts;
+    game.world.outbox.makeRoom(message);
+    const about = mirrors.find(id);
+    about?.applyVisibility(visibility);
+    if (about) game.world.sendNearby(about.entity, message);
+  }
+
+  deliverTell(target: number, type: string, body: Uint8Array): void {
+    const { population, tells } = this.parts.game;
+    const entity = population.find(target);
+    if (entity) tells.accept(handleOf(entity), type, body);
+  }
+
+  deliverEnvelope(bytes: Uint8Array): void {
+    this.parts.exchange.open(bytes);
+  }
+
+  /** In the node's next batch, which costs less than a bus message of its own. */
+  private sendTo(node: number, body: Body): void {
+    const { publisher, exchange } = this.parts;
+    appendEnvelope(publisher.messageTo(node), exchange.encode(body));
   }
 
   private deliver(post: Post): void {
-    const { game, mirrors } = this.parts;
+    const { game } = this.parts;
     const { outbox } = game.world;
     const { reach, secrecy } = post;
     const message = contentOf(post);
     if (reach === undefined) return;
     outbox.makeRoom(message);
-    if (reach.near !== undefined) {
-      const about = mirrors.find(reach.near);
-      // The batch that said that the entity is hidden may have been lost.
-      about?.applyVisibility(secrecy);
-      if (about) game.world.sendNearby(about.entity, message);
-      return;
-    }
     const players = playersIn(reach, game);
     const visibility = visibilityOf(secrecy);
     if (players === game.population.players && visibility === "all") outbox.postToAll(message);

@@ -17,13 +17,14 @@ import type { Steps } from "../game/movement/steps";
 import type { Reach } from "../game/node/cluster";
 import type { Kinds } from "../game/node/kinds";
 import type { Population } from "../game/node/population";
-import type { Description, Secrecy } from "../gen/ninegrid/cluster_pb";
+import type { Description } from "../gen/ninegrid/cluster_pb";
+import { isSamePosition } from "../motion/predict";
 import { NO_BYTES } from "../protocol/byte-writer";
 import { protobufDecoder } from "../protocol/decoder";
 import { Entity, type PlayerEntity } from "../world/entity";
 import { visibilityOf } from "./descriptions";
 import type { Body } from "./exchange";
-import { type Move, MoveType } from "./moves";
+import type { Move } from "./moves";
 
 const REFRESH_MS: number = 250;
 
@@ -45,6 +46,7 @@ export interface MirrorHost {
   readonly game: MirrorGame;
   hasOwner(id: number): boolean;
   sendToOwner(id: number, body: Body): void;
+  tell(id: number, type: string, body: Uint8Array): void;
   refresh(mirror: Mirror): void;
 }
 
@@ -118,7 +120,7 @@ export class Mirror implements RefTarget {
 
   tell(schema: DescMessage, content: unknown): void {
     const body = this.host.game.tells.encode(schema, content);
-    this.host.sendToOwner(this.id, { case: "tell", value: { target: this.id, type: schema.typeName, body } });
+    this.host.tell(this.id, schema.typeName, body);
   }
 
   kick(reason?: string): void {
@@ -141,16 +143,16 @@ export class Mirror implements RefTarget {
   learn(description: Description, zone: HomeZone): void {
     if (this.feed) return;
     this.place(description, zone);
-    this.applyState(description);
+    this.applyDescription(description);
     this.updatedAtMs = this.host.game.clock.now();
   }
 
-  show(description: Description, zone: HomeZone, feed: MirrorFeed): void {
+  show(description: Description, move: Move, zone: HomeZone, feed: MirrorFeed): void {
     const { entity } = this;
     const isNew = this.feed === undefined;
     const isJump = isNew || description.hasJumped || zone !== this.lastZone;
     if (isJump) this.place(description, zone);
-    this.applyState(description);
+    this.applyDescription(description);
     this.feed?.members.delete(this.id);
     this.feed = feed;
     feed.members.set(this.id, this);
@@ -158,18 +160,36 @@ export class Mirror implements RefTarget {
     // Clients that have not yet been told that the entity left must be told that it moved.
     if (isNew && entity.shownCell) this.place(description, zone);
     if (isJump) this.host.game.world.noteJump(entity);
+    // Classic clients are sent every move, so one that changes nothing is left out.
+    const isStill = !move.motion?.durationMs && !entity.motion?.durationMs;
+    if (!isStill || !isSamePosition(entity, move.position)) this.move(move);
   }
 
-  move({ type, position, motion }: Move): void {
+  move({ position, motion, startMs }: Move): void {
     const { world, steps } = this.host.game;
-    if (motion) world.follow(this.entity, motion, steps.timeline, motion.timeMs);
-    else if (type === MoveType.plain) world.move(this.entity, position);
+    if (motion) world.follow(this.entity, motion, steps.timeline, startMs);
+    else world.move(this.entity, position);
   }
 
-  applyVisibility(secrecy: Secrecy | undefined): void {
-    const visibility = visibilityOf(secrecy);
-    if (!Bun.deepEquals(visibility, this.entity.visibility))
-      this.host.game.world.setVisibility(this.entity, visibility);
+  applyVisibility(visibility: Visibility): void {
+    const { entity } = this;
+    if (visibility !== entity.visibility && !Bun.deepEquals(visibility, entity.visibility))
+      this.host.game.world.setVisibility(entity, visibility);
+  }
+
+  applyState(state: Uint8Array): void {
+    const { entity } = this;
+    const { world, incidents } = this.host.game;
+    if (Buffer.compare(state, entity.state ?? NO_BYTES) === 0) return;
+    try {
+      // Checked here, since a flush must not throw. On failure the entity keeps its state, and the batch goes on.
+      protobufDecoder(this.stateSchema)(state, 0, state.length);
+    } catch (error) {
+      incidents.report("bad-bus-message", { detail: `the state of ${this.id}: ${messageOf(error)}` });
+      return;
+    }
+    this.decoded = undefined;
+    world.setState(entity, state);
   }
 
   hide(): void {
@@ -190,23 +210,11 @@ export class Mirror implements RefTarget {
     this.lastZone = zone;
   }
 
-  private applyState({ secrecy, state }: Description): void {
-    const { entity } = this;
-    const { world, incidents } = this.host.game;
+  private applyDescription({ secrecy, state }: Description): void {
     this.hasEnded = false;
-    this.applyVisibility(secrecy);
-    if (Buffer.compare(state, entity.state ?? NO_BYTES) === 0) return;
-    // Copied, or one entity would keep its whole batch in memory.
-    const copy = state.slice();
-    try {
-      // Checked here, since a flush must not throw. On failure the entity keeps its state, and the batch goes on.
-      protobufDecoder(this.stateSchema)(copy, 0, copy.length);
-    } catch (error) {
-      incidents.report("bad-bus-message", { detail: `the state of ${this.id}: ${messageOf(error)}` });
-      return;
-    }
-    this.decoded = undefined;
-    world.setState(entity, copy);
+    this.applyVisibility(visibilityOf(secrecy));
+    // Copied, or one entity would keep a whole answer in memory.
+    this.applyState(state.slice());
   }
 
   private get stateSchema(): DescMessage {

@@ -1,94 +1,113 @@
-// The moves in a batch. They are encoded by hand, since there are thousands. All little-endian:
+// Where an entity is and how it moves, as a batch carries it. All little-endian:
 //
-//   id: u32 | type: u8 | x y z facing: f64 | for TURNED, the motion
+//   0 | x y z facing                                                        moved by hand, with no known course
+//   1 | x y z facing | velocity's x y z, duration | time: u32 | start: u32    a motion, which may be one of rest
 //
-// A motion's time is sent as its age, so that the nodes' clocks need not agree.
+// Four numbers are a byte, with two bits for the size of each, and then each as nothing (0), a float32 or a float64.
+// So no number is rounded. Times are the sender's milliseconds. The receiver uses only their age when the batch was
+// sent, so the nodes' clocks need not agree.
 
 import type { Position, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
+import { STILL } from "../motion/predict";
+import { ByteReader } from "../protocol/byte-reader";
 import type { ByteWriter } from "../protocol/byte-writer";
 import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
 
-/** TURNED carries a compact player's new motion. COASTING means that the player still follows its last motion. */
-export const MoveType = { plain: 0, coasting: 3, turned: 4 } as const;
-const FOUR_BYTES: number = 4 * 8;
-const PLAIN_BYTES: number = 5 + FOUR_BYTES;
-const LONGEST_BYTES: number = PLAIN_BYTES + 2 * FOUR_BYTES + 8;
+/** An older time is sent as this old. A motion has long ended by then, and the age cannot overflow. */
+export const MAX_AGE_MS: number = 60_000;
+const LONGEST_BYTES: number = 1 + 2 * (1 + 4 * 8) + 2 * 4;
+const Size = { zero: 0, float32: 1, float64: 2 } as const;
+
+/** Where an entity is now, and the motion by which others may predict it. */
+export interface Moving extends Position {
+  readonly motion: Motion | undefined;
+}
 
 export interface Move {
-  readonly id: number;
-  readonly type: number;
-  readonly position: Position;
-  readonly motion?: Motion;
+  /** Where the motion starts, if there is one. */
+  position: Position;
+  motion: Motion | undefined;
+  /** When the owner's copy of the entity set out on the motion. A player's does so later than its client. */
+  startMs: number;
 }
 
-export function appendMove(out: ByteWriter, { id, type, position, motion }: Move, nowMs: number): void {
+export function appendMove(out: ByteWriter, moving: Moving, nowMs: number): void {
+  const { motion } = moving;
+  const isUnderWay = motion !== undefined && motion.durationMs > 0;
+  const position = isUnderWay ? motion.position : moving;
   out.reserve(LONGEST_BYTES);
-  out.view.setUint32(out.length, id, true);
-  out.view.setUint8(out.length + 4, type);
-  out.length += 5;
+  out.view.setUint8(out.length++, motion ? 1 : 0);
   appendFour(out, position, position.facing);
-  if (type !== MoveType.turned || !motion) return;
-  appendFour(out, motion.position, motion.position.facing);
-  appendFour(out, motion.velocity, motion.durationMs);
-  appendDouble(out, nowMs - motion.timeMs);
+  if (motion === undefined) return;
+  appendFour(out, isUnderWay ? motion.velocity : STILL, motion.durationMs);
+  out.view.setUint32(out.length, Math.round(clamp(motion.timeMs, nowMs - MAX_AGE_MS, nowMs)), true);
+  out.view.setUint32(out.length + 4, Math.round(nowMs - (isUnderWay ? progressMs(motion, moving) : 0)), true);
+  out.length += 8;
 }
 
-/** Throws if a move is truncated, or holds a number that cannot be sent to clients. */
-export function forEachMove(bytes: Uint8Array, nowMs: number, take: (move: Move) => void): void {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  for (let at = 0; at < bytes.length; ) {
-    const type = view.getUint8(at + 4);
-    const more = at + PLAIN_BYTES;
-    let motion: Motion | undefined;
-    if (type === MoveType.turned) {
-      motion = {
-        position: fourAt(view, more),
-        velocity: vectorAt(view, more + FOUR_BYTES),
-        durationMs: clamp(doubleAt(view, more + FOUR_BYTES + 24), 0, MAX_PREDICTION_MS),
-        // Never in the future, or clients would treat every later motion as stale.
-        timeMs: nowMs - Math.max(0, doubleAt(view, more + 2 * FOUR_BYTES)),
-      };
-    }
-    take({ id: view.getUint32(at, true), type, position: fourAt(view, at + 5), motion });
-    at += motion ? LONGEST_BYTES : PLAIN_BYTES;
-  }
-}
-
-function fourAt(view: DataView, at: number): Position {
-  return {
-    x: coordinateAt(view, at),
-    y: coordinateAt(view, at + 8),
-    z: coordinateAt(view, at + 16),
-    facing: coordinateAt(view, at + 24),
-  };
-}
-
-function vectorAt(view: DataView, at: number): Vector {
-  return { x: coordinateAt(view, at), y: coordinateAt(view, at + 8), z: coordinateAt(view, at + 16) };
-}
-
-/** A coordinate must fit the float32 that classic clients are sent. */
-function coordinateAt(view: DataView, at: number): number {
-  const value = view.getFloat64(at, true);
-  if (Number.isFinite(Math.fround(value))) return value;
-  throw new RangeError(`a move holds the coordinate ${value}`);
-}
-
-function doubleAt(view: DataView, at: number): number {
-  const value = view.getFloat64(at, true);
-  if (Number.isFinite(value)) return value;
-  throw new RangeError(`a move holds ${value}`);
+/** How far into a motion it comes nearest to a point. */
+function progressMs({ position, velocity: { x, y, z }, durationMs }: Motion, at: Vector): number {
+  const along = (at.x - position.x) * x + (at.y - position.y) * y + (at.z - position.z) * z;
+  return clamp((1000 * along) / (x * x + y * y + z * z) || 0, 0, durationMs);
 }
 
 function appendFour(out: ByteWriter, { x, y, z }: Vector, fourth: number): void {
-  appendDouble(out, x);
-  appendDouble(out, y);
-  appendDouble(out, z);
-  appendDouble(out, fourth);
+  const at = out.length++;
+  const sizes = appendNumber(out, x) | (appendNumber(out, y) << 2) | (appendNumber(out, z) << 4);
+  out.view.setUint8(at, sizes | (appendNumber(out, fourth) << 6));
 }
 
-function appendDouble(out: ByteWriter, value: number): void {
-  out.view.setFloat64(out.length, value, true);
-  out.length += 8;
+/** Returns its size's code. */
+function appendNumber(out: ByteWriter, value: number): number {
+  if (value === 0) return Size.zero;
+  const size = Math.fround(value) === value ? Size.float32 : Size.float64;
+  if (size === Size.float32) out.view.setFloat32(out.length, value, true);
+  else out.view.setFloat64(out.length, value, true);
+  out.length += 4 * size;
+  return size;
+}
+
+/** Throws a RangeError if a move is cut short, or holds a number that cannot be sent to clients. */
+export class MoveReader extends ByteReader {
+  private readonly view: DataView = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
+  private readonly last: Move = { position: { x: 0, y: 0, z: 0, facing: 0 }, motion: undefined, startMs: 0 };
+  /** The sizes of the numbers that are left of a group of four. */
+  private sizes: number = 0;
+
+  /** The result is reused by the next call, but its position and motion may be kept. */
+  move(sentAtMs: number, nowMs: number): Move {
+    const { last } = this;
+    const hasMotion = this.byte() !== 0;
+    this.sizes = this.byte();
+    last.position = { x: this.number(), y: this.number(), z: this.number(), facing: this.number() };
+    last.motion = undefined;
+    if (!hasMotion) return last;
+    this.sizes = this.byte();
+    const velocity = { x: this.number(), y: this.number(), z: this.number() };
+    const durationMs = clamp(this.number(), 0, MAX_PREDICTION_MS);
+    last.motion = { position: last.position, velocity, timeMs: nowMs - this.age(sentAtMs), durationMs };
+    last.startMs = nowMs - this.age(sentAtMs);
+    return last;
+  }
+
+  protected uint32(): number {
+    return this.view.getUint32(this.skip(4), true);
+  }
+
+  /** Never negative, or clients would treat every later motion as stale. */
+  private age(sentAtMs: number): number {
+    return clamp((sentAtMs - this.uint32()) | 0, 0, MAX_AGE_MS);
+  }
+
+  /** A number must fit the float32 that classic clients are sent. */
+  private number(): number {
+    const { view } = this;
+    const size = this.sizes & 3;
+    this.sizes >>= 2;
+    if (size === Size.zero) return 0;
+    const value = size === Size.float32 ? view.getFloat32(this.skip(4), true) : view.getFloat64(this.skip(8), true);
+    if (Number.isFinite(Math.fround(value))) return value;
+    throw new RangeError(`a move holds the number ${value}`);
+  }
 }

@@ -13,6 +13,7 @@ import type { ZoneHandle } from "../game/zones/zone";
 import type { Answer, Beat } from "../gen/ninegrid/cluster_pb";
 import type { Entity, EntityObserver, Message } from "../world/entity";
 import { type Body, Exchange, type ExchangeParts, TO_ALL } from "./exchange";
+import { Feeds } from "./feeds";
 import { Finder, type FinderParts } from "./finder";
 import { blockOf, IdAllocator } from "./ids";
 import type { Membership } from "./membership";
@@ -25,6 +26,7 @@ import { PublishedEntity } from "./published-entity";
 import { Publisher } from "./publisher";
 import { Regions } from "./regions";
 import { Rpc } from "./rpc";
+import { Streams } from "./streams";
 import { fingerprintOf, traitsOf } from "./traits";
 import { TransactionRpc } from "./transaction-rpc";
 import { ZoneClaims } from "./zone-claims";
@@ -42,6 +44,8 @@ export class ClusterNode implements Membership {
   readonly node: number;
   private readonly mirrors: Mirrors;
   private readonly regions: Regions;
+  private readonly streams: Streams;
+  private readonly feeds: Feeds;
   private readonly publisher: Publisher;
   private readonly exchange: Exchange;
   private readonly peers: Peers;
@@ -78,17 +82,20 @@ export class ClusterNode implements Membership {
       game,
       hasOwner: (id: number) => peers.ownerOf(id) !== undefined,
       sendToOwner: (id: number, body: Body) => this.router.sendToOwner(id, body),
+      tell: (id: number, type: string, body: Uint8Array) => this.router.tell(id, type, body),
       refresh: ({ id }: Mirror) => void this.find(id).catch((): void => {}),
     });
-    const regionHost = { exchange, mirrors, now: () => clock.now(), publishAll: () => this.publisher.publishAll() };
-    this.regions = new Regions(regionHost, settings.maxNearbyRadius);
-    this.publisher = new Publisher(this.regions, clock, 1000 / settings.tickRate / 2);
+    this.regions = new Regions(exchange, settings.maxNearbyRadius);
+    this.streams = new Streams(exchange, clock);
+    this.publisher = new Publisher(this.regions, this.streams, clock, 1000 / settings.tickRate);
+    exchange.on("wantsWhole", (_: boolean, from: number) => this.publisher.sendWhole(from, game.population.all));
     this.ids = new IdAllocator(String(node), bus.claims, settings.maxNpcs + settings.maxConnections, {
       isAnnounced: (block: number) => peers.hasBlock(block),
       changed: () => peers.heartbeat(),
       lost: (block: number) => this.evict(block),
     });
     this.router = new MessageRouter({ game, exchange, peers, publisher: this.publisher, mirrors });
+    this.feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: this.router }, exchange, clock);
     this.finder = new Finder(game, rpc, peers, mirrors);
     this.transactionRpc = new TransactionRpc(game, rpc, peers);
     const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);
@@ -152,19 +159,10 @@ export class ClusterNode implements Membership {
   }
 
   async leave(): Promise<void> {
-    this.publisher.publishAll();
+    this.publisher.sendNow();
     this.peers.heartbeat(true);
     this.exchange.close();
     await this.lease.release();
-  }
-
-  beforeFlush(): void {
-    this.publisher.publishAll();
-  }
-
-  afterFlush(): void {
-    // Publishes the players who left during this flush.
-    this.publisher.publishEvents();
   }
 
   nextId(): number {
@@ -229,6 +227,8 @@ export class ClusterNode implements Membership {
     this.exchange.sweep();
     this.peers.sweep();
     this.regions.sweep();
+    this.streams.sweep();
+    this.feeds.sweep();
     if (!this.isInTouch) return;
     const warn = (error: unknown): void =>
       log("warn", "could not keep up this node's claims", { detail: messageOf(error) });
@@ -263,6 +263,7 @@ export class ClusterNode implements Membership {
 
   private forget(node: number): void {
     for (const region of this.regions.all) region.forget(node);
+    this.feeds.forget(node);
     this.directory.forget(node);
     this.rpc.giveUpOn(node);
   }

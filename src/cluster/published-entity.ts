@@ -1,25 +1,30 @@
+import type { Visibility } from "../api/visibility";
 import type { Motion } from "../protocol/motion";
-import type { Entity, EntityObserver } from "../world/entity";
-import { type Move, MoveType } from "./moves";
-import type { Region } from "./region";
+import type { Entity, EntityObserver, WorldCell, WorldGrid } from "../world/entity";
+import { NO_NODES, type Tile } from "./region";
 
 export interface PublishedEntityHost {
-  /** A move is sent at the next flush. */
+  /** A move is sent with the next batch, or before a tell. */
   noteMove(published: PublishedEntity): void;
   /** Any other change is also sent before the next message. */
   noteEvent(published: PublishedEntity): void;
 }
 
-/** The changes to a local entity that other nodes have not been sent yet. */
+/** What other nodes have been sent of a local entity, and whether it has changed since. */
 export class PublishedEntity implements EntityObserver {
-  /** The region that the entity is in, even while it is joining or loading. */
-  currentRegion: Region | undefined;
-  /** The region that other nodes last saw it in. */
-  shownIn: Region | undefined;
+  /** The tile that the entity is in, even while it is joining or loading. */
+  tile: Tile | undefined;
+  /** The nodes that have the entity, in rising order. */
+  listeners: readonly number[] = NO_NODES;
   hasMoved: boolean = false;
   hasChanged: boolean = false;
   hasJumped: boolean = false;
-  private sentMotion: Motion | undefined;
+  // The entity as it was last published.
+  cell: WorldCell | undefined;
+  grid: WorldGrid | undefined;
+  motion: Motion | undefined;
+  state: Uint8Array | undefined;
+  visibility: Visibility = "all";
 
   constructor(
     readonly entity: Entity,
@@ -41,13 +46,14 @@ export class PublishedEntity implements EntityObserver {
     this.hasChanged = true;
   }
 
-  /** With `isFirst`, the move is for a node that has none of the entity's earlier moves. */
-  move(isFirst: boolean): Move {
+  markPublished(listeners: readonly number[]): void {
     const { entity } = this;
-    const { id, motion } = entity;
-    const isTurn = isFirst || motion !== this.sentMotion;
-    if (!isFirst) this.sentMotion = motion;
-    if (motion) return { id, type: isTurn ? MoveType.turned : MoveType.coasting, position: entity, motion };
-    return { id, type: MoveType.plain, position: entity };
+    this.listeners = listeners;
+    this.hasMoved = this.hasChanged = this.hasJumped = false;
+    this.cell = entity.cell;
+    this.grid = entity.grid;
+    this.motion = entity.motion;
+    this.state = entity.state;
+    this.visibility = entity.visibility;
   }
 }

@@ -1,86 +1,178 @@
 import type { Cancel, Clock } from "../base/clock";
 import { empty } from "../base/lists";
+import { TokenBucket } from "../base/token-bucket";
 import { handleOf } from "../game/entities/handles";
+import { ByteWriter, NO_BYTES } from "../protocol/byte-writer";
+import type { Entity, Message } from "../world/entity";
+import { appendDeparture, appendDescription, appendMoved, appendNearby, appendState } from "./batch";
 import { describe } from "./descriptions";
-import type { PublishedEntity, PublishedEntityHost } from "./published-entity";
-import type { Region } from "./region";
+import { PublishedEntity, type PublishedEntityHost } from "./published-entity";
+import { isSameList, NO_NODES } from "./region";
 import type { Regions } from "./regions";
+import type { Streams } from "./streams";
 
-/** Turns the changes to this node's entities into a batch for each region. */
+/** Up to this many changes and messages a second are each sent at once. A busier node gathers them. */
+const QUIET_RATE: number = 200;
+const QUIET_BURST_MS: number = 250;
+/** The longest that anything is gathered for, unless half a tick is shorter. */
+const MAX_WAIT_MS: number = 25;
+
+/** Turns the changes to this node's entities into records for the nodes that want them, and decides when those are sent. */
 export class Publisher implements PublishedEntityHost {
   private readonly moved: PublishedEntity[] = [];
   private readonly changed: PublishedEntity[] = [];
-  private readonly pendingRegions: Set<Region> = new Set();
-  private readonly departures: (readonly [Region, PublishedEntity])[] = [];
+  /** A record is encoded once, here, and copied to each stream. */
+  private readonly record: ByteWriter = new ByteWriter();
+  private readonly allowance: TokenBucket = new TokenBucket(QUIET_RATE, QUIET_BURST_MS);
+  private readonly maxDebt: number;
+  private unsentCount: number = 0;
   private cancelTimer: Cancel | undefined;
 
   constructor(
     private readonly regions: Regions,
+    private readonly streams: Streams,
     private readonly clock: Clock,
-    /** Limits the delay when flushes are far apart, since the receiving node also waits for its own flush. */
-    private readonly maxWaitMs: number,
-  ) {}
+    tickMs: number,
+  ) {
+    this.maxDebt = (QUIET_RATE * Math.min(MAX_WAIT_MS, tickMs / 2)) / 1000;
+  }
 
   noteMove(published: PublishedEntity): void {
     this.moved.push(published);
-    this.cancelTimer ??= this.clock.after(this.maxWaitMs, () => this.publishAll());
+    this.sendSoon();
   }
 
   noteEvent(published: PublishedEntity): void {
     this.changed.push(published);
-    this.cancelTimer ??= this.clock.after(this.maxWaitMs, () => this.publishAll());
+    this.sendSoon();
   }
 
-  publishAll(): void {
-    const nowMs = this.clock.now();
-    this.cancelTimer?.();
-    this.cancelTimer = undefined;
-    for (const published of this.moved) this.addToBatch(published, nowMs);
-    empty(this.moved);
+  /** Where to append a message for a node. It follows every change so far, except moves. */
+  messageTo(node: number): ByteWriter {
     this.publishEvents();
+    this.sendSoon();
+    return this.streams.to(node).records;
+  }
+
+  postNearby(about: PublishedEntity, message: Message): void {
+    const { entity } = about;
+    this.publishEvents();
+    if (about.hasMoved) this.publish(about, this.clock.now());
+    if (about.listeners.length === 0) return;
+    appendNearby(this.startRecord(), entity.id, message, entity.visibility);
+    this.copyRecordTo(about.listeners);
+    this.sendSoon();
   }
 
   /** Called before each message, so that other nodes see changes and messages in the order in which they happened. */
-  publishEvents(about?: PublishedEntity): void {
-    if (about) this.changed.push(about);
-    if (this.changed.length + this.pendingRegions.size + this.departures.length === 0) return;
+  publishEvents(): void {
+    this.publishEach(this.changed);
+  }
+
+  publishMoves(): void {
+    this.publishEach(this.moved);
+  }
+
+  sendNow(): void {
+    this.cancelTimer?.();
+    this.cancelTimer = undefined;
+    this.allowance.available(this.clock.now());
+    this.allowance.spend(this.unsentCount, this.maxDebt);
+    this.unsentCount = 0;
+    this.publishMoves();
+    this.publishEvents();
+    this.streams.sendPending();
+    this.regions.announce();
+  }
+
+  /** For a node that has missed a batch. */
+  sendWhole(node: number, entities: Iterable<Entity>): void {
     const nowMs = this.clock.now();
-    for (const published of this.changed) this.addToBatch(published, nowMs);
-    empty(this.changed);
-    this.sendBatches();
-    // Departures go last, so that a node that listens to both regions never loses an entity that crosses between them.
-    for (const [region, { entity }] of this.departures.splice(0)) {
-      (entity.stage === "gone" ? region.gone : region.left).push(entity.id);
-      this.pendingRegions.add(region);
-    }
-    this.sendBatches();
+    this.sendNow();
+    this.streams.sendWhole(node, (records: ByteWriter): void => {
+      for (const entity of entities) {
+        if (entity.published instanceof PublishedEntity && entity.published.listeners.includes(node))
+          appendDescription(records, describe(entity), entity, nowMs);
+      }
+    });
   }
 
-  private addToBatch(published: PublishedEntity, nowMs: number): void {
-    const { entity, currentRegion, shownIn, hasMoved, hasChanged, hasJumped } = published;
-    if (!hasMoved && !hasChanged) return;
-    published.hasMoved = published.hasChanged = published.hasJumped = false;
-    if (entity.stage === "gone" || !currentRegion?.holds(entity)) {
-      published.currentRegion = entity.stage === "gone" ? undefined : this.regions.enter(handleOf(entity).zone, entity);
-      if (currentRegion) this.regions.leave(currentRegion);
-    }
-
-    const region = entity.cell && published.currentRegion;
-    const hasEntered = region !== shownIn;
-    if (hasEntered) {
-      published.shownIn = region;
-      region?.shown.add(published);
-      shownIn?.shown.delete(published);
-      if (shownIn?.hasPeers) this.departures.push([shownIn, published]);
-    }
-    if (!region?.hasPeers) return;
-    if (hasEntered || hasChanged) region.described.push(describe(entity, hasJumped));
-    if (hasEntered || hasMoved) region.addMove(published.move(hasEntered), nowMs);
-    this.pendingRegions.add(region);
+  private sendSoon(): void {
+    this.unsentCount++;
+    this.cancelTimer ??= this.clock.after(this.allowance.waitMs(this.clock.now()), () => this.sendNow());
   }
 
-  private sendBatches(): void {
-    for (const region of this.pendingRegions) region.sendBatch();
-    this.pendingRegions.clear();
+  private publishEach(list: PublishedEntity[]): void {
+    if (list.length === 0) return;
+    const nowMs = this.clock.now();
+    for (const published of list) if (published.hasMoved || published.hasChanged) this.publish(published, nowMs);
+    empty(list);
   }
+
+  private publish(published: PublishedEntity, nowMs: number): void {
+    const { entity, listeners: before } = published;
+    if (entity.cell === undefined || entity.cell !== published.cell) this.updateTile(published);
+    const listeners = (entity.cell && published.tile?.listeners) ?? NO_NODES;
+    if (isSameList(before, listeners)) this.publishChanges(published, listeners, nowMs);
+    else {
+      this.publishDeparture(entity, without(before, listeners));
+      const newcomers = without(listeners, before);
+      this.publishChanges(published, without(listeners, newcomers), nowMs);
+      this.publishArrival(entity, newcomers, nowMs);
+    }
+    published.markPublished(listeners);
+  }
+
+  private updateTile(published: PublishedEntity): void {
+    const { entity, tile } = published;
+    if (entity.stage !== "gone") published.tile = this.regions.place(published, tile, handleOf(entity).zone, entity);
+    else if (tile) {
+      this.regions.remove(published, tile);
+      published.tile = undefined;
+    }
+  }
+
+  private publishChanges(last: PublishedEntity, nodes: readonly number[], nowMs: number): void {
+    if (nodes.length === 0) return;
+    const { entity, hasMoved, hasJumped } = last;
+    const { id, motion, state } = entity;
+    const record = this.startRecord();
+    if (hasJumped || entity.grid !== last.grid || entity.visibility !== last.visibility)
+      appendDescription(record, describe(entity, hasJumped), entity, nowMs);
+    else {
+      if (state !== last.state) appendState(record, id, state ?? NO_BYTES);
+      // A mirror follows its motion into the next cell by itself.
+      if (hasMoved && (motion === undefined || motion !== last.motion)) appendMoved(record, id, entity, nowMs);
+    }
+    if (record.length > 0) this.copyRecordTo(nodes);
+  }
+
+  private publishArrival(entity: Entity, nodes: readonly number[], nowMs: number): void {
+    if (nodes.length === 0) return;
+    appendDescription(this.startRecord(), describe(entity), entity, nowMs);
+    this.copyRecordTo(nodes, 1);
+  }
+
+  private publishDeparture({ id, stage }: Entity, nodes: readonly number[]): void {
+    appendDeparture(this.startRecord(), id, stage === "gone");
+    this.copyRecordTo(nodes, -1);
+  }
+
+  private startRecord(): ByteWriter {
+    this.record.reset();
+    return this.record;
+  }
+
+  private copyRecordTo(nodes: readonly number[], addedEntities: number = 0): void {
+    const bytes = this.record.contents();
+    for (const node of nodes) {
+      const stream = this.streams.to(node);
+      stream.records.append(bytes);
+      stream.entityCount += addedEntities;
+    }
+  }
+}
+
+function without(nodes: readonly number[], others: readonly number[]): number[] {
+  return nodes.filter((node: number) => !others.includes(node));
 }

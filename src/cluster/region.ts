@@ -1,124 +1,137 @@
-import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
 import type { HomeZone } from "../game/entities/home-zone";
-import type { BatchSchema } from "../gen/ninegrid/cluster_pb";
-import { ByteWriter } from "../protocol/byte-writer";
-import type { Entity } from "../world/entity";
-import { type DescriptionInit, describe } from "./descriptions";
+import type { Interest } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, toNode } from "./exchange";
-import { Feed, type ReceivedBatch } from "./feed";
-import type { Mirrors } from "./mirrors";
-import { appendMove, type Move } from "./moves";
 import { SILENT_SWEEPS_TO_DIE, SWEEPS_PER_HEARTBEAT } from "./peers";
-
-/** A local entity that has been published in a region. */
-interface ShownEntity {
-  readonly entity: Entity;
-  move(isFirst: boolean): Move;
-}
+import { REGION_SIDE, type Tiling } from "./tiling";
 
 const MAX_SWEEPS_PER_ANNOUNCEMENT: number = 64;
+/** A tile stays wanted for one or two of these, so that walking back and forth does not fetch it each time. */
+const SWEEPS_PER_TRIM: number = 4;
 
-/** A region's column and row in its zone, and its size in cells. */
+export const NO_NODES: readonly number[] = [];
+
+export interface Occupant {
+  /** The nodes that want its tile have changed. */
+  changed(): void;
+}
+
+/** A tile that holds some of this node's entities. */
+export interface Tile {
+  readonly tiling: Tiling;
+  readonly column: number;
+  readonly row: number;
+  readonly region: Region;
+  /** The regions within reach of it, its own included. */
+  readonly around: readonly Region[];
+  readonly occupants: Set<Occupant>;
+  /** The other nodes that want it, in rising order. The list is replaced, and never changed. */
+  listeners: readonly number[];
+}
+
+/** A square of tiles, named by its first column and row. */
 export interface RegionBounds {
   readonly zone: HomeZone;
   readonly column: number;
   readonly row: number;
-  readonly columns: number;
-  readonly rows: number;
-}
-
-export interface RegionHost {
-  readonly exchange: Exchange;
-  readonly mirrors: Mirrors;
-  now(): number;
-  /** Sends all pending changes, so that a snapshot and the batches after it have no gap or overlap. */
-  publishAll(): void;
 }
 
 export function subjectOf({ zone, column, row }: RegionBounds): string {
-  return `region.${zone.id}.${column}.${row}`;
+  return `region.${zone.id}.${column / REGION_SIDE}.${row / REGION_SIDE}`;
 }
 
 /**
- * A part of a zone that this node listens to. Listeners find each other by their batches. On an unknown sender or a
- * missed sequence number, two nodes exchange full snapshots. With no other listener, changes are not sent.
+ * A part of a zone in which this node wants some tiles. All such nodes tell each other which, on the region's subject.
+ * They repeat it, so a lost message is soon made good. A set of tiles is a byte for each row, with a bit for each column.
  */
 export class Region {
   readonly subject: string;
-  /** How many local entities are here. */
-  occupantCount: number = 0;
-  /** This region and its eight neighbours. Empty while this region has no occupants. */
-  around: Region[] = [];
-  /** How many of this region and its neighbours have occupants. */
-  interest: number = 0;
-  idleSweeps: number = 0;
-  readonly shown: Set<ShownEntity> = new Set();
-  // The next batch.
-  readonly described: DescriptionInit[] = [];
-  readonly left: number[] = [];
-  readonly gone: number[] = [];
-  private readonly moves: ByteWriter = new ByteWriter();
-
-  private readonly feeds: Map<number, Feed> = new Map();
+  private readonly occupied: Map<number, Tile> = new Map();
+  /** For each tile, how many occupied tiles have it within reach. */
+  private readonly demand: Uint16Array = new Uint16Array(REGION_SIDE ** 2);
+  private readonly wanted: Uint8Array = new Uint8Array(REGION_SIDE);
+  /** The tiles that have been in demand since the last trim. */
+  private readonly recent: Uint8Array = new Uint8Array(REGION_SIDE);
+  private readonly listeners: Map<number, { readonly tiles: Uint8Array; silentSweeps: number }> = new Map();
   private readonly stopListening: Cancel;
+  private isNew: boolean = true;
+  private sweepCount: number = 0;
   private quietSweeps: number = 0;
   /** Doubles after each announcement that finds no other listener. */
   private sweepsPerAnnouncement: number = SWEEPS_PER_HEARTBEAT;
 
   constructor(
     readonly bounds: RegionBounds,
-    private readonly host: RegionHost,
-    /** Starts at random, so that other nodes do not continue a feed from the last time this node listened here. */
-    private sequence: number,
+    private readonly exchange: Exchange,
   ) {
     this.subject = subjectOf(bounds);
-    this.stopListening = host.exchange.listen(this.subject, (moves: Uint8Array, sequence: number, from: number) =>
-      this.receive({ moves, sequence }, from),
-    );
-    this.announce();
+    this.stopListening = exchange.listen(this.subject);
   }
 
-  get hasPeers(): boolean {
-    return this.feeds.size > 0;
+  get isWanted(): boolean {
+    return this.wanted.some(Boolean);
   }
 
-  holds({ grid, x, z }: Entity): boolean {
-    const { zone, column, row, columns, rows } = this.bounds;
-    return (
-      grid === zone.grid &&
-      Math.floor(grid.columnAt(x) / columns) === column &&
-      Math.floor(grid.rowAt(z) / rows) === row
-    );
+  tileAt(column: number, row: number): Tile | undefined {
+    return this.occupied.get(indexOf(column, row));
   }
 
-  addMove(move: Move, nowMs: number): void {
-    appendMove(this.moves, move, nowMs);
+  /** Returns the tile, with its listeners. */
+  occupy(tile: Tile): Tile {
+    this.occupied.set(indexOf(tile.column, tile.row), tile);
+    tile.listeners = this.listenersOf(tile);
+    return tile;
   }
 
-  sendBatch(): void {
-    const { described, left, gone, moves } = this;
-    this.sequence = (this.sequence + 1) >>> 0;
-    this.quietSweeps = 0;
-    const isMovesOnly = described.length + left.length + gone.length === 0;
-    if (!(isMovesOnly && this.host.exchange.sendMoves(this.subject, this.sequence, moves.contents())))
-      this.send(this.subject, { described, left, gone, moves: moves.contents() });
-    described.length = left.length = gone.length = moves.length = 0;
+  vacate({ column, row }: Tile): void {
+    this.occupied.delete(indexOf(column, row));
   }
 
-  receive(batch: ReceivedBatch, node: number): void {
-    const feed = this.feeds.get(node) ?? new Feed(this.host.mirrors, this.bounds.zone);
-    this.feeds.set(node, feed);
-    feed.apply(batch, this.host.now());
-    const asks = feed.shouldRequestSnapshot();
-    if (asks || batch.wantsWhole) this.sendSnapshot(node, asks);
+  /** Counts the tiles here that are within reach of an occupied one. Returns whether other nodes must be told. */
+  addDemand(centre: Tile, change: 1 | -1): boolean {
+    const { demand, wanted, recent, bounds } = this;
+    const centreColumn = centre.column - bounds.column;
+    let hasGrown = false;
+    for (let row = 0; row < REGION_SIDE; row++) {
+      const reach = centre.tiling.reach[Math.abs(bounds.row + row - centre.row)] ?? -1;
+      const last = Math.min(centreColumn + reach, REGION_SIDE - 1);
+      let bits = 0;
+      for (let column = Math.max(centreColumn - reach, 0); column <= last; column++) {
+        demand[indexOf(column, row)] = (demand[indexOf(column, row)] ?? 0) + change;
+        bits |= 1 << column;
+      }
+      hasGrown ||= (bits & ~(wanted[row] ?? 0)) !== 0;
+      wanted[row] = (wanted[row] ?? 0) | bits;
+      recent[row] = (recent[row] ?? 0) | bits;
+    }
+    // A node that comes later is answered then.
+    return hasGrown && (this.isNew || this.listeners.size > 0);
+  }
+
+  receive({ tiles, isNew }: Interest, node: number): void {
+    const last = this.listeners.get(node)?.tiles;
+    if (!tiles.some(Boolean)) {
+      this.forget(node);
+      return;
+    }
+    this.listeners.set(node, { tiles, silentSweeps: 0 });
+    if (last === undefined || Buffer.compare(last, tiles) !== 0) this.updateListeners();
+    if (last === undefined || isNew) this.send(toNode(node));
   }
 
   sweep(): void {
-    for (const [node, feed] of this.feeds) if (feed.sweep() >= SILENT_SWEEPS_TO_DIE) this.forget(node);
-    if (++this.quietSweeps < (this.hasPeers ? SWEEPS_PER_HEARTBEAT : this.sweepsPerAnnouncement)) return;
+    for (const [node, listener] of this.listeners)
+      if (++listener.silentSweeps >= SILENT_SWEEPS_TO_DIE) this.forget(node);
+    if (++this.sweepCount % SWEEPS_PER_TRIM === 0) this.trim();
+    if (++this.quietSweeps < (this.listeners.size > 0 ? SWEEPS_PER_HEARTBEAT : this.sweepsPerAnnouncement)) return;
     this.sweepsPerAnnouncement = Math.min(2 * this.sweepsPerAnnouncement, MAX_SWEEPS_PER_ANNOUNCEMENT);
     this.announce();
+  }
+
+  announce(): void {
+    this.quietSweeps = 0;
+    this.send(this.subject);
+    this.isNew = false;
   }
 
   /** For when the last announcements may have been lost. */
@@ -127,34 +140,55 @@ export class Region {
   }
 
   forget(node: number): void {
-    this.feeds.get(node)?.clear();
-    if (this.feeds.delete(node)) this.announceSoon();
+    if (!this.listeners.delete(node)) return;
+    this.updateListeners();
+    this.announceSoon();
   }
 
   close(): void {
+    this.wanted.fill(0);
+    if (this.listeners.size > 0) this.announce();
     this.stopListening();
-    for (const node of this.feeds.keys()) this.forget(node);
   }
 
-  /** An empty batch tells other nodes that this node listens here. */
-  private announce(): void {
-    this.quietSweeps = 0;
-    this.send(this.subject, {});
+  private trim(): void {
+    const { demand, wanted, recent } = this;
+    wanted.set(recent);
+    for (let row = 0; row < REGION_SIDE; row++) {
+      let bits = 0;
+      for (let column = 0; column < REGION_SIDE; column++) if (demand[indexOf(column, row)]) bits |= 1 << column;
+      recent[row] = bits;
+    }
   }
 
-  private sendSnapshot(node: number, wantsWhole: boolean): void {
-    const moves = new ByteWriter();
-    const nowMs = this.host.now();
-    this.host.publishAll();
-    for (const published of this.shown) appendMove(moves, published.move(true), nowMs);
-    const described = Array.from(this.shown, ({ entity }: ShownEntity) => describe(entity));
-    this.send(toNode(node), { described, moves: moves.contents(), isWhole: true, wantsWhole });
+  private updateListeners(): void {
+    for (const tile of this.occupied.values()) {
+      const listeners = this.listenersOf(tile);
+      if (isSameList(listeners, tile.listeners)) continue;
+      tile.listeners = listeners;
+      for (const occupant of tile.occupants) occupant.changed();
+    }
   }
 
-  private send(subject: string, batch: MessageInitShape<typeof BatchSchema>): void {
-    this.host.exchange.send(subject, {
-      case: "batch",
-      value: { ...batch, region: this.subject, sequence: this.sequence },
-    });
+  private listenersOf({ column, row }: Tile): readonly number[] {
+    if (this.listeners.size === 0) return NO_NODES;
+    const nodes: number[] = [];
+    for (const [node, { tiles }] of this.listeners)
+      if ((tiles[row % REGION_SIDE] ?? 0) & (1 << (column % REGION_SIDE))) nodes.push(node);
+    return nodes.sort((a: number, b: number) => a - b);
   }
+
+  private send(subject: string): void {
+    const { subject: region, wanted: tiles, isNew } = this;
+    // An answer is never marked as new, or two new regions would answer each other without end.
+    this.exchange.send(subject, { case: "interest", value: { region, tiles, isNew: isNew && subject === region } });
+  }
+}
+
+export function isSameList(a: readonly number[], b: readonly number[]): boolean {
+  return a === b || (a.length === b.length && a.every((node: number, index: number) => node === b[index]));
+}
+
+function indexOf(column: number, row: number): number {
+  return (row % REGION_SIDE) * REGION_SIDE + (column % REGION_SIDE);
 }

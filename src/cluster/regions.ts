@@ -1,23 +1,23 @@
-import { secretUint32 } from "../base/random";
 import type { HomeZone } from "../game/entities/home-zone";
-import type { Batch } from "../gen/ninegrid/cluster_pb";
+import type { Interest } from "../gen/ninegrid/cluster_pb";
 import type { Entity } from "../world/entity";
-import { Region, type RegionBounds, type RegionHost, subjectOf } from "./region";
+import type { Exchange } from "./exchange";
+import { NO_NODES, type Occupant, Region, type RegionBounds, subjectOf, type Tile } from "./region";
+import { REGION_SIDE, Tiling } from "./tiling";
 
-/** Smaller regions would cost more in batches than they save in mirrors. */
-const MIN_CELLS_PER_SIDE: number = 4;
-/** A region stays open this long, so that walking back and forth over a border does not fetch it each time. */
-const IDLE_SWEEPS_TO_CLOSE: number = 10;
-
-/** The regions that this node listens to: the nine around each of its entities. They are as wide as `nearby` reaches. */
+/** Which tiles this node wants from others, and which nodes want the tiles that its own entities are in. */
 export class Regions {
   private readonly bySubject: Map<string, Region> = new Map();
+  private readonly tilings: WeakMap<HomeZone, Tiling> = new WeakMap();
+  private readonly unannounced: Set<Region> = new Set();
 
   constructor(
-    private readonly host: RegionHost,
+    private readonly exchange: Exchange,
     private readonly maxNearbyRadius: number,
   ) {
-    host.exchange.on("batch", (batch: Batch, from: number) => this.bySubject.get(batch.region)?.receive(batch, from));
+    exchange.on("interest", (interest: Interest, from: number) =>
+      this.bySubject.get(interest.region)?.receive(interest, from),
+    );
   }
 
   get all(): MapIterator<Region> {
@@ -28,45 +28,91 @@ export class Regions {
     return this.bySubject.size;
   }
 
-  enter(zone: HomeZone, { grid, x, z }: Entity): Region {
-    const cellsOf = (size: number): number => Math.max(MIN_CELLS_PER_SIDE, Math.ceil(this.maxNearbyRadius / size));
-    const [columns, rows] = [cellsOf(zone.map.cellX), cellsOf(zone.map.cellZ)];
-    const [column, row] = [Math.floor(grid.columnAt(x) / columns), Math.floor(grid.rowAt(z) / rows)];
-    const region = this.at({ zone, column, row, columns, rows });
-    if (region.occupantCount++ > 0) return region;
-    region.around = this.around(region.bounds);
-    for (const each of region.around) each.interest++;
-    return region;
+  /** Files an entity under the tile that it is in now, and returns that. */
+  place(occupant: Occupant, last: Tile | undefined, zone: HomeZone, { x, z }: Entity): Tile {
+    const tiling = this.tilingOf(zone);
+    const column = tiling.columnAt(x);
+    const row = tiling.rowAt(z);
+    if (last?.tiling === tiling && last.column === column && last.row === row) return last;
+    const bounds = { zone, column: startOf(column), row: startOf(row) };
+    const region = last && isSame(last.region.bounds, bounds) ? last.region : this.at(bounds);
+    const tile = region.tileAt(column, row) ?? this.occupy(region, tiling, column, row);
+    tile.occupants.add(occupant);
+    if (last) this.remove(occupant, last);
+    return tile;
   }
 
-  leave(region: Region): void {
-    if (--region.occupantCount === 0) for (const each of region.around.splice(0)) each.interest--;
+  remove(occupant: Occupant, tile: Tile): void {
+    tile.occupants.delete(occupant);
+    if (tile.occupants.size > 0) return;
+    tile.region.vacate(tile);
+    for (const region of tile.around) region.addDemand(tile, -1);
+  }
+
+  /** Asks for the tiles that have come within reach since the last call. */
+  announce(): void {
+    if (this.unannounced.size === 0) return;
+    for (const region of this.unannounced) region.announce();
+    this.unannounced.clear();
   }
 
   sweep(): void {
     for (const region of this.all) {
-      region.idleSweeps = region.interest > 0 ? 0 : region.idleSweeps + 1;
-      if (region.idleSweeps < IDLE_SWEEPS_TO_CLOSE) region.sweep();
-      else if (this.bySubject.delete(region.subject)) region.close();
+      region.sweep();
+      if (!region.isWanted) this.close(region);
     }
   }
 
-  private around(centre: RegionBounds): Region[] {
-    const { grid } = centre.zone;
-    const beside = (index: number, cells: number, total: number): number[] =>
-      [index - 1, index, index + 1].filter((each: number) => each >= 0 && each * cells < total);
-    return beside(centre.column, centre.columns, grid.columns).flatMap((column: number) =>
-      beside(centre.row, centre.rows, grid.rows).map((row: number) => this.at({ ...centre, column, row })),
-    );
+  private tilingOf(zone: HomeZone): Tiling {
+    const known = this.tilings.get(zone);
+    if (known) return known;
+    const tiling = new Tiling(zone.grid, this.maxNearbyRadius);
+    this.tilings.set(zone, tiling);
+    return tiling;
+  }
+
+  private occupy(region: Region, tiling: Tiling, column: number, row: number): Tile {
+    const around = this.around(region.bounds.zone, tiling, column, row);
+    const tile: Tile = { tiling, column, row, region, around, occupants: new Set(), listeners: NO_NODES };
+    for (const each of around) if (each.addDemand(tile, 1)) this.unannounced.add(each);
+    return region.occupy(tile);
+  }
+
+  private around(zone: HomeZone, { reach, columns, rows }: Tiling, centreColumn: number, centreRow: number): Region[] {
+    const regions: Region[] = [];
+    const lastRow = Math.min(centreRow + reach.length - 1, rows - 1);
+    for (let row = startOf(centreRow - reach.length + 1); row <= lastRow; row += REGION_SIDE) {
+      // The reach is widest in the row that is nearest to the centre.
+      const width = reach[Math.max(0, row - centreRow, centreRow - (row + REGION_SIDE - 1))] ?? 0;
+      const lastColumn = Math.min(centreColumn + width, columns - 1);
+      for (let column = startOf(centreColumn - width); column <= lastColumn; column += REGION_SIDE)
+        regions.push(this.at({ zone, column, row }));
+    }
+    return regions;
   }
 
   /** A zone that is created again with its old id is a new object with a new grid, so it needs a new region. */
   private at(bounds: RegionBounds): Region {
     const known = this.bySubject.get(subjectOf(bounds));
     if (known?.bounds.zone === bounds.zone) return known;
-    known?.close();
-    const region = new Region(bounds, this.host, secretUint32());
+    if (known) this.close(known);
+    const region = new Region(bounds, this.exchange);
     this.bySubject.set(region.subject, region);
     return region;
   }
+
+  private close(region: Region): void {
+    this.bySubject.delete(region.subject);
+    this.unannounced.delete(region);
+    region.close();
+  }
+}
+
+/** The first column or row of the region that holds this one, or is nearest to it. */
+function startOf(index: number): number {
+  return Math.max(0, index - (index % REGION_SIDE));
+}
+
+function isSame(a: RegionBounds, b: RegionBounds): boolean {
+  return a.zone === b.zone && a.column === b.column && a.row === b.row;
 }

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings";
 
-/** Raise this with any change to cluster.proto, or to its use, that an older node would misread. */
-const CLUSTER_VERSION: number = 1;
+/** Raise this with any change to cluster.proto or batch.ts, or to their use, that an older node would misread. */
+const CLUSTER_VERSION: number = 2;
 
 /** The values that must be the same on all nodes of one world, by name. */
 export type Traits = Readonly<Record<string, number | string>>;

@@ -1,6 +1,6 @@
 import type { Losses } from "../accounts/accounts";
 import type { Game } from "../api/game";
-import { type Clock, StoppableClock } from "../base/clock";
+import { StoppableClock } from "../base/clock";
 import { steadyClock } from "../base/steady-clock";
 import { ThrottledLog } from "../base/throttled-log";
 import type { Settings } from "../config/settings";
@@ -37,9 +37,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
   const clock = new StoppableClock(steadyClock(bus ? leaseScope.outside(environment.clock) : environment.clock));
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
-  const scheduler = new FlushScheduler(bus ? afterPublishing(clock) : clock, pace, () =>
-    parts.telemetry.time("flush", flush),
-  );
+  const scheduler = new FlushScheduler(clock, pace, () => parts.telemetry.time("flush", flush));
   // A game may send messages while it is being defined, when there are no frontends to flush them yet.
   let isDefined = false;
   const requestFlush = (): void => void (isDefined && scheduler.request());
@@ -73,17 +71,7 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
 
   function flush(): void {
     sessions.aroundFlush(() => world.flush(publish));
-    cluster.afterFlush();
     viewHooks.run();
-  }
-
-  /** Publishes to other nodes first. The bus writes in a microtask, so the flush waits one microtask to let it. */
-  function afterPublishing(inner: Clock): Clock {
-    const publishThen = (flush: () => void): void => {
-      cluster.beforeFlush();
-      queueMicrotask(flush);
-    };
-    return { now: () => inner.now(), after: (delayMs, flush) => inner.after(delayMs, () => publishThen(flush)) };
   }
 
   function stop(): Promise<Losses> {

@@ -1,13 +1,15 @@
 // What the fuzzing of the bus has found, each by itself.
 
 import { expect, test } from "bun:test";
-import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { isBatch } from "../../src/cluster/batch";
 import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
+import { readBatch, writeBatch } from "../support/batches";
 import { cluster } from "../support/cluster";
 import { Orc } from "../support/game";
 
-/** Two nodes with a player each, and an orc on the second, whose envelopes of one case are then changed. */
+/** Two nodes with a player each, and an orc on the second, whose envelopes of one case, or records of one name, are then changed. */
 async function altering(of: string, change: (value) => unknown) {
   const world = await cluster(2);
   const [near, far] = world.nodes;
@@ -17,7 +19,12 @@ async function altering(of: string, change: (value) => unknown) {
   watcher.move({ x: 180, z: 150 });
   await world.wait(1000);
   far.link.alter = (bytes) => {
-    const envelope = bytes[0] === 0 ? create(EnvelopeSchema) : fromBinary(EnvelopeSchema, bytes);
+    if (isBatch(bytes)) {
+      const batch = readBatch(bytes);
+      for (const record of batch.records) if (record[0] === of) change(record);
+      return writeBatch(batch);
+    }
+    const envelope = fromBinary(EnvelopeSchema, bytes);
     if (envelope.body.case !== of) return bytes;
     change(envelope.body.value);
     return toBinary(EnvelopeSchema, envelope);
@@ -27,29 +34,34 @@ async function altering(of: string, change: (value) => unknown) {
 }
 
 const each = (fields: object) => (value) => {
-  for (const item of value.described ?? value.entities ?? value.kept) Object.assign(item, fields);
+  for (const item of value.entities ?? value.kept) Object.assign(item, fields);
 };
 
 test("state that cannot be read is skipped, and clients keep the last", async () => {
-  const { orc, watcher, wait, skipped } = await altering("batch", each({ state: Uint8Array.of(0x0a, 9) }));
+  const { orc, watcher, wait, skipped } = await altering("state", (record) =>
+    record.splice(2, 1, Uint8Array.of(0x0a, 9)),
+  );
   orc.setState({ name: "new" });
   await wait(500);
   expect([watcher.entities.get(orc.id).state(StatsSchema).name, skipped()]).toEqual(["orc", 1]);
 });
 
 test("an entity in view keeps its kind", async () => {
-  const { orc, watcher, wait } = await altering("batch", each({ kind: "elf" }));
+  const { orc, watcher, wait } = await altering("description", ([, description]) =>
+    Object.assign(description, { kind: "elf" }),
+  );
   orc.setState({ name: "new" });
+  orc.teleport({ x: 181, z: 150 });
   await wait(500);
   const seen = watcher.entities.get(orc.id);
   expect([seen.kind, seen.state(StatsSchema).name]).toEqual(["orc", "new"]);
 });
 
 test("an id that passes to another kind between two rounds stays in a compact view", async () => {
-  const { orc, watcher, wait, skipped } = await altering("batch", (batch) => {
-    const [description] = batch.described;
-    if (description?.secrecy) Object.assign(batch, { described: [], left: [description.id] });
-    else each({ kind: "elf" })(batch);
+  const { orc, watcher, wait, skipped } = await altering("description", (record) => {
+    const [, description] = record;
+    if (description.secrecy) record.splice(0, 3, "left", description.id);
+    else description.kind = "elf";
   });
   orc.visibility = "none";
   await wait(3);

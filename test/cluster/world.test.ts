@@ -51,7 +51,7 @@ test("a node listens only near its own entities, and publishes only where anothe
   for (let step = 0; step < 50; step++) await Promise.all([ada.client.send(move(1000 + step / 10, 1000)), wait(1)]);
   expect(bus.bytesOut - before).toBeLessThan(100);
   expect(nodes.map(({ link }) => [...link.subjects].filter((subject) => subject.includes("region")).length)).toEqual([
-    9, 9,
+    6, 6,
   ]);
 });
 

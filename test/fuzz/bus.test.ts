@@ -2,9 +2,11 @@
 // Whoever can publish may change the world. But nothing that it says may crash a node, or break that node's clients.
 
 import { expect } from "bun:test";
-import { fromBinary } from "@bufbuild/protobuf";
-import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { isBatch } from "../../src/cluster/batch";
+import { DescriptionSchema, EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
 import { HitSchema, StatsSchema } from "../fixtures/gen/spells_pb";
+import { readBatch, writeBatch } from "../support/batches";
 import { cluster } from "../support/cluster";
 import { Orc } from "../support/game";
 import { attempt, type Dice, fuzz } from "./fuzz";
@@ -15,12 +17,27 @@ const MESSAGE = 11;
 
 /** A kick is a node's right, and a post's id and body go to clients unread. */
 function isWithinItsRights(bytes: Uint8Array) {
+  if (isBatch(bytes)) {
+    const records = [];
+    attempt(() => readBatch(bytes, 0, records));
+    return records.some(([name, first, message]) =>
+      name === "nearby" ? message.id !== MESSAGE : name === "envelope" && isWithinItsRights(first),
+    );
+  }
   const { case: kind, value } = attempt(() => fromBinary(EnvelopeSchema, bytes)).value?.body ?? {};
   return kind === "kick" || (kind === "post" && value.id !== MESSAGE);
 }
 
+function twistDescriptions(sound: Uint8Array, dice: Dice) {
+  const batch = readBatch(sound);
+  for (const record of batch.records.filter(([name]) => name === "description"))
+    record[1] = fromBinary(DescriptionSchema, twist(DescriptionSchema, toBinary(DescriptionSchema, record[1]), dice));
+  return writeBatch(batch);
+}
+
 function spoil(sound: Uint8Array, dice: Dice) {
-  const bytes = sound[0] !== 0 && dice.chance(0.75) ? twist(EnvelopeSchema, sound, dice) : dice.damage(sound);
+  const twisted = () => (isBatch(sound) ? twistDescriptions(sound, dice) : twist(EnvelopeSchema, sound, dice));
+  const bytes = dice.chance(isBatch(sound) ? 0.4 : 0.75) ? twisted() : dice.damage(sound);
   return isWithinItsRights(bytes) ? sound : bytes;
 }
 

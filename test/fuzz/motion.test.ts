@@ -1,7 +1,7 @@
 // Snapshots, a client's moves, and the moves that nodes send each other.
 
 import { expect } from "bun:test";
-import { appendMove, forEachMove, MoveType } from "../../src/cluster/moves";
+import { appendMove, MoveReader } from "../../src/cluster/moves";
 import { isFinitePosition } from "../../src/game/hooks/arguments";
 import { ByteReader } from "../../src/protocol/byte-reader";
 import { ByteWriter } from "../../src/protocol/byte-writer";
@@ -71,29 +71,21 @@ fuzzReader(
   (out, dice) =>
     dice.some(4, () => {
       const motion = anyMotion(dice);
-      const stride = { destination: motion.velocity, speed: 5 };
-      appendMove(
-        out,
-        { id: 7, type: dice.pick(Object.values(MoveType)), position: motion.position, stride, motion },
-        0,
-      );
+      appendMove(out, { ...motion.position, y: 0.1, motion: dice.pick([motion, undefined]) }, 1e6);
     }),
   (bytes) => {
+    // Amid other bytes, as it is in a socket's buffer.
+    const reader = new MoveReader(Uint8Array.of(0, ...bytes, ...new Uint8Array(120)).subarray(1, -120));
     const moves = [];
-    // Amid other bytes, as it is in an envelope.
-    forEachMove(Uint8Array.of(0, ...bytes, ...new Uint8Array(120)).subarray(1, -120), 0, (move) => moves.push(move));
-    return moves;
+    while (reader.remaining > 0) moves.push({ ...reader.move(1e6, 0) });
+    return { moves, end: reader.at };
   },
-  (moves, bytes) => {
-    const again = new ByteWriter();
-    for (const move of moves) {
-      const { position, stride, motion } = move;
+  ({ moves, end }, bytes) => {
+    for (const { position, motion, startMs } of moves) {
       expect(isFinitePosition(position)).toBe(true);
-      if (stride)
-        expect([isFinitePosition({ ...stride.destination, facing: 0 }), stride.speed >= 0]).toEqual([true, true]);
       if (motion) checkMotion(motion);
-      appendMove(again, move, 0);
+      if (motion) expect(Math.max(motion.timeMs, startMs)).toBeLessThanOrEqual(0);
     }
-    expect(again.length).toBe(bytes.length);
+    expect(end).toBe(bytes.length);
   },
 );

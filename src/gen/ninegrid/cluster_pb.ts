@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/cluster.proto.
  */
 export const file_ninegrid_cluster: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCL9AgoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiAKBWJhdGNoGAMgASgLMg8ubmluZWdyaWQuQmF0Y2hIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEh4KBHRlbGwYBSABKAsyDi5uaW5lZ3JpZC5UZWxsSAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSABCBgoEYm9keSJMCghGcmFnbWVudBIOCgZzZXJpYWwYASABKA0SEAoIaXNfZmlyc3QYAiABKAgSDwoHaXNfbGFzdBgDIAEoCBINCgVieXRlcxgEIAEoDCJiCgRCZWF0Eg4KBm51bWJlchgBIAEoDRIMCgR0ZXJtGAIgASgJEhEKCWlkX2Jsb2NrcxgDIAMoDRIVCg16b25lc192ZXJzaW9uGAQgASgNEhIKCmlzX2xlYXZpbmcYBSABKAgiMQoFRGVhdGgSDAoEbm9kZRgBIAEoBxIRCgR0ZXJtGAIgASgJSACIAQFCBwoFX3Rlcm0ipQEKBUJhdGNoEg4KBnJlZ2lvbhgBIAEoCRIQCghzZXF1ZW5jZRgCIAEoDRIoCglkZXNjcmliZWQYAyADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhINCgVtb3ZlcxgEIAEoDBIMCgRsZWZ0GAUgAygNEgwKBGdvbmUYBiADKA0SEAoIaXNfd2hvbGUYByABKAgSEwoLd2FudHNfd2hvbGUYCCABKAgi9gEKC0Rlc2NyaXB0aW9uEgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKAkSEQoJaXNfcGxheWVyGAMgASgIEhQKB2FjY291bnQYBCABKAlIAIgBARIMCgR6b25lGAUgASgNEgkKAXgYBiABKAESCQoBeRgHIAEoARIJCgF6GAggASgBEg4KBmZhY2luZxgJIAEoARISCgpoYXNfanVtcGVkGAogASgIEiIKB3NlY3JlY3kYCyABKAsyES5uaW5lZ3JpZC5TZWNyZWN5EhIKCnN0YXRlX3R5cGUYDCABKAkSDQoFc3RhdGUYDSABKAxCCgoIX2FjY291bnQiJwoHU2VjcmVjeRISCgVncm91cBgBIAEoCUgAiAEBQggKBl9ncm91cCJqCgVSZWFjaBIRCgR6b25lGAEgASgNSACIAQESEgoFZ3JvdXAYAiABKAlIAYgBARILCgNpZHMYAyADKA0SEQoEbmVhchgEIAEoDUgCiAEBQgcKBV96b25lQggKBl9ncm91cEIHCgVfbmVhciKnAQoEUG9zdBIeCgVyZWFjaBgBIAEoCzIPLm5pbmVncmlkLlJlYWNoEgoKAmlkGAIgASgNEgwKBGJvZHkYAyABKAwSGQoMY29tcGFjdF9ib2R5GAQgASgMSACIAQESFQoNaXNfdW5yZWxpYWJsZRgFIAEoCBIiCgdzZWNyZWN5GAYgASgLMhEubmluZWdyaWQuU2VjcmVjeUIPCg1fY29tcGFjdF9ib2R5IjIKBFRlbGwSDgoGdGFyZ2V0GAEgASgNEgwKBHR5cGUYAiABKAkSDAoEYm9keRgDIAEoDCJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSKzAgoIUXVlc3Rpb24SDgoGdGlja2V0GAEgASgNEhAKBmVudGl0eRgCIAEoDUgAEhEKB2FjY291bnQYAyABKAlIABIiCgdwbGF5ZXJzGAQgASgLMg8ubmluZWdyaWQuUmVhY2hIABIOCgR6b25lGAUgASgNSAASDwoFem9uZXMYBiABKAhIABIlCgRsb2NrGAcgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABInCgZ1bmxvY2sYCCABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEigKB3Jlc2VydmUYCSABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEioKCXVucmVzZXJ2ZRgKIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SABCBwoFdG9waWMiSgoLUGFydGljaXBhbnQSDgoGcGxheWVyGAEgASgNEg8KB3JlY2VpcHQYAiABKAkSEQoEZGF0YRgDIAEoCUgAiAEBQgcKBV9kYXRhInYKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIMCgRsb2NrGAUgASgJYgZwcm90bzM");
+  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCL6AgoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSABCBgoEYm9keSJMCghGcmFnbWVudBIOCgZzZXJpYWwYASABKA0SEAoIaXNfZmlyc3QYAiABKAgSDwoHaXNfbGFzdBgDIAEoCBINCgVieXRlcxgEIAEoDCJiCgRCZWF0Eg4KBm51bWJlchgBIAEoDRIMCgR0ZXJtGAIgASgJEhEKCWlkX2Jsb2NrcxgDIAMoDRIVCg16b25lc192ZXJzaW9uGAQgASgNEhIKCmlzX2xlYXZpbmcYBSABKAgiMQoFRGVhdGgSDAoEbm9kZRgBIAEoBxIRCgR0ZXJtGAIgASgJSACIAQFCBwoFX3Rlcm0iOQoISW50ZXJlc3QSDgoGcmVnaW9uGAEgASgJEg0KBXRpbGVzGAIgASgMEg4KBmlzX25ldxgDIAEoCCL2AQoLRGVzY3JpcHRpb24SCgoCaWQYASABKA0SDAoEa2luZBgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAgSFAoHYWNjb3VudBgEIAEoCUgAiAEBEgwKBHpvbmUYBSABKA0SCQoBeBgGIAEoARIJCgF5GAcgASgBEgkKAXoYCCABKAESDgoGZmFjaW5nGAkgASgBEhIKCmhhc19qdW1wZWQYCiABKAgSIgoHc2VjcmVjeRgLIAEoCzIRLm5pbmVncmlkLlNlY3JlY3kSEgoKc3RhdGVfdHlwZRgMIAEoCRINCgVzdGF0ZRgNIAEoDEIKCghfYWNjb3VudCInCgdTZWNyZWN5EhIKBWdyb3VwGAEgASgJSACIAQFCCAoGX2dyb3VwIk4KBVJlYWNoEhEKBHpvbmUYASABKA1IAIgBARISCgVncm91cBgCIAEoCUgBiAEBEgsKA2lkcxgDIAMoDUIHCgVfem9uZUIICgZfZ3JvdXAipwEKBFBvc3QSHgoFcmVhY2gYASABKAsyDy5uaW5lZ3JpZC5SZWFjaBIKCgJpZBgCIAEoDRIMCgRib2R5GAMgASgMEhkKDGNvbXBhY3RfYm9keRgEIAEoDEgAiAEBEhUKDWlzX3VucmVsaWFibGUYBSABKAgSIgoHc2VjcmVjeRgGIAEoCzIRLm5pbmVncmlkLlNlY3JlY3lCDwoNX2NvbXBhY3RfYm9keSJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSKzAgoIUXVlc3Rpb24SDgoGdGlja2V0GAEgASgNEhAKBmVudGl0eRgCIAEoDUgAEhEKB2FjY291bnQYAyABKAlIABIiCgdwbGF5ZXJzGAQgASgLMg8ubmluZWdyaWQuUmVhY2hIABIOCgR6b25lGAUgASgNSAASDwoFem9uZXMYBiABKAhIABIlCgRsb2NrGAcgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABInCgZ1bmxvY2sYCCABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEigKB3Jlc2VydmUYCSABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEioKCXVucmVzZXJ2ZRgKIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SABCBwoFdG9waWMiSgoLUGFydGljaXBhbnQSDgoGcGxheWVyGAEgASgNEg8KB3JlY2VpcHQYAiABKAkSEQoEZGF0YRgDIAEoCUgAiAEBQgcKBV9kYXRhInYKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIMCgRsb2NrGAUgASgJYgZwcm90bzM");
 
 /**
  * @generated from message ninegrid.Envelope
@@ -34,10 +34,10 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
     case: "beat";
   } | {
     /**
-     * @generated from field: ninegrid.Batch batch = 3;
+     * @generated from field: ninegrid.Interest interest = 3;
      */
-    value: Batch;
-    case: "batch";
+    value: Interest;
+    case: "interest";
   } | {
     /**
      * @generated from field: ninegrid.Post post = 4;
@@ -46,10 +46,12 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
     case: "post";
   } | {
     /**
-     * @generated from field: ninegrid.Tell tell = 5;
+     * The sender has missed a batch, and asks for a whole one. Batches are in src/cluster/batch.ts.
+     *
+     * @generated from field: bool wants_whole = 5;
      */
-    value: Tell;
-    case: "tell";
+    value: boolean;
+    case: "wantsWhole";
   } | {
     /**
      * @generated from field: ninegrid.Kick kick = 6;
@@ -97,7 +99,7 @@ export const EnvelopeSchema: GenMessage<Envelope> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 0);
 
 /**
- * Part of an envelope that is too large for the bus.
+ * Part of an envelope or a batch that is too large for the bus.
  *
  * @generated from message ninegrid.Fragment
  */
@@ -200,65 +202,36 @@ export const DeathSchema: GenMessage<Death> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 3);
 
 /**
- * What has changed among one node's entities in one region. With nothing in it, it says that the node is listening there.
+ * The tiles of a region whose entities a node wants to be sent. See src/cluster/region.ts.
  *
- * @generated from message ninegrid.Batch
+ * @generated from message ninegrid.Interest
  */
-export type Batch = Message<"ninegrid.Batch"> & {
+export type Interest = Message<"ninegrid.Interest"> & {
   /**
    * @generated from field: string region = 1;
    */
   region: string;
 
   /**
-   * Of the node's last batch of changes to this region.
+   * A byte for each row, with a bit for each column.
    *
-   * @generated from field: uint32 sequence = 2;
+   * @generated from field: bytes tiles = 2;
    */
-  sequence: number;
+  tiles: Uint8Array;
 
   /**
-   * @generated from field: repeated ninegrid.Description described = 3;
-   */
-  described: Description[];
-
-  /**
-   * See src/cluster/moves.ts.
+   * The node has only now begun to listen here, so the others answer with their own interest.
    *
-   * @generated from field: bytes moves = 4;
+   * @generated from field: bool is_new = 3;
    */
-  moves: Uint8Array;
-
-  /**
-   * Still in the world, but not here.
-   *
-   * @generated from field: repeated uint32 left = 5;
-   */
-  left: number[];
-
-  /**
-   * @generated from field: repeated uint32 gone = 6;
-   */
-  gone: number[];
-
-  /**
-   * It holds all the node's entities in the region, and goes to one node alone.
-   *
-   * @generated from field: bool is_whole = 7;
-   */
-  isWhole: boolean;
-
-  /**
-   * @generated from field: bool wants_whole = 8;
-   */
-  wantsWhole: boolean;
+  isNew: boolean;
 };
 
 /**
- * Describes the message ninegrid.Batch.
- * Use `create(BatchSchema)` to create a new message.
+ * Describes the message ninegrid.Interest.
+ * Use `create(InterestSchema)` to create a new message.
  */
-export const BatchSchema: GenMessage<Batch> = /*@__PURE__*/
+export const InterestSchema: GenMessage<Interest> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 4);
 
 /**
@@ -379,13 +352,6 @@ export type Reach = Message<"ninegrid.Reach"> & {
    * @generated from field: repeated uint32 ids = 3;
    */
   ids: number[];
-
-  /**
-   * Those who see this entity.
-   *
-   * @generated from field: optional uint32 near = 4;
-   */
-  near?: number | undefined;
 };
 
 /**
@@ -442,33 +408,6 @@ export const PostSchema: GenMessage<Post> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 8);
 
 /**
- * @generated from message ninegrid.Tell
- */
-export type Tell = Message<"ninegrid.Tell"> & {
-  /**
-   * @generated from field: uint32 target = 1;
-   */
-  target: number;
-
-  /**
-   * @generated from field: string type = 2;
-   */
-  type: string;
-
-  /**
-   * @generated from field: bytes body = 3;
-   */
-  body: Uint8Array;
-};
-
-/**
- * Describes the message ninegrid.Tell.
- * Use `create(TellSchema)` to create a new message.
- */
-export const TellSchema: GenMessage<Tell> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 9);
-
-/**
  * @generated from message ninegrid.Kick
  */
 export type Kick = Message<"ninegrid.Kick"> & {
@@ -493,7 +432,7 @@ export type Kick = Message<"ninegrid.Kick"> & {
  * Use `create(KickSchema)` to create a new message.
  */
 export const KickSchema: GenMessage<Kick> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 10);
+  messageDesc(file_ninegrid_cluster, 9);
 
 /**
  * Changes to the zones that one node keeps.
@@ -534,7 +473,7 @@ export type ZoneNews = Message<"ninegrid.ZoneNews"> & {
  * Use `create(ZoneNewsSchema)` to create a new message.
  */
 export const ZoneNewsSchema: GenMessage<ZoneNews> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 11);
+  messageDesc(file_ninegrid_cluster, 10);
 
 /**
  * @generated from message ninegrid.ZoneNews.Kept
@@ -558,7 +497,7 @@ export type ZoneNews_Kept = Message<"ninegrid.ZoneNews.Kept"> & {
  * Use `create(ZoneNews_KeptSchema)` to create a new message.
  */
 export const ZoneNews_KeptSchema: GenMessage<ZoneNews_Kept> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 11, 0);
+  messageDesc(file_ninegrid_cluster, 10, 0);
 
 /**
  * @generated from message ninegrid.Question
@@ -638,7 +577,7 @@ export type Question = Message<"ninegrid.Question"> & {
  * Use `create(QuestionSchema)` to create a new message.
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 12);
+  messageDesc(file_ninegrid_cluster, 11);
 
 /**
  * One player's part in another node's transaction.
@@ -669,7 +608,7 @@ export type Participant = Message<"ninegrid.Participant"> & {
  * Use `create(ParticipantSchema)` to create a new message.
  */
 export const ParticipantSchema: GenMessage<Participant> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 13);
+  messageDesc(file_ninegrid_cluster, 12);
 
 /**
  * @generated from message ninegrid.Answer
@@ -710,5 +649,5 @@ export type Answer = Message<"ninegrid.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 14);
+  messageDesc(file_ninegrid_cluster, 13);
 
