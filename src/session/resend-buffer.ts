@@ -37,7 +37,7 @@ export class ResendBuffer implements ResumeQueue {
       if (this.maxBytes > 0) this.queue.push(bytes, frameStart, source.at, isShared);
     }
     if (this.maxBytes === 0) {
-      this.skip(0);
+      this.skipTo(this.sentCount);
       return;
     }
     if (this.queue.length > this.maxBytes) {
@@ -52,10 +52,9 @@ export class ResendBuffer implements ResumeQueue {
     while (this.droppedCount < this.acknowledgedCount) this.dropOldest();
   }
 
-  /** Counts frames that need not be kept. None of the earlier frames may still be kept. */
-  skip(count: number): void {
-    this.sentCount += count;
-    this.droppedCount = this.acknowledgedCount = this.sentCount;
+  /** Counts on to `count` without keeping those frames. The buffer must be empty. */
+  skipTo(count: number): void {
+    this.sentCount = this.droppedCount = this.acknowledgedCount = count;
   }
 
   /** Drops the first `count` frames, and keeps the rest to send again. False if some of the rest are gone. */

@@ -3,6 +3,7 @@ import { SendBatch } from "../../src/transport/send-batch";
 import { UdpPort } from "../../src/transport/udp";
 import { hex } from "../support/classic";
 import { HOME, kcpNetwork as network } from "../support/kcp-network";
+import { seeded } from "../support/random";
 import { until } from "../support/socket-client";
 
 describe("a session starts", () => {
@@ -179,9 +180,30 @@ test.each([
 ])("a send that %s for a full buffer is not tried again, and the next batch goes out", (_, full) => {
   const offered: number[] = [];
   const batch = new SendBatch((packets) => (offered.push(packets.length / 3) === 2 ? full() : 1));
-  for (let count = 0; count < 10; count++) batch.add(Uint8Array.of(count), HOME);
+  const dropped: number[] = [];
+  for (let count = 0; count < 10; count++)
+    batch.add(Uint8Array.of(count), { ...HOME, dropped: () => dropped.push(count) });
   batch.flush();
   batch.add(Uint8Array.of(1), HOME);
   batch.flush();
   expect(offered).toEqual([10, 9, 1]);
+  expect(dropped).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9]);
+});
+
+test("batches of any sizes, sent in any parts, give each recipient its own datagram", () => {
+  const random = seeded(1);
+  const [added, sent] = [[], []];
+  const batch = new SendBatch((packets) => {
+    const count = 1 + Math.floor((random() * packets.length) / 3);
+    for (let at = 0; at < count * 3; at += 3) sent.push([packets[at].toHex(), packets[at + 1]]);
+    return count;
+  });
+  for (let port = 1; port <= 2000; port++) {
+    const datagram = new Uint8Array([1, 2, 300, 2048][Math.floor(random() * 4)]).fill(port);
+    added.push([datagram.toHex(), port]);
+    batch.add(datagram, { host: HOME.host, port });
+    if (random() < 0.02) batch.flush();
+  }
+  batch.flush();
+  expect(sent).toEqual(added);
 });

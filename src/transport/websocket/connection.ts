@@ -55,7 +55,8 @@ export class WebSocketConnection implements Connection {
     let at = start;
     while (at < end && this.state === "open" && !this.queue) {
       const until = isShared ? Math.min(end, at + this.maxSharedMessageBytes) : end;
-      if (!this.send(bytes.subarray(at, until)) && this.state === "open") this.queue = new SendQueue();
+      const message = until - at === bytes.length ? bytes : bytes.subarray(at, until);
+      if (!this.send(message) && this.state === "open") this.queue = new SendQueue();
       at = until;
     }
     if (this.state === "open") this.queue?.push(bytes, at, end, isShared);

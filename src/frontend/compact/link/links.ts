@@ -19,6 +19,7 @@ const HELD_PART_OF_LIMIT: number = 1 / 8;
 /** All compact clients' links. One timer checks them all, and each datagram is routed to its link. */
 export class Links {
   private readonly all: Set<Link> = new Set();
+  /** The keys are signed, since a Map finds those fastest. */
   private readonly bySession: Map<number, SideChannel> = new Map();
   private readonly parts: LinkParts;
   private isTimerSet: boolean = false;
@@ -39,7 +40,7 @@ export class Links {
   open(session: Session, sent: ResendBuffer, port: SidePort | undefined, owner: DatagramOwner): Link {
     const side = port && new SideChannel(this.unusedSession(), port, owner);
     const link = new Link(session, sent, side, this.parts, this.clock.now());
-    if (side) this.bySession.set(side.session, side);
+    if (side) this.bySession.set(side.session | 0, side);
     this.all.add(link);
     if (!this.isTimerSet) this.runTimer();
     return link;
@@ -48,16 +49,16 @@ export class Links {
   close(link: Link): void {
     if (!this.all.delete(link)) return;
     link.close();
-    if (link.side) this.bySession.delete(link.side.session);
+    if (link.side) this.bySession.delete(link.side.session | 0);
   }
 
   receive(datagram: Uint8Array, from: UdpPeer): void {
-    if (!this.bySession.get(sessionOf(datagram))?.receive(datagram, from)) this.reportStray(from);
+    if (!this.bySession.get(sessionOf(datagram) | 0)?.receive(datagram, from)) this.reportStray(from);
   }
 
   private unusedSession(): number {
     const session = withWorker(secretUint32(), this.worker);
-    return this.bySession.has(session) ? this.unusedSession() : session;
+    return this.bySession.has(session | 0) ? this.unusedSession() : session;
   }
 
   private runTimer(): void {

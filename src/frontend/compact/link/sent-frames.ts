@@ -11,6 +11,12 @@ export interface HeldBundleLimit {
   freeBytes: number;
 }
 
+/** A list, newest first. Adding to it and confirming most of it both leave the older items unread. */
+interface Held {
+  readonly bundle: Bundle;
+  older: Held | undefined;
+}
+
 /**
  * Numbers the frames that one client is sent, and has those that it has not confirmed. The latest bundles are only held
  * in a list, since most are confirmed within a second or two. The resend buffer has all that came before them.
@@ -22,8 +28,7 @@ export class SentFrames {
   /** How many of the last frames were not written to the stream. */
   private unstreamedCount: number = 0;
   private heldBytes: number = 0;
-  /** Oldest first. */
-  private readonly held: Bundle[] = [];
+  private newest: Held | undefined;
 
   constructor(
     private readonly resend: ResendBuffer,
@@ -47,7 +52,7 @@ export class SentFrames {
   }
 
   hold(bundle: Bundle, isDatagram: boolean): void {
-    this.held.push(bundle);
+    this.newest = { bundle, older: this.newest };
     this.count += bundle.reliableCount;
     if (isDatagram) this.unstreamedCount += bundle.reliableCount;
     this.countBytes(bundle.bytes.length);
@@ -63,34 +68,49 @@ export class SentFrames {
   /** Moves the held bundles to the resend buffer. */
   release(): void {
     if (this.heldBytes === 0) return;
+    const bundles = this.bundlesAfter(0);
+    this.newest = undefined;
     this.countBytes(-this.heldBytes);
-    for (const { bytes, reliableBytes } of this.held.splice(0)) this.resend.add(bytes, 0, reliableBytes, true);
+    for (const { bytes, reliableBytes } of bundles) this.resend.add(bytes, 0, reliableBytes, true);
   }
 
   acknowledge(count: number): void {
-    const { held, resend } = this;
-    resend.acknowledge(count);
-    let confirmed = 0;
-    for (const { bytes, reliableCount } of held) {
-      if (resend.sentCount + reliableCount > count) break;
-      resend.skip(reliableCount);
-      this.countBytes(-bytes.length);
-      confirmed++;
+    let oldestKept: Held | undefined;
+    let keptBytes = 0;
+    let held = this.newest;
+    let last = this.count;
+    for (; held && last > count; held = held.older) {
+      oldestKept = held;
+      keptBytes += held.bundle.bytes.length;
+      last -= held.bundle.reliableCount;
     }
-    held.copyWithin(0, confirmed).length -= confirmed;
+    this.resend.acknowledge(count);
+    if (held === undefined) return;
+    if (oldestKept) oldestKept.older = undefined;
+    else this.newest = undefined;
+    this.resend.skipTo(last);
+    this.countBytes(keptBytes - this.heldBytes);
   }
 
   /** Appends what the stream lacks: a sequence frame, and the frames in doubt. */
   catchUp(out: ByteWriter): void {
     if (this.unstreamedCount === 0) return;
-    const { held } = this;
-    let first = held.length;
-    let missing = 0;
-    while (first > 0 && missing < this.unstreamedCount) missing += held[--first]?.reliableCount ?? 0;
+    const bundles = this.bundlesAfter(this.count - this.unstreamedCount);
+    const missing = bundles.reduce((sum: number, { reliableCount }: Bundle) => sum + reliableCount, 0);
     out.reserve(MAX_SEQUENCE_BYTES);
     out.length = storeSequence(out.bytes, out.length, this.count - missing + 1);
-    for (const { bytes, reliableBytes } of held.slice(first)) out.append(bytes.subarray(0, reliableBytes));
+    for (const { bytes, reliableBytes } of bundles) out.append(bytes.subarray(0, reliableBytes));
     this.unstreamedCount = 0;
+  }
+
+  /** The held bundles that have frames after the first `count`, oldest first. */
+  private bundlesAfter(count: number): Bundle[] {
+    const bundles: Bundle[] = [];
+    for (let held = this.newest, last = this.count; held && last > count; held = held.older) {
+      bundles.push(held.bundle);
+      last -= held.bundle.reliableCount;
+    }
+    return bundles.reverse();
   }
 
   private countBytes(change: number): void {
