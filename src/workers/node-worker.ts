@@ -13,6 +13,7 @@ import { storeThrough } from "../store/store";
 import { HUB_LEASE_MS, type SupervisorService, type WorkerOptions, type WorkerService } from "./protocol";
 import { Relay } from "./relay";
 import { SharedTally } from "./shared-tally";
+import { attachProgram, Steering } from "./steering";
 
 declare const self: Worker;
 
@@ -43,7 +44,7 @@ function workerService(): WorkerService {
 
   return {
     async start(options: WorkerOptions): Promise<number> {
-      const { index, tag, settings, gameFile, privateFiles, tls, terminal, tallyMemory } = options;
+      const { index, tag, settings, gameFile, privateFiles, tls, terminal, tallyMemory, steeringMemory } = options;
       const stream = {
         isTTY: terminal.isTTY,
         hasColors: () => terminal.hasColors,
@@ -54,7 +55,10 @@ function workerService(): WorkerService {
         plain(level, message, { ...fields, worker: index }),
       );
       surviveStrayErrors(log);
-      const relay = new Relay(tag, new SharedTally(tallyMemory, index), siblings, systemClock(), log);
+      const attach = (sockets: readonly number[]): Promise<void> =>
+        attachProgram(settings.host, Number(settings.compactPort), sockets);
+      const steering = new Steering(steeringMemory, index, attach, systemClock(), log);
+      const relay = new Relay(tag, new SharedTally(tallyMemory, index), siblings, steering, systemClock(), log);
       const store = storeThrough(true, (method, args) => calls.call("store", method, args));
       const worker = { bus, relay, freePorts: () => calls.call("freePorts") };
       node = await startNode(await loadGame(gameFile), settings, store, { log, privateFiles, tls, worker });

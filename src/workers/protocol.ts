@@ -8,6 +8,7 @@ import type { StopReport } from "../server/process";
 import type { StoreMethod } from "../store/store";
 import type { TlsPair } from "../transport/tls-files";
 import type { TallyMemory } from "./shared-tally";
+import type { SteeringMemory } from "./steering";
 
 /** The main thread ends a dead worker's lease, so leases do not need to expire. */
 export const HUB_LEASE_MS: number = 24 * 3_600_000;
@@ -22,6 +23,7 @@ export interface WorkerOptions {
   readonly tls: TlsPair | undefined;
   readonly terminal: { readonly isTTY: boolean; readonly hasColors: boolean };
   readonly tallyMemory: TallyMemory;
+  readonly steeringMemory: SteeringMemory;
 }
 
 export interface WorkerService {

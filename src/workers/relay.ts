@@ -7,6 +7,7 @@ import { sessionOf } from "../protocol/compact/datagram";
 import type { PortRelay, Receive } from "../server/listeners";
 import type { Accept, Connection, Receiver, UdpPeer } from "../transport/connection";
 import type { Forwarding } from "../transport/kcp/endpoint";
+import type { Steering } from "./steering";
 import { type TunnelMessage, Tunnels } from "./tunnels";
 
 /** The subject on which the main thread publishes the index of a worker that has ended. */
@@ -24,6 +25,7 @@ export class Relay implements PortRelay {
     readonly tag: number,
     readonly tally: Tally,
     private readonly channel: Channel<unknown>,
+    private readonly steering: Pick<Steering, "correct">,
     clock: Clock,
     private readonly log: Log,
   ) {
@@ -42,8 +44,10 @@ export class Relay implements PortRelay {
     this.receiveOn(`udp.${this.index}`, receive);
     return (datagram: Uint8Array, from: UdpPeer): void => {
       const worker = workerIn(sessionOf(datagram));
-      if (worker !== this.index && this.isUp(worker)) this.pass(`udp.${worker}`, datagram, from);
-      else receive(datagram, from);
+      if (worker !== this.index && this.isUp(worker)) {
+        this.pass(`udp.${worker}`, datagram, from);
+        this.steering.correct(worker);
+      } else receive(datagram, from);
     };
   }
 

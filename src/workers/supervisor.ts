@@ -19,6 +19,7 @@ import { HUB_LEASE_MS, type WorkerOptions } from "./protocol";
 import { WORKER_ENDED } from "./relay";
 import { PortReservations } from "./reservations";
 import { createTallyMemory, type TallyMemory, wipeTally } from "./shared-tally";
+import { createSteeringMemory, type SteeringMemory } from "./steering";
 import { WorkerThread } from "./worker-thread";
 
 const FIRST_RETRY_MS: number = 100;
@@ -53,6 +54,7 @@ export class Supervisor implements Nodes {
   private readonly running: Set<WorkerThread> = new Set();
   private readonly tag: number = secretUint32();
   private readonly tallyMemory: TallyMemory;
+  private readonly steeringMemory: SteeringMemory;
   private renewedTls: TlsPair | undefined;
   private isStopping: boolean = false;
 
@@ -64,6 +66,7 @@ export class Supervisor implements Nodes {
     const { maxConnections, maxConnectionsPerAddress } = options.settings;
     const addressKeys = maxConnectionsPerAddress === "off" ? 0 : maxConnections;
     this.tallyMemory = createTallyMemory(count, FIXED_TALLY_KEYS + addressKeys);
+    this.steeringMemory = createSteeringMemory(count);
   }
 
   /** Rejects with a StartupError. */
@@ -133,6 +136,7 @@ export class Supervisor implements Nodes {
         tls: this.renewedTls ?? this.options.tls,
         terminal: { isTTY, hasColors: isTTY && (output.hasColors?.() ?? false) },
         tallyMemory,
+        steeringMemory: this.steeringMemory,
       })
       .catch(async (error: unknown): Promise<never> => {
         thread.kill("it could not start");

@@ -19,7 +19,7 @@ function workers(count: number) {
   const all = Array.from({ length: count }, (_, index) => {
     const seat = hub.join((letters) => channel.deliver(structuredClone(letters)));
     const channel = new HubChannel<unknown>((orders) => seat.send(orders), queueMicrotask);
-    const relay = new Relay(PROCESS + index, tally, channel, clock, log);
+    const relay = new Relay(PROCESS + index, tally, channel, { correct() {} }, clock, log);
     const datagrams: string[] = [];
     const farEnds = [];
     relay.acceptTunnels((connection) => {
