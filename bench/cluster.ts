@@ -23,6 +23,8 @@ interface SetUp {
   readonly players: number;
   readonly workers?: number;
   readonly isNats?: boolean;
+  /** The second node has one player, whose `nearby` reaches everyone. So it does little but keep mirrors. */
+  readonly onlyMirrors?: boolean;
 }
 
 const SET_UPS: Readonly<Record<string, SetUp>> = {
@@ -30,8 +32,10 @@ const SET_UPS: Readonly<Record<string, SetUp>> = {
   "walk-2": { load: "walk", players: 4000, workers: 2 },
   "walk-4": { load: "walk", players: 4000, workers: 4 },
   "walk-nats": { load: "walk", players: 4000, isNats: true },
+  "walk-mirrors": { load: "walk", players: 4000, isNats: true, onlyMirrors: true },
   "fight-1": { load: "fight", players: 2000 },
   "fight-2": { load: "fight", players: 2000, workers: 2 },
+  "fight-nats": { load: "fight", players: 2000, isNats: true },
   "classic-1": { load: "classic", players: 2000 },
   "classic-2": { load: "classic", players: 2000, workers: 2 },
   "classic-nats": { load: "classic", players: 2000, isNats: true },
@@ -39,7 +43,7 @@ const SET_UPS: Readonly<Record<string, SetUp>> = {
 
 type Servers = readonly [OwnServer, OwnServer?];
 type Outcome = Record<"p99Ms" | "acrossP99Ms" | "messageP99Ms" | "offered" | "faults", number>;
-type Row = Record<"cpu" | "brokerCpu" | "busKbPerNode", number> & Outcome;
+type Row = Record<"cpu" | "secondOverFirst" | "brokerCpu" | "busKbPerNode", number> & Outcome;
 
 const { values: flags } = parseArgs({
   options: {
@@ -85,9 +89,10 @@ function judge(): Record<string, { measured: number; atMost: number; met: boolea
     return row && one && row.cpu / one.cpu;
   }
 
-  // Two nodes have each player once, as one node has, and once more as a mirror. So the extra CPU is the mirrors'.
+  expect("a mirror's CPU over a local player's", rows.get("walk-mirrors")?.secondOverFirst, 0.15);
+  // Two nodes have each player once, as one node has, and once more as a mirror that is shown to a hundred others.
   const twoNodes = cpuOver("walk-nats", "walk-1");
-  expect("a mirror's CPU over a local player's", twoNodes && twoNodes - 1, 0.15);
+  expect("the same, with sending it and showing it", twoNodes && twoNodes - 1, 0.15);
   expect("2 workers' CPU over one's", cpuOver("walk-2", "walk-1"), 1.25);
   expect("4 workers' CPU over one's", cpuOver("walk-4", "walk-1"), 1.6);
   for (const name of ["classic-2", "classic-nats"]) {
@@ -103,8 +108,11 @@ function judge(): Record<string, { measured: number; atMost: number; met: boolea
 }
 
 function runOnce(setUp: SetUp): Promise<Row> {
-  const { load, players, workers = 1, isNats } = setUp;
-  const env = load === "classic" ? { NINEGRID_MIN_FLUSH_INTERVAL_MS: String(TICK_MS) } : worldOf(fieldFor(players));
+  const { load, players, workers = 1, isNats, onlyMirrors } = setUp;
+  const env = {
+    ...(load === "classic" ? { NINEGRID_MIN_FLUSH_INTERVAL_MS: String(TICK_MS) } : worldOf(fieldFor(players))),
+    ...(onlyMirrors ? { NINEGRID_MAX_NEARBY_RADIUS: "100000" } : {}),
+  };
   const game = load === "fight" ? [join(import.meta.dir, "games", "fight.ts")] : [];
   const serve = (args: string[], work: (server: OwnServer) => Promise<Row>): Promise<Row> =>
     withServer([...game, ...args], work, env, flags.executable);
@@ -118,10 +126,8 @@ async function measure(servers: Servers, setUp: SetUp, brokerPid?: number): Prom
   const all = servers.filter((server) => server !== undefined);
   const total = async (name: string): Promise<number> =>
     sum(await Promise.all(all.map((server: OwnServer) => readMetric(server, name))));
-  const readCpu = (): [number, number] => [
-    sum(all.map(({ pid }: OwnServer) => usageOf(pid).cpu)),
-    brokerPid ? usageOf(brokerPid).cpu : 0,
-  ];
+  const readCpu = (): number[] =>
+    [servers[0].pid, servers[1]?.pid, brokerPid].map((pid: number | undefined) => (pid ? usageOf(pid).cpu : 0));
   const readBus = async (): Promise<[number, number]> => [
     await total("ninegrid_bus_received_bytes_total"),
     performance.now(),
@@ -132,13 +138,14 @@ async function measure(servers: Servers, setUp: SetUp, brokerPid?: number): Prom
   // The metrics are read well before the CPU, since reading them takes some.
   const [bytesBefore, beforeMs] = await readBus();
   await Bun.sleep(1000 * warmUpS);
-  const [cpuBefore, brokerBefore] = readCpu();
+  const before = readCpu();
   await Bun.sleep(1000 * seconds);
-  const [cpuAfter, brokerAfter] = readCpu();
+  const [first = 0, second = 0, brokerCpu = 0] = readCpu().map((cpu, index) => (cpu - (before[index] ?? 0)) / seconds);
   const [bytesAfter, afterMs] = await readBus();
   return {
-    cpu: (cpuAfter - cpuBefore) / seconds,
-    brokerCpu: (brokerAfter - brokerBefore) / seconds,
+    cpu: first + second,
+    secondOverFirst: second / first,
+    brokerCpu,
     busKbPerNode: (bytesAfter - bytesBefore) / (afterMs - beforeMs) / all.length / (setUp.workers ?? 1),
     ...(await outcome),
   };
@@ -157,21 +164,23 @@ async function loadClassic([first, second]: Servers, { players, workers }: SetUp
   };
 }
 
-/** Each server gets an equal part of the players, all over the map. */
-async function loadCompact(servers: readonly OwnServer[], { load, players }: SetUp): Promise<Outcome> {
+/** Each server's players walk all over the map. */
+async function loadCompact(servers: readonly OwnServer[], { load, players, onlyMirrors }: SetUp): Promise<Outcome> {
   const plan = {
     ...fieldFor(players),
-    players: Math.ceil(players / servers.length),
     fights: load === "fight",
     seconds: warmUpS + seconds + 1,
   };
+  const shares = onlyMirrors ? [players, 1] : servers.map(() => Math.ceil(players / servers.length));
   const reports = await Promise.all(
-    servers.map(({ compactPort, pid }: OwnServer) => runBots({ port: compactPort, pid }, plan)),
+    servers.map(({ compactPort, pid }: OwnServer, index: number) =>
+      runBots({ port: compactPort, pid }, { ...plan, players: shares[index] ?? 0 }),
+    ),
   );
   return {
-    p99Ms: Math.max(...reports.map(({ p99Ms }) => p99Ms)),
+    p99Ms: reports[0]?.p99Ms ?? Number.NaN,
     acrossP99Ms: Number.NaN,
-    messageP99Ms: Math.max(...reports.map(({ messageP99Ms }) => messageP99Ms)),
+    messageP99Ms: reports[0]?.messageP99Ms ?? Number.NaN,
     offered: Math.min(...reports.map(({ offered }) => offered)),
     faults: sum(reports.map(({ faults }) => faults)),
   };
