@@ -57,8 +57,8 @@ const enter = (name: string, guess: number, trial: Trial): unknown =>
   contestants.push({ name, guess, trial, rows: [] });
 // Both on WebSocket, on a map that grows with the players and keeps about 100 in view.
 for (const [name, ours, theirs] of [
-  ["walk", 3500, 450],
-  ["fight", 2000, 300],
+  ["walk", 2800, 350],
+  ["fight", 1600, 270],
 ] as const) {
   if (!wants(name)) continue;
   const planOf = (players: number): LoadPlan => ({
@@ -192,7 +192,7 @@ async function measureGrowth(): Promise<Record<"players" | "cpu" | "rssMb" | "p9
       ...worldOf({ cols, rows }),
     };
     const args = `--players ${players} --cols ${cols} --rows ${rows} --hz 3 --seconds 6`.split(" ");
-    return withServer([], (server: Target) => runCrowd(server, args), env).then((report) => ({
+    return withServer([], (server: Target) => runCrowd(server, args), env, flags.executable).then((report) => ({
       players,
       cpu: report.server_cpu,
       rssMb: report.server_rss_mb,

@@ -34,6 +34,8 @@ const pool = new BotPool(await targetOf(plan), {
   send: plan.fights ? attack : undefined,
   walkOf: (index: number) => walkers[index] as Walker,
   observer: watch,
+  // Waking the bots costs the server too, so servers that hold different numbers must have the same load.
+  isMany: true,
 });
 await pool.join();
 await pool.play(WARM_UP_SECONDS, () => false);

@@ -36,6 +36,8 @@ export interface BotPlan {
   /** The walk of the bot with this index, in place of the mode's. */
   walkOf?(index: number): Walk;
   readonly observer?: Observer;
+  /** Runs them as many bots are run, however few they are. */
+  readonly isMany?: boolean;
 }
 
 /** For measuring more than the report holds. Each method is as in BotOptions or TrafficMeter, for the bot with this index. */
@@ -94,7 +96,7 @@ export class BotPool {
       while (measured.steps < due) this.step(measured.steps++);
       const steppedAtMs = performance.now();
       // Many bots read their packets once a turn, since waking for each packet costs more than reading it.
-      if (players < MANY_BOTS) await Bun.sleep(TURN_MS);
+      if (!this.isMany) await Bun.sleep(TURN_MS);
       else {
         await setImmediate();
         Bun.sleepSync(Math.max(0, Math.round(turnAtMs + TURN_MS - performance.now())));
@@ -118,6 +120,10 @@ export class BotPool {
 
   close(): void {
     for (const bot of this.bots) bot.close();
+  }
+
+  private get isMany(): boolean {
+    return this.plan.isMany ?? this.plan.players >= MANY_BOTS;
   }
 
   private step(stepNumber: number): void {
@@ -148,7 +154,7 @@ export class BotPool {
     const options = {
       name: `Bot ${index + 1}`,
       token: this.plan.tokens[index],
-      isWatcher: index % Math.ceil(players / (players < MANY_BOTS ? WATCHERS.few : WATCHERS.many)) === 0,
+      isWatcher: index % Math.ceil(players / (this.isMany ? WATCHERS.many : WATCHERS.few)) === 0,
       sentMoves: this.sentMoves,
       heard: (id: number, sentAtMs: number): void => {
         probe.hearMove(this.measured, id, sentAtMs);
