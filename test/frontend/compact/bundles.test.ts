@@ -88,6 +88,16 @@ test("steady rounds take one datagram each, and the stream makes sure of the las
   expect(got).toEqual(sent);
 });
 
+test("slow rounds, as on an overloaded server, take no stream write for their numbered frames either", async () => {
+  const { round, path, wait } = await linked();
+  for (let count = 0; count < 20; count++) {
+    if (count === 2) path.packets = [];
+    round();
+    await wait(430);
+  }
+  expect(path.take("down", FrameType.message).map(({ isDatagram }) => isDatagram)).toEqual(Array(18).fill(true));
+});
+
 test("the next datagram shows a gap, which is reported once and filled in one round trip", async () => {
   const { rounds, round, path, wait, sent, got } = await linked();
   path.blocked = ["down"];

@@ -26,6 +26,8 @@ const PIGGYBACK_MS: number = 150;
 const KEEP_ALIVE_PIGGYBACK_MS: number = 1000;
 /** Only a later datagram shows a client that it has missed one. After this long with none, the stream makes sure. */
 const TAIL_MS: number = 250;
+/** An overloaded server has slower rounds, and must not add a stream write to each. So it waits for two, up to this. */
+const MAX_TAIL_MS: number = 1000;
 
 export interface LinkSettings {
   readonly viewBytesPerSecond: number;
@@ -56,6 +58,8 @@ export class Link {
   private checkAtMs: number = Number.NEGATIVE_INFINITY;
   /** When to write the frames that are in doubt to the stream, unless another datagram goes first. */
   private tailAtMs: number = Number.POSITIVE_INFINITY;
+  private tailMs: number = TAIL_MS;
+  private roundAtMs: number = Number.NEGATIVE_INFINITY;
   /** The connection had a queue after the last write. Only a write can start a queue. */
   private hadQueue: boolean = false;
   isClosed: boolean = false;
@@ -104,6 +108,9 @@ export class Link {
     const { length } = bytes;
     const { hasUdp } = this;
     const suitsDatagram = this.isUdpHealthy && reliableBytes < length && reliableBytes <= DATAGRAM_ROOM_BYTES;
+    const twoRoundsMs = 2 * (nowMs - this.roundAtMs);
+    this.tailMs = twoRoundsMs > MAX_TAIL_MS ? TAIL_MS : Math.max(TAIL_MS, twoRoundsMs);
+    this.roundAtMs = nowMs;
     let at = 0;
     let next = 0;
     let costBytes = length - reliableBytes;
@@ -127,7 +134,7 @@ export class Link {
   /** The frames must fit DATAGRAM_ROOM_BYTES. If some are numbered, `first` is the number of the first. */
   sendDatagram(frames: Uint8Array, nowMs: number, first: number = 0): void {
     const next = first || (this.frames.isInDoubt ? this.frames.count + 1 : 0);
-    if (next > 0) this.tailAtMs = nowMs + TAIL_MS;
+    if (next > 0) this.tailAtMs = nowMs + this.tailMs;
     this.bytesSent += DATAGRAM_COST_BYTES + frames.length;
     const ping = nowMs >= this.udpPingAtMs ? this.udpPingIfDue(nowMs) : undefined;
     this.traffic.writes++;
