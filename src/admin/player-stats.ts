@@ -42,7 +42,7 @@ export function collectPlayerStats(population: Population): PlayerStats {
     if (!(viewer instanceof CompactViewer)) continue;
     stats.resendBuffers.add(viewer.link.sent.queue);
     if (viewer.link.hasUdp) stats.withUdp++;
-    if (viewer.priorities) stats.throttled++;
+    if (viewer.pending) stats.throttled++;
   }
   return stats;
 }

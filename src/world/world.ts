@@ -160,10 +160,12 @@ export class World {
   nearby(centre: Entity, radius: number): Entity[] {
     const found: Entity[] = [];
     if (centre.isLoading) return found;
-    for (const cell of centre.grid.cellsNear(centre.x, centre.z, radius)) {
+    const { x, z } = centre;
+    for (const cell of centre.grid.cellsNear(x, z, radius)) {
       for (const entity of cell.entities) {
-        const isWithin = (entity.x - centre.x) ** 2 + (entity.z - centre.z) ** 2 <= radius ** 2;
-        if (isWithin && entity !== centre) found.push(entity);
+        const dx = entity.x - x;
+        const dz = entity.z - z;
+        if (dx * dx + dz * dz <= radius * radius && entity !== centre) found.push(entity);
       }
     }
     return found;

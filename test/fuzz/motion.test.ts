@@ -6,9 +6,9 @@ import { isFinitePosition } from "../../src/game/hooks/arguments";
 import { ByteReader } from "../../src/protocol/byte-reader";
 import { ByteWriter } from "../../src/protocol/byte-writer";
 import { MotionCodec, SNAPSHOT_COLUMNS } from "../../src/protocol/compact/motion-rows";
-import { appendTable, readTable } from "../../src/protocol/compact/table";
+import { readTable } from "../../src/protocol/compact/table";
 import { MAX_PREDICTION_MS } from "../../src/protocol/motion";
-import { flatRows } from "../support/rows";
+import { appendTable } from "../support/rows";
 import { attempt, type Dice, fuzz, tryMany } from "./fuzz";
 
 const codec = new MotionCodec(1 / 32);
@@ -50,7 +50,7 @@ fuzzReader(
     let id = 0;
     const nextId = () => (id += 1 + below(pick([1, 300])));
     const rows = some(8, () => [nextId(), ...some(SNAPSHOT_COLUMNS, () => below(pick([1, 9, 2 ** 40])) - 4)]);
-    appendTable(out, flatRows(rows), SNAPSHOT_COLUMNS);
+    appendTable(out, rows, SNAPSHOT_COLUMNS);
   },
   (bytes) => readTable(new ByteReader(bytes), SNAPSHOT_COLUMNS),
   (rows, bytes) => {

@@ -6,7 +6,6 @@ import { decodePlain } from "../../src/client/plain-protobuf";
 import * as compact from "../../src/gen/ninegrid/compact_pb";
 import { PositionSchema } from "../../src/gen/pb/classic_pb";
 import { ByteReader } from "../../src/protocol/byte-reader";
-import { ByteWriter } from "../../src/protocol/byte-writer";
 import { moveDecoder } from "../../src/protocol/classic/move";
 import { StateCopy, StateLog } from "../../src/protocol/compact/state-patch";
 import { protobufDecoder } from "../../src/protocol/decoder";
@@ -93,14 +92,13 @@ fuzz("a Hello is read only if each field has its own wire type, in a map's entri
 });
 
 fuzz("any state that can be read is the same after patches", (dice) => {
-  const [log, copy] = [new StateLog(), new StateCopy()];
+  const [log, copy] = [new StateLog(new Uint8Array(), 0), new StateCopy()];
   let revision = 0;
   tryMany(600, bodiesOf(StatsSchema, dice), ENDINGS, (body) => {
     if (attempt(() => decodeWhole(StatsSchema, body)).error) return "refused";
-    const out = new ByteWriter();
     log.update(body, revision + 1);
-    log.appendPatch(out, revision++);
-    copy.applyPatch(new ByteReader(out.contents()));
+    const patch = log.patchSince(revision++);
+    if (patch) copy.applyPatch(new ByteReader(patch));
     expect(fromBinary(StatsSchema, copy.message(), { readUnknownFields: false })).toEqual(
       decodeWhole(StatsSchema, body),
     );

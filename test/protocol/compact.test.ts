@@ -2,7 +2,6 @@ import { expect, test } from "bun:test";
 import { create, fromBinary, getOption, toBinary } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { AngleQuantizer, Quantizer } from "ninegrid";
-import { selectNth } from "../../src/base/select";
 import { ClientCipher } from "../../src/client/cipher";
 import * as control from "../../src/client/control";
 import { CLOSE_REASONS, FAILURE_REASONS } from "../../src/client/error";
@@ -16,10 +15,10 @@ import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { CompactWriter, controlFrame, FrameType } from "../../src/protocol/compact/frames";
 import { appendPing, MAX_PING_BYTES, readPong } from "../../src/protocol/compact/ping";
 import { CompactReader } from "../../src/protocol/compact/reader";
-import { appendTable, readTable } from "../../src/protocol/compact/table";
+import { readTable } from "../../src/protocol/compact/table";
 import { declaredId } from "../../src/protocol/message-ids";
 import { cipher } from "../support/cipher";
-import { flatRows } from "../support/rows";
+import { appendTable } from "../support/rows";
 
 const check = (...args: Parameters<typeof fc.property>) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 const between = (min: number, max: number) => fc.double({ min, max, noNaN: true });
@@ -66,7 +65,7 @@ test("a table comes back whole, at any width, and a short one throws", () => {
       return [id, ...rest];
     });
     const out = new CompactWriter();
-    appendTable(out, flatRows(rows), 4);
+    appendTable(out, rows, 4);
     const source = new ByteReader(out.contents());
     expect([readTable(source, 4), source.remaining]).toEqual([rows, 0]);
     expect(readTable(new ByteReader(out.contents()), 1).map(([id]) => id)).toEqual(rows.map(([id]) => id));
@@ -164,13 +163,6 @@ test("its reading of a Pong is the generated one, also for fields that are repea
     expect(outcome(() => readPong(whole, 0, bytes.length))).toEqual(
       outcome(() => fromBinary(compact.PongSchema, bytes)),
     );
-  });
-});
-
-test("selectNth is what sorting would give", () => {
-  check(fc.array(fc.nat(20), { minLength: 1, size: "medium" }), fc.nat(), (values, pick) => {
-    const index = pick % values.length;
-    expect(selectNth(Float64Array.from(values), index)).toBe(Float64Array.from(values).sort()[index]);
   });
 });
 

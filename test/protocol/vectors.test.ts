@@ -11,10 +11,10 @@ import { CompactWriter, controlFrame, FrameType, readMessageHead } from "../../s
 import { emptyRow, MotionCodec } from "../../src/protocol/compact/motion-rows";
 import { storeSequence } from "../../src/protocol/compact/sequence";
 import { StateCopy } from "../../src/protocol/compact/state-patch";
-import { appendTable, readTable } from "../../src/protocol/compact/table";
+import { readTable } from "../../src/protocol/compact/table";
 import { appendSigned, appendVarint } from "../../src/protocol/varint";
 import { cipher } from "../support/cipher";
-import { flatRows } from "../support/rows";
+import { appendTable } from "../support/rows";
 
 const codec = new MotionCodec(vectors.precision);
 const bytesOf = Uint8Array.fromHex;
@@ -66,7 +66,7 @@ test("tables, and the state that follows them", () => {
   for (const { rows, frame, states } of vectors.tables) {
     const columns = { [FrameType.snapshot]: 11, [FrameType.view]: 12, [FrameType.leave]: 1 }[bytesOf(frame)[0]];
     const source = payloadOf(frame);
-    expect(frame.slice(4)).toStartWith(written((out) => appendTable(out, flatRows(rows), columns)));
+    expect(frame.slice(4)).toStartWith(written((out) => appendTable(out, rows, columns)));
     expect(readTable(source, columns)).toEqual(rows);
     for (const [id, state] of Object.entries(states ?? {})) {
       expect(source.varint()).toBe(Number(id));

@@ -4,7 +4,7 @@ import type { ByteReader } from "../byte-reader";
 import type { ByteWriter } from "../byte-writer";
 
 export const MAX_WIDTH: number = 53;
-/** With up to seven bits pending, this many more still fit a positive int32. */
+/** After up to seven other bits of a byte, this many still fit a positive int32. */
 const CHUNK_BITS: number = 24;
 const CHUNK_SIZE: number = 2 ** CHUNK_BITS;
 
@@ -13,43 +13,30 @@ export function widthOf(value: number): number {
   return value < 2 ** 32 ? 32 - Math.clz32(value) : 64 - Math.clz32(value / 2 ** 32);
 }
 
-export class BitWriter {
-  private pending: number = 0;
-  private pendingBits: number = 0;
+/** Appends whole bytes of zeros, with room after them for `storeBits`. Returns the place of their first bit. */
+export function appendZeros(out: ByteWriter, bits: number): number {
+  const start = out.length;
+  out.reserve(Math.ceil(bits / 8) + 4);
+  out.length += Math.ceil(bits / 8);
+  out.bytes.fill(0, start, out.length);
+  return 8 * start;
+}
 
-  /** Makes room for all `totalBits` at once. */
-  constructor(
-    private readonly out: ByteWriter,
-    totalBits: number,
-  ) {
-    out.reserve(Math.ceil(totalBits / 8) + 4);
-  }
+/**
+ * Sets bits that are zero to a value. It changes four bytes at once, so three more must follow the value's last. That
+ * avoids a loop over bytes, whose branch the CPU could not predict.
+ */
+export function storeBits(view: DataView, firstBit: number, value: number): void {
+  const at = firstBit >> 3;
+  view.setInt32(at, view.getInt32(at, true) | ((value & (CHUNK_SIZE - 1)) << (firstBit & 7)), true);
+  if (value >= CHUNK_SIZE) storeBits(view, firstBit + CHUNK_BITS, Math.floor(value / CHUNK_SIZE));
+}
 
-  /** The value must fit the width. */
-  write(value: number, width: number): void {
-    if (width <= CHUNK_BITS) this.writeChunk(value, width);
-    else this.writeWide(value, width);
-  }
-
-  /** Fills the last byte with zeros. */
-  finish(): void {
-    this.writeChunk(0, (8 - this.pendingBits) % 8);
-  }
-
-  private writeWide(value: number, width: number): void {
-    this.writeChunk(value % CHUNK_SIZE, CHUNK_BITS);
-    this.write(Math.floor(value / CHUNK_SIZE), width - CHUNK_BITS);
-  }
-
-  private writeChunk(value: number, width: number): void {
-    const { out } = this;
-    const pending = this.pending | (value << this.pendingBits);
-    const bits = this.pendingBits + width;
-    // Storing four bytes and keeping the full ones avoids a loop, whose branch the CPU could not predict.
-    out.view.setInt32(out.length, pending, true);
-    out.length += bits >> 3;
-    this.pending = pending >> (bits & ~7);
-    this.pendingBits = bits & 7;
+/** Copies `count` bits, from the start of a byte to bits that are zero. Three more bytes must follow both. */
+export function copyBits(from: DataView, firstByte: number, count: number, to: DataView, firstBit: number): void {
+  for (let bit = 0; bit < count; bit += CHUNK_BITS) {
+    const mask = (1 << Math.min(count - bit, CHUNK_BITS)) - 1;
+    storeBits(to, firstBit + bit, from.getInt32(firstByte + (bit >> 3), true) & mask);
   }
 }
 

@@ -6,55 +6,9 @@
 // before. A column of zeros is left out of the mask, and one that is constant has a width of 0.
 
 import type { ByteReader } from "../byte-reader";
-import type { ByteWriter } from "../byte-writer";
-import { appendSigned, appendVarint } from "../varint";
-import { BitReader, BitWriter, MAX_WIDTH, widthOf } from "./bits";
+import { BitReader, MAX_WIDTH } from "./bits";
 
 export type Row = number[];
-
-/** Some rows of a larger array. Each one's values follow one another from its start. */
-export interface Rows {
-  readonly values: Float64Array;
-  readonly starts: readonly number[];
-}
-
-/** Rows must ascend by id, and only their first `columnCount` values are written. */
-export function appendTable(out: ByteWriter, { values, starts }: Rows, columnCount: number): void {
-  appendVarint(out, starts.length);
-  if (starts.length === 0) return;
-  const firstId = values[starts[0] ?? 0] ?? 0;
-  const idWidth = widthOf(widestGap(values, starts));
-  const present: Spread[] = [];
-  let mask = +(idWidth > 0);
-  let rowBits = idWidth;
-  for (let column = 1; column < columnCount; column++) {
-    const spread = spreadOf(values, starts, column);
-    if (spread.base === 0 && spread.width === 0) continue;
-    present.push(spread);
-    mask |= 1 << column;
-    rowBits += spread.width;
-  }
-
-  appendVarint(out, firstId);
-  appendVarint(out, mask);
-  if (idWidth > 0) appendSpread(out, 0, idWidth);
-  for (const { base, width } of present) appendSpread(out, base, width);
-  const varying = present.filter(({ width }: Spread) => width > 0);
-  const bits = new BitWriter(out, rowBits * starts.length);
-  let previousId = firstId;
-  for (const start of starts) {
-    const id = values[start] ?? 0;
-    bits.write(id - previousId, idWidth);
-    previousId = id;
-    for (const { column, base, width } of varying) bits.write((values[start + column] ?? 0) - base, width);
-  }
-  bits.finish();
-}
-
-/** A table with only the column of ids, which must ascend. */
-export function appendIdTable(out: ByteWriter, ids: readonly number[]): void {
-  appendTable(out, { values: Float64Array.from(ids), starts: ids.map((_, index: number) => index) }, 1);
-}
 
 /** Each row gets at least `columnCount` values. Any further columns come from a later version, and do no harm. */
 export function readTable(source: ByteReader, columnCount: number): Row[] {
@@ -79,33 +33,4 @@ export function readTable(source: ByteReader, columnCount: number): Row[] {
     rows.push(row);
   }
   return rows;
-}
-
-interface Spread {
-  readonly column: number;
-  readonly base: number;
-  readonly width: number;
-}
-
-function spreadOf(values: Float64Array, starts: readonly number[], column: number): Spread {
-  let base = Number.POSITIVE_INFINITY;
-  let top = Number.NEGATIVE_INFINITY;
-  for (const start of starts) {
-    const value = values[start + column] ?? 0;
-    if (value < base) base = value;
-    if (value > top) top = value;
-  }
-  return { column, base, width: widthOf(top - base) };
-}
-
-function appendSpread(out: ByteWriter, base: number, width: number): void {
-  appendSigned(out, base);
-  appendVarint(out, width);
-}
-
-function widestGap(values: Float64Array, starts: readonly number[]): number {
-  let gap = 0;
-  for (let index = 1; index < starts.length; index++)
-    gap = Math.max(gap, (values[starts[index] ?? 0] ?? 0) - (values[starts[index - 1] ?? 0] ?? 0));
-  return gap;
 }

@@ -3,12 +3,11 @@ import { fromBinary } from "@bufbuild/protobuf";
 import { KindSchema } from "../../../src/gen/ninegrid/compact_pb";
 import { CompactWriter, FrameType } from "../../../src/protocol/compact/frames";
 import { Column, emptyRow, VIEW_COLUMNS } from "../../../src/protocol/compact/motion-rows";
-import { appendTable } from "../../../src/protocol/compact/table";
 import { connectInMemory } from "../../../src/testing/memory-client";
 import { AnswerSchema, AskSchema } from "../../fixtures/gen/spells_pb";
 import { failure, Orc } from "../../support/game";
 import { record, world } from "../../support/network";
-import { flatRows } from "../../support/rows";
+import { appendTable } from "../../support/rows";
 
 const TOPICS = [..."enter leave state ownState place zone chat action disconnect reconnect close".split(" "), 11];
 
@@ -91,7 +90,7 @@ test("an entity in a view frame that cannot be read neither enters nor leaves", 
   const out = new CompactWriter();
   const frame = out.beginFrame(FrameType.view);
   const row = Object.assign(emptyRow(), { [Column.id]: 50, [Column.kind]: fromBinary(KindSchema, payload).number });
-  appendTable(out, flatRows([row]), VIEW_COLUMNS);
+  appendTable(out, [row], VIEW_COLUMNS);
   out.append(Uint8Array.of(51, 0));
   out.endFrame(frame);
   path.toClient.receive(out.take());

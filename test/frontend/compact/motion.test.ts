@@ -333,3 +333,51 @@ test("the way of following can be changed in play, and a bad move throws", async
   expect(() => walker.client.move({ x: Number.NaN, z: 0 })).toThrow("finite");
   expect(() => walker.client.move({ x: 1, z: 0 }, { velocity: { x: 1 } })).toThrow("finite");
 });
+
+test("a classic client that arrives in mid-course gets steps from then on", async () => {
+  const { joinAt, playerAt, play, game } = await world();
+  const walker = await joinAt(150, 150);
+  const classic = await playerAt(380, 380);
+  const orc = game.mainZone.spawn(Orc, { x: 150, z: 151 });
+  orc.walkTo({ x: 170, z: 151 }, 1);
+  await play(600, (seconds) => walker.client.move({ x: 150 + seconds, z: 150 }));
+  classic.send(move(160, 150));
+  await play(300, (seconds) => walker.client.move({ x: 150.6 + seconds, z: 150 }));
+  const moves = classic.take().filter(({ type }) => type === "moved");
+  expect(moves.filter(({ pid }) => pid === walker.client.id).length).toBeWithin(3, 5);
+  expect(moves.filter(({ pid }) => pid === orc.id)).toHaveLength(6);
+});
+
+test("a chaser that is given a new walk in every tick is sent only a few times a second, and drawn right", async () => {
+  const { joinAt, play, game, clock } = await world();
+  const watcher = await joinAt(170, 150);
+  const orc = game.mainZone.spawn(Orc, { x: 150, z: 140 });
+  orc.every(50, () => orc.walkTo({ x: 200, z: 150 + 8 * Math.sin(clock.now() / 900) }, 6));
+  await play(500, () => {});
+  watcher.path.packets = [];
+  await play(5000, () => expect(apart(drawn(watcher, orc), orc.position)).toBeLessThan(0.8));
+  expect(rowsAbout(watcher, orc.id).length).toBeWithin(10, 16);
+  expect(orc.position.x).toBeWithin(180, 183);
+});
+
+test("a player on a course stands still while its handler waits, and stops when it is rooted", async () => {
+  const xs: number[] = [];
+  const simulated = await world((game) =>
+    game.on(11, async (player) => {
+      xs.push(player.position.x);
+      await new Promise((resolve) => simulated.clock.after(300, resolve));
+      xs.push(player.position.x);
+    }),
+  );
+  const { client, player } = await simulated.joinAt(150, 150);
+  const walk = () => client.move({ x: client.position.x + 0.18, z: 150 });
+  await simulated.play(1000, walk);
+  client.send(11, Uint8Array.of(1));
+  await simulated.play(1000, walk);
+  expect(xs).toEqual([159, 159]);
+  expect(player.position.x).toBeWithin(166.5, 168.1);
+  player.topSpeed = 0;
+  const { x } = player.position;
+  await simulated.play(1000, walk);
+  expect(player.position.x).toBeCloseTo(x, 1);
+});

@@ -6,9 +6,8 @@ import type { Message } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
 import { publicViewFrom, type Viewpoint } from "../../../world/sight";
 import { Bundle } from "../link/bundle";
-import type { Replicas } from "./replicas";
 import type { Snapshot } from "./snapshot";
-import { isAboutKnown, transientsAmong } from "./transients";
+import { isAboutKnown, type TransientEncoder } from "./transients";
 import { packUnreliable, suitsDatagram } from "./unreliable";
 import type { ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
@@ -38,7 +37,7 @@ export class BundleWriter {
 
   constructor(
     private readonly outbox: Outbox,
-    private readonly replicas: Replicas,
+    private readonly transients: TransientEncoder,
   ) {}
 
   /** Nothing else may wait for the client: only messages from `sendNearby`. */
@@ -71,7 +70,7 @@ export class BundleWriter {
   private build(messages: readonly Message[], eye: Viewpoint, delta: ViewDelta, snapshot?: Snapshot): Contents {
     const { reliable, scratch } = this;
     const { frames } = delta;
-    const transients = transientsAmong(messages, delta, eye, this.replicas, scratch);
+    const transients = this.transients.among(messages, delta, eye);
     const unreliable: Message[] = [];
     let reliableMessages = 0;
     reliable.append(frames.entries);

@@ -9,7 +9,8 @@ import { CompactViewer } from "./viewer";
 export class CellReplicas implements CellObserver<Entity> {
   /** The entities that are visible to all. */
   readonly rows: number[] = [];
-  readonly hidden: Entity[] = [];
+  /** The others. Undefined if there are none, since reading an empty list would be a cache miss. */
+  hidden: Entity[] | undefined;
   readonly viewers: CompactViewer[] = [];
   /** The latest view from this cell. The next is nearly the same, which saves sorting it. */
   baseline: Baseline = EMPTY_BASELINE;
@@ -26,13 +27,15 @@ export class CellReplicas implements CellObserver<Entity> {
 
   added(entity: Entity): void {
     if (entity.visibility === "all") this.rows.push(this.replicas.rowOf(entity));
-    else this.hidden.push(entity);
+    else if (this.hidden) this.hidden.push(entity);
+    else this.hidden = [entity];
     if (entity.viewer instanceof CompactViewer) this.viewers.push(entity.viewer);
   }
 
   removed(entity: Entity): void {
     if (entity.visibility === "all") removeUnordered(this.rows, this.replicas.rowOf(entity));
-    else removeUnordered(this.hidden, entity);
+    else if (this.hidden && this.hidden.length > 1) removeUnordered(this.hidden, entity);
+    else this.hidden = undefined;
     if (entity.viewer instanceof CompactViewer) removeUnordered(this.viewers, entity.viewer);
   }
 }

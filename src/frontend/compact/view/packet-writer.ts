@@ -11,8 +11,7 @@ import type { Message } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
 import { MIN_SHARED_BYTES, SharedFrames, type Span, spanOf } from "../../shared-frames";
 import { type Link, STREAM_WRITE_COST_BYTES } from "../link/link";
-import type { Replicas } from "./replicas";
-import { isAboutKnown, type Transients, transientsAmong } from "./transients";
+import { isAboutKnown, type TransientEncoder, type Transients } from "./transients";
 import { packUnreliable, suitsDatagram } from "./unreliable";
 import type { ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
@@ -28,7 +27,7 @@ export class PacketWriter {
 
   constructor(
     private readonly outbox: Outbox,
-    private readonly replicas: Replicas,
+    private readonly transients: TransientEncoder,
   ) {
     this.shared = new SharedFrames(outbox, new CompactWriter(), (out: CompactWriter, message: Message): void => {
       if (isPerLink(message)) return;
@@ -51,7 +50,7 @@ export class PacketWriter {
     const { link } = viewer;
     const { entries, leaves, count } = delta.frames;
     const messages = this.outbox.messagesFor(viewer);
-    const transients = transientsAmong(messages, delta, viewer.player, this.replicas, this.scratch);
+    const transients = this.transients.among(messages, delta, viewer.player);
     // An old baseline that is still right is kept, since the client's neighbours share it.
     if (count > 0) viewer.shown = delta.to;
     if (count > 0) link.budget.spend(STREAM_WRITE_COST_BYTES + entries.length + leaves.length);
@@ -83,15 +82,12 @@ export class PacketWriter {
   private appendPrivateState(viewer: CompactViewer): void {
     const { privateState } = viewer;
     if (privateState === undefined || privateState === viewer.sentPrivateState) return;
-    viewer.privateLog ??= new StateLog();
-    const { privateLog } = viewer;
-    const known = privateLog.revision;
-    privateLog.update(privateState, known + 1);
+    const known = viewer.privateRevision++;
+    viewer.privateLog ??= new StateLog(privateState, viewer.privateRevision);
+    viewer.privateLog.update(privateState, viewer.privateRevision);
     viewer.sentPrivateState = privateState;
-    if (privateLog.revision === known) return;
-    const frame = this.stream.beginFrame(FrameType.privateState);
-    privateLog.appendPatch(this.stream, known);
-    this.stream.endFrame(frame);
+    const patch = viewer.privateLog.patchSince(known);
+    if (patch) this.stream.appendFrame(FrameType.privateState, patch);
   }
 
   private appendShared(link: Link, { bytes, start, end, view }: Span): void {

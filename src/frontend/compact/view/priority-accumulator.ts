@@ -2,133 +2,116 @@
 // Each round raises a pending entity's priority, faster for nearer entities. The entity is pending, not its
 // encoded row, so a newer position replaces an unsent one.
 //
-// Each round loops over all moving entities for every throttled viewer. The CPU could not predict branches
-// there, so the loops use `+(condition)` as a number instead.
+// These loops run for every throttled viewer in every round. The CPU could not predict branches there, so they use
+// `+(condition)` as a number instead.
 
 import type { Vector } from "../../../api/position";
-import { selectNth } from "../../../base/select";
-import { Column } from "../../../protocol/compact/motion-rows";
-import type { Baseline } from "./baseline";
-import { Field } from "./replica-table";
-import type { Replicas } from "./replicas";
+import { IntList } from "../../../base/int-list";
+import { widthOf } from "../../../protocol/compact/bits";
+import type { MovingSet } from "./moving-set";
 
 /** The nearest entity gains priority this many times as fast as the farthest. So even the farthest is sent in time. */
 const NEAREST_WEIGHT: number = 32;
+/** Priorities are whole numbers. The farthest entity gains this much in a round. */
+const UNIT: number = 8;
+/** Priorities are ranked by this many of their top bits, so that they can be counted and need no sorting. */
+const RANK_BITS: number = 8;
 
-/** A baseline's moving entities, with an array for each field. */
-export class MovingSet {
-  readonly rows: readonly number[];
-  readonly ids: Uint32Array;
-  readonly x: Float64Array;
-  readonly z: Float64Array;
-  readonly revisions: Float64Array;
-  /** Scratch arrays, reused for each viewer. */
-  readonly priorities: Float64Array;
-  readonly ranking: Float64Array;
-  readonly picks: Uint32Array;
-  private readonly centre: { x: number; z: number } = { x: 0, z: 0 };
-  private variance: number = Number.EPSILON;
-
-  constructor({ rows }: Baseline, { table, codec, epochMs }: Replicas, nowMs: number) {
-    this.rows = rows.filter((row: number) => table.isMoving(row));
-    const count = this.rows.length;
-    const column = (): Float64Array => new Float64Array(count);
-    [this.x, this.z, this.revisions, this.priorities, this.ranking] = [
-      column(),
-      column(),
-      column(),
-      column(),
-      column(),
-    ];
-    [this.ids, this.picks] = [new Uint32Array(count), new Uint32Array(count)];
-    this.rows.forEach((row: number, index: number): void => {
-      const x = codec.predictAxis(table.values, row, Column.x, Column.vx, nowMs - epochMs);
-      const z = codec.predictAxis(table.values, row, Column.z, Column.vz, nowMs - epochMs);
-      this.ids[index] = table.get(row, Column.id);
-      this.x[index] = x;
-      this.z[index] = z;
-      this.revisions[index] = table.get(row, Field.motionRevision);
-      this.centre.x += x / count;
-      this.centre.z += z / count;
-    });
-    this.x.forEach((x: number, index: number): void => {
-      this.variance += squaredDistance({ x, z: this.z[index] ?? 0 }, this.centre) / count;
-    });
-  }
-
-  /** Distances are compared with this, so that priorities work alike in dense and sparse crowds. */
-  meanSquaredDistance(eye: Vector): number {
-    return this.variance + squaredDistance(eye, this.centre);
-  }
+/** The entities whose updates one viewer has not been sent, in order of id, and the priority of each. */
+export class Pending {
+  readonly ids: IntList = new IntList();
+  readonly priorities: IntList = new IntList();
 }
 
-/** The updates that one viewer has not been sent. */
 export class PriorityAccumulator {
-  pendingCount: number = 0;
-  /** The moving entities at the last snapshot, and the priority of each. 0 means that nothing is pending. */
-  private ids: Uint32Array = new Uint32Array(0);
-  private priorities: Float32Array = new Float32Array(0);
+  /** The movers that are pending or have changed, by their index. */
+  private readonly candidates: IntList = new IntList();
+  /** One for each mover. */
+  private readonly priorities: IntList = new IntList();
+  private readonly picks: IntList = new IntList();
+  /** How many candidates have each rank. */
+  private readonly counts: Int32Array = new Int32Array(2 ** RANK_BITS);
 
-  /** Chooses up to `room` rows, sorted by id, from those that are pending or changed after `revision`. */
-  choose(movers: MovingSet, revision: number, eye: Vector, room: number): number[] {
-    const { rows, priorities, picks, ids } = movers;
-    this.carryOver(movers);
-    const pendingCount = addPriorities(movers, revision, eye);
-    const cutoff =
-      pendingCount > room ? selectNth(movers.ranking.subarray(0, pendingCount), pendingCount - room) : Number.MIN_VALUE;
-    let pickCount = 0;
-    for (let index = 0; index < ids.length; index++) {
-      picks[pickCount] = index;
-      pickCount += +((priorities[index] ?? 0) >= cutoff);
-    }
+  /**
+   * Picks up to `room` of the movers that are pending or changed after `revision`, and leaves the rest in `pending`. The
+   * result holds their indexes, and is valid until the next call.
+   */
+  pick(movers: MovingSet, pending: Pending, revision: number, eye: Vector, room: number): IntList {
+    const priorities = this.priorities.storage(movers.count).fill(0);
+    carryOver(pending, movers, priorities);
+    this.findCandidates(movers, priorities, revision);
+    const shift = Math.max(0, widthOf(this.raise(movers, priorities, eye)) - RANK_BITS);
+    const counts = this.countRanks(priorities, shift);
+    // All above the cutoff fit, and so do the first `tiedRoom` at it. Those left out have a higher priority next time.
+    let cutoff = counts.length - 1;
+    let tiedRoom = room;
+    while (cutoff > 0 && tiedRoom > (counts[cutoff] ?? 0)) tiedRoom -= counts[cutoff--] ?? 0;
 
-    const chosen: number[] = [];
-    // Equal priorities may have given too many picks. Those left out have a higher priority next time.
-    for (let pick = 0, excess = pickCount - room; pick < pickCount; pick++) {
-      const index = picks[pick] ?? 0;
-      const row = rows[index];
-      if (row === undefined || (priorities[index] === cutoff && excess-- > 0)) continue;
-      chosen.push(row);
-      priorities[index] = 0;
+    const { length } = this.candidates;
+    const [candidates, picks] = [this.candidates.storage(length), this.picks.storage(length)];
+    const [pendingIds, pendingPriorities] = [pending.ids.storage(length), pending.priorities.storage(length)];
+    let picked = 0;
+    for (let index = 0; index < length; index++) {
+      const mover = candidates[index] ?? 0;
+      const priority = priorities[mover] ?? 0;
+      picks[picked] = mover;
+      pendingIds[index - picked] = movers.ids[mover] ?? 0;
+      pendingPriorities[index - picked] = priority;
+      picked += +(priority >> shift > cutoff);
+      if (priority >> shift === cutoff && tiedRoom-- > 0) picked++;
     }
-    this.pendingCount = pendingCount - chosen.length;
-    this.ids = ids;
-    if (this.priorities.length < ids.length) this.priorities = new Float32Array(Math.ceil(ids.length * 1.25));
-    this.priorities.set(priorities);
-    return chosen;
+    this.picks.length = picked;
+    pending.ids.length = pending.priorities.length = length - picked;
+    return this.picks;
   }
 
-  /** Both lists are sorted by id. */
-  private carryOver({ ids, priorities }: MovingSet): void {
-    const { ids: oldIds, priorities: oldPriorities } = this;
-    for (let index = 0, old = 0; index < ids.length; index++) {
-      const id = ids[index] ?? 0;
-      while (old < oldIds.length && (oldIds[old] ?? 0) < id) old++;
-      priorities[index] = old < oldIds.length && oldIds[old] === id ? (oldPriorities[old++] ?? 0) : 0;
+  private findCandidates({ count, revisions }: MovingSet, priorities: Uint32Array, revision: number): void {
+    const candidates = this.candidates.storage(count);
+    let found = 0;
+    for (let mover = 0; mover < count; mover++) {
+      candidates[found] = mover;
+      found += +((priorities[mover] ?? 0) > 0) | +((revisions[mover] ?? 0) > revision);
     }
+    this.candidates.length = found;
+  }
+
+  /** Returns a number with as many bits as the highest priority. */
+  private raise(movers: MovingSet, priorities: Uint32Array, eye: Vector): number {
+    const { candidates } = this;
+    const { x, z } = movers;
+    const { x: eyeX, z: eyeZ } = eye;
+    const typical = movers.meanSquaredDistance(eye);
+    const close = typical / NEAREST_WEIGHT;
+    let all = 0;
+    for (let index = 0; index < candidates.length; index++) {
+      const mover = candidates.at(index);
+      const dx = (x[mover] ?? 0) - eyeX;
+      const dz = (z[mover] ?? 0) - eyeZ;
+      const squared = dx * dx + dz * dz;
+      const gain = ((UNIT * (squared + typical)) / (squared + close)) | 0;
+      const priority = (priorities[mover] ?? 0) + gain;
+      priorities[mover] = priority;
+      all |= priority;
+    }
+    return all;
+  }
+
+  private countRanks(priorities: Uint32Array, shift: number): Int32Array {
+    const { candidates } = this;
+    const counts = this.counts.fill(0);
+    for (let index = 0; index < candidates.length; index++) {
+      const rank = (priorities[candidates.at(index)] ?? 0) >> shift;
+      counts[rank] = (counts[rank] ?? 0) + 1;
+    }
+    return counts;
   }
 }
 
-/** Raises each pending entity's priority, and lists these priorities in `ranking`. Returns how many there are. */
-function addPriorities(movers: MovingSet, revision: number, eye: Vector): number {
-  const { x, z, revisions, priorities, ranking } = movers;
-  const { x: eyeX, z: eyeZ } = eye;
-  const typical = movers.meanSquaredDistance(eye);
-  const close = typical / NEAREST_WEIGHT;
-  let pendingCount = 0;
-  for (let index = 0; index < x.length; index++) {
-    const dx = (x[index] ?? 0) - eyeX;
-    const dz = (z[index] ?? 0) - eyeZ;
-    const squared = dx * dx + dz * dz;
-    const before = priorities[index] ?? 0;
-    const isPending = +(before > 0) | +((revisions[index] ?? 0) > revision);
-    const priority = isPending * (before + (squared + typical) / (squared + close));
-    priorities[index] = ranking[pendingCount] = priority;
-    pendingCount += isPending;
+/** Gives each pending mover its priority. An entity that has stopped or left the view is no longer pending. */
+function carryOver(pending: Pending, { ids, count }: MovingSet, priorities: Uint32Array): void {
+  for (let index = 0, mover = 0; index < pending.ids.length; index++) {
+    const id = pending.ids.at(index);
+    while (mover < count && (ids[mover] ?? 0) < id) mover++;
+    if (mover < count && ids[mover] === id) priorities[mover] = pending.priorities.at(index);
   }
-  return pendingCount;
-}
-
-function squaredDistance(a: Pick<Vector, "x" | "z">, b: Pick<Vector, "x" | "z">): number {
-  return (a.x - b.x) ** 2 + (a.z - b.z) ** 2;
 }

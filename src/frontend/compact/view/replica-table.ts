@@ -5,6 +5,7 @@
 // A row is named by the index of its id. It is two cache lines, and a row that has not changed needs only the first.
 
 import { Column, VIEW_COLUMNS } from "../../../protocol/compact/motion-rows";
+import { StateLog } from "../../../protocol/compact/state-patch";
 
 /** Offsets from a row's id. */
 export const Field = {
@@ -27,6 +28,7 @@ export class ReplicaTable<Owner> {
   /** Counts changes and views, so that one number says what a client lacks. */
   private revision: number = 0;
   private readonly owners: (Owner | undefined)[] = [];
+  private readonly states: (StateLog | undefined)[] = [];
   private readonly freeRows: number[] = [];
 
   nextRevision(): number {
@@ -41,18 +43,30 @@ export class ReplicaTable<Owner> {
       grown.set(this.values);
       this.values = grown;
     }
-    this.owners[(row - FIELDS) / STRIDE] = owner;
+    this.owners[indexOf(row)] = owner;
+    this.states[indexOf(row)] = undefined;
     return row;
   }
 
   remove(row: number): void {
     this.values.fill(0, row - FIELDS, row + VIEW_COLUMNS);
-    this.owners[(row - FIELDS) / STRIDE] = undefined;
+    this.owners[indexOf(row)] = this.states[indexOf(row)] = undefined;
     this.freeRows.push(row);
   }
 
   ownerOf(row: number): Owner | undefined {
-    return this.owners[(row - FIELDS) / STRIDE];
+    return this.owners[indexOf(row)];
+  }
+
+  /** Undefined if the entity has never had state. */
+  stateOf(row: number): StateLog | undefined {
+    return this.states[indexOf(row)];
+  }
+
+  setState(row: number, state: Uint8Array, revision: number): void {
+    const log = this.stateOf(row);
+    if (log) log.update(state, revision);
+    else this.states[indexOf(row)] = new StateLog(state, revision);
   }
 
   /** `field` is a `Field` or a `Column`. */
@@ -67,4 +81,8 @@ export class ReplicaTable<Owner> {
   isMoving(row: number): boolean {
     return this.get(row, Column.duration) > 0;
   }
+}
+
+function indexOf(row: number): number {
+  return (row / STRIDE) | 0;
 }

@@ -3,7 +3,6 @@ import { restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
 import { Column, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
-import { StateLog } from "../../../protocol/compact/state-patch";
 import type { Motion } from "../../../protocol/motion";
 import type { Entity, EntityObserver } from "../../../world/entity";
 import { Field, type ReplicaTable } from "./replica-table";
@@ -23,8 +22,6 @@ export class Replica implements EntityObserver {
   /** The revision of the last teleport or stop. */
   landingRevision: number = 0;
   private jumpRevision: number = 0;
-  private log: StateLog | undefined;
-  private loggedState: Uint8Array | undefined;
   /** Set only while the entity moves with no motion of its own, and the server works one out. */
   private reckoning: { readonly reckoner: Reckoner; readonly sendTimes: SendTimeEstimator } | undefined;
   private motion: Motion;
@@ -39,20 +36,10 @@ export class Replica implements EntityObserver {
     table.set(this.row, Column.id, entity.id);
     table.set(this.row, Column.kind, kind);
     table.set(this.row, Field.dueAtMs, Number.POSITIVE_INFINITY);
-    this.firstRevision = this.noteEvent();
+    this.firstRevision = table.nextRevision();
+    this.changed();
     this.motion = entity.motion?.durationMs ? entity.motion : restingAt(entity, host.clock.now());
     this.store(this.motion);
-  }
-
-  /** Undefined if the entity has never had state. */
-  get state(): StateLog | undefined {
-    const { state } = this.entity;
-    if (state && state !== this.loggedState) {
-      this.log ??= new StateLog();
-      this.log.update(state, this.host.table.get(this.row, Field.eventRevision));
-      this.loggedState = state;
-    }
-    return this.log;
   }
 
   /** Called just before the row is sent, if its due time has come. */
@@ -79,7 +66,9 @@ export class Replica implements EntityObserver {
   }
 
   changed(): void {
-    this.noteEvent();
+    const { state } = this.entity;
+    const revision = this.noteEvent();
+    if (state) this.host.table.setState(this.row, state, revision);
   }
 
   private adopt(motion: Motion): void {

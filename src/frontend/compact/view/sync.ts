@@ -1,7 +1,6 @@
 import type { Clock } from "../../../base/clock";
 import type { Telemetry } from "../../../base/telemetry";
 import { TokenBucket } from "../../../base/token-bucket";
-import { CompactWriter } from "../../../protocol/compact/frames";
 import type { Changes } from "../../../world/changes";
 import type { Message, Viewer, WorldCell } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
@@ -9,16 +8,19 @@ import { holds } from "./baseline";
 import { BundleWriter } from "./bundle-writer";
 import { CellReplicas } from "./cell-replicas";
 import { PacketWriter } from "./packet-writer";
-import { PriorityAccumulator } from "./priority-accumulator";
+import { Pending } from "./priority-accumulator";
 import type { Replicas } from "./replicas";
-import { Snapshot, USUAL_ROW_BYTES } from "./snapshot";
+import type { Snapshot } from "./snapshot";
 import { SnapshotScheduler } from "./snapshot-scheduler";
-import { ViewBuilder } from "./view-builder";
+import { TransientEncoder } from "./transients";
+import { type View, ViewBuilder } from "./view-builder";
 import { unchanged } from "./view-delta";
 import { CompactViewer } from "./viewer";
 
 /** A snapshot with fewer rows would be mostly header. A client with too small a budget gets fewer rounds instead. */
 const MIN_ROWS: number = 16;
+/** A wrong guess does no harm: the budget is charged the true size, and the next round has that much more or less. */
+const USUAL_ROW_BYTES: number = 8;
 /** Messages from nearby go at once while that takes fewer writes than this, about a fifth of a core. Then they wait for rounds. */
 const PROMPT_WRITES_PER_SECOND: number = 10_000;
 const PROMPT_BURST_MS: number = 100;
@@ -29,8 +31,7 @@ export class CompactSync {
   private readonly bundleWriter: BundleWriter;
   private readonly rounds: SnapshotScheduler;
   private readonly promptWrites: TokenBucket = new TokenBucket(PROMPT_WRITES_PER_SECOND, PROMPT_BURST_MS);
-  /** Always empty between uses. */
-  private readonly scratch: CompactWriter = new CompactWriter();
+  private readonly views: ViewBuilder;
 
   constructor(
     private readonly outbox: Outbox,
@@ -39,8 +40,10 @@ export class CompactSync {
     intervalMs: number,
     telemetry: Telemetry,
   ) {
-    this.packetWriter = new PacketWriter(outbox, replicas);
-    this.bundleWriter = new BundleWriter(outbox, replicas);
+    const transients = new TransientEncoder(replicas);
+    this.views = new ViewBuilder(replicas);
+    this.packetWriter = new PacketWriter(outbox, transients);
+    this.bundleWriter = new BundleWriter(outbox, transients);
     this.rounds = new SnapshotScheduler(clock, intervalMs, telemetry, {
       viewersIn: (cell: WorldCell) => (cell.compactPlayers > 0 ? CellReplicas.of(cell, replicas).viewers : []),
       serve: (cell: WorldCell, viewers: readonly CompactViewer[], nowMs: number) =>
@@ -58,12 +61,12 @@ export class CompactSync {
 
   private writeOwnFrames(): void {
     const { broadcasts, everyone, viewersToWrite } = this.outbox;
-    const views = new Map<WorldCell, ViewBuilder>();
+    const views = new Map<WorldCell, View>();
     const nowMs = this.clock.now();
-    const viewOf = ({ player }: CompactViewer): ViewBuilder => {
+    const viewOf = ({ player }: CompactViewer): View => {
       const { cell } = player;
-      if (cell === undefined) return ViewBuilder.alone(player, this.replicas, nowMs);
-      return views.getOrInsertComputed(cell, () => ViewBuilder.from(cell, this.replicas, nowMs));
+      if (cell === undefined) return this.views.alone(player, nowMs);
+      return views.getOrInsertComputed(cell, () => this.views.from(cell, nowMs));
     };
     const serve = (viewer: Viewer): void => {
       if (!(viewer instanceof CompactViewer) || !viewer.entity || !this.packetWriter.hasPendingFrames(viewer)) return;
@@ -88,16 +91,16 @@ export class CompactSync {
   }
 
   /** Sends the view too, so that a message arrives after the state that was set before it, unless the link is behind. */
-  private serveOwnFrames(viewer: CompactViewer, viewOf: (viewer: CompactViewer) => ViewBuilder, nowMs: number): void {
+  private serveOwnFrames(viewer: CompactViewer, viewOf: (viewer: CompactViewer) => View, nowMs: number): void {
     const { shown, player } = viewer;
     // With thousands of dropped links, building views would be most of the cost of a broadcast.
     if (isBehind(viewer, nowMs) && !viewer.welcome && !needsView(viewer, this.outbox.messagesFor(viewer))) {
       this.packetWriter.deliver(viewer, unchanged(shown), nowMs);
       return;
     }
-    const view = viewOf(viewer).asSeenBy(player);
+    const view = this.views.asSeenBy(player, viewOf(viewer));
     if (viewer.welcome) viewer.snapshotRevision = view.baseline.revision;
-    this.packetWriter.deliver(viewer, view.deltaFrom(shown, this.scratch), nowMs);
+    this.packetWriter.deliver(viewer, this.views.deltaFrom(shown, view), nowMs);
   }
 
   /** Without `isRound`, it sends no snapshots. Returns whether a round is needed after this. */
@@ -107,7 +110,7 @@ export class CompactSync {
       messages.dropBefore(messages.end);
       return false;
     }
-    const view = ViewBuilder.from(cell, this.replicas, nowMs);
+    const view = this.views.from(cell, nowMs);
     let needsRound = false;
     for (const viewer of viewers) {
       // It has left the cell since the round began, or is new, and gets its Welcome and first view from the next flush.
@@ -120,19 +123,19 @@ export class CompactSync {
     return needsRound;
   }
 
-  private serveMessages(viewer: CompactViewer, view: ViewBuilder, nowMs: number): void {
+  private serveMessages(viewer: CompactViewer, view: View, nowMs: number): void {
     if (isBehind(viewer, nowMs)) this.serveOwnFrames(viewer, () => view, nowMs);
     else
       this.bundleWriter.send(
         viewer,
-        view.asSeenBy(viewer.player).deltaFrom(viewer.shown, this.scratch),
+        this.views.deltaFrom(viewer.shown, this.views.asSeenBy(viewer.player, view)),
         undefined,
         nowMs,
       );
   }
 
   /** Returns whether the client needs another round. One that is skipped gets all that it missed in a later round. */
-  private serveRound(viewer: CompactViewer, shared: ViewBuilder, nowMs: number): boolean {
+  private serveRound(viewer: CompactViewer, shared: View, nowMs: number): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
     const mustSkip = credit <= 0 || link.isBackedUp(nowMs);
@@ -142,27 +145,29 @@ export class CompactSync {
     if (hasOwnFrames && this.packetWriter.hasPendingFrames(viewer)) this.serveOwnFrames(viewer, () => shared, nowMs);
     if (mustSkip) return true;
 
-    const view = shared.asSeenBy(viewer.player);
+    const view = this.views.asSeenBy(viewer.player, shared);
     const snapshot = this.snapshotFor(viewer, view, credit, nowMs);
     viewer.snapshotRevision = view.baseline.revision;
     viewer.snapshotAtMs = nowMs;
-    this.bundleWriter.send(viewer, view.deltaFrom(viewer.shown, this.scratch), snapshot, nowMs);
-    return view.hasMotion || viewer.priorities !== undefined;
+    this.bundleWriter.send(viewer, this.views.deltaFrom(viewer.shown, view), snapshot, nowMs);
+    return view.hasMotion || viewer.pending !== undefined;
   }
 
-  private snapshotFor(viewer: CompactViewer, view: ViewBuilder, credit: number, nowMs: number): Snapshot | undefined {
-    const whole = view.snapshotSince(viewer.snapshotRevision, this.scratch);
+  private snapshotFor(viewer: CompactViewer, view: View, credit: number, nowMs: number): Snapshot | undefined {
+    const { link, snapshotRevision, player } = viewer;
     // Positions get at least half of the budget, however much the state changes cost.
-    const share = (viewer.link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
+    const share = (link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
     const roomBytes = Math.max(credit, share);
-    if (viewer.priorities === undefined && whole.costBytes <= roomBytes)
-      return whole.soleId !== undefined && whole.soleId === viewer.player.id ? undefined : whole;
-    const rowBytes = whole.rowCount < MIN_ROWS ? USUAL_ROW_BYTES : whole.costBytes / whole.rowCount;
-    const room = Math.max(MIN_ROWS, Math.floor(roomBytes / rowBytes));
-    const priorities = viewer.priorities ?? new PriorityAccumulator();
-    const starts = priorities.choose(view.movers, viewer.snapshotRevision, viewer.player, room);
-    viewer.priorities = priorities.pendingCount > 0 ? priorities : undefined;
-    return new Snapshot({ values: this.replicas.table.values, starts }, this.scratch, rowBytes);
+    if (viewer.pending === undefined) {
+      const whole = this.views.snapshotSince(snapshotRevision, view);
+      if (whole.costBytes <= roomBytes)
+        return whole.soleId !== undefined && whole.soleId === player.id ? undefined : whole;
+    }
+    const pending = viewer.pending ?? new Pending();
+    const room = Math.max(MIN_ROWS, Math.floor(roomBytes / USUAL_ROW_BYTES));
+    const partial = this.views.partialSnapshotSince(snapshotRevision, view, pending, player, room);
+    viewer.pending = pending.ids.length > 0 ? pending : undefined;
+    return partial;
   }
 }
 

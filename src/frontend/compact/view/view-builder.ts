@@ -1,93 +1,103 @@
-import type { CompactWriter } from "../../../protocol/compact/frames";
+import { IntList } from "../../../base/int-list";
 import { type Entity, NO_ONE, type WorldCell } from "../../../world/entity";
 import { maySee } from "../../../world/sight";
-import { type Baseline, baselineOf, EMPTY_BASELINE } from "./baseline";
+import { type Baseline, BaselineSorter, EMPTY_BASELINE } from "./baseline";
 import { CellReplicas } from "./cell-replicas";
-import { MovingSet } from "./priority-accumulator";
+import { MovingSet } from "./moving-set";
+import { type Pending, PriorityAccumulator } from "./priority-accumulator";
 import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
-import { Snapshot } from "./snapshot";
-import { deltaBetween, type ViewDelta } from "./view-delta";
+import { type Snapshot, SnapshotEncoder } from "./snapshot";
+import { DeltaEncoder, type ViewDelta } from "./view-delta";
 
-/** Encodes one view during a send. Each delta and snapshot is built once, for all viewers with the same baseline. */
-export class ViewBuilder {
+/** What some clients see now. It lasts for one send, and remembers what was encoded for one so that the others share it. */
+export interface View {
   readonly baseline: Baseline;
   /** An entity in view is moving, so there will be more to send even if the world does not change. */
   readonly hasMotion: boolean;
-  private readonly deltas: Map<Baseline, ViewDelta> = new Map();
-  private readonly snapshots: Map<number, Snapshot> = new Map();
-  private movingSet: MovingSet | undefined;
+  /** In sight, but not visible to all, and so not in the baseline. */
+  readonly hidden: readonly Entity[];
+  readonly nowMs: number;
+  readonly deltas: ViewDelta[];
+  readonly snapshots: { readonly since: number; readonly snapshot: Snapshot }[];
+  movers: MovingSet | undefined;
+}
 
-  private constructor(
-    private readonly replicas: Replicas,
-    rows: readonly number[],
-    similar: Baseline,
-    /** In sight, but not visible to all. */
-    private readonly hidden: readonly Entity[],
-    private readonly nowMs: number,
-  ) {
-    const { table } = replicas;
-    let hasMotion = false;
-    for (const row of rows) {
-      if (table.get(row, Field.dueAtMs) <= nowMs) table.ownerOf(row)?.refresh(nowMs);
-      hasMotion ||= table.isMoving(row) || table.get(row, Field.dueAtMs) < Number.POSITIVE_INFINITY;
-    }
-    this.hasMotion = hasMotion;
-    this.baseline = baselineOf(rows, similar, table);
+export class ViewBuilder {
+  private readonly snapshots: SnapshotEncoder;
+  private readonly priorities: PriorityAccumulator = new PriorityAccumulator();
+  private readonly deltas: DeltaEncoder;
+  private readonly sorter: BaselineSorter;
+  private readonly rows: IntList = new IntList();
+
+  constructor(private readonly replicas: Replicas) {
+    this.snapshots = new SnapshotEncoder(replicas.table);
+    this.deltas = new DeltaEncoder(replicas);
+    this.sorter = new BaselineSorter(replicas.table);
   }
 
   /** The view that all players in the cell share. */
-  static from(cell: WorldCell, replicas: Replicas, nowMs: number): ViewBuilder {
-    const rows: number[] = [];
-    const hidden: Entity[] = [];
+  from(cell: WorldCell, nowMs: number): View {
+    const rows = this.rows.clear();
+    let hidden = NO_ONE;
     for (const neighbour of cell.around) {
-      const source = CellReplicas.of(neighbour, replicas);
-      for (const row of source.rows) rows.push(row);
-      for (const entity of source.hidden) hidden.push(entity);
+      const source = CellReplicas.of(neighbour, this.replicas);
+      rows.pushAll(source.rows);
+      if (source.hidden) hidden = hidden.concat(source.hidden);
     }
-    const own = CellReplicas.of(cell, replicas);
-    const view = new ViewBuilder(replicas, rows, own.baseline, hidden, nowMs);
+    const own = CellReplicas.of(cell, this.replicas);
+    const view = this.finish(own.baseline, hidden, nowMs);
     own.baseline = view.baseline;
     return view;
   }
 
   /** The view of a player who is in no cell. */
-  static alone(player: Entity, replicas: Replicas, nowMs: number): ViewBuilder {
-    return new ViewBuilder(replicas, [replicas.rowOf(player)], EMPTY_BASELINE, NO_ONE, nowMs);
+  alone(player: Entity, nowMs: number): View {
+    this.rows.clear().push(this.replicas.rowOf(player));
+    return this.finish(EMPTY_BASELINE, NO_ONE, nowMs);
   }
 
-  get movers(): MovingSet {
-    this.movingSet ??= new MovingSet(this.baseline, this.replicas, this.nowMs);
-    return this.movingSet;
+  /** A shared view, plus the hidden entities that the player may see. A player always sees itself. */
+  asSeenBy(player: Entity, view: View): View {
+    if (view.hidden === NO_ONE) return view;
+    const rows = this.rows.clear();
+    for (const entity of view.hidden) if (maySee(player, entity)) rows.push(this.replicas.rowOf(entity));
+    if (rows.length === 0) return view;
+    for (const row of view.baseline.rows) rows.push(row);
+    return this.finish(view.baseline, NO_ONE, view.nowMs);
   }
 
-  /** This view, plus the hidden entities that the player may see. A player always sees itself. */
-  asSeenBy(player: Entity): ViewBuilder {
-    if (this.hidden.length === 0) return this;
-    const { replicas, baseline } = this;
-    const extra = this.hidden.filter((entity: Entity) => maySee(player, entity));
-    if (extra.length === 0) return this;
-    const rows = [...baseline.rows, ...extra.map((entity: Entity) => replicas.rowOf(entity))];
-    return new ViewBuilder(replicas, rows, baseline, NO_ONE, this.nowMs);
-  }
-
-  deltaFrom(known: Baseline, scratch: CompactWriter): ViewDelta {
-    const cached = this.deltas.get(known);
-    if (cached) return cached;
-    const delta = deltaBetween(known, this.baseline, this.replicas, scratch);
-    this.deltas.set(known, delta);
+  deltaFrom(known: Baseline, view: View): ViewDelta {
+    for (const delta of view.deltas) if (delta.from === known) return delta;
+    const delta = this.deltas.between(known, view.baseline);
+    view.deltas.push(delta);
     return delta;
   }
 
-  snapshotSince(revision: number, scratch: CompactWriter): Snapshot {
-    const cached = this.snapshots.get(revision);
-    if (cached) return cached;
-    const { table } = this.replicas;
-    const starts: number[] = [];
-    for (const row of this.baseline.rows)
-      if (table.get(row, Field.motionRevision) > revision && table.isMoving(row)) starts.push(row);
-    const snapshot = new Snapshot({ values: table.values, starts }, scratch);
-    this.snapshots.set(revision, snapshot);
+  snapshotSince(revision: number, view: View): Snapshot {
+    for (const { since, snapshot } of view.snapshots) if (since === revision) return snapshot;
+    const snapshot = this.snapshots.since(revision, view.baseline);
+    view.snapshots.push({ since: revision, snapshot });
     return snapshot;
+  }
+
+  /** For a client that has room for only some rows. The others stay in `pending`. */
+  partialSnapshotSince(revision: number, view: View, pending: Pending, eye: Entity, room: number): Snapshot {
+    view.movers ??= new MovingSet(view.baseline, this.replicas, view.nowMs);
+    return this.snapshots.picked(this.priorities.pick(view.movers, pending, revision, eye, room), view.movers.packed);
+  }
+
+  /** Makes a view of `rows`. */
+  private finish(similar: Baseline, hidden: readonly Entity[], nowMs: number): View {
+    const { rows } = this;
+    const { table } = this.replicas;
+    let hasMotion = false;
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows.at(index);
+      if (table.get(row, Field.dueAtMs) <= nowMs) table.ownerOf(row)?.refresh(nowMs);
+      hasMotion ||= table.isMoving(row) || table.get(row, Field.dueAtMs) < Number.POSITIVE_INFINITY;
+    }
+    const baseline = this.sorter.sort(rows, similar);
+    return { baseline, hasMotion, hidden, nowMs, deltas: [], snapshots: [], movers: undefined };
   }
 }

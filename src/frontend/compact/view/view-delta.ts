@@ -1,9 +1,9 @@
-import type { CompactWriter } from "../../../protocol/compact/frames";
+import { IntList } from "../../../base/int-list";
 import { Column } from "../../../protocol/compact/motion-rows";
 import { type Baseline, holds } from "./baseline";
 import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
-import { encodeViewFrames, NO_VIEW_FRAMES, type Patch, type ViewFrames } from "./view-frames";
+import { NO_VIEW_FRAMES, type ViewFrames, ViewFrameWriter } from "./view-frames";
 
 /** The frames that take a client from one baseline to the current one. */
 export interface ViewDelta {
@@ -12,85 +12,71 @@ export interface ViewDelta {
   readonly frames: ViewFrames;
 }
 
-/** `to` must be current, and `scratch` empty. */
-export function deltaBetween(from: Baseline, to: Baseline, replicas: Replicas, scratch: CompactWriter): ViewDelta {
-  return { from, to, frames: new Comparison(from, to, replicas).encode(scratch) };
-}
-
 /** For a write that leaves the view as it is. */
 export function unchanged(baseline: Baseline): ViewDelta {
   return { from: baseline, to: baseline, frames: NO_VIEW_FRAMES };
 }
 
-class Comparison {
-  private readonly rows: number[] = [];
-  private readonly patches: Patch[] = [];
-  private readonly left: number[] = [];
-  private readonly reused: number[] = [];
-  /** The kinds of the entities that entered. */
-  private readonly kinds: number[] = [];
+export class DeltaEncoder {
+  private readonly writer: ViewFrameWriter;
+  private readonly enteredKinds: IntList = new IntList();
 
-  constructor(
-    private readonly from: Baseline,
-    private readonly to: Baseline,
-    private readonly replicas: Replicas,
-  ) {
-    const { table } = replicas;
-    const { ids: oldIds, revision: known } = from;
-    let old = 0;
-    for (let index = 0; index < to.ids.length; index++) {
-      const id = to.ids[index] ?? 0;
-      const row = to.rows[index] ?? 0;
-      while (old < oldIds.length && (oldIds[old] ?? 0) < id) this.left.push(oldIds[old++] ?? 0);
-      if (old < oldIds.length && oldIds[old] === id) {
-        old++;
-        if (table.get(row, Field.eventRevision) > known) this.update(id, row);
-      } else this.enter(id, row);
-    }
-    while (old < oldIds.length) this.left.push(oldIds[old++] ?? 0);
+  constructor(private readonly replicas: Replicas) {
+    this.writer = new ViewFrameWriter(replicas.kindFrames);
   }
 
-  encode(scratch: CompactWriter): ViewFrames {
-    const { patches, left, reused, replicas } = this;
-    if (this.rows.length + patches.length + left.length === 0) return NO_VIEW_FRAMES;
-    const kindFrames: Uint8Array[] = [];
-    for (const kind of this.kinds) {
-      const frame = replicas.kindFrames[kind];
-      if (frame && !this.knowsKind(kind)) kindFrames.push(frame);
+  /** `to` must be current. */
+  between(from: Baseline, to: Baseline): ViewDelta {
+    const { writer, enteredKinds } = this;
+    const { table } = this.replicas;
+    const { ids: oldIds, revision: known } = from;
+    const { ids, rows } = to;
+    let old = 0;
+    for (let index = 0; index < ids.length; index++) {
+      const id = ids[index] ?? 0;
+      const row = rows[index] ?? 0;
+      while (old < oldIds.length && (oldIds[old] ?? 0) < id) writer.left.push(oldIds[old++] ?? 0);
+      if (old < oldIds.length && oldIds[old] === id) {
+        old++;
+        if (table.get(row, Field.eventRevision) > known) this.update(id, row, known);
+      } else this.enter(id, row);
     }
-    const rows = { values: replicas.table.values, starts: this.rows };
-    return encodeViewFrames({ reused, kindFrames, rows, patches, left }, scratch);
+    while (old < oldIds.length) writer.left.push(oldIds[old++] ?? 0);
+
+    for (let index = 0; index < enteredKinds.length; index++)
+      if (!this.hasStayer(enteredKinds.at(index), from, to)) writer.kinds.push(enteredKinds.at(index));
+    enteredKinds.clear();
+    return { from, to, frames: writer.take(table.values) };
   }
 
   private enter(id: number, row: number): void {
     const { table } = this.replicas;
     const kind = table.get(row, Column.kind);
-    const state = table.ownerOf(row)?.state;
-    this.rows.push(row);
-    if (state) this.patches.push({ id, state, known: 0 });
-    if (!this.kinds.includes(kind)) this.kinds.push(kind);
+    this.writer.rows.push(row);
+    this.writer.addPatch(id, table.stateOf(row)?.patchSince(0));
+    if (!this.enteredKinds.includes(kind)) this.enteredKinds.push(kind);
   }
 
-  private update(id: number, row: number): void {
-    const known = this.from.revision;
-    const replica = this.replicas.table.ownerOf(row);
+  private update(id: number, row: number, known: number): void {
+    const { table } = this.replicas;
+    const replica = table.ownerOf(row);
     if (replica === undefined || replica.firstRevision > known) {
-      this.reused.push(id);
+      this.writer.reused.push(id);
       this.enter(id, row);
       return;
     }
-    if (replica.landingRevision > known) this.rows.push(row);
-    const { state } = replica;
-    if (state && state.revision > known) this.patches.push({ id, state, known });
+    if (replica.landingRevision > known) this.writer.rows.push(row);
+    this.writer.addPatch(id, table.stateOf(row)?.patchSince(known));
   }
 
   /** A client knows the kind of whatever stayed in its view. So no list is kept of the kinds that each was sent. */
-  private knowsKind(kind: number): boolean {
+  private hasStayer(kind: number, from: Baseline, { ids, rows }: Baseline): boolean {
     const { table } = this.replicas;
-    return this.to.rows.some((row: number): boolean => {
-      if (table.get(row, Column.kind) !== kind) return false;
-      const id = table.get(row, Column.id);
-      return holds(this.from, id) && !this.reused.includes(id);
-    });
+    for (let index = 0; index < rows.length; index++) {
+      const id = ids[index] ?? 0;
+      const isOfKind = table.get(rows[index] ?? 0, Column.kind) === kind;
+      if (isOfKind && holds(from, id) && !this.writer.reused.includes(id)) return true;
+    }
+    return false;
   }
 }

@@ -1,8 +1,9 @@
+import { IntList } from "../../../base/int-list";
 import { NO_BYTES } from "../../../protocol/byte-writer";
-import { type CompactWriter, FrameType } from "../../../protocol/compact/frames";
+import { CompactWriter, FrameType } from "../../../protocol/compact/frames";
 import { VIEW_COLUMNS } from "../../../protocol/compact/motion-rows";
-import type { StateLog } from "../../../protocol/compact/state-patch";
-import { appendIdTable, appendTable, type Rows } from "../../../protocol/compact/table";
+import { TableLayout } from "../../../protocol/compact/table-layout";
+import { TableWriter } from "../../../protocol/compact/table-writer";
 import { appendVarint } from "../../../protocol/varint";
 
 /** The numbered frames that change a client's view. Its messages go between the two parts. */
@@ -15,51 +16,60 @@ export interface ViewFrames {
 
 export const NO_VIEW_FRAMES: ViewFrames = { entries: NO_BYTES, leaves: NO_BYTES, count: 0 };
 
-export interface Patch {
-  readonly id: number;
-  readonly state: StateLog;
-  /** The revision of that state that the client has. */
-  readonly known: number;
-}
-
-export interface ViewChanges {
+/** Gathers the changes to a view, each sort in order of id, and frames them. */
+export class ViewFrameWriter {
+  /** The rows of entities that entered, teleported or stopped. */
+  readonly rows: IntList = new IntList();
+  readonly left: IntList = new IntList();
   /** Ids that now belong to another entity. The old one leaves before the new one enters. */
-  readonly reused: readonly number[];
-  readonly kindFrames: readonly Uint8Array[];
-  /** The entities that entered, teleported or stopped. */
-  readonly rows: Rows;
-  readonly patches: readonly Patch[];
-  readonly left: readonly number[];
-}
+  readonly reused: IntList = new IntList();
+  /** The kinds that the client may not know. */
+  readonly kinds: IntList = new IntList();
+  private readonly patches: CompactWriter = new CompactWriter();
+  private readonly out: CompactWriter = new CompactWriter();
+  private readonly tables: TableWriter = new TableWriter(VIEW_COLUMNS);
+  private readonly idsAlone: TableLayout = new TableLayout(1);
 
-/** `out` must be empty, and is left so. */
-export function encodeViewFrames(
-  { reused, kindFrames, rows, patches, left }: ViewChanges,
-  out: CompactWriter,
-): ViewFrames {
-  const hasView = rows.starts.length + patches.length > 0;
-  appendLeaves(out, reused);
-  for (const frame of kindFrames) out.append(frame);
-  if (hasView) appendView(out, rows, patches);
-  const entries = out.length > 0 ? out.take() : NO_BYTES;
-  appendLeaves(out, left);
-  const leaves = out.length > 0 ? out.take() : NO_BYTES;
-  return { entries, leaves, count: +(reused.length > 0) + kindFrames.length + +hasView + +(left.length > 0) };
-}
+  constructor(private readonly kindFrames: readonly Uint8Array[]) {}
 
-function appendView(out: CompactWriter, rows: Rows, patches: readonly Patch[]): void {
-  const frame = out.beginFrame(FrameType.view);
-  appendTable(out, rows, VIEW_COLUMNS);
-  for (const { id, state, known } of patches) {
-    appendVarint(out, id);
-    state.appendPatch(out, known);
+  addPatch(id: number, patch: Uint8Array | undefined): void {
+    if (patch === undefined) return;
+    appendVarint(this.patches, id);
+    this.patches.append(patch);
   }
-  out.endFrame(frame);
-}
 
-function appendLeaves(out: CompactWriter, ids: readonly number[]): void {
-  if (ids.length === 0) return;
-  const frame = out.beginFrame(FrameType.leave);
-  appendIdTable(out, ids);
-  out.endFrame(frame);
+  /** `values` holds the rows. Leaves this writer empty. */
+  take(values: Float64Array): ViewFrames {
+    const { out, reused, kinds, left } = this;
+    const hasView = this.rows.length + this.patches.length > 0;
+    const count = +(reused.length > 0) + kinds.length + +hasView + +(left.length > 0);
+    if (count === 0) return NO_VIEW_FRAMES;
+    this.appendLeaves(reused);
+    for (let index = 0; index < kinds.length; index++) out.append(this.kindFrames[kinds.at(index)] ?? NO_BYTES);
+    kinds.clear();
+    if (hasView) this.appendView(values);
+    const entries = out.length > 0 ? out.take() : NO_BYTES;
+    this.appendLeaves(left);
+    const leaves = out.length > 0 ? out.take() : NO_BYTES;
+    out.reset();
+    return { entries, leaves, count };
+  }
+
+  private appendView(values: Float64Array): void {
+    const { out, rows, patches } = this;
+    const frame = out.beginFrame(FrameType.view);
+    this.tables.append(out, values, rows);
+    if (patches.length > 0) out.append(patches.contents());
+    out.endFrame(frame);
+    rows.clear();
+    patches.reset();
+  }
+
+  private appendLeaves(ids: IntList): void {
+    if (ids.length === 0) return;
+    const frame = this.out.beginFrame(FrameType.leave);
+    this.idsAlone.appendIds(this.out, ids);
+    this.out.endFrame(frame);
+    ids.clear();
+  }
 }

@@ -6,21 +6,22 @@ import type { Entity } from "../../../world/entity";
 import { type Outlet, ViewerOf } from "../../../world/viewer";
 import type { Link } from "../link/link";
 import { type Baseline, EMPTY_BASELINE } from "./baseline";
-import type { PriorityAccumulator } from "./priority-accumulator";
+import type { Pending } from "./priority-accumulator";
 
 /** What one compact client has been sent, and the frames that wait for its next write. */
 export class CompactViewer extends ViewerOf<Entity> {
   override readonly isCompact: boolean = true;
   /** The last baseline that was sent. */
   shown: Baseline = EMPTY_BASELINE;
-  /** All motion up to this revision has been sent, or is pending in `priorities`. */
+  /** All motion up to this revision has been sent, or is in `pending`. */
   snapshotRevision: number = 0;
   snapshotAtMs: number = 0;
   /** The client's last round was skipped, so its budget is saved for the next round. */
   missedRound: boolean = false;
   /** Set only while some rows are pending. */
-  priorities: PriorityAccumulator | undefined;
+  pending: Pending | undefined;
   privateLog: StateLog | undefined;
+  privateRevision: number = 0;
   sentPrivateState: Uint8Array | undefined;
   welcome: Uint8Array | undefined;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
