@@ -8,12 +8,16 @@ import { BroadcastType, BuiltInId, SERVER_PID } from "../protocol/built-in-messa
 import { ByteReader } from "../protocol/byte-reader";
 import { FrameReader } from "../protocol/classic/frame-reader";
 import { FrameWriter } from "../protocol/classic/frames";
+import { moveDecoder } from "../protocol/classic/move";
+import type { Decoder } from "../protocol/decoder";
 import { encodeMessage } from "../protocol/encode-message";
 import { ClientView } from "../testing/client-view";
 import { type Bot, type BotOptions, JOIN_TIMEOUT_MS } from "./bot";
 
 const MAX_BODY_BYTES: number = 2 ** 24;
 const PID_TAG: number = 0x08;
+/** In a move's broadcast, what is between the id and the length of the position. */
+const MOVED: readonly number[] = [0x10, BroadcastType.moved, 0x22];
 
 export function joinClassic(dial: Dial, options: BotOptions, layout: FrameLayout): Promise<Bot> {
   return new ClassicBot(dial, options, layout).joined.promise;
@@ -26,6 +30,7 @@ class ClassicBot implements Bot {
   readonly maxError: number = 0;
   position: Position = { x: 0, y: 0, z: 0, facing: 0 };
   private readonly known: ClientView = new ClientView();
+  private readonly decodePosition: Decoder<Position> = moveDecoder();
   private readonly out: FrameWriter;
   private readonly socket: ClientSocket;
   private readonly timeout: Timer;
@@ -90,21 +95,38 @@ class ClassicBot implements Bot {
     this.closeReason = undefined;
     if (id === BuiltInId.heartbeat) this.send(id, bytes.subarray(start, end));
     else if (id === BuiltInId.broadcast) {
-      const pid = bytes[start] === PID_TAG ? new ByteReader(bytes, start + 1, end).varint() : SERVER_PID;
-      if (isWatcher || pid === this.id || pid === SERVER_PID) this.readBroadcast(bytes.subarray(start, end));
+      // Most frames are about others, and the first byte of the id shows that for nearly all of them.
+      const isAnothers = bytes[start] === PID_TAG && (((bytes[start + 1] ?? 0) ^ this.id) & 0x7f) !== 0;
+      if (isWatcher || !isAnothers) this.readBroadcast(bytes, start, end);
     } else if (isWatcher || id === BuiltInId.yourId) this.known.apply(id, bytes.subarray(start, end));
   }
 
-  private readBroadcast(body: Uint8Array): void {
-    const { sentMoves, heard } = this.options;
-    const { Pid, Tp, Data } = fromBinary(BroadCastSchema, body);
+  private readBroadcast(bytes: Uint8Array, start: number, end: number): void {
+    const source = new ByteReader(bytes, start, end);
+    // The usual form of a move is read by hand, which is many times faster.
+    const pid = end > start && source.byte() === PID_TAG ? source.varint() : SERVER_PID;
+    const { at } = source;
+    if (
+      MOVED.every((byte, index) => bytes[at + index] === byte) &&
+      at + MOVED.length + 1 + (bytes[at + MOVED.length] ?? 0) === end
+    ) {
+      this.readPosition(pid, true, this.decodePosition(bytes, at + MOVED.length + 1, end));
+      return;
+    }
+    const { Pid, Tp, Data } = fromBinary(BroadCastSchema, bytes.subarray(start, end));
     if (Data.case === "Content" && Pid === SERVER_PID) this.closeReason = Data.value;
     if (Data.case !== "P") return;
-    const position = { x: Data.value.X, y: Data.value.Y, z: Data.value.Z, facing: Data.value.V };
-    const sentAtMs = sentMoves.sentAtMs(Pid, position.x, position.z);
-    if (Pid !== this.id) {
-      this.known.view.set(Pid, position);
-      if (Tp === BroadcastType.moved && sentAtMs !== undefined) heard(Pid, sentAtMs);
+    const { X: x, Y: y, Z: z, V: facing } = Data.value;
+    this.readPosition(Pid, Tp === BroadcastType.moved, { x, y, z, facing });
+  }
+
+  private readPosition(pid: number, isMove: boolean, position: Position): void {
+    const { sentMoves, heard, isWatcher } = this.options;
+    if (pid !== this.id && !isWatcher) return;
+    const sentAtMs = sentMoves.sentAtMs(pid, position.x, position.z);
+    if (pid !== this.id) {
+      this.known.view.set(pid, position);
+      if (isMove && sentAtMs !== undefined) heard(pid, sentAtMs);
       return;
     }
     // A position that this bot never sent is its spawn point, or a correction.
