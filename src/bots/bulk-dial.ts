@@ -11,7 +11,12 @@ import { SharedUdp } from "./shared-udp";
 export async function bulkDialer(url: URL, ca: string | undefined, isPlain: boolean): Promise<Dial> {
   if (url.protocol.startsWith("ws")) {
     const open = (name: string): WebSocket => new WebSocket(url, { protocols: isPlain ? [] : [name], tls: { ca } });
-    return (events: ClientSocketEvents): ClientSocket => overWebSocket(open, events);
+    // Bun's messages quote the URL, which may hold a secret.
+    return ({ receive, closed }: ClientSocketEvents): ClientSocket =>
+      overWebSocket(open, {
+        receive,
+        closed: (cause: string): void => closed(cause.replace(/ to '.*' failed:/, " failed:")),
+      });
   }
   const [udp, cipher] = [new SharedUdp(), await SodiumCipher.load()];
   const hostname = withoutBrackets(url.hostname);
