@@ -17,18 +17,22 @@ export class ByteReader {
   }
 
   varint(): number {
+    const { bytes, end } = this;
     let value = 0;
-    for (let count = 0, scale = 1; count < MAX_VARINT_BYTES; count++, scale *= 0x80) {
-      const byte = this.byte();
+    for (let at = this.at, count = 0, scale = 1; count < MAX_VARINT_BYTES; count++, scale *= 0x80) {
+      if (at >= end) throw new RangeError("it ends too soon");
+      const byte = bytes[at++] ?? 0;
       value += (byte & 0x7f) * scale;
-      if (byte < 0x80 && value <= Number.MAX_SAFE_INTEGER) return value;
+      if (byte >= 0x80 || value > Number.MAX_SAFE_INTEGER) continue;
+      this.at = at;
+      return value;
     }
     throw new RangeError("a number is too large");
   }
 
   signed(): number {
     const zigzag = this.varint();
-    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+    return (zigzag & 1) === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
   }
 
   /** A copy, which is safe to keep. */

@@ -56,7 +56,8 @@ export class AngleQuantizer {
 
 /** From 0 up to 360. */
 export function wrapDegrees(degrees: number): number {
-  return degrees > 0 && degrees < 360 ? degrees : ((degrees % 360) + 360) % 360;
+  // Adding 0 turns -0 into 0.
+  return degrees >= 0 && degrees < 360 ? degrees + 0 : ((degrees % 360) + 360) % 360;
 }
 
 function checkSteps(steps: number): number {

@@ -94,9 +94,11 @@ export class World {
 
   /** Tells others of a motion, but moves nothing. The caller keeps the entity near it, by `step` or `extrapolate`. */
   setMotion(entity: Entity, motion: Motion): void {
+    const wasMoving = (entity.motion?.durationMs ?? 0) > 0;
     entity.motion = motion;
     entity.note("moved");
-    this.changes.note(entity);
+    // Viewers keep looking at what moves, so only a start needs a flush.
+    if (!wasMoving) this.changes.note(entity);
   }
 
   /** Puts an entity somewhere, while others go on predicting it from its motion. */

@@ -65,7 +65,7 @@ export class MotionCodec {
     values[start + Column.x] = this.positionSteps(position.x);
     values[start + Column.y] = this.positionSteps(position.y);
     values[start + Column.z] = this.positionSteps(position.z);
-    values[start + Column.facing] = Math.round(wrapDegrees(position.facing)) % 360;
+    values[start + Column.facing] = (Math.round(wrapDegrees(position.facing)) | 0) % 360;
     const vx = this.velocitySteps(velocity.x);
     const vy = this.velocitySteps(velocity.y);
     const vz = this.velocitySteps(velocity.z);

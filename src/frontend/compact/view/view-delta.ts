@@ -19,7 +19,10 @@ export function unchanged(baseline: Baseline): ViewDelta {
 
 export class DeltaEncoder {
   private readonly writer: ViewFrameWriter;
-  private readonly enteredKinds: IntList = new IntList();
+  /** The rows that entered the view, their kinds, and the rows that stayed and may have new state. */
+  private readonly entered: IntList = new IntList();
+  private readonly kinds: IntList = new IntList();
+  private readonly changed: IntList = new IntList();
 
   constructor(private readonly replicas: Replicas) {
     this.writer = new ViewFrameWriter(replicas.kindFrames);
@@ -27,10 +30,21 @@ export class DeltaEncoder {
 
   /** `to` must be current. */
   between(from: Baseline, to: Baseline): ViewDelta {
-    const { writer, enteredKinds } = this;
+    const { writer } = this;
     const { table } = this.replicas;
-    const { ids: oldIds, revision: known } = from;
-    const { ids, rows } = to;
+    this.compare(from, to);
+    // A loop of its own for each job, so that the CPU can wait for many rows' cache misses at once.
+    this.addKinds(from, to);
+    for (let index = 0; index < this.entered.length; index++) this.addPatch(this.entered.at(index), 0);
+    for (let index = 0; index < this.changed.length; index++) this.addPatch(this.changed.at(index), from.revision);
+    return { from, to, frames: writer.take(table.values) };
+  }
+
+  private compare({ ids: oldIds, revision: known }: Baseline, { ids, rows }: Baseline): void {
+    const { writer } = this;
+    const { table } = this.replicas;
+    this.entered.clear();
+    this.changed.clear();
     let old = 0;
     for (let index = 0; index < ids.length; index++) {
       const id = ids[index] ?? 0;
@@ -39,34 +53,41 @@ export class DeltaEncoder {
       if (old < oldIds.length && oldIds[old] === id) {
         old++;
         if (table.get(row, Field.eventRevision) > known) this.update(id, row, known);
-      } else this.enter(id, row);
+      } else this.enter(row);
     }
     while (old < oldIds.length) writer.left.push(oldIds[old++] ?? 0);
-
-    for (let index = 0; index < enteredKinds.length; index++)
-      if (!this.hasStayer(enteredKinds.at(index), from, to)) writer.kinds.push(enteredKinds.at(index));
-    enteredKinds.clear();
-    return { from, to, frames: writer.take(table.values) };
   }
 
-  private enter(id: number, row: number): void {
-    const { table } = this.replicas;
-    const kind = table.get(row, Column.kind);
+  private enter(row: number): void {
     this.writer.rows.push(row);
-    this.writer.addPatch(id, table.stateOf(row)?.patchSince(0));
-    if (!this.enteredKinds.includes(kind)) this.enteredKinds.push(kind);
+    this.entered.push(row);
   }
 
   private update(id: number, row: number, known: number): void {
-    const { table } = this.replicas;
-    const replica = table.ownerOf(row);
+    const replica = this.replicas.table.ownerOf(row);
     if (replica === undefined || replica.firstRevision > known) {
       this.writer.reused.push(id);
-      this.enter(id, row);
+      this.enter(row);
       return;
     }
     if (replica.landingRevision > known) this.writer.rows.push(row);
-    this.writer.addPatch(id, table.stateOf(row)?.patchSince(known));
+    this.changed.push(row);
+  }
+
+  private addPatch(row: number, known: number): void {
+    const { table } = this.replicas;
+    this.writer.addPatch(table.get(row, Column.id), table.stateOf(row)?.patchSince(known));
+  }
+
+  private addKinds(from: Baseline, to: Baseline): void {
+    const { entered } = this;
+    const kinds = this.kinds.clear();
+    for (let index = 0; index < entered.length; index++) {
+      const kind = this.replicas.table.get(entered.at(index), Column.kind);
+      if (!kinds.includes(kind)) kinds.push(kind);
+    }
+    for (let index = 0; index < kinds.length; index++)
+      if (!this.hasStayer(kinds.at(index), from, to)) this.writer.kinds.push(kinds.at(index));
   }
 
   /** A client knows the kind of whatever stayed in its view. So no list is kept of the kinds that each was sent. */

@@ -16,7 +16,7 @@ export interface ViewFrames {
 
 export const NO_VIEW_FRAMES: ViewFrames = { entries: NO_BYTES, leaves: NO_BYTES, count: 0 };
 
-/** Gathers the changes to a view, each sort in order of id, and frames them. */
+/** Gathers the changes to a view, and frames them. Rows and ids must be added in order of id. */
 export class ViewFrameWriter {
   /** The rows of entities that entered, teleported or stopped. */
   readonly rows: IntList = new IntList();
