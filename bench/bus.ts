@@ -1,5 +1,8 @@
 // Each node's bus traffic as a world grows, with real engines on a fake clock. See docs/benchmarks.md.
+//
+//   --nodes a,b  the sizes of the cluster, each a square number. The last is compared with the first.
 
+import { parseArgs } from "node:util";
 import { defineGame, FakeClock, type Player } from "ninegrid";
 import { Hub, HubChannel, type HubCommand } from "../src/bus/hub";
 import { resolveSettings } from "../src/config/resolve";
@@ -9,7 +12,7 @@ import { inlineTasks } from "../src/tasks/task";
 import { MAP, STEP_MS, Walker } from "./walker";
 
 const PLAYERS_PER_NODE: number = 100;
-/** Each node adds this much to the map: three regions by three. */
+/** Each node adds this much to the map. */
 const PATCH = { cols: 12, rows: 21, facesAhead: false } as const;
 const [WIDTH, DEPTH] = [PATCH.cols * MAP.cellX, PATCH.rows * MAP.cellZ];
 const SECONDS: number = 2;
@@ -31,12 +34,17 @@ const WORKLOADS: Readonly<Record<string, Workload>> = {
   "at random": { isRandom: true },
 };
 
+const { values: flags } = parseArgs({ options: { nodes: { type: "string", default: "4,16,64" } } });
+const sizes: number[] = flags.nodes.split(",").map(Number);
+if (!sizes.every((size: number) => size > 1 && Number.isInteger(Math.sqrt(size))))
+  throw new Error("--nodes must be square numbers above 1, such as 4,16");
+
 const rows: Record<string, Record<string, number>> = {};
 for (const [name, workload] of Object.entries(WORKLOADS))
-  for (const nodes of [4, 16, 64]) rows[`${name}: ${nodes}`] = await measure(nodes, workload);
+  for (const nodes of sizes) rows[`${name}: ${nodes}`] = await measure(nodes, workload);
 console.table(rows);
-const kbAt = (nodes: number): number => rows[`by region, in a row: ${nodes}`]?.busiestKb ?? Number.NaN;
-process.exit(kbAt(64) <= kbAt(4) * MAX_GROWTH ? 0 : 1);
+const kbAt = (nodes: number | undefined): number => rows[`by region, in a row: ${nodes}`]?.busiestKb ?? Number.NaN;
+process.exit(kbAt(sizes.at(-1)) <= kbAt(sizes[0]) * MAX_GROWTH ? 0 : 1);
 
 async function measure(nodes: number, { isRow, isRandom, chats }: Workload): Promise<Record<string, number>> {
   const across = isRow ? nodes : Math.sqrt(nodes);
