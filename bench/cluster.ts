@@ -6,6 +6,8 @@
 //   --warm-up N        seconds before that. Each worker compiles the hot code for itself, which takes a while.
 //   --runs N           each figure is the median of these
 //   --executable PATH  measures that build
+//
+// The delays cover the warm-up too, so they are higher than those of a server that has been running for a while.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
