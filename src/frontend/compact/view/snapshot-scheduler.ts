@@ -9,6 +9,8 @@ const SLICE_MS: number = 2;
 const VIEWERS_PER_PART: number = 48;
 /** Setting a timer is a system call, so rounds that fall due close together wait for one. */
 const MIN_SLEEP_MS: number = 5;
+/** Neighbouring cells read mostly the same entities. A block has its rounds together, while those are in the CPU's cache. */
+const BLOCK_CELLS: number = 4;
 
 export interface RoundServer {
   viewersIn(cell: WorldCell): readonly CompactViewer[];
@@ -16,22 +18,31 @@ export interface RoundServer {
   serve(cell: WorldCell, viewers: readonly CompactViewer[], nowMs: number): boolean;
 }
 
+/** A cell that has had a round within the last interval, or waits for its first. */
 interface Round {
   readonly cell: WorldCell;
-  dueAtMs: number;
   isRequested: boolean;
 }
 
+interface Block {
+  readonly key: number;
+  readonly grid: object;
+  rounds: Round[];
+  dueAtMs: number;
+}
+
 /**
- * Gives each cell a round when it has something to send: at once if the cell was idle, and then at most once per
- * interval. Each cell has its own phase, which spreads the work, and each round sends the latest state. When the core
- * is overloaded, all intervals grow equally.
+ * Gives each cell a round when it has something to send: at once if the cell was idle, and then once per interval. Each
+ * block of cells has its own phase, which spreads the work, and each round sends the latest state. When the core is
+ * overloaded, all intervals grow equally.
  */
 export class SnapshotScheduler {
   private readonly byCell: Map<WorldCell, Round> = new Map();
-  private readonly fresh: Set<Round> = new Set();
+  private readonly blocks: WeakMap<object, Map<number, Block>> = new WeakMap();
   /** Soonest first. */
-  private readonly waiting: Set<Round> = new Set();
+  private readonly waiting: Set<Block> = new Set();
+  /** The rounds to serve now, in order. */
+  private readonly due: Set<Round> = new Set();
   private current: { readonly round: Round; readonly viewers: CompactViewer[] } | undefined;
   private cancelTimer: Cancel | undefined;
 
@@ -48,35 +59,62 @@ export class SnapshotScheduler {
       known.isRequested = true;
       return;
     }
-    const round: Round = { cell, dueAtMs: this.clock.now(), isRequested: true };
+    const round: Round = { cell, isRequested: true };
     this.byCell.set(cell, round);
-    if (this.fresh.add(round).size === 1) this.schedule();
+    this.blockOf(cell).rounds.push(round);
+    if (this.due.add(round).size === 1) this.schedule();
+  }
+
+  private blockOf({ grid, column, row }: WorldCell): Block {
+    const key = Math.floor(row / BLOCK_CELLS) * grid.columns + Math.floor(column / BLOCK_CELLS);
+    return this.blocks
+      .getOrInsertComputed(grid, () => new Map())
+      .getOrInsertComputed(key, (): Block => {
+        const block: Block = { key, grid, rounds: [], dueAtMs: this.clock.now() + this.intervalMs };
+        this.waiting.add(block);
+        return block;
+      });
   }
 
   private run(): void {
     const startMs = this.clock.now();
     try {
       for (let nowMs = startMs; nowMs - startMs < SLICE_MS; nowMs = this.clock.now()) {
-        if (this.current) this.servePart(nowMs);
-        else if (!this.begin(nowMs)) break;
+        if (this.current || this.beginRound()) this.servePart(nowMs);
+        else if (!this.beginBlock(nowMs)) break;
       }
     } finally {
       this.schedule();
     }
   }
 
-  /** False if no round is due. */
-  private begin(nowMs: number): boolean {
-    const round = this.next();
-    if (round === undefined || round.dueAtMs > nowMs) return false;
-    if (!this.fresh.delete(round)) this.waiting.delete(round);
-    if (!round.isRequested) return this.byCell.delete(round.cell);
-
-    this.telemetry.record("roundDelay", nowMs - round.dueAtMs);
+  /** False if no block is due. */
+  private beginBlock(nowMs: number): boolean {
+    const [block] = this.waiting;
+    if (block === undefined || block.dueAtMs > nowMs) return false;
+    this.waiting.delete(block);
+    for (const round of block.rounds) {
+      if (round.isRequested) this.due.add(round);
+      else this.byCell.delete(round.cell);
+    }
+    block.rounds = block.rounds.filter((round: Round) => round.isRequested);
+    if (block.rounds.length === 0) {
+      this.blocks.get(block.grid)?.delete(block.key);
+      return true;
+    }
+    this.telemetry.record("roundDelay", nowMs - block.dueAtMs);
     // Keep the phase when only the timer was late, so that such delays do not add up.
-    round.dueAtMs = Math.max(round.dueAtMs, nowMs - MIN_SLEEP_MS) + this.intervalMs;
+    block.dueAtMs = Math.max(block.dueAtMs, nowMs - MIN_SLEEP_MS) + this.intervalMs;
+    this.waiting.add(block);
+    return true;
+  }
+
+  /** False if no round is due. */
+  private beginRound(): boolean {
+    const [round] = this.due;
+    if (round === undefined) return false;
+    this.due.delete(round);
     round.isRequested = false;
-    this.waiting.add(round);
     this.current = { round, viewers: this.server.viewersIn(round.cell).slice() };
     return true;
   }
@@ -89,17 +127,11 @@ export class SnapshotScheduler {
     if (this.server.serve(round.cell, part, nowMs)) round.isRequested = true;
   }
 
-  private next(): Round | undefined {
-    const [fresh] = this.fresh;
-    const [waiting] = this.waiting;
-    return fresh && waiting && waiting.dueAtMs < fresh.dueAtMs ? waiting : (fresh ?? waiting);
-  }
-
   private schedule(): void {
     this.cancelTimer?.();
-    const round = this.next();
-    if (round === undefined) return;
-    const waitMs = this.current ? 0 : round.dueAtMs - this.clock.now();
+    const [block] = this.waiting;
+    if (block === undefined) return;
+    const waitMs = this.current || this.due.size > 0 ? 0 : block.dueAtMs - this.clock.now();
     this.cancelTimer = this.clock.after(waitMs > 0 ? Math.max(waitMs, MIN_SLEEP_MS) : 0, () => this.run());
   }
 }
