@@ -3,6 +3,7 @@
 //   --only a,b         these workloads, in place of the usual ones
 //   --players N        in place of each workload's own number. The map shrinks too, which keeps about 100 in view.
 //   --seconds N        how long to measure
+//   --warm-up N        seconds before that. The JIT compiler shares the one core, and is busy for about this long.
 //   --runs N           each figure is the median of these
 //   --executable PATH  measures that build, and builds nothing
 //   --env NAME=VALUE   for ninegrid alone, such as --env BUN_OPTIONS=--cpu-prof-md. It may be repeated.
@@ -52,6 +53,7 @@ const { values: flags } = parseArgs({
     only: { type: "string", default: Object.keys(USUAL).join() },
     players: { type: "string" },
     seconds: { type: "string", default: "10" },
+    "warm-up": { type: "string", default: "15" },
     runs: { type: "string", default: "3" },
     executable: { type: "string" },
     env: { type: "string", multiple: true, default: [] },
@@ -60,7 +62,7 @@ const { values: flags } = parseArgs({
 const names = flags.only.split(",") as Name[];
 const unknown = names.find((name: Name) => !Object.hasOwn(WORKLOADS, name));
 if (unknown !== undefined) throw new Error(`"${unknown}" is not one of ${Object.keys(WORKLOADS).join(", ")}`);
-for (const flag of ["players", "seconds", "runs"] as const)
+for (const flag of ["players", "seconds", "warm-up", "runs"] as const)
   if (!(Number(flags[flag] ?? 1) > 0)) throw new Error(`--${flag} must be a number above 0`);
 
 if (!flags.executable) await buildTools();
@@ -79,7 +81,8 @@ async function measure({ field, budget, ...workload }: Workload): Promise<Row> {
     Number(flags.players ?? workload.players),
     field ? workload.players : Number.POSITIVE_INFINITY,
   );
-  const plan = { ...workload, players, ...(field ?? fieldFor(players)), seconds: Number(flags.seconds) };
+  const timing = { seconds: Number(flags.seconds), warmUpSeconds: Number(flags["warm-up"]) };
+  const plan = { ...workload, players, ...(field ?? fieldFor(players)), ...timing };
   const load = (server: Target): Promise<LoadReport> => runBots(server, plan);
   if (plan.protocol === "udp-floor" || plan.protocol === "tcp-floor") {
     const report = await withProgram([process.execPath, join(import.meta.dir, "floor.ts"), plan.protocol], load);

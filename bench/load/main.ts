@@ -13,11 +13,9 @@ import { impaired } from "./network";
 import type { LoadPlan, LoadReport } from "./plan";
 import { Watch } from "./watch";
 
-const WARM_UP_SECONDS: number = 3;
-
 const [port, serverPid] = [Number(process.argv[2]), Number(process.argv[3])];
 const plan: LoadPlan = JSON.parse(process.argv[4] ?? "");
-const { players, seconds = 10, facesAhead = false } = plan;
+const { players, seconds = 10, warmUpSeconds = 3, facesAhead = false } = plan;
 const walkers: Walker[] = Array.from({ length: players }, () => new Walker({ ...plan, facesAhead }));
 const watch = new Watch(walkers, mapOf(plan));
 const attack = {
@@ -38,7 +36,7 @@ const pool = new BotPool(await targetOf(plan), {
   isMany: true,
 });
 await pool.join();
-await pool.play(WARM_UP_SECONDS, () => false);
+await pool.play(warmUpSeconds, () => false);
 
 const before = usageOf(serverPid);
 watch.start(pool);

@@ -16,6 +16,7 @@ export interface LoadPlan {
   readonly loss?: number;
   /** How long to measure. The default is 10. */
   readonly seconds?: number;
+  readonly warmUpSeconds?: number;
   /** Makes each player log in. */
   readonly jwtSecret?: string;
   /** Where Colyseus is installed. */
