@@ -32,12 +32,7 @@ export class SendBatch {
     packets[slot * FIELDS + 2] = to.host;
     this.recipients[slot] = to;
     if (this.count === MAX_DATAGRAMS) this.flush();
-    if (this.isFlushQueued) return;
-    this.isFlushQueued = true;
-    queueMicrotask((): void => {
-      this.isFlushQueued = false;
-      this.flush();
-    });
+    if (!this.isFlushQueued) this.queueFlush();
   }
 
   /**
@@ -58,6 +53,14 @@ export class SendBatch {
       done += sent ?? 1;
       attempt = 0;
     }
+  }
+
+  private queueFlush(): void {
+    this.isFlushQueued = true;
+    queueMicrotask((): void => {
+      this.isFlushQueued = false;
+      this.flush();
+    });
   }
 
   private viewOf(slot: number, length: number): Uint8Array {

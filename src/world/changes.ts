@@ -62,7 +62,6 @@ export class Changes {
   private commit(): void {
     for (const entity of this.entities) {
       entity.shownCell = entity.cell;
-      entity.hasBeenShown ||= entity.cell !== undefined;
       entity.shownVisibility = entity.visibility;
       entity.shownGroups = entity.groups;
       entity.hasMoved = entity.needsCorrection = entity.isChanged = false;

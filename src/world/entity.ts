@@ -41,8 +41,6 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
   isLoading: boolean = false;
   cell: WorldCell | undefined;
   shownCell: WorldCell | undefined;
-  /** It has been in a cell at some flush. */
-  hasBeenShown: boolean = false;
   visibility: Visibility = "all";
   shownVisibility: Visibility = "all";
   /** A shared empty set, until the entity first joins a group. */

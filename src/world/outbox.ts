@@ -125,11 +125,11 @@ export class Outbox {
 
   /** A compact client keeps the messages of the cell that it leaves, and gets none of the new cell's earlier ones. */
   moveViewer(viewer: Viewer, cell: WorldCell | undefined): void {
+    // A client that keeps crossing an edge could miss the rounds of both cells, and none comes for a client in no cell.
+    if (viewer.hasMessages || (cell === undefined && hasNearby(viewer))) this.requestWrite(viewer);
     this.collectNearby(viewer);
     viewer.nearby = cell?.messages;
     viewer.nextNearby = cell?.messages.end ?? 0;
-    // No round will come for a client in no cell.
-    if (viewer.hasMessages && cell === undefined) this.requestWrite(viewer);
   }
 
   /** All that waits for a client but the broadcasts, in order. */

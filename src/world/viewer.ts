@@ -5,8 +5,9 @@ import type { CellMessages } from "./cell-messages";
 export interface Sighting<Entity> extends Position {
   readonly entity: Entity;
   readonly id: number;
-  readonly grid: object;
   readonly state: Uint8Array | undefined;
+  /** Set by the next flush if the entity is still visible to all, and did not come and go within that flush. */
+  wasShown: boolean;
 }
 
 /** A message, encoded once however many receive it. */

@@ -7,15 +7,18 @@ import { EntityCell } from "./cell";
 import { Changes } from "./changes";
 import type { Entity, Message, PlayerEntity, Viewer, WorldCell, WorldGrid, WorldTimeline } from "./entity";
 import { FormerGroups } from "./former-groups";
-import { Grid } from "./grid";
+import { Grid, inSight } from "./grid";
 import { Outbox, type OutboxLimit } from "./outbox";
 import { maySee } from "./sight";
+import type { Sighting } from "./viewer";
 import { NO_GROUPS } from "./visibility";
 
 /** Where everything is, and who may see it. Each method takes effect at once, and clients hear at the next flush. */
 export class World {
   readonly changes: Changes;
   readonly outbox: Outbox;
+  /** Those of the messages that were sent nearby since the last flush, and the cell where each was made. */
+  private sightings: { readonly about: Sighting<Entity>; readonly cell: WorldCell }[] = [];
 
   constructor(requestFlush: () => void, limit: OutboxLimit) {
     this.changes = new Changes(requestFlush);
@@ -24,6 +27,7 @@ export class World {
 
   /** `publish` must write to every client all the changes and all its messages, and change nothing. */
   flush(publish: (changes: Changes) => void): void {
+    if (this.sightings.length > 0) this.confirmSightings();
     this.changes.flush(publish);
     this.outbox.clear();
   }
@@ -55,7 +59,7 @@ export class World {
 
   remove(entity: Entity): void {
     entity.stage = "gone";
-    entity.standAt(entity, entity.grid);
+    this.freeze(entity);
     entity.motion = undefined;
     entity.note("changed");
     if (entity.viewer) this.outbox.everyone.delete(entity.viewer);
@@ -92,31 +96,38 @@ export class World {
     this.setMotion(entity, restingAt(entity, entity.motion?.timeMs ?? 0));
   }
 
+  /** Takes an entity off its timeline, where it is. Others are told nothing. */
+  freeze(entity: Entity): void {
+    entity.standAt(entity, entity.grid);
+  }
+
   /** Tells others of a motion, but moves nothing. The caller keeps the entity near it, by `step` or `extrapolate`. */
   setMotion(entity: Entity, motion: Motion): void {
     const wasMoving = (entity.motion?.durationMs ?? 0) > 0;
     entity.motion = motion;
     entity.note("moved");
-    // Viewers keep looking at what moves, so only a start needs a flush.
+    // Viewers keep looking at what moves, so only a start needs a flush. `MotionCodec` rounds no duration to 0.
     if (!wasMoving) this.changes.note(entity);
   }
 
   /** Puts an entity somewhere, while others go on predicting it from its motion. */
   step(entity: Entity, position: Position): void {
     entity.standAt(position, entity.grid);
-    this.catchUp(entity);
+    this.updatePlace(entity);
   }
 
   /** As `follow`, while others go on predicting the entity from its earlier motion. */
   extrapolate(entity: Entity, motion: Motion, timeline: WorldTimeline, startMs: number): void {
     if (motion.durationMs > 0 && entity.cell) entity.startMoving(motion, timeline, startMs);
     else entity.standAt(motion.position, entity.grid);
-    this.catchUp(entity);
+    this.updatePlace(entity);
   }
 
   /** Moves all that is on a timeline. Only an entity that changes cell, stops, or has step watchers costs any work. */
   advance(timeline: WorldTimeline, timeMs: number): void {
-    timeline.advance(timeMs, (entity: Entity) => (timeMs < entity.endMs ? this.catchUp(entity) : this.stop(entity)));
+    timeline.advance(timeMs, (entity: Entity) =>
+      timeMs < entity.endMs ? this.updatePlace(entity) : this.stop(entity),
+    );
   }
 
   /** Tells a player's own client, and no one else, where the player is. */
@@ -175,21 +186,32 @@ export class World {
 
   /** To everyone who sees `about`, its own client included. */
   sendNearby(entity: Entity, { id, body, isUnreliable }: Message): void {
-    const { x, y, z, facing, grid, state } = entity;
-    const about = { entity, id: entity.id, grid, x, y, z, facing, state };
+    const { x, y, z, facing, state } = entity;
+    if (entity.cell === undefined) return;
+    const about = { entity, id: entity.id, x, y, z, facing, state, wasShown: false };
     const message: Message = { id, body, isUnreliable, about, broadcastsBefore: 0, isShared: false };
     const viewers: Viewer[] = [];
-    for (const cell of entity.cell?.around ?? []) {
+    for (const cell of entity.cell.around) {
       const isFiled = entity.visibility === "all" && cell.compactPlayers > 0 && this.outbox.postToCell(cell, message);
       if (isFiled && cell.compactPlayers === cell.players.length) continue;
       for (const player of cell.players)
         if (!(isFiled && player.viewer.isCompact) && maySee(player, entity)) viewers.push(player.viewer);
     }
     this.outbox.postToEach(viewers, message);
+    // A message that nobody got is not kept, since it counts toward no limit.
+    if (message.isShared || viewers.length > 0) this.sightings.push({ about, cell: entity.cell });
+  }
+
+  private confirmSightings(): void {
+    for (const { about, cell } of this.sightings) {
+      const { entity } = about;
+      about.wasShown = entity.visibility === "all" && (inSight(cell, entity.cell) || inSight(cell, entity.shownCell));
+    }
+    this.sightings = [];
   }
 
   /** Brings an entity's cell and its step watchers up to date with its position, and plans the next time. */
-  private catchUp(entity: Entity): void {
+  private updatePlace(entity: Entity): void {
     if (entity.cell === undefined) return;
     const before = entity.cell;
     const cell = this.updateCell(entity, before);

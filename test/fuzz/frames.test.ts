@@ -2,8 +2,9 @@ import { expect } from "bun:test";
 import { FRAME_LAYOUTS } from "../../src/config/choices";
 import { FrameReader } from "../../src/protocol/classic/frame-reader";
 import { FrameWriter } from "../../src/protocol/classic/frames";
-import { CompactWriter, forEachFrame } from "../../src/protocol/compact/frames";
+import { CompactWriter } from "../../src/protocol/compact/frames";
 import { CompactReader } from "../../src/protocol/compact/reader";
+import { forEachFrame } from "../support/frames";
 import { attempt, type Dice, fuzz, tryMany } from "./fuzz";
 
 const LIMIT = 200;

@@ -5,7 +5,8 @@ import { FakeClock } from "ninegrid";
 import type { Client } from "ninegrid/client";
 import { ClientError } from "../../src/client/error";
 import { join } from "../../src/client/join";
-import { FrameType, forEachFrame } from "../../src/protocol/compact/frames";
+import { FrameType } from "../../src/protocol/compact/frames";
+import { forEachFrame } from "../support/frames";
 import { type Dice, fuzz } from "./fuzz";
 import { framed, liveWorld, spoil } from "./traffic";
 

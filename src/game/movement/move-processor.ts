@@ -96,7 +96,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       return this.correct();
     }
     if (this.validator.acceptsAll) return this.accept(motion, asked, to, to, arrivedAtMs);
-    return this.attempt(to, false, () => this.accept(motion, asked, to, player.position, arrivedAtMs));
+    return this.attemptReport(motion, asked, to, arrivedAtMs);
   }
 
   /** A rejected step ends the course but sends no correction, since the client may never have gone there. */
@@ -122,7 +122,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   switchToSteps(): void {
     const { entity } = this.player;
     if (entity.timeline === undefined) return;
-    this.parts.world.step(entity, entity);
+    this.parts.world.freeze(entity);
     this.parts.steps.schedule(this);
   }
 
@@ -148,6 +148,11 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     this.anchor = this.player.entity.grid.clamp(this.client.rounded(this.player.position));
     this.client.sendPlace(++this.placeNumber, isTeleport);
     return this.placeNumber;
+  }
+
+  /** Apart from `report`, which would otherwise allocate this closure's variables on every call. */
+  private attemptReport(motion: Motion, asked: Position, to: Position, arrivedAtMs: number): Eventually<void> {
+    return this.attempt(to, false, () => this.accept(motion, asked, to, this.player.position, arrivedAtMs));
   }
 
   /** The client asked to be at `asked`, which is `to` on the map, and the rules have put it at `position`. */

@@ -62,7 +62,11 @@ export class Steps {
     const due = this.buckets.shift() ?? [];
     this.buckets.push([]);
     this.lastBucket++;
-    this.world.advance(this.timeline, nowMs);
+    try {
+      this.world.advance(this.timeline, nowMs);
+    } catch (error) {
+      this.log("error", "some entities were not moved after an internal error", { error });
+    }
     for (const stepper of due) {
       try {
         if (stepper.bucket === this.lastBucket && stepper.step(nowMs)) this.schedule(stepper);

@@ -62,12 +62,14 @@ export class Walks {
     const toldAtMs = this.byEntity.get(entity)?.toldAtMs ?? Number.NEGATIVE_INFINITY;
     this.byEntity.set(entity, { walk, dueAtMs: 0, hasStarted: false, toldAtMs });
     // An earlier walk must not take it any further.
-    if (entity.timeline) this.world.step(entity, entity);
+    this.world.freeze(entity);
     this.ticker.wake();
   }
 
   end(entity: Entity): void {
-    if (this.byEntity.delete(entity)) this.world.stop(entity);
+    if (!this.byEntity.delete(entity)) return;
+    this.world.freeze(entity);
+    this.world.stop(entity);
   }
 
   /** Called once in each tick. */

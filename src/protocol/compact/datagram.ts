@@ -6,7 +6,6 @@
 
 import type { SubarrayCache } from "../subarray-cache";
 import { readUint32, storeUint32 } from "../uint32";
-import { type FrameHandler, forEachFrame } from "./frames";
 
 export const MAX_DATAGRAM_BYTES: number = 1200;
 export const DATAGRAM_HEADER_BYTES: number = 8;
@@ -91,9 +90,4 @@ export class DatagramSeal {
   isNewest(datagram: Uint8Array): boolean {
     return readUint32(datagram, 4) === this.newest;
   }
-}
-
-/** For a decrypted datagram. Throws at a frame that is cut short. */
-export function forEachDatagramFrame(datagram: Uint8Array, handle: FrameHandler): void {
-  forEachFrame(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES, handle);
 }

@@ -3,7 +3,7 @@
 //   type: u8 | length: varint | payload
 
 import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { ByteReader } from "../byte-reader";
+import type { ByteReader } from "../byte-reader";
 import { ByteWriter } from "../byte-writer";
 import { appendVarint, storeVarint, varintBytes } from "../varint";
 
@@ -120,13 +120,4 @@ export function skipFrame(source: ByteReader): number {
   const type = source.byte();
   source.skip(source.varint());
   return type;
-}
-
-/** For a datagram, whose frames are whole. Throws at a frame that is cut short. */
-export function forEachFrame(bytes: Uint8Array, start: number, end: number, handle: FrameHandler): void {
-  const source = new ByteReader(bytes, start, end);
-  while (source.remaining > 0) {
-    const type = source.byte();
-    handle(type, bytes, source.skip(source.varint()), source.at);
-  }
 }

@@ -53,6 +53,8 @@ export function emptyRow(): Row {
 /** Quantizes motions to one precision. Rounding is to the nearest step from zero, so no map is too large. */
 export class MotionCodec {
   private readonly velocityStep: number;
+  /** Holds a move while it is read or written. */
+  private readonly row: Row = emptyRow();
 
   constructor(readonly precision: number) {
     this.velocityStep = precision * VELOCITY_STEP;
@@ -74,7 +76,7 @@ export class MotionCodec {
     values[start + Column.vz] = vz;
     values[start + Column.duration] = Math.floor(durationMs / TIME_STEP_MS);
     if (durationMs === 0 || durationMs >= MAX_PREDICTION_MS) return;
-    // A speed that was rounded up must not carry the prediction past its destination.
+    // A speed that was rounded up must not carry the prediction past its destination. At least one step is left, since 0 is rest.
     const share = Math.hypot(velocity.x, velocity.y, velocity.z) / (Math.hypot(vx, vy, vz) * this.velocityStep) || 1;
     values[start + Column.duration] = Math.max(1, Math.floor((durationMs * Math.min(share, 1)) / TIME_STEP_MS));
   }
@@ -94,18 +96,18 @@ export class MotionCodec {
   load(row: Row, offsetMs: number): Motion {
     const durationMs = clamp((row[Column.duration] ?? 0) * TIME_STEP_MS, 0, MAX_PREDICTION_MS);
     const step = durationMs === 0 ? 0 : this.velocityStep;
-    const speed = (column: number): number =>
-      clamp(row[column] ?? 0, -MAX_VELOCITY_STEPS, MAX_VELOCITY_STEPS) * step + 0;
-    const place = (column: number): number =>
-      clamp((row[column] ?? 0) * this.precision, -MAX_COORDINATE, MAX_COORDINATE);
     return {
       position: {
-        x: place(Column.x),
-        y: place(Column.y),
-        z: place(Column.z),
+        x: this.coordinateOf(row[Column.x]),
+        y: this.coordinateOf(row[Column.y]),
+        z: this.coordinateOf(row[Column.z]),
         facing: wrapDegrees(row[Column.facing] ?? 0),
       },
-      velocity: { x: speed(Column.vx), y: speed(Column.vy), z: speed(Column.vz) },
+      velocity: {
+        x: speedOf(row[Column.vx], step),
+        y: speedOf(row[Column.vy], step),
+        z: speedOf(row[Column.vz], step),
+      },
       timeMs: (row[Column.time] ?? 0) * TIME_STEP_MS - offsetMs,
       durationMs,
     };
@@ -118,7 +120,7 @@ export class MotionCodec {
   }
 
   appendMove(out: ByteWriter, { number, place, motion }: Move, offsetMs: number): void {
-    const row = emptyRow();
+    const { row } = this;
     this.store(row, 0, motion, offsetMs);
     appendVarint(out, number);
     appendVarint(out, place);
@@ -128,9 +130,13 @@ export class MotionCodec {
   readMove(source: ByteReader, offsetMs: number): Move {
     const number = source.varint();
     const place = source.varint();
-    const row = emptyRow();
+    const { row } = this;
     for (let column: number = Column.time; column <= Column.vy; column++) row[column] = source.signed();
     return { number, place, motion: this.load(row, offsetMs) };
+  }
+
+  private coordinateOf(steps: number = 0): number {
+    return clamp(steps * this.precision, -MAX_COORDINATE, MAX_COORDINATE);
   }
 
   private positionSteps(value: number): number {
@@ -141,4 +147,8 @@ export class MotionCodec {
   private velocitySteps(value: number): number {
     return clamp(Math.round(value / this.velocityStep), -MAX_VELOCITY_STEPS, MAX_VELOCITY_STEPS) | 0;
   }
+}
+
+function speedOf(steps: number | undefined, step: number): number {
+  return clamp(steps ?? 0, -MAX_VELOCITY_STEPS, MAX_VELOCITY_STEPS) * step + 0;
 }

@@ -2,7 +2,7 @@
 
 import { expect, setDefaultTimeout, test } from "bun:test";
 import { Bundle } from "../../../src/frontend/compact/link/bundle";
-import { DATAGRAM_ROOM_BYTES } from "../../../src/frontend/compact/link/link";
+import { DATAGRAM_ROOM_BYTES } from "../../../src/frontend/compact/link/side-channel";
 import { CompactWriter, FrameType } from "../../../src/protocol/compact/frames";
 import { record, world } from "../../support/network";
 
@@ -63,15 +63,11 @@ test.each([
   ["nothing", 0, 4, [], []],
 ])("a bundle with %s takes the fewest packets", async (_, count, bodyBytes, parts, channels) => {
   for (const hasUdp of [true, false]) {
-    const { round, packets, wait, client, viewer, clock, sent, got } = await linked({}, { path: { hasUdp } });
+    const { round, packets, wait, client, sent, got } = await linked({}, { path: { hasUdp } });
     const heard = record(client, UNRELIABLE);
-    const before = viewer.link.budget.available(clock.now());
-    const { bytes, reliableBytes } = round(count, bodyBytes, parts);
+    round(count, bodyBytes, parts);
     const expected = hasUdp ? channels : channels.slice(0, 1).fill("stream");
     expect(packets()).toEqual(expected);
-    expect(before - viewer.link.budget.available(clock.now())).toBe(
-      bytes.length - reliableBytes + 52 * expected.length,
-    );
     await wait(30);
     expect([got, heard.length]).toEqual([sent, parts.length]);
   }

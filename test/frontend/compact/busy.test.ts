@@ -1,6 +1,7 @@
 // What a client gets while so many messages are sent nearby that they wait for its rounds.
 
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
+import { CompactSync } from "../../../src/frontend/compact/view/sync";
 import { FrameType } from "../../../src/protocol/compact/frames";
 import { HitSchema, StatsSchema } from "../../fixtures/gen/spells_pb";
 import { Orc } from "../../support/game";
@@ -138,3 +139,59 @@ test("a kind is named again only when none of it stayed in view", async () => {
   }
   expect([await kindsNamedBySpawning(), await kindsNamedBySpawning()]).toEqual([1, 0]);
 });
+
+test.each(["zone", "kick", "hide", "shutdown"])("a message that waits is not lost to a later %s", async (event) => {
+  const { game, wait, client, player, engine } = await busyWorld();
+  const cave = await game.createZone("cave");
+  const heard = record(client, "enter", "zone", 11);
+  heard.length = 0;
+  const portal = game.mainZone.spawn(Orc, { x: 190, z: 150 });
+  portal.sendNearby(11, Uint8Array.of(1));
+  await wait(2);
+  expect(heard).toEqual([]);
+  if (event === "zone") player.enter(cave);
+  if (event === "kick") player.kick("bye");
+  if (event === "hide") portal.visibility = "none";
+  if (event === "shutdown") void engine.stop();
+  await wait(300);
+  expect(heard.map(([topic]) => topic)).toEqual(event === "zone" ? ["enter", "zone", 11] : ["enter", 11]);
+});
+
+test("a player that misses every round by crossing an edge still gets its messages", async () => {
+  const { game, wait, client, player, engine } = await busyWorld({ hasUdp: false });
+  const [orc] = [214, 210].map((x) => game.mainZone.spawn(Orc, { x, z: 150 }));
+  const heard = record(client, 11);
+  const { world } = engine.parts;
+  // As if each round found it in the other cell.
+  const rounds = spyOn(CompactSync.prototype, "serveViewer").mockReturnValue(true);
+  for (let count = 0; count < 20; count++) {
+    orc.sendNearby(11, Uint8Array.of(1));
+    world.step(player.entity, { x: count % 2 ? 212.9 : 213.1, y: 0, z: 147, facing: 0 });
+    await wait(50);
+  }
+  rounds.mockRestore();
+  expect(heard.length).toBeGreaterThan(17);
+});
+
+test.each([
+  [false, 32_000, 400, 10],
+  [true, 4000, 12, 5],
+])(
+  "messages from nearby (reliable: %p) take nothing from the view's budget",
+  async (reliable, viewBytesPerSecond, size, gapMs) => {
+    const { joinAt, game, wait, clock } = await world(() => {}, { viewBytesPerSecond });
+    const { path } = await joinAt(197, 147);
+    const orcs = Array.from({ length: 20 }, () => game.mainZone.spawn(Orc, { x: 190, z: 150 }));
+    game.every(50, () => {
+      for (const orc of orcs)
+        orc.moveTo({ x: 190 + 3 * Math.cos(clock.now() / 100), z: 150 + 3 * Math.sin(clock.now() / 100) });
+    });
+    await wait(1000);
+    path.packets = [];
+    for (let ms = 0; ms < 4000; ms += gapMs) {
+      orcs[0].sendNearby(11, new Uint8Array(size), { reliable });
+      await wait(gapMs);
+    }
+    expect(path.take("down", FrameType.snapshot).length).toBeWithin(38, 42);
+  },
+);

@@ -381,3 +381,33 @@ test("a player on a course stands still while its handler waits, and stops when 
   await simulated.play(1000, walk);
   expect(player.position.x).toBeCloseTo(x, 1);
 });
+
+test("a player that an async rule puts back where its course began is not drawn walking on", async () => {
+  let lastGood = { x: 0, z: 0 };
+  const { joinAt, wait } = await world((game) =>
+    game.onMove(async (player, to) => {
+      await null;
+      if (to.x <= 200.2) lastGood = to;
+      else player.moveTo(lastGood);
+      return to.x <= 200.2;
+    }),
+  );
+  const [watcher, { client, player }] = [await joinAt(190, 140), await joinAt(199, 150)];
+  client.move({ x: 200, z: 150 }, { velocity: { x: 6, y: 0, z: 0 } });
+  await wait(3000);
+  expect([player.position.x, drawn(watcher, client).x]).toEqual([200, 200]);
+});
+
+test("a walker's new walk and its stop send a classic client no move between ticks", async () => {
+  const { playerAt, wait, game } = await world();
+  const classic = await playerAt(190, 150);
+  const orc = game.mainZone.spawn(Orc, { x: 190, z: 150 });
+  orc.walkTo({ x: 200, z: 150 }, 2);
+  for (const change of [() => orc.walkTo({ x: 190, z: 160 }, 2), () => orc.stop()]) {
+    await wait(210);
+    expect(classic.take().length).toBeGreaterThan(3);
+    change();
+    await wait(5);
+    expect(classic.take()).toEqual([]);
+  }
+});

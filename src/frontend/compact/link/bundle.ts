@@ -35,7 +35,8 @@ export class Bundle {
   datagramEnd(start: number): number {
     const limit = start + DATAGRAM_ROOM_BYTES;
     if (this.bytes.length <= limit) return this.bytes.length;
-    const end = this.ends?.findLast((each: number) => each <= limit) ?? this.reliableBytes;
+    let end = this.reliableBytes;
+    for (const each of this.ends ?? []) if (each <= limit) end = each;
     if (end <= start) throw new RangeError("a bundle has a part that is too large for a datagram");
     return end;
   }

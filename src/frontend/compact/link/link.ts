@@ -15,8 +15,6 @@ import { LinkMonitor, QUEUEING_MS } from "./monitor";
 import { type HeldBundleLimit, SentFrames } from "./sent-frames";
 import { DATAGRAM_ROOM_BYTES, type SideChannel } from "./side-channel";
 
-export { DATAGRAM_ROOM_BYTES };
-
 /** The size of the IPv4 and TCP headers, and of the IPv4 and UDP headers with our own. */
 export const STREAM_WRITE_COST_BYTES: number = 52;
 export const DATAGRAM_COST_BYTES: number = 28 + DATAGRAM_OVERHEAD_BYTES;
@@ -99,10 +97,7 @@ export class Link {
     );
   }
 
-  /**
-   * Sends a round's frames, the reliable ones first. Charges the budget for the headers and the unreliable bytes.
-   * It must not be called in the middle of a write.
-   */
+  /** Sends a round's frames, the reliable ones first. It must not be called in the middle of a write. */
   sendBundle(bundle: Bundle, nowMs: number): void {
     const { bytes, reliableBytes } = bundle;
     const { length } = bytes;
@@ -113,22 +108,18 @@ export class Link {
     this.roundAtMs = nowMs;
     let at = 0;
     let next = 0;
-    let costBytes = length - reliableBytes;
     if (reliableBytes > 0 && suitsDatagram && this.frames.hasRoomFor(bundle)) {
       next = this.frames.count + 1;
       this.frames.hold(bundle, true);
     } else if (reliableBytes > 0 || (!hasUdp && length > 0)) {
       at = hasUdp ? reliableBytes : length;
-      costBytes += STREAM_WRITE_COST_BYTES;
       this.writeBundle(bundle, at, nowMs);
     }
     for (; at < length; next = 0) {
       const end = bundle.datagramEnd(at);
-      costBytes += DATAGRAM_COST_BYTES;
       this.sendDatagram(end - at === length ? bytes : bytes.subarray(at, end), nowMs, next);
       at = end;
     }
-    this.budget.spend(costBytes);
   }
 
   /** The frames must fit DATAGRAM_ROOM_BYTES. If some are numbered, `first` is the number of the first. */

@@ -9,15 +9,16 @@ import { Bundle } from "../link/bundle";
 import type { Snapshot } from "./snapshot";
 import { isAboutKnown, type TransientEncoder } from "./transients";
 import { packUnreliable, suitsDatagram } from "./unreliable";
-import type { ViewDelta } from "./view-delta";
+import { costOf, type ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
 
 const NO_FRAMES: readonly Uint8Array[] = [];
+const NO_MESSAGES: readonly Message[] = [];
 
 interface Contents {
   /** Undefined if there is nothing to send. */
   readonly bundle: Bundle | undefined;
-  readonly viewBytes: number;
+  readonly costBytes: number;
   readonly messageCount: number;
 }
 
@@ -42,14 +43,14 @@ export class BundleWriter {
 
   /** Nothing else may wait for the client: only messages from `sendNearby`. */
   send(viewer: CompactViewer, delta: ViewDelta, snapshot: Snapshot | undefined, nowMs: number): void {
-    const { bundle, viewBytes, messageCount } = viewer.hasMessages
+    const { bundle, costBytes, messageCount } = viewer.hasMessages
       ? this.build(this.outbox.messagesFor(viewer), viewer.player, delta, snapshot)
       : this.sharedContents(viewer, delta, snapshot);
     const { link } = viewer;
     viewer.shown = delta.to;
     this.outbox.discard(viewer);
     if (bundle === undefined) return;
-    link.budget.spend(viewBytes);
+    link.budget.spend(costBytes);
     link.traffic.messagesOut += messageCount;
     link.sendBundle(bundle, nowMs);
   }
@@ -62,7 +63,10 @@ export class BundleWriter {
     const { nearby, nextNearby } = viewer;
     for (const each of this.shared)
       if (each.delta === delta && each.snapshot === snapshot && each.nextNearby === nextNearby) return each.contents;
-    const contents = this.build(nearby?.from(nextNearby) ?? [], publicViewFrom(viewer.player.cell), delta, snapshot);
+    const contents =
+      nearby && nextNearby < nearby.end
+        ? this.build(nearby.from(nextNearby), publicViewFrom(viewer.player.cell), delta, snapshot)
+        : this.build(NO_MESSAGES, viewer.player, delta, snapshot);
     this.shared.push({ delta, snapshot, nextNearby, contents });
     return contents;
   }
@@ -91,7 +95,6 @@ export class BundleWriter {
     const parts = unreliable.length === 0 ? snapshots : [...snapshots, ...packUnreliable(unreliable, scratch)];
     const bundle = reliableCount + parts.length > 0 ? new Bundle(reliable.contents(), reliableCount, parts) : undefined;
     reliable.reset();
-    const viewBytes = frames.entries.length + frames.leaves.length;
-    return { bundle, viewBytes, messageCount: reliableMessages + unreliable.length };
+    return { bundle, costBytes: costOf(delta, snapshot), messageCount: reliableMessages + unreliable.length };
   }
 }

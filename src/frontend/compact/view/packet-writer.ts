@@ -10,10 +10,10 @@ import { MAX_WRITE_BYTES } from "../../../transport/connection";
 import type { Message } from "../../../world/entity";
 import type { Outbox } from "../../../world/outbox";
 import { MIN_SHARED_BYTES, SharedFrames, type Span, spanOf } from "../../shared-frames";
-import { type Link, STREAM_WRITE_COST_BYTES } from "../link/link";
+import type { Link } from "../link/link";
 import { isAboutKnown, type TransientEncoder, type Transients } from "./transients";
 import { packUnreliable, suitsDatagram } from "./unreliable";
-import type { ViewDelta } from "./view-delta";
+import { costOf, type ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
 
 /** Frames what is for one client alone, with its view, and puts each part on its stream or into datagrams. */
@@ -53,11 +53,14 @@ export class PacketWriter {
     const transients = this.transients.among(messages, delta, viewer.player);
     // An old baseline that is still right is kept, since the client's neighbours share it.
     if (count > 0) viewer.shown = delta.to;
-    if (count > 0) link.budget.spend(STREAM_WRITE_COST_BYTES + entries.length + leaves.length);
+    link.budget.spend(costOf(delta, undefined));
 
-    this.appendPlace(viewer);
-    if (entries.length > 0) this.appendShared(link, spanOf(entries));
+    // A transient may be of the zone that a place takes the client out of. But nothing comes before the first place.
+    const isFirst = viewer.welcome !== undefined;
+    if (isFirst) this.appendPlace(viewer);
     stream.append(transients.frames.entries);
+    if (!isFirst) this.appendPlace(viewer);
+    if (entries.length > 0) this.appendShared(link, spanOf(entries));
     this.appendPrivateState(viewer);
     if (this.outbox.hasMessagesFor(viewer)) this.appendMessages(viewer, messages, delta, transients, nowMs);
     stream.append(leaves);

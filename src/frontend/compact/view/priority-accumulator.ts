@@ -48,8 +48,10 @@ export class PriorityAccumulator {
     while (cutoff > 0 && tiedRoom > (counts[cutoff] ?? 0)) tiedRoom -= counts[cutoff--] ?? 0;
 
     const { length } = this.candidates;
-    const [candidates, picks] = [this.candidates.storage(length), this.picks.storage(length)];
-    const [pendingIds, pendingPriorities] = [pending.ids.storage(length), pending.priorities.storage(length)];
+    const candidates = this.candidates.storage(length);
+    const picks = this.picks.storage(length);
+    const pendingIds = pending.ids.storage(length);
+    const pendingPriorities = pending.priorities.storage(length);
     let picked = 0;
     for (let index = 0; index < length; index++) {
       const mover = candidates[index] ?? 0;

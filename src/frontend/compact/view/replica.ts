@@ -1,5 +1,5 @@
 import type { Clock } from "../../../base/clock";
-import { restingAt } from "../../../motion/predict";
+import { isSamePosition, restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
 import { Column, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
@@ -80,6 +80,9 @@ export class Replica implements EntityObserver {
   private reckon(): void {
     const { host } = this;
     const { x, y, z, facing } = this.entity;
+    // A new reckoner takes the entity to be at rest where its motion began, and would see no change.
+    if (!this.reckoning && isSamePosition(this.entity, this.motion.position) && host.table.isMoving(this.row))
+      this.store(restingAt(this.entity, this.motion.timeMs));
     this.reckoning ??= {
       reckoner: new Reckoner(host.tolerance, this.motion.position),
       sendTimes: new SendTimeEstimator(),

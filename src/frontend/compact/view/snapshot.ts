@@ -2,7 +2,8 @@ import { IntList } from "../../../base/int-list";
 import { CompactWriter, FrameType } from "../../../protocol/compact/frames";
 import { Column, SNAPSHOT_COLUMNS } from "../../../protocol/compact/motion-rows";
 import { type PackedRows, TableWriter } from "../../../protocol/compact/table-writer";
-import { DATAGRAM_COST_BYTES, DATAGRAM_ROOM_BYTES } from "../link/link";
+import { DATAGRAM_COST_BYTES } from "../link/link";
+import { DATAGRAM_ROOM_BYTES } from "../link/side-channel";
 import type { Baseline } from "./baseline";
 import { Field, type ReplicaTable } from "./replica-table";
 

@@ -46,8 +46,7 @@ export class CompactSync {
     this.bundleWriter = new BundleWriter(outbox, transients);
     this.rounds = new SnapshotScheduler(clock, intervalMs, telemetry, {
       viewersIn: (cell: WorldCell) => (cell.compactPlayers > 0 ? CellReplicas.of(cell, replicas).viewers : []),
-      serve: (cell: WorldCell, viewers: readonly CompactViewer[], nowMs: number) =>
-        this.serveCell(cell, viewers, true, nowMs),
+      serve: this.serveRound.bind(this),
     });
   }
 
@@ -72,7 +71,7 @@ export class CompactSync {
       if (!(viewer instanceof CompactViewer) || !viewer.entity || !this.packetWriter.hasPendingFrames(viewer)) return;
       // The player was dropped before its Welcome was sent.
       if (viewer.welcome && viewer.player.stage === "gone") return;
-      this.serveOwnFrames(viewer, viewOf, nowMs);
+      this.sendOwnFrames(viewer, this.getsView(viewer, nowMs) ? viewOf(viewer) : undefined, nowMs);
     };
     viewersToWrite.forEach(serve);
     if (broadcasts.length > 0) everyone.forEach(serve);
@@ -85,72 +84,84 @@ export class CompactSync {
     for (const cell of this.outbox.cellsToWrite) {
       // Those that wait are counted too, so that a busy server does not spend the writes on a lucky few.
       this.promptWrites.spend(cell.compactPlayers, (PROMPT_WRITES_PER_SECOND * PROMPT_BURST_MS) / 1000);
-      if (isQuiet) this.serveCell(cell, CellReplicas.of(cell, this.replicas).viewers, false, nowMs);
+      if (isQuiet) this.serveMessages(cell, nowMs);
       else this.rounds.request(cell);
     }
   }
 
-  /** Sends the view too, so that a message arrives after the state that was set before it, unless the link is behind. */
-  private serveOwnFrames(viewer: CompactViewer, viewOf: (viewer: CompactViewer) => View, nowMs: number): void {
-    const { shown, player } = viewer;
-    // With thousands of dropped links, building views would be most of the cost of a broadcast.
-    if (isBehind(viewer, nowMs) && !viewer.welcome && !needsView(viewer, this.outbox.messagesFor(viewer))) {
-      this.packetWriter.deliver(viewer, unchanged(shown), nowMs);
-      return;
+  /** Sends a cell's messages between its rounds, with no snapshot. */
+  private serveMessages(cell: WorldCell, nowMs: number): void {
+    const shared = cell.compactPlayers > 0 ? this.views.from(cell, nowMs) : undefined;
+    for (const viewer of CellReplicas.of(cell, this.replicas).viewers) {
+      if (shared === undefined || viewer.nextNearby === cell.messages.end) continue;
+      if (isBehind(viewer, nowMs)) this.sendOwnFrames(viewer, this.getsView(viewer, nowMs) ? shared : undefined, nowMs);
+      else this.sendBundle(viewer, this.views.asSeenBy(viewer.player, shared), undefined, nowMs);
     }
-    const view = this.views.asSeenBy(player, viewOf(viewer));
-    if (viewer.welcome) viewer.snapshotRevision = view.baseline.revision;
-    this.packetWriter.deliver(viewer, this.views.deltaFrom(shown, view), nowMs);
+    this.finishCell(cell);
   }
 
-  /** Without `isRound`, it sends no snapshots. Returns whether a round is needed after this. */
-  private serveCell(cell: WorldCell, viewers: readonly CompactViewer[], isRound: boolean, nowMs: number): boolean {
-    const { messages } = cell;
-    if (cell.compactPlayers === 0) {
-      messages.dropBefore(messages.end);
-      return false;
-    }
-    const view = this.views.from(cell, nowMs);
+  /** Returns whether the viewers need another round. */
+  private serveRound(cell: WorldCell, viewers: readonly CompactViewer[], nowMs: number): boolean {
+    const shared = cell.compactPlayers > 0 ? this.views.from(cell, nowMs) : undefined;
     let needsRound = false;
     for (const viewer of viewers) {
       // It has left the cell since the round began, or is new, and gets its Welcome and first view from the next flush.
-      if (viewer.nearby !== messages || viewer.welcome) continue;
-      if (isRound) needsRound = this.serveRound(viewer, view, nowMs) || needsRound;
-      else if (viewer.nextNearby < messages.end) this.serveMessages(viewer, view, nowMs);
+      if (shared === undefined || viewer.nearby !== cell.messages || viewer.welcome) continue;
+      needsRound = this.serveViewer(viewer, shared, nowMs) || needsRound;
     }
-    this.bundleWriter.endCell();
-    if (!messages.isEmpty) messages.dropBefore(oldestUnsent(CellReplicas.of(cell, this.replicas).viewers));
+    this.finishCell(cell);
     return needsRound;
   }
 
-  private serveMessages(viewer: CompactViewer, view: View, nowMs: number): void {
-    if (isBehind(viewer, nowMs)) this.serveOwnFrames(viewer, () => view, nowMs);
-    else
-      this.bundleWriter.send(
-        viewer,
-        this.views.deltaFrom(viewer.shown, this.views.asSeenBy(viewer.player, view)),
-        undefined,
-        nowMs,
-      );
-  }
-
   /** Returns whether the client needs another round. One that is skipped gets all that it missed in a later round. */
-  private serveRound(viewer: CompactViewer, shared: View, nowMs: number): boolean {
+  private serveViewer(viewer: CompactViewer, shared: View, nowMs: number): boolean {
     const { link } = viewer;
     const credit = link.budget.available(nowMs);
     const mustSkip = credit <= 0 || link.isBackedUp(nowMs);
     viewer.missedRound = mustSkip;
     // What was about to go at the next flush may be older than the cell's messages, and so goes first.
     const hasOwnFrames = mustSkip || viewer.isListed || viewer.nextBroadcast < this.outbox.broadcastCount;
-    if (hasOwnFrames && this.packetWriter.hasPendingFrames(viewer)) this.serveOwnFrames(viewer, () => shared, nowMs);
+    if (hasOwnFrames && this.packetWriter.hasPendingFrames(viewer))
+      this.sendOwnFrames(viewer, this.getsView(viewer, nowMs) ? shared : undefined, nowMs);
     if (mustSkip) return true;
 
     const view = this.views.asSeenBy(viewer.player, shared);
     const snapshot = this.snapshotFor(viewer, view, credit, nowMs);
     viewer.snapshotRevision = view.baseline.revision;
     viewer.snapshotAtMs = nowMs;
-    this.bundleWriter.send(viewer, this.views.deltaFrom(viewer.shown, view), snapshot, nowMs);
+    this.sendBundle(viewer, view, snapshot, nowMs);
     return view.hasMotion || viewer.pending !== undefined;
+  }
+
+  /** Forgets the messages that all of the cell's clients have been given. */
+  private finishCell(cell: WorldCell): void {
+    const { messages } = cell;
+    this.bundleWriter.endCell();
+    if (messages.isEmpty) return;
+    let oldestUnsent = messages.end;
+    for (const { nextNearby } of CellReplicas.of(cell, this.replicas).viewers)
+      oldestUnsent = Math.min(oldestUnsent, nextNearby);
+    messages.dropBefore(oldestUnsent);
+  }
+
+  /**
+   * A client's own frames come with its view, so that a message arrives after the state that was set before it. One that
+   * is behind gets it only if they would make no sense without. That also keeps a broadcast to dropped links cheap.
+   */
+  private getsView(viewer: CompactViewer, nowMs: number): boolean {
+    return (
+      !isBehind(viewer, nowMs) || viewer.welcome !== undefined || needsView(viewer, this.outbox.messagesFor(viewer))
+    );
+  }
+
+  private sendOwnFrames(viewer: CompactViewer, shared: View | undefined, nowMs: number): void {
+    const view = shared && this.views.asSeenBy(viewer.player, shared);
+    if (view && viewer.welcome) viewer.snapshotRevision = view.baseline.revision;
+    this.packetWriter.deliver(viewer, view ? this.views.deltaFrom(viewer.shown, view) : unchanged(viewer.shown), nowMs);
+  }
+
+  private sendBundle(viewer: CompactViewer, view: View, snapshot: Snapshot | undefined, nowMs: number): void {
+    this.bundleWriter.send(viewer, this.views.deltaFrom(viewer.shown, view), snapshot, nowMs);
   }
 
   private snapshotFor(viewer: CompactViewer, view: View, credit: number, nowMs: number): Snapshot | undefined {
@@ -182,8 +193,4 @@ function needsView({ place, loadedPlace, shown }: CompactViewer, messages: reado
     loadedPlace !== undefined ||
     messages.some(({ about, isUnreliable }: Message) => about && !isUnreliable && !holds(shown, about.id))
   );
-}
-
-function oldestUnsent(viewers: readonly CompactViewer[]): number {
-  return viewers.reduce((oldest: number, { nextNearby }) => Math.min(oldest, nextNearby), Number.POSITIVE_INFINITY);
 }

@@ -2,7 +2,7 @@ import { restingAt } from "../../../motion/predict";
 import { Column, VIEW_COLUMNS } from "../../../protocol/compact/motion-rows";
 import { StateLog } from "../../../protocol/compact/state-patch";
 import type { Entity, Message } from "../../../world/entity";
-import { maySee, type Viewpoint } from "../../../world/sight";
+import { maySee, saw, type Viewpoint } from "../../../world/sight";
 import type { Sighting } from "../../../world/viewer";
 import { EMPTY_BASELINE, holds } from "./baseline";
 import type { Replicas } from "./replicas";
@@ -32,7 +32,7 @@ export class TransientEncoder {
     let found: Map<number, Sighting<Entity>> | undefined;
     for (const { about } of messages) {
       if (about === undefined || isKnown(about.id, delta) || found?.has(about.id)) continue;
-      if (about.grid !== eye.cell?.grid || !about.entity.hasBeenShown || !maySee(eye, about.entity)) continue;
+      if (!about.wasShown && !(saw(eye, about.entity) && maySee(eye, about.entity))) continue;
       found ??= new Map();
       found.set(about.id, about);
     }

@@ -1,6 +1,6 @@
 import { type CompactWriter, FrameType, MESSAGE_OVERHEAD_BYTES } from "../../../protocol/compact/frames";
 import type { Message } from "../../../world/entity";
-import { DATAGRAM_ROOM_BYTES } from "../link/link";
+import { DATAGRAM_ROOM_BYTES } from "../link/side-channel";
 import { type Baseline, holds } from "./baseline";
 
 /** A datagram is sent after the view. If that removes the entity that a message is about, it would arrive too late. */

@@ -1,8 +1,10 @@
 import { IntList } from "../../../base/int-list";
 import { Column } from "../../../protocol/compact/motion-rows";
+import { STREAM_WRITE_COST_BYTES } from "../link/link";
 import { type Baseline, holds } from "./baseline";
 import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
+import type { Snapshot } from "./snapshot";
 import { NO_VIEW_FRAMES, type ViewFrames, ViewFrameWriter } from "./view-frames";
 
 /** The frames that take a client from one baseline to the current one. */
@@ -15,6 +17,12 @@ export interface ViewDelta {
 /** For a write that leaves the view as it is. */
 export function unchanged(baseline: Baseline): ViewDelta {
   return { from: baseline, to: baseline, frames: NO_VIEW_FRAMES };
+}
+
+/** What a write takes from its client's budget. Messages take nothing, nor does a packet that has only those. */
+export function costOf({ frames }: ViewDelta, snapshot: Snapshot | undefined): number {
+  const viewBytes = frames.entries.length + frames.leaves.length;
+  return viewBytes + (snapshot?.costBytes || (viewBytes > 0 ? STREAM_WRITE_COST_BYTES : 0));
 }
 
 export class DeltaEncoder {
