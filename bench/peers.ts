@@ -40,6 +40,7 @@ const { values: flags } = parseArgs({
     runs: { type: "string", default: "3" },
     only: { type: "string", default: "walk,fight,classic,compact,colyseus,peer,growth" },
     seconds: { type: "string", default: "10" },
+    "warm-up": { type: "string", default: "15" },
     executable: { type: "string" },
     node: { type: "string", default: "node" },
     "peer-port": { type: "string" },
@@ -163,7 +164,11 @@ async function crowdOn(
 async function botsOn(server: Target, plan: LoadPlan): Promise<Row | undefined> {
   const { players, protocol = "ninegrid" } = plan;
   const idleMb = usageOf(server.pid).rssMb;
-  const report = await runBots(server, { ...plan, seconds: Number(flags.seconds) });
+  const report = await runBots(server, {
+    ...plan,
+    seconds: Number(flags.seconds),
+    warmUpSeconds: Number(flags["warm-up"]),
+  });
   const { p99Ms, messageP99Ms, cpu, loadCpu, offered, disconnected } = report;
   console.error(JSON.stringify({ protocol, players, p99Ms, messageP99Ms, cpu: cpu.toFixed(2), loadCpu, offered }));
   const isTimely = p99Ms <= MAX_P99_MS && (!plan.fights || messageP99Ms <= MAX_P99_MS);
