@@ -21,9 +21,11 @@ import { CompactViewer } from "./viewer";
 const MIN_ROWS: number = 16;
 /** A wrong guess does no harm: the budget is charged the true size, and the next round has that much more or less. */
 const USUAL_ROW_BYTES: number = 8;
-/** Messages from nearby go at once while that takes fewer writes than this, about a fifth of a core. Then they wait for rounds. */
+/** Messages from nearby go at once while that costs less than this many writes, a fifth of a core. Then they wait for rounds. */
 const PROMPT_WRITES_PER_SECOND: number = 10_000;
 const PROMPT_BURST_MS: number = 100;
+/** Building a cell's view costs about as much as this many writes. */
+const VIEW_COST_WRITES: number = 8;
 
 /** Updates compact clients: each gets its own frames and messages at every flush, and its view in rounds. */
 export class CompactSync {
@@ -83,7 +85,10 @@ export class CompactSync {
     const isQuiet = this.promptWrites.available(nowMs) > 0;
     for (const cell of this.outbox.cellsToWrite) {
       // Those that wait are counted too, so that a busy server does not spend the writes on a lucky few.
-      this.promptWrites.spend(cell.compactPlayers, (PROMPT_WRITES_PER_SECOND * PROMPT_BURST_MS) / 1000);
+      this.promptWrites.spend(
+        VIEW_COST_WRITES + cell.compactPlayers,
+        (PROMPT_WRITES_PER_SECOND * PROMPT_BURST_MS) / 1000,
+      );
       if (isQuiet) this.serveMessages(cell, nowMs);
       else this.rounds.request(cell);
     }
