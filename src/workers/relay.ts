@@ -15,7 +15,7 @@ export const WORKER_ENDED: string = "ended";
 
 type Relayed = readonly [datagram: Uint8Array, host: string, port: number];
 
-/** The kernel picks a worker by the client's address. This forwards traffic from there to the worker with the session. */
+/** The kernel picks a worker by the client's address, unless it is steered. This forwards traffic to the session's worker. */
 export class Relay implements PortRelay {
   readonly index: number;
   readonly kcp: Forwarding;
@@ -46,7 +46,8 @@ export class Relay implements PortRelay {
       const worker = workerIn(sessionOf(datagram));
       if (worker !== this.index && this.isUp(worker)) {
         this.pass(`udp.${worker}`, datagram, from);
-        this.steering.correct(worker);
+        // The steering program cannot read an empty datagram, so where one arrives says nothing.
+        if (datagram.length > 0) this.steering.correct(worker);
       } else receive(datagram, from);
     };
   }

@@ -2,6 +2,8 @@ import { expect, test } from "bun:test";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { FakeClock } from "ninegrid";
+import { LocalTally } from "../../src/base/tally";
+import { Relay } from "../../src/workers/relay";
 import { attachProgram, createSteeringMemory, Steering } from "../../src/workers/steering";
 import { recordLog } from "../support/logs";
 
@@ -73,4 +75,14 @@ test("a burst of stray datagrams makes one change, and a refusal is logged once"
   }
   expect(attached.map(String)).toEqual(["0,1", "1,0", "0,1"]);
   expect(lines).toMatchObject([{ level: "warn", detail: "not permitted" }]);
+});
+
+test("an empty datagram, as a port scan sends, does not change the steering", () => {
+  const [tally, corrected] = [new LocalTally(), []];
+  const channel = { publish() {}, subscribe: () => () => {} };
+  const steering = { correct: (owner) => corrected.push(owner) };
+  const receive = new Relay(1, tally, channel, steering, new FakeClock(), recordLog().log).datagramsTo(() => {});
+  tally.add("worker 0", 1);
+  for (const length of [0, 4]) receive(new Uint8Array(length), { host: HOST, port: 1 });
+  expect(corrected).toEqual([0]);
 });
