@@ -108,7 +108,7 @@ export class MessageRouter {
     const { game, mirrors } = this.parts;
     game.world.outbox.makeRoom(message);
     const about = mirrors.find(id);
-    about?.applyVisibility(visibility);
+    about?.restrictTo(visibility);
     if (about) game.world.sendNearby(about.entity, message);
   }
 

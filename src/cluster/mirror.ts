@@ -166,15 +166,18 @@ export class Mirror implements RefTarget {
   }
 
   move({ position, motion, startMs }: Move): void {
-    const { world, steps } = this.host.game;
+    const { world, steps, clock } = this.host.game;
+    // An empty timeline's time stands still, which would put the entity back at the start of its motion.
+    if (steps.timeline.isEmpty) world.advance(steps.timeline, clock.now());
     if (motion) world.follow(this.entity, motion, steps.timeline, startMs);
     else world.move(this.entity, position);
   }
 
-  applyVisibility(visibility: Visibility): void {
-    const { entity } = this;
-    if (visibility !== entity.visibility && !Bun.deepEquals(visibility, entity.visibility))
-      this.host.game.world.setVisibility(entity, visibility);
+  /** Hides it from all whom `visibility` excludes. It is shown to nobody new, since its position may be out of date. */
+  restrictTo(visibility: Visibility): void {
+    const { visibility: current } = this.entity;
+    if (visibility !== "all" && !Bun.deepEquals(visibility, current))
+      this.applyVisibility(current === "all" ? visibility : "none");
   }
 
   applyState(state: Uint8Array): void {
@@ -208,6 +211,11 @@ export class Mirror implements RefTarget {
   private place(description: Description, zone: HomeZone): void {
     this.host.game.world.move(this.entity, checkPoint(description, description), zone.grid);
     this.lastZone = zone;
+  }
+
+  private applyVisibility(visibility: Visibility): void {
+    if (!Bun.deepEquals(visibility, this.entity.visibility))
+      this.host.game.world.setVisibility(this.entity, visibility);
   }
 
   private applyDescription({ secrecy, state }: Description): void {

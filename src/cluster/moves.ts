@@ -17,6 +17,7 @@ import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
 /** An older time is sent as this old. A motion has long ended by then, and the age cannot overflow. */
 export const MAX_AGE_MS: number = 60_000;
 const LONGEST_BYTES: number = 1 + 2 * (1 + 4 * 8) + 2 * 4;
+const MAX_FLOAT32: number = (2 - 2 ** -23) * 2 ** 127;
 const Size = { zero: 0, float32: 1, float64: 2 } as const;
 
 /** Where an entity is now, and the motion by which others may predict it. */
@@ -58,9 +59,10 @@ function appendFour(out: ByteWriter, { x, y, z }: Vector, fourth: number): void 
   out.view.setUint8(at, sizes | (appendNumber(out, fourth) << 6));
 }
 
-/** Returns its size's code. */
-function appendNumber(out: ByteWriter, value: number): number {
-  if (value === 0) return Size.zero;
+/** Returns its size's code. A steep walk's velocity may be beyond a float32, and the reader would refuse the batch. */
+function appendNumber(out: ByteWriter, number: number): number {
+  if (number === 0) return Size.zero;
+  const value = clamp(number, -MAX_FLOAT32, MAX_FLOAT32);
   const size = Math.fround(value) === value ? Size.float32 : Size.float64;
   if (size === Size.float32) out.view.setFloat32(out.length, value, true);
   else out.view.setFloat64(out.length, value, true);
