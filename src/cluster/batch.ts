@@ -5,6 +5,7 @@
 // A record is a type: u8 | an entity's id: u32 | what the functions below append. A blob is a varint length and bytes.
 
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
 import { type Description, DescriptionSchema } from "../gen/ninegrid/cluster_pb";
 import type { ByteWriter } from "../protocol/byte-writer";
@@ -14,7 +15,7 @@ import type { DescriptionInit } from "./descriptions";
 import { appendMove, type Move, MoveReader, type Moving } from "./moves";
 
 export const BATCH_HEADER_BYTES: number = 14;
-const Type = { move: 1, state: 2, description: 3, left: 4, gone: 5, nearby: 6, tell: 7, envelope: 8 } as const;
+const Type = { move: 1, state: 2, description: 3, left: 4, gone: 5, nearby: 6, tell: 7, envelope: 8, step: 9 } as const;
 const Flag = { unreliable: 1, hidden: 2, group: 4 } as const;
 
 export interface BatchHeader {
@@ -28,6 +29,8 @@ export interface BatchHeader {
 /** Is given a batch's records, in order. A `Move` is reused for the next record. */
 export interface RecordHandler {
   move(id: number, move: Move): void;
+  /** It keeps its motion for clients to predict by, but stands here until the next record. */
+  step(id: number, position: Position): void;
   state(id: number, state: Uint8Array): void;
   description(description: Description, move: Move): void;
   /** It is still in the world, but in no tile that the receiver wants. */
@@ -55,6 +58,11 @@ export function storeHeader({ view }: ByteWriter, { node, sequence, isWhole }: B
 export function appendMoved(out: ByteWriter, id: number, moving: Moving, nowMs: number): void {
   appendStart(out, Type.move, id);
   appendMove(out, moving, nowMs);
+}
+
+export function appendStep(out: ByteWriter, id: number, { x, y, z, facing }: Position): void {
+  appendStart(out, Type.step, id);
+  appendMove(out, { x, y, z, facing, motion: undefined }, 0);
 }
 
 export function appendState(out: ByteWriter, id: number, state: Uint8Array): void {
@@ -124,6 +132,7 @@ export class BatchReader extends MoveReader implements BatchHeader {
       const type = this.byte();
       const id = this.uint32();
       if (type === Type.move) handler.move(id, this.move(this.sentAtMs, nowMs));
+      else if (type === Type.step) handler.step(id, this.move(this.sentAtMs, nowMs).position);
       else if (type === Type.state) handler.state(id, this.blob());
       else if (type === Type.nearby) this.readNearby(handler, id);
       else if (type === Type.tell) handler.tell(id, this.text(), this.blob());

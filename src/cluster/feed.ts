@@ -1,3 +1,4 @@
+import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
 import { messageOf } from "../base/errors";
 import type { Incidents } from "../base/incidents";
@@ -78,6 +79,10 @@ export class Feed implements RecordHandler {
 
   move(id: number, move: Move): void {
     this.member(id)?.move(move);
+  }
+
+  step(id: number, position: Position): void {
+    this.member(id)?.step(position);
   }
 
   state(id: number, state: Uint8Array): void {

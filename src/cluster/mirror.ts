@@ -173,6 +173,10 @@ export class Mirror implements RefTarget {
     else world.move(this.entity, position);
   }
 
+  step(position: Position): void {
+    this.host.game.world.step(this.entity, position);
+  }
+
   /** Hides it from all whom `visibility` excludes. It is shown to nobody new, since its position may be out of date. */
   restrictTo(visibility: Visibility): void {
     const { visibility: current } = this.entity;

@@ -4,7 +4,7 @@ import { TokenBucket } from "../base/token-bucket";
 import { handleOf } from "../game/entities/handles";
 import { ByteWriter, NO_BYTES } from "../protocol/byte-writer";
 import type { Entity, Message } from "../world/entity";
-import { appendDeparture, appendDescription, appendMoved, appendNearby, appendState } from "./batch";
+import { appendDeparture, appendDescription, appendMoved, appendNearby, appendState, appendStep } from "./batch";
 import { describe } from "./descriptions";
 import { PublishedEntity, type PublishedEntityHost } from "./published-entity";
 import { isSameList, NO_NODES } from "./region";
@@ -92,7 +92,7 @@ export class Publisher implements PublishedEntityHost {
     this.streams.sendWhole(node, (records: ByteWriter): void => {
       for (const entity of entities) {
         if (entity.published instanceof PublishedEntity && entity.published.listeners.includes(node))
-          appendDescription(records, describe(entity), entity, nowMs);
+          appendEntity(records, entity, nowMs);
       }
     });
   }
@@ -138,18 +138,19 @@ export class Publisher implements PublishedEntityHost {
     const { id, motion, state } = entity;
     const record = this.startRecord();
     if (hasJumped || entity.grid !== last.grid || entity.visibility !== last.visibility)
-      appendDescription(record, describe(entity, hasJumped), entity, nowMs);
+      appendEntity(record, entity, nowMs, hasJumped);
     else {
       if (state !== last.state) appendState(record, id, state ?? NO_BYTES);
       // A mirror follows its motion into the next cell by itself.
       if (hasMoved && (motion === undefined || motion !== last.motion)) appendMoved(record, id, entity, nowMs);
+      if (hasMoved && movesInSteps(entity)) appendStep(record, id, entity);
     }
     if (record.length > 0) this.copyRecordTo(nodes);
   }
 
   private publishArrival(entity: Entity, nodes: readonly number[], nowMs: number): void {
     if (nodes.length === 0) return;
-    appendDescription(this.startRecord(), describe(entity), entity, nowMs);
+    appendEntity(this.startRecord(), entity, nowMs);
     this.copyRecordTo(nodes, 1);
   }
 
@@ -171,6 +172,16 @@ export class Publisher implements PublishedEntityHost {
       stream.entityCount += addedEntities;
     }
   }
+}
+
+function appendEntity(out: ByteWriter, entity: Entity, nowMs: number, hasJumped: boolean = false): void {
+  appendDescription(out, describe(entity, hasJumped), entity, nowMs);
+  if (movesInSteps(entity)) appendStep(out, entity.id, entity);
+}
+
+/** Whether each step of its course may be refused. Its mirror must not follow the course, or it would pass through walls. */
+function movesInSteps({ isPlayer, motion, timeline }: Entity): boolean {
+  return isPlayer && timeline === undefined && motion !== undefined && motion.durationMs > 0;
 }
 
 function without(nodes: readonly number[], others: readonly number[]): number[] {

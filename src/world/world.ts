@@ -113,6 +113,7 @@ export class World {
   /** Puts an entity somewhere, while others go on predicting it from its motion. */
   step(entity: Entity, position: Position): void {
     entity.standAt(position, entity.grid);
+    entity.published?.moved();
     this.updatePlace(entity);
   }
 

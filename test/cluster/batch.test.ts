@@ -39,6 +39,7 @@ const move = fc.oneof(
 const record = (name, ...args) => fc.tuple(fc.constant(name), ...args);
 const anyRecord = fc.oneof(
   record("move", uint32, move),
+  record("step", uint32, position),
   record("state", uint32, bytes),
   record(
     "description",

@@ -1,6 +1,7 @@
 // Where a mirror is, while it follows a course by itself.
 
 import { expect, test } from "bun:test";
+import { Refusal } from "ninegrid";
 import { HitSchema } from "../fixtures/gen/spells_pb";
 import { move } from "../support/classic";
 import { cluster } from "../support/cluster";
@@ -48,4 +49,42 @@ test("a message that follows a lost batch does not reveal where its sender hid",
   spy.player.act(7);
   await wait(500);
   expect(client.take()).toEqual([]);
+});
+
+test("a mirror goes only where the move rules let its player go", async () => {
+  const { nodes, wait, settled } = await cluster(2, (game) => {
+    game.onJoin((player) => player.teleport({ x: 150, z: 150 }));
+    game.onMove((_, { x }) => {
+      if (x > 177) throw new Refusal("Keep out.");
+    });
+  });
+  const guard = nodes[1].game.mainZone.spawn(Orc, { x: 190, z: 150 });
+  const runner = await settled(nodes[0].dialCompact().joining);
+  await wait(500);
+  const [player, mirror] = [nodes[0].playerOf(runner), guard.nearby(100)[0]];
+  const [allowed, mirrored] = [new Set(), new Set()];
+  for (let ms = 0; ms < 2000; ms += 5) {
+    runner.move({ x: 150 + ms * 0.04, z: 150 });
+    await wait(5);
+    allowed.add(player.position.x);
+    mirrored.add(mirror.position.x);
+  }
+  expect(Math.max(...mirrored)).toBeWithin(170, 177);
+  expect(mirrored).toEqual(allowed);
+});
+
+test("a mirror that appears while the move rules hold its player up stays with it", async () => {
+  const { promise: verdict } = Promise.withResolvers<void>();
+  const { nodes, wait, settled } = await cluster(2, (game) => {
+    game.onJoin((player) => player.teleport({ x: 150, z: 150 }));
+    game.onMove((_, { x }) => (x > 160 ? verdict : undefined));
+  });
+  const runner = await settled(nodes[0].dialCompact().joining);
+  for (let ms = 0; ms < 600; ms += 20) {
+    runner.move({ x: 150 + ms * 0.02, z: 150 });
+    await wait(20);
+  }
+  const guard = nodes[1].game.mainZone.spawn(Orc, { x: 190, z: 150 });
+  await wait(300);
+  expect(guard.nearby(100)[0].position).toEqual(nodes[0].playerOf(runner).position);
 });

@@ -21,6 +21,7 @@ export function writeBatch({ records, ...header }, nowMs = 0) {
   const moving = ({ position, motion }) => ({ ...position, motion });
   const append = {
     move: (id, move) => batch.appendMoved(out, id, moving(move), nowMs),
+    step: (id, position) => batch.appendStep(out, id, position),
     state: (id, state) => batch.appendState(out, id, state),
     description: (description, move) => batch.appendDescription(out, description, moving(move), nowMs),
     left: (id) => batch.appendDeparture(out, id, false),
