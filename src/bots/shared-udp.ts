@@ -4,8 +4,8 @@ import type { ClientSocket } from "../client/socket";
 import { sessionOf } from "../protocol/compact/datagram";
 import { SendBatch } from "../transport/send-batch";
 
-/** Few enough that a full datagram for each fits in a socket's default receive buffer. */
-const BOTS_PER_SOCKET: number = 64;
+/** A socket's default receive buffer holds about 90 full datagrams, and in a crowd each bot is sent three at once. */
+const BOTS_PER_SOCKET: number = 24;
 
 type Receive = (datagram: Uint8Array) => void;
 
