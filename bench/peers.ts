@@ -58,8 +58,8 @@ const enter = (name: string, guess: number, trial: Trial): unknown =>
   contestants.push({ name, guess, trial, rows: [] });
 // Both on WebSocket, on a map that grows with the players and keeps about 100 in view.
 for (const [name, ours, theirs] of [
-  ["walk", 2800, 350],
-  ["fight", 1600, 270],
+  ["walk", 4400, 700],
+  ["fight", 2900, 400],
 ] as const) {
   if (!wants(name)) continue;
   const planOf = (players: number): LoadPlan => ({
