@@ -7,7 +7,7 @@ const ORDER = `
   own-folder base gen
   api config
   protocol protocol/classic protocol/compact http transport store bus
-  motion world accounts tasks client
+  motion level world accounts tasks client
   session
   game/hooks game/node game/messages game/chat game/movement game/entities game/zones game/routing game players
   frontend frontend/classic frontend/compact cluster
@@ -24,7 +24,7 @@ const FORBIDDEN: [importer: RegExp, target: RegExp][] = [
   [/^frontend\/classic\//, /^protocol\/compact\//],
   [/^cluster\//, /^frontend\//],
   // These run in a browser.
-  [/^client\//, /^(?!(base|gen|api|config\/choices|protocol|motion|client)\b)/],
+  [/^client\//, /^(?!(base|gen|api|config\/choices|protocol|motion|level\/wall(s|-map)|client)\b)/],
   [/^web\//, /^(?!(base|api|world\/grid|client|admin\/reports|web)\b)/],
 ];
 

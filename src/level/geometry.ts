@@ -1,0 +1,48 @@
+import type { LevelObject, Volume } from "../api/level";
+import type { Area } from "../api/map";
+import type { Point, Vector } from "../api/position";
+import type { AreaIndex } from "./area-index";
+
+/** One zone's closed doors. */
+export type Doors = AreaIndex<Volume>;
+
+/**
+ * A search that can be spread over ticks. It yields the work done since it last did, in units of about a microsecond,
+ * and at least once at its end. Work is counted and not timed, so that a game runs the same way on a fake clock.
+ * Several may be under way at once, and one may be dropped half done. It returns what `Level.findPath` does.
+ */
+export type PathSearch = Generator<number, Vector[] | undefined, void>;
+
+/** Paths in one zone's level, around its closed doors. Arguments are finite, and have been checked. */
+export interface Pathfinder {
+  /** A walker's radius when the game gives none. */
+  readonly defaultRadius: number;
+  /** Answers from connected regions, with no search. `search` finds a path exactly when this is true. */
+  hasPath(from: Point, to: Point, radius: number): boolean;
+  search(from: Point, to: Point, radius: number): PathSearch;
+}
+
+/** One zone's walls and closed doors, whether its level is tiles or a 3D scene. Arguments are finite, and have been checked. */
+export interface Geometry {
+  readonly paths: Pathfinder;
+  isWalkable(point: Point, radius: number): boolean;
+  raycast(from: Point, to: Point, radius: number): Vector | undefined;
+  nearestWalkable(point: Point, radius: number): Vector | undefined;
+  /**
+   * Judges a player's move from a place that was accepted before. It gives `to` itself if the player can have gone
+   * there, a free place within `slack` of it if only rounding put it in a wall, and otherwise undefined.
+   */
+  checkStep(from: Vector, to: Vector, slack: number): Vector | undefined;
+  /** Where a player ends who is carried toward `to`. It is `to` itself if nothing is in the way. */
+  slide(from: Vector, to: Vector): Vector;
+  /** The share of a straight way, from 0 to 1, that a player can go. It ends short of any wall. */
+  reach(from: Vector, to: Vector): number;
+}
+
+/** What every reader of a file gives. It can be sent between threads. */
+export interface LevelContents {
+  readonly bounds: Area;
+  readonly objects: readonly LevelObject[];
+  /** What was taken as solid, in words for the log, such as `layer "walls" (412 tiles)`. Empty if nothing was. */
+  readonly solids: readonly string[];
+}

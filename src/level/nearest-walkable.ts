@@ -1,0 +1,49 @@
+import { clamp } from "../base/clamp";
+import { FREE, SOLID } from "./wall-map";
+import { lengthOf, type Spot, type Walls } from "./walls";
+
+/** The place keeps this far from walls, in tiles, so that rounding does not put it back in one. */
+const MARGIN: number = 1 / 16;
+/** Where a tile is only partly free, this many places are tried along each of its sides. */
+const SAMPLES: number = 8;
+
+/** Searches square rings of tiles outward, until no further ring can hold a nearer place. */
+export function nearestWalkable(walls: Walls, spot: Spot, radius: number): Spot | undefined {
+  if (walls.isWalkable(spot, radius)) return spot;
+  const { minX, minZ, tileSize, columns, rows, tiles } = walls.map;
+  const clearance = radius + MARGIN * tileSize;
+  const column = clamp(Math.floor((spot.x - minX) / tileSize), 0, columns - 1);
+  const row = clamp(Math.floor((spot.z - minZ) / tileSize), 0, rows - 1);
+  // For a spot off the map, distances count from the map's edge.
+  const from = { x: clamp(spot.x, minX, walls.bounds.maxX), z: clamp(spot.z, minZ, walls.bounds.maxZ) };
+  let best: { readonly spot: Spot; readonly distance: number } | undefined;
+
+  function tryPlace(x: number, z: number, room: number): boolean {
+    const distance = lengthOf(from, { x, z });
+    if (best && distance >= best.distance) return true;
+    const isFree = walls.isWalkable({ x, z }, room);
+    if (isFree) best = { spot: { x, z }, distance };
+    return isFree;
+  }
+
+  function tryTile(atColumn: number, atRow: number): void {
+    const shape = atColumn < 0 || atColumn >= columns ? SOLID : (tiles[atRow * columns + atColumn] ?? SOLID);
+    if (shape === SOLID) return;
+    const [left, near] = [minX + atColumn * tileSize, minZ + atRow * tileSize];
+    const inset = Math.min(clearance, tileSize / 2);
+    const x = clamp(from.x, left + inset, left + tileSize - inset);
+    const z = clamp(from.z, near + inset, near + tileSize - inset);
+    if (tryPlace(x, z, radius) && shape === FREE) return;
+    const step = tileSize / SAMPLES;
+    for (let across = 0; across < SAMPLES; across++)
+      for (let along = 0; along < SAMPLES; along++) tryPlace(left + across * step, near + along * step, clearance);
+  }
+
+  for (let ring = 0; ring < Math.max(columns, rows) && !(best && best.distance < (ring - 1) * tileSize); ring++) {
+    for (let atRow = Math.max(0, row - ring); atRow <= Math.min(rows - 1, row + ring); atRow++) {
+      const stride = Math.abs(atRow - row) === ring ? 1 : 2 * ring;
+      for (let atColumn = column - ring; atColumn <= column + ring; atColumn += stride) tryTile(atColumn, atRow);
+    }
+  }
+  return best?.spot;
+}
