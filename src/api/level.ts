@@ -49,17 +49,17 @@ export interface LevelOptions {
   readonly solidLayers?: readonly string[];
   /** In a tile map, these global tile ids are solid too, on any layer. */
   readonly solidTiles?: readonly number[];
-  /** In a tile map, a tile, layer or object is solid if this property of it is true. The default is "collides". */
+  /** A tile, layer, object or 3D node is solid if this property of it is true. The default is "collides". */
   readonly solidProperty?: string;
   /** A tile's side in world units. The default is 1. */
   readonly tileSize?: number;
-  /** In a 3D level, the radii of the walkers. Each gets a navigation mesh, and the first is the default. */
+  /** In a 3D level, the radii of the walkers. Each gets a navigation mesh, and the first is the default walker's. The default is [0.4]. */
   readonly walkerRadii?: readonly number[];
-  /** In a 3D level, the headroom that a walker needs. */
+  /** In a 3D level, the headroom that a walker needs. The default is 1.8. */
   readonly walkerHeight?: number;
-  /** In a 3D level, the highest step that a walker climbs. */
+  /** In a 3D level, the highest step that a walker climbs. The default is 0.4. */
   readonly maxStep?: number;
-  /** In a 3D level, the steepest slope that a walker climbs, in degrees. */
+  /** In a 3D level, the steepest slope that a walker climbs, in degrees. The default is 45. */
   readonly maxSlope?: number;
   /** In a 3D level, negates x, which gives back Unity's own coordinates. */
   readonly mirrorX?: boolean;
