@@ -12,7 +12,7 @@ const SIGNS = ".#/-o";
 export function wallMapOf(rows: readonly string[], place: Partial<WallMap> = {}): WallMap {
   const tiles = Uint16Array.from(rows.join(""), (sign) => SIGNS.indexOf(sign));
   const shapes = [...BASIC_SHAPES, ...PARTIAL_SHAPES];
-  return { minX: 0, minZ: 0, tileSize: 1, columns: rows[0].length, rows: rows.length, tiles, shapes, ...place };
+  return { minX: 0, minZ: 0, tileSize: 1, columns: rows[0]?.length ?? 0, rows: rows.length, tiles, shapes, ...place };
 }
 
 export function randomRows(random: () => number, side: number, density: number, signs = "#") {
