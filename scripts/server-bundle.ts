@@ -14,9 +14,13 @@ export async function serverBundle(): Promise<Bun.BuildConfig> {
       [join(src, "cli", "new-project.ts")]: `export const projectFiles = async () => JSON.parse(${project});`,
       ...(await embeddedPageFiles()),
     },
-    entrypoints: ["cli/main.ts", "server/task-worker.ts", "server/store-worker.ts", "workers/node-worker.ts"].map(
-      (path: string) => join(src, path),
-    ),
+    entrypoints: [
+      "cli/main.ts",
+      "server/task-worker.ts",
+      "server/store-worker.ts",
+      "server/level-worker.ts",
+      "workers/node-worker.ts",
+    ].map((path: string) => join(src, path)),
     naming: "[name].[ext]",
   };
 }

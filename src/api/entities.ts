@@ -1,5 +1,6 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Frozen, Kind, SavedOf, StateOf } from "./kinds";
+import type { Volume } from "./level";
 import type { Audience, LinkStats, Point, Position, TimerOwner, Visibility } from "./values";
 import type { Zone } from "./zones";
 
@@ -77,6 +78,8 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   readonly groups: ReadonlySet<string>;
   /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */
   topSpeed: number;
+  /** Lets the player pass through the level's walls and doors. */
+  ignoresWalls: boolean;
   /** Replaces the given fields of the private state. */
   setPrivateState(changes: MessageInitShape<K["privateState"]>): void;
   /**
@@ -95,6 +98,8 @@ export interface Npc<K extends Kind = Kind> extends Entity<K> {
   readonly isPlayer: false;
   /** Where it is walking to, if it is. */
   readonly destination: Position | undefined;
+  /** The area that it closes to players, paths and rays, as a door does. It stays put if the entity moves within its zone. */
+  blocks: Volume | undefined;
   /** Walks in a straight line, facing ahead, at units a second. Any other move ends the walk, with no `onArrive`. */
   walkTo(point: Point, speed: number, onArrive?: () => unknown): void;
   stop(): void;

@@ -3,7 +3,7 @@ import type { Cancel } from "../base/clock";
 import type { SendOptions } from "./send-options";
 
 export type { LinkStats } from "./link-stats";
-export type { Point, Position } from "./position";
+export type { Point, Position, Vector } from "./position";
 export type { Visibility } from "./visibility";
 export type { SendOptions };
 

@@ -1,6 +1,8 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { Cancel } from "../base/clock";
 import type { EntityRef, Npc } from "./entities";
 import type { Kind } from "./kinds";
+import type { Level, LevelOptions, Volume } from "./level";
 import type { MapOptions, ZoneMap } from "./map";
 import type { Audience, Point, TimerOwner, Visibility } from "./values";
 
@@ -10,12 +12,23 @@ export interface Zone extends Audience, TimerOwner {
   /** Chooses its `onZoneSetup` hooks. */
   readonly type: string;
   readonly map: ZoneMap;
+  /** Undefined in a zone without one. */
+  readonly level: Level | undefined;
   /** False once it is destroyed. Spawning in it or entering it then throws. */
   readonly exists: boolean;
   spawn<K extends Kind>(kind: K, point: Point, options?: SpawnOptions<K>): Npc<K>;
   players(): Promise<EntityRef[]>;
+  /** Calls the handlers as entities enter and leave an area, on any node. It ends with the zone. */
+  trigger(area: Volume, handlers: TriggerHandlers): Cancel;
   /** Despawns its server entities, ends its timers, and sends its players to the main zone's spawn area. */
   destroy(): void;
+}
+
+export interface TriggerHandlers {
+  /** Also called for each entity that is in the area when the trigger is made. */
+  readonly onEnter?: (entity: EntityRef) => unknown;
+  /** Also called for an entity that despawns, logs out or changes zone while inside. */
+  readonly onLeave?: (entity: EntityRef) => unknown;
 }
 
 export interface SpawnOptions<K extends Kind> {
@@ -28,6 +41,9 @@ export interface ZoneOptions {
   readonly type?: string;
   /** As the `world` setting, with the same defaults. */
   readonly map?: MapOptions;
+  /** A .tmx, .tmj, .json, .glb or .gltf file. It gives the zone its walls and its bounds. */
+  readonly level?: string | URL;
+  readonly levelOptions?: LevelOptions;
   /** Destroys the zone once it has had no player for this long. */
   readonly destroyWhenEmptyMs?: number;
 }

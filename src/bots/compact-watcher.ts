@@ -1,6 +1,7 @@
 import type { Position } from "../api/position";
 import type { Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
+import { Recent } from "../base/recent";
 import type { ConnectOptions, RemoteEntity, ZoneInfo } from "../client/api";
 import type { Welcome } from "../client/control";
 import { TALK } from "../client/control";
@@ -13,7 +14,7 @@ import { ClientSession } from "../client/session";
 import type { Dial } from "../client/socket";
 import { BuiltInId } from "../protocol/built-in-messages";
 import { ByteReader } from "../protocol/byte-reader";
-import { FrameType, isMessage, readMessageHead } from "../protocol/compact/frames";
+import { FrameType, isMessage, KEPT_WALLS, readMessageHead } from "../protocol/compact/frames";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../protocol/compact/motion-rows";
 import { readTable } from "../protocol/compact/table";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
@@ -45,7 +46,14 @@ class CompactWatcher implements Bot, LinkEvents {
     const settings = { hello, fetchToken, udp, timeoutMs: JOIN_TIMEOUT_MS, reconnectMs: JOIN_TIMEOUT_MS };
     const link = new NotingLink(dial, clock, settings, this);
     link.noteMove = (x: number, z: number): void => options.sentMoves.note(this.id, x, z);
-    this.parts = { link, listeners: new Listeners(), entities: new Map(), clock, options: { follow } };
+    this.parts = {
+      link,
+      listeners: new Listeners(),
+      entities: new Map(),
+      walls: new Recent(KEPT_WALLS),
+      clock,
+      options: { follow },
+    };
     this.parts.listeners.add("enter", ({ id }: RemoteEntity) => options.entered(id));
     this.parts.listeners.add("leave", ({ id }: RemoteEntity) => options.left(id));
     link.connect().catch(joining.reject);

@@ -152,7 +152,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.position = { x, y, z, facing };
     this.unconfirmed = undefined;
     this.reckoner.reset(this.position);
-    if (zone) this.zone = { name: zone.name, type: zone.type, map: zone };
+    if (zone) this.zone = { name: zone.name, type: zone.type, map: zone, level: undefined };
   }
 
   private readShift(payload: ByteReader): void {

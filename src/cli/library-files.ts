@@ -29,7 +29,9 @@ export async function libraryCode(): Promise<Files> {
   const { outputs } = await Bun.build({
     entrypoints: [
       join(ROOT, "src", "index.ts"),
-      ...["task-worker.ts", "store-worker.ts"].map((name: string) => join(ROOT, "src", "server", name)),
+      ...["task-worker.ts", "store-worker.ts", "level-worker.ts"].map((name: string) =>
+        join(ROOT, "src", "server", name),
+      ),
     ],
     naming: "[name].[ext]",
     target: "bun",

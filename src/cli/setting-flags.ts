@@ -25,6 +25,7 @@ export function withSettingFlags(command: Command): Command {
     .option("--data <place>", "where accounts are saved: a folder, or a postgres:// URL (default: ./data)")
     .option("--workers <count>", 'threads that share the ports and the world, or "auto" for one a core (default: 1)')
     .option("--nats <url>", "join one world with other servers through NATS, such as nats://host:4222")
+    .option("--level <file>", "the main zone's walls: a Tiled map or a glTF scene")
     .option("--demo", "fill the world with wandering entities")
     .option("--tls-cert <file>", "a PEM certificate chain, for TLS on TCP and WebSocket")
     .option("--tls-key <file>", "its PEM private key")

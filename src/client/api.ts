@@ -1,5 +1,7 @@
 import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { BodyOptions, Level } from "../api/level";
 import type { LinkStats } from "../api/link-stats";
+import type { Area } from "../api/map";
 import type { Point, Position, Vector } from "../api/position";
 import type { RequestOptions, SendOptions } from "../api/send-options";
 import type { ClientError } from "./error";
@@ -27,7 +29,7 @@ export interface ConnectOptions {
 }
 
 /** What you may know better than the client can work out from positions. */
-export interface MoveOptions {
+export interface MoveOptions extends BodyOptions {
   /** Units a second. */
   readonly velocity?: Omit<Point, "facing">;
   /** Where the player will stop. Others never draw the player past this point. */
@@ -38,6 +40,14 @@ export interface ZoneInfo {
   readonly name: string;
   readonly type: string;
   readonly map: Readonly<Record<"minX" | "maxX" | "minZ" | "maxZ" | "cellX" | "cellZ", number>>;
+  /** Undefined unless the zone has a tile level. */
+  readonly level: ZoneLevel | undefined;
+}
+
+/** The same walls as the server's, with the closed doors that are in view. */
+export interface ZoneLevel extends Pick<Level, "isWalkable" | "raycast"> {
+  /** For drawing. It gives the x and z of each corner in turn, for the piece of wall in each tile that the area touches. */
+  forEachWall(area: Area, visit: (corners: number[]) => void): void;
 }
 
 /** Someone else in view. The same object stays up to date from its "enter" to its "leave". */
@@ -52,6 +62,8 @@ export interface RemoteEntity {
   readonly position: Position;
   /** Units a second, of `position`. */
   readonly velocity: Vector;
+  /** The area that it closes, if it is a door. A change is a "state" event. */
+  readonly blocks: Area | undefined;
   /** Its public state, by its kind's schema. It is the same object until the state changes. */
   state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
 }
@@ -101,7 +113,7 @@ export interface Client {
   state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
   privateState<Schema extends DescMessage>(schema: Schema): MessageShape<Schema>;
 
-  /** Call it as often as you like: the client decides when to send. It is ignored while a zone loads. */
+  /** Call it as often as you like: the client decides when to send. It slides along walls, and is ignored while a zone loads. */
   move(point: Point, options?: MoveOptions): void;
   say(text: string): void;
   act(action: number): void;

@@ -6,7 +6,7 @@ import type { Layout } from "./plain-protobuf";
 
 type Plain<Message> = Omit<Message, "$typeName" | "$unknown">;
 
-export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable" | "client"> & {
+export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable" | "client" | "walls"> & {
   resume: Plain<compact.Resume> | undefined;
   params: { key: string; value: string }[];
 };
@@ -18,6 +18,7 @@ export const HELLO: Layout<Hello> = {
   resume: [5, { secret: [1, "bytes"], received: [2, "uint32"], dropped: [3, "uint32"], orNothing: [4, "bool"] }],
   isResumable: [6, "bool"],
   client: [7, "string"],
+  walls: [8, "string"],
 };
 
 export type Welcome = Plain<compact.Welcome>;
@@ -99,8 +100,10 @@ export const PLACE: Layout<Place> = {
       maxZ: [6, "double"],
       cellX: [7, "double"],
       cellZ: [8, "double"],
+      walls: [9, "string"],
     },
   ],
+  ignoresWalls: [8, "bool"],
 };
 
 export const SHIFT: Layout<Plain<compact.Shift>> = { x: [1, "double"], y: [2, "double"], z: [3, "double"] };

@@ -1,18 +1,22 @@
 import { type DescMessage, fromBinary, type MessageShape } from "@bufbuild/protobuf";
+import type { Area } from "../api/map";
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
 import { AngleFollower, type Follower, LinearFollower, SplineFollower } from "../motion/followers";
 import { STILL } from "../motion/predict";
 import type { ByteReader } from "../protocol/byte-reader";
 import { StateCopy } from "../protocol/compact/state-patch";
+import { DOOR_FIELD, readDoorField } from "../protocol/door-field";
 import { checkSchema } from "../protocol/encode-message";
 import type { Motion } from "../protocol/motion";
 import type { Following, RemoteEntity } from "./api";
+import type { ClientLevel } from "./level";
 import { decodePlain } from "./plain-protobuf";
 
 /** An entity's state. It is decoded on demand, at most once for each change. */
 export class LiveState {
   name: string = "";
+  blocks: Area | undefined;
   readonly #copy: StateCopy = new StateCopy();
   #decoded: MessageShape<DescMessage> | undefined;
 
@@ -22,12 +26,13 @@ export class LiveState {
     this.#copy.applyPatch(source);
     const layout = { name: [this.nameField, "string"] } as const;
     this.name = decodePlain<{ name: string }>(layout, this.#copy.field(this.nameField)).name;
+    this.blocks = readDoorField(this.#copy.field(DOOR_FIELD));
     this.#decoded = undefined;
   }
 
   as<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {
     if (this.#decoded?.$typeName !== checkSchema(schema).typeName)
-      this.#decoded = fromBinary(schema, this.#copy.message());
+      this.#decoded = fromBinary(schema, this.#copy.message(), { readUnknownFields: false });
     return this.#decoded as MessageShape<Schema>;
   }
 }
@@ -37,7 +42,10 @@ export class Smoother {
   private follower: Follower | undefined;
   private angle: AngleFollower | undefined;
 
-  constructor(private motion: Motion) {}
+  constructor(
+    private motion: Motion,
+    private readonly zone: { readonly level: ClientLevel | undefined },
+  ) {}
 
   setFollowing(following: Following, durationMs: number, nowMs: number): void {
     this.follower =
@@ -54,8 +62,9 @@ export class Smoother {
   }
 
   positionAt(nowMs: number): Position {
-    const { x, y, z } = this.follower?.positionAt(nowMs) ?? this.motion.position;
-    return { x, y, z, facing: this.angle?.angleAt(nowMs) ?? this.motion.position.facing };
+    const smoothed = this.follower?.positionAt(nowMs) ?? this.motion.position;
+    const { x, z } = this.zone.level?.keepOut(smoothed, this.motion) ?? smoothed;
+    return { x, y: smoothed.y, z, facing: this.angle?.angleAt(nowMs) ?? this.motion.position.facing };
   }
 
   velocityAt(nowMs: number): Vector {
@@ -91,6 +100,10 @@ export class EntityInView implements RemoteEntity {
 
   get velocity(): Vector {
     return this.#smoother.velocityAt(this.#clock.now());
+  }
+
+  get blocks(): Area | undefined {
+    return this.#state.blocks;
   }
 
   state<Schema extends DescMessage>(schema: Schema): MessageShape<Schema> {

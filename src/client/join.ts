@@ -1,7 +1,9 @@
 import type { Cancel, Clock } from "../base/clock";
+import { Recent } from "../base/recent";
 import { steadyClock } from "../base/steady-clock";
+import type { WallMap } from "../level/wall-map";
 import type { ByteReader } from "../protocol/byte-reader";
-import { COMPACT_VERSION } from "../protocol/compact/frames";
+import { COMPACT_VERSION, KEPT_WALLS } from "../protocol/compact/frames";
 import type { Client, ConnectOptions, RemoteEntity } from "./api";
 import type { Welcome } from "./control";
 import { ClientError } from "./error";
@@ -28,11 +30,15 @@ export async function join(
   checkOptions(options);
   const clock = steadyClock(time);
   const { token, udp = true, timeoutMs = DEFAULT_TIMEOUT_MS, reconnectMs = DEFAULT_RECONNECT_MS } = options;
+  const walls = new Recent<WallMap>(KEPT_WALLS);
   const hello = {
     version: COMPACT_VERSION,
     params: paramsAsText(options),
     loadsZones: options.loadZone !== undefined,
     client: crypto.getRandomValues(new Uint32Array(2)).join(),
+    get walls(): string[] {
+      return walls.keys;
+    },
   };
   async function fetchToken(): Promise<string | undefined> {
     const text = typeof token === "function" ? await token() : token;
@@ -74,7 +80,7 @@ export async function join(
       },
     };
     const link = new ServerLink(dial, clock, { hello, fetchToken, udp, timeoutMs, reconnectMs }, events);
-    const parts = { link, listeners, entities: new Map<number, RemoteEntity>(), clock, options };
+    const parts = { link, listeners, entities: new Map<number, RemoteEntity>(), walls, clock, options };
     const stopWatching = watch?.(link);
     link.connect().catch((error: unknown): void => {
       stopWatching?.();

@@ -3,12 +3,17 @@ import { clamp } from "../base/clamp";
 import type { Cancel, Clock } from "../base/clock";
 import { difference, isSamePosition, STILL, shifted } from "../motion/predict";
 import { Reckoner } from "../motion/reckoner";
+import { stopAtWalls } from "../motion/stop-at-walls";
 import { FrameType } from "../protocol/compact/frames";
 import { MotionCodec, type Move } from "../protocol/compact/motion-rows";
 import type { Motion } from "../protocol/motion";
 import type { MoveOptions, ZoneInfo } from "./api";
 import type { Place, Welcome } from "./control";
+import type { ClientLevel } from "./level";
 import type { ServerLink } from "./server-link";
+
+/** The most moves that may be in doubt at once, since each costs a ray on every frame. */
+const MAX_IN_DOUBT: number = 8;
 
 /** The player's own position, and the decision when to tell the server of it. */
 export class Mover {
@@ -21,6 +26,10 @@ export class Mover {
   private lastNumber: number = 0;
   /** The last move, if it went by UDP and so may not have arrived. */
   private unconfirmed: Move | undefined;
+  /** Undefined if walls do not hold the player. */
+  private level: ClientLevel | undefined;
+  /** The places from which the server may check the next move: the last that went on the stream, and each since. */
+  private origins: Position[] = [];
   private timer: { readonly atMs: number; readonly cancel: Cancel } | undefined;
 
   constructor(
@@ -29,21 +38,27 @@ export class Mover {
     private readonly clock: Clock,
   ) {
     this.codec = new MotionCodec(welcome.precision);
-    this.reckoner = new Reckoner(welcome.tolerance, this.position);
+    this.reckoner = new Reckoner(welcome.tolerance, this.position, (motion: Motion) => this.asReceived(motion));
   }
 
   /** Forgets any move that was not yet sent, since the server would drop it. */
-  putAt({ number, x, y, z, facing }: Place): void {
+  putAt({ number, x, y, z, facing }: Place, level: ClientLevel | undefined): void {
+    this.level = level;
     this.place = number;
     this.shift = STILL;
     this.position = Object.freeze({ x, y, z, facing });
     this.unconfirmed = undefined;
+    this.origins = [this.position];
     this.reckoner.reset(this.position);
   }
 
   shiftTo(total: Vector): void {
-    this.position = Object.freeze(shifted(this.position, difference(total, this.shift)));
+    const to = shifted(this.position, difference(total, this.shift));
+    const position = { ...to, ...this.level?.slide(this.position, to) };
     this.shift = total;
+    if (isSamePosition(position, to)) this.position = Object.freeze(to);
+    // The server must hear that a wall stopped the player.
+    else this.goTo(position);
   }
 
   move(point: Point, course: MoveOptions | undefined, { map }: ZoneInfo): void {
@@ -52,12 +67,15 @@ export class Mover {
       throw new RangeError(`a position must be finite numbers, not x ${x}, y ${y}, z ${z}, facing ${facing}`);
     const velocity = copyOf(course?.velocity, 0);
     const destination = copyOf(course?.destination, y);
-    const position = { x: clamp(x, map.minX, map.maxX), y, z: clamp(z, map.minZ, map.maxZ), facing };
+    const radius = course?.radius;
+    if (radius !== undefined && !(radius >= 0 && radius < Number.POSITIVE_INFINITY))
+      throw new RangeError(`a radius must be a finite number of at least 0, not ${radius}`);
+    const to = { x: clamp(x, map.minX, map.maxX), y, z: clamp(z, map.minZ, map.maxZ), facing };
+    const position = { ...to, ...this.level?.slide(this.position, to, radius) };
     if (isSamePosition(position, this.position)) return;
-    this.position = Object.freeze(position);
-    const own = { velocity, destination: destination && shifted(destination, this.shift, -1) };
-    this.reckoner.observe(shifted(position, this.shift, -1), this.clock.now(), own);
-    this.sendIfDue();
+    // A course into a wall is not the one that the player takes.
+    if (isSamePosition(position, to)) this.goTo(position, velocity, destination);
+    else this.goTo(position);
   }
 
   /** Writes the latest position ahead of a reliable message, so that the game handles the message at that position. */
@@ -65,7 +83,9 @@ export class Mover {
     const motion = this.reckoner.take(this.clock.now());
     const move = motion ? this.numbered(motion) : this.unconfirmed;
     this.unconfirmed = undefined;
-    if (move) this.append(move);
+    if (move === undefined) return;
+    this.append(move);
+    this.origins = [move.motion.position];
   }
 
   /** Makes the next position be sent, even if the last move predicts it. */
@@ -75,6 +95,37 @@ export class Mover {
 
   stop(): void {
     this.timer?.cancel();
+  }
+
+  private goTo(position: Position, velocity?: Vector, destination?: Vector): void {
+    const unshifted = shifted(position, this.shift, -1);
+    if (this.turnsCorner(unshifted)) this.sendLatest();
+    this.position = Object.freeze(position);
+    const course = { velocity, destination: destination && shifted(destination, this.shift, -1) };
+    this.reckoner.observe(unshifted, this.clock.now(), course);
+    this.sendIfDue();
+  }
+
+  /** Whether the server could find a wall between this position and the last that it has. */
+  private turnsCorner(position: Position): boolean {
+    const { level } = this;
+    const onServer = (place: Position): Position => shifted(this.codec.rounded(place), this.shift);
+    return (
+      level !== undefined && this.origins.some((from: Position) => level.raycast(onServer(from), onServer(position)))
+    );
+  }
+
+  /** The server ends a course at the first wall, and goes by its rounded numbers. */
+  private asReceived(motion: Motion): Motion {
+    if (this.level === undefined) return motion;
+    const { position, velocity } = this.codec.asSent(motion);
+    const stopped = stopAtWalls({ ...motion, position: shifted(position, this.shift), velocity }, this.level.walls);
+    return { ...stopped, position };
+  }
+
+  private sendLatest(): void {
+    this.appendLatest();
+    if (this.link.out.length > 0) this.link.sendOnStream();
   }
 
   private sendIfDue(): void {
@@ -95,10 +146,10 @@ export class Mover {
   private send(move: Move): void {
     this.append(move);
     this.unconfirmed = this.link.sendUnreliably() ? move : undefined;
+    if (this.unconfirmed === undefined || this.level === undefined) this.origins = [];
+    this.origins.push(move.motion.position);
     // No move follows a stop, so it is repeated on the stream. The UDP copy is for speed.
-    if (move.motion.durationMs > 0 || this.unconfirmed === undefined) return;
-    this.appendLatest();
-    this.link.sendOnStream();
+    if (move.motion.durationMs === 0 || this.origins.length > MAX_IN_DOUBT) this.sendLatest();
   }
 
   private numbered(motion: Motion): Move {

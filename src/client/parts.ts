@@ -1,4 +1,6 @@
 import type { Clock } from "../base/clock";
+import type { Recent } from "../base/recent";
+import type { WallMap } from "../level/wall-map";
 import type { ConnectOptions, RemoteEntity } from "./api";
 import type { Listeners } from "./listeners";
 import type { ServerLink } from "./server-link";
@@ -8,6 +10,8 @@ export interface ClientParts {
   readonly link: ServerLink;
   readonly listeners: Listeners;
   readonly entities: Map<number, RemoteEntity>;
+  /** By hash. */
+  readonly walls: Recent<WallMap>;
   readonly clock: Clock;
   readonly options: ConnectOptions;
 }

@@ -1,9 +1,11 @@
 import { messageOf } from "../base/errors";
+import { decodeWallMap, type WallMap } from "../level/wall-map";
 import type { ByteReader } from "../protocol/byte-reader";
 import { FrameType, isMessage } from "../protocol/compact/frames";
 import type { Following, ZoneInfo } from "./api";
 import { LOADED, PLACE, SHIFT, type Welcome } from "./control";
 import { ClientError } from "./error";
+import { ClientLevel } from "./level";
 import { Messages } from "./messages";
 import { Mover } from "./mover";
 import type { ClientParts } from "./parts";
@@ -20,6 +22,8 @@ export class ClientSession {
   onEntered: () => void = (): void => {};
   /** Set while a zone loads. It never rejects. */
   loading: Promise<void> | undefined;
+  /** The walls that came for the next Place. */
+  private newWalls: WallMap | undefined;
   private hasEnded: boolean = false;
 
   constructor(
@@ -40,6 +44,7 @@ export class ClientSession {
     else if (type === FrameType.leave) view.readLeave(payload);
     else if (type === FrameType.kind) view.readKind(payload);
     else if (type === FrameType.privateState) view.readPrivateState(payload);
+    else if (type === FrameType.walls) this.newWalls = decodeWallMap(payload);
     else if (type === FrameType.place) this.readPlace(payload);
     else if (type === FrameType.shift) this.readShift(payload);
     else if (type === FrameType.loaded) this.onEntered();
@@ -61,15 +66,27 @@ export class ClientSession {
 
   private readPlace(payload: ByteReader): void {
     const place = decodePlain(PLACE, payload.take());
-    this.mover.putAt(place);
+    if (place.zone) this.view.level = this.levelWith(place.zone.walls);
+    const { level } = this.view;
+    this.mover.putAt(place, place.ignoresWalls ? undefined : level);
     const { position } = this.mover;
     if (place.zone) {
       const { name, type, minX, maxX, minZ, maxZ, cellX, cellZ } = place.zone;
-      this.zone = Object.freeze({ name, type, map: Object.freeze({ minX, maxX, minZ, maxZ, cellX, cellZ }) });
+      this.zone = Object.freeze({ name, type, map: Object.freeze({ minX, maxX, minZ, maxZ, cellX, cellZ }), level });
       this.load(this.zone, place.number);
       this.parts.listeners.emit("zone", this.zone);
     }
     this.parts.listeners.emit("place", position, place.isTeleport);
+  }
+
+  private levelWith(hash: string): ClientLevel | undefined {
+    const { walls } = this.parts;
+    if (hash === "") return undefined;
+    const map = this.newWalls ?? walls.get(hash);
+    if (map === undefined) throw new Error("its zone's walls were never sent");
+    this.newWalls = undefined;
+    walls.set(hash, map);
+    return new ClientLevel(map, this.view.doors, this.welcome.precision);
   }
 
   private readShift(payload: ByteReader): void {

@@ -1,3 +1,4 @@
+import type { Area } from "../api/map";
 import type { ByteReader } from "../protocol/byte-reader";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS, VIEW_COLUMNS } from "../protocol/compact/motion-rows";
 import { type Row, readTable } from "../protocol/compact/table";
@@ -5,6 +6,7 @@ import type { Motion } from "../protocol/motion";
 import type { Following, RemoteEntity } from "./api";
 import { KIND, type Kind, type Welcome } from "./control";
 import { EntityInView, LiveState, Smoother } from "./entity";
+import type { ClientLevel } from "./level";
 import type { ClientParts } from "./parts";
 import { decodePlain } from "./plain-protobuf";
 
@@ -20,6 +22,9 @@ interface Entry {
 export class View {
   readonly ownState: LiveState = new LiveState();
   readonly privateState: LiveState = new LiveState();
+  /** The areas of the closed doors in view, by entity. */
+  readonly doors: Map<number, Area> = new Map();
+  level: ClientLevel | undefined;
   private readonly known: Map<number, Entry> = new Map();
   private readonly kinds: Map<number, Kind> = new Map();
   private readonly codec: MotionCodec;
@@ -66,6 +71,8 @@ export class View {
       if (!this.knows(id)) throw new Error(`it has the state of ${id}, who is not in view`);
       const known = this.known.get(id);
       (known?.state ?? this.ownState).applyPatch(source);
+      if (known?.state.blocks) this.doors.set(id, known.state.blocks);
+      else this.doors.delete(id);
       if (!known || !entered.has(known.entity)) changed.push(known);
     }
     // Only now, so that if the frame is malformed, no entity gets a "leave" without an "enter".
@@ -100,7 +107,7 @@ export class View {
   private add(id: number, row: Row): RemoteEntity {
     const kind = this.kinds.get(row[Column.kind] ?? 0);
     if (kind === undefined) throw new Error(`entity ${id} is of an unnamed kind`);
-    const smoother = new Smoother(this.motionOf(row));
+    const smoother = new Smoother(this.motionOf(row), this);
     const state = new LiveState(kind.nameField);
     const entity = new EntityInView(id, kind.name, kind.isPlayer, smoother, state, this.parts.clock);
     this.startFollowing(smoother);
@@ -119,6 +126,7 @@ export class View {
   private remove(id: number): void {
     const entity = this.parts.entities.get(id);
     this.known.delete(id);
+    this.doors.delete(id);
     this.parts.entities.delete(id);
     if (entity) this.parts.listeners.emit("leave", entity);
   }

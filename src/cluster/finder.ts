@@ -53,20 +53,23 @@ export class Finder {
   }
 
   private refsIn(answers: readonly Answer[]): EntityRef[] {
-    return answers
-      .flatMap(({ entities }: Answer) => entities)
-      .flatMap((description: Description): EntityRef | [] => {
-        const zone = this.game.zones.withId(description.zone);
-        if (zone === undefined) return [];
-        try {
-          const mirror = this.mirrors.of(description, zone);
-          mirror.learn(description, zone);
-          return mirror.ref;
-        } catch (error) {
-          this.game.incidents.report("bad-bus-message", { detail: messageOf(error) });
-          return [];
-        }
-      });
+    return this.refsOf(answers.flatMap(({ entities }: Answer) => entities));
+  }
+
+  /** Brings the mirrors of the described entities up to date. */
+  refsOf(descriptions: readonly Description[]): EntityRef[] {
+    return descriptions.flatMap((description: Description): EntityRef | [] => {
+      const zone = this.game.zones.withId(description.zone);
+      if (zone === undefined) return [];
+      try {
+        const mirror = this.mirrors.of(description, zone);
+        mirror.learn(description, zone);
+        return mirror.ref;
+      } catch (error) {
+        this.game.incidents.report("bad-bus-message", { detail: messageOf(error) });
+        return [];
+      }
+    });
   }
 }
 

@@ -60,6 +60,10 @@ export class LoneNode implements Membership {
     return (): void => {};
   }
 
+  shareArea(): Cancel {
+    return (): void => {};
+  }
+
   async find(): Promise<undefined> {}
   publish(): undefined {}
   remoteOwnerOf(): undefined {}

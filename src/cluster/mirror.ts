@@ -108,7 +108,10 @@ export class Mirror implements RefTarget {
   get state(): Message {
     const schema = this.stateSchema;
     if (this.refreshIfStale().decoded?.$typeName !== schema.typeName) this.decoded = undefined;
-    this.decoded ??= deepFreeze(fromBinary(schema, (this.entity.state ?? NO_BYTES).slice()));
+    // A door's area is a field that no schema has.
+    this.decoded ??= deepFreeze(
+      fromBinary(schema, (this.entity.state ?? NO_BYTES).slice(), { readUnknownFields: false }),
+    );
     return this.decoded;
   }
 

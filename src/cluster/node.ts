@@ -1,5 +1,6 @@
 import type { RemoteOwner } from "../accounts/transactions";
 import type { EntityRef } from "../api/entities";
+import type { Volume } from "../api/level";
 import type { Visibility } from "../api/visibility";
 import type { Cancel } from "../base/clock";
 import { messageOf } from "../base/errors";
@@ -8,10 +9,11 @@ import { secretUint32 } from "../base/random";
 import { StartupError } from "../base/startup-error";
 import { type Bus, CLAIM_RENEWAL_MS, retryDuringElection } from "../bus/bus";
 import { despawnExpired, handleOf } from "../game/entities/handles";
-import type { Cluster, Reach, ZonePlan } from "../game/node/cluster";
+import type { Cluster, Reach, TriggerSink, ZonePlan } from "../game/node/cluster";
 import type { ZoneHandle } from "../game/zones/zone";
 import type { Answer, Beat } from "../gen/ninegrid/cluster_pb";
 import type { Entity, EntityObserver, Message } from "../world/entity";
+import { Crossings } from "./crossings";
 import { type Body, Exchange, type ExchangeParts, TO_ALL } from "./exchange";
 import { Feeds } from "./feeds";
 import { Finder, type FinderParts } from "./finder";
@@ -26,18 +28,19 @@ import { PublishedEntity } from "./published-entity";
 import { Publisher } from "./publisher";
 import { Regions } from "./regions";
 import { Rpc } from "./rpc";
+import { SharedAreas } from "./shared-areas";
 import { Streams } from "./streams";
 import { fingerprintOf, traitsOf } from "./traits";
 import { TransactionRpc } from "./transaction-rpc";
 import { ZoneClaims } from "./zone-claims";
-import { ZoneDirectory } from "./zone-directory";
+import { type DirectoryGame, ZoneDirectory } from "./zone-directory";
 import { type OwnershipGame, ZoneOwnership } from "./zone-ownership";
 
 const JOIN_POLL_MS: number = 25;
 /** Time for the other nodes to answer the first heartbeat, and so list their id blocks. */
 const DISCOVERY_MS: number = 250;
 
-type NodeGame = ExchangeParts & OwnershipGame & FinderParts & MirrorGame;
+type NodeGame = ExchangeParts & OwnershipGame & FinderParts & MirrorGame & DirectoryGame;
 
 /** One node's membership of a cluster. It builds the parts, and runs their periodic sweep. */
 export class ClusterNode implements Membership {
@@ -56,6 +59,7 @@ export class ClusterNode implements Membership {
   private readonly finder: Finder;
   private readonly transactionRpc: TransactionRpc;
   private readonly directory: ZoneDirectory;
+  private readonly areas: SharedAreas;
   private readonly ownership: ZoneOwnership;
   private renewAtMs: number = 0;
   private isRenewing: boolean = false;
@@ -67,17 +71,25 @@ export class ClusterNode implements Membership {
   ) {
     const { settings, clock, zones } = game;
     const node = secretUint32();
-    const traits = traitsOf(settings, storeIdentity);
+    const traits = traitsOf(settings, zones.main.plan, storeIdentity);
     const exchange = new Exchange(node, bus, `${settings.clusterName}.${fingerprintOf(traits)}`, game);
     const lease = new NodeLease(node, bus, clock, () => this.handleLeaseChange());
     const peers = new Peers(exchange, {
-      describeSelf: () => ({ term: lease.term?.name, idBlocks: [...this.ids.blocks], zonesVersion: directory.version }),
-      heard: (from: number, beat: Beat) => directory.compare(from, beat),
+      describeSelf: () => ({
+        term: lease.term?.name,
+        idBlocks: [...this.ids.blocks],
+        zonesVersion: directory.version,
+        areasVersion: this.areas.version,
+      }),
+      heard: (from: number, beat: Beat) => {
+        directory.compare(from, beat);
+        this.areas.compare(from, beat);
+      },
       mayHaveMissed: () => this.regions.all.forEach((region) => void region.announceSoon()),
       lost: (from: number) => this.forget(from),
     });
     const rpc = new Rpc(exchange, peers, clock);
-    const directory = new ZoneDirectory(zones, exchange, rpc, lease);
+    const directory = new ZoneDirectory(game, exchange, rpc, lease, (zone: ZoneHandle) => this.areas.addZone(zone));
     const mirrors = new Mirrors({
       game,
       hasOwner: (id: number) => peers.ownerOf(id) !== undefined,
@@ -97,6 +109,7 @@ export class ClusterNode implements Membership {
     this.router = new MessageRouter({ game, exchange, peers, publisher: this.publisher, mirrors });
     this.feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: this.router }, exchange, clock);
     this.finder = new Finder(game, rpc, peers, mirrors);
+    this.areas = new SharedAreas(zones, exchange, rpc, new Crossings(exchange, this.finder, mirrors));
     this.transactionRpc = new TransactionRpc(game, rpc, peers);
     const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);
     const claims = new ZoneClaims(bus.claims, lease, traits, clock, onDeadTerm);
@@ -144,10 +157,11 @@ export class ClusterNode implements Membership {
       throw error instanceof StartupError ? error : new StartupError(`cannot join the cluster: ${messageOf(error)}`);
     }
     this.sweep();
-    while (!this.directory.isComplete) {
+    while (!this.directory.isComplete || !this.areas.isComplete) {
       await pause(JOIN_POLL_MS, clock);
       await this.ownership.adoptOrphans().catch((error: unknown) => isTemporary(error) || Promise.reject(error));
     }
+    if (this.directory.failure) throw new StartupError(`cannot join the cluster: ${this.directory.failure}.`);
   }
 
   declareDead(node: number): void {
@@ -211,6 +225,10 @@ export class ClusterNode implements Membership {
     return this.ownership.create(plan);
   }
 
+  shareArea(zone: number, area: Volume, trigger?: TriggerSink): Cancel {
+    return this.areas.share(zone, area, trigger);
+  }
+
   zoneDestroyed(zone: ZoneHandle): void {
     this.ownership.destroyed(zone);
   }
@@ -265,6 +283,7 @@ export class ClusterNode implements Membership {
     for (const region of this.regions.all) region.forget(node);
     this.feeds.forget(node);
     this.directory.forget(node);
+    this.areas.forget(node);
     this.rpc.giveUpOn(node);
   }
 

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings";
+import type { ZonePlan } from "../game/node/cluster";
 
 /** Raise this with any change to cluster.proto or batch.ts, or to their use, that an older node would misread. */
 const CLUSTER_VERSION: number = 2;
@@ -6,14 +7,15 @@ const CLUSTER_VERSION: number = 2;
 /** The values that must be the same on all nodes of one world, by name. */
 export type Traits = Readonly<Record<string, number | string>>;
 
-export function traitsOf({ world, maxNearbyRadius }: Settings, storeIdentity: string): Traits {
-  const { spawn, ...grid } = world;
+export function traitsOf({ maxNearbyRadius }: Settings, { map, level }: ZonePlan, storeIdentity: string): Traits {
+  const { spawn, ...grid } = map;
   const named = (prefix: string, values: object): [string, number][] =>
     Object.entries(values).map(([name, value]) => [prefix + name, value]);
   const entries = [...named("world.", grid), ...named("world.spawn.", spawn)].sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     "the cluster protocol's version": CLUSTER_VERSION,
     "the database": storeIdentity,
+    "the hash of the level's walls": level?.hash ?? "none",
     maxNearbyRadius,
     ...Object.fromEntries(entries),
   };

@@ -1,12 +1,22 @@
+import { messageOf } from "../base/errors";
+import type { Log } from "../base/log";
 import type { ZoneHandle } from "../game/zones/zone";
 import { MAIN_ZONE_ID, type Zones } from "../game/zones/zones";
 import type { Beat, ZoneNews, ZoneNews_Kept } from "../gen/ninegrid/cluster_pb";
+import type { LevelCache } from "../level/load/level-cache";
+import type { LoadedLevel } from "../level/load/loaded-level";
 import { type Exchange, TO_ALL, toNode } from "./exchange";
 import { type NodeLease, nodeOfTerm } from "./node-lease";
 import type { Rpc } from "./rpc";
 
 /** Stands for the term of a zone whose owner is unknown. */
 const NO_OWNER: string = "";
+
+export interface DirectoryGame {
+  readonly zones: Zones;
+  readonly levels: LevelCache;
+  readonly log: Log;
+}
 
 /** Every node has every zone. This replicates the list of zones, and the term that owns each. */
 export class ZoneDirectory {
@@ -16,17 +26,24 @@ export class ZoneDirectory {
   hasWorld: boolean = false;
   /** The term that owns each zone. A zone is added only after its first set-up. */
   readonly owners: Map<ZoneHandle, string> = new Map();
+  /** Why this node lacks some zone that another has. */
+  failure: string | undefined;
+  /** The zones whose levels are being read here, and the term that owns each. */
+  private readonly loading: Map<number, string> = new Map();
+  private readonly zones: Zones;
   /** The last applied version of each other node's list. */
   private readonly versions: Map<number, number> = new Map();
   private readonly behind: Set<number> = new Set();
 
   constructor(
-    private readonly zones: Zones,
+    private readonly game: DirectoryGame,
     private readonly exchange: Exchange,
     private readonly rpc: Rpc,
     private readonly lease: NodeLease,
+    private readonly onLearnt: (zone: ZoneHandle) => void,
   ) {
-    this.owners.set(zones.main, NO_OWNER);
+    this.zones = game.zones;
+    this.owners.set(game.zones.main, NO_OWNER);
     exchange.on("zones", (news: ZoneNews, from: number) => this.apply(news, from));
     rpc.answer("zones", (_: boolean, from: number) => {
       this.announce(toNode(from), this.ownedZones, [], true);
@@ -36,7 +53,7 @@ export class ZoneDirectory {
 
   /** The world has been set up, and this node knows of all its zones. */
   get isComplete(): boolean {
-    return this.hasWorld && this.behind.size === 0;
+    return this.hasWorld && this.behind.size + this.loading.size === 0;
   }
 
   get ownedZones(): ZoneHandle[] {
@@ -100,6 +117,7 @@ export class ZoneDirectory {
     if (isWhole) for (const [zone, owner] of this.owners) if (owner === term) this.owners.set(zone, NO_OWNER);
     for (const each of kept) this.learn(each, term);
     for (const id of destroyed) {
+      this.loading.delete(id);
       const zone = id === MAIN_ZONE_ID ? undefined : zones.withId(id);
       if (zone === undefined) continue;
       if (this.owners.get(zone) !== term) this.askOwnerAgain(zone);
@@ -109,9 +127,39 @@ export class ZoneDirectory {
     if (isWhole) this.behind.delete(node);
   }
 
-  private learn({ id, plan: json }: ZoneNews_Kept, term: string): void {
+  /** Reads this node's own copy of a zone's level, and then learns of the zone. */
+  private async learnLater(
+    kept: ZoneNews_Kept,
+    source: ReturnType<LoadedLevel["toJSON"]>,
+    term: string,
+  ): Promise<void> {
+    const { loading, game } = this;
+    const isLoading = loading.has(kept.id);
+    loading.set(kept.id, term);
+    if (isLoading) return;
+    try {
+      const level = await game.levels.load({ file: source.file, options: source.options });
+      if (level.hash !== source.hash)
+        throw new Error(`${source.file} has other walls here than on the zone's own node`);
+      if (loading.has(kept.id) && !this.zones.withId(kept.id)) this.learn(kept, loading.get(kept.id) ?? term);
+    } catch (error) {
+      this.failure = `a zone's level cannot be used: ${messageOf(error)}`;
+      game.log("error", "this node lacks a zone, since it cannot use its level", { detail: messageOf(error) });
+    } finally {
+      loading.delete(kept.id);
+    }
+  }
+
+  private learn(kept: ZoneNews_Kept, term: string): void {
     const { zones } = this;
-    const plan = zones.checkPlan(JSON.parse(json));
+    const { id } = kept;
+    const { level: source, ...options } = JSON.parse(kept.plan);
+    const level = source && (zones.withId(id)?.plan.level ?? this.game.levels.find(source));
+    if (level?.hash !== source?.hash) {
+      void this.learnLater(kept, source, term);
+      return;
+    }
+    const plan = zones.checkPlan(options, level);
     const sameName = zones.find(plan.name, true);
     const holder = zones.withId(id);
     if (holder !== sameName && (holder || sameName === zones.main))
@@ -122,6 +170,8 @@ export class ZoneDirectory {
       // Every list is fetched again, at each node's next heartbeat.
       this.versions.clear();
     }
-    this.add(zones.withId(id) ?? zones.adopt(id, plan), term);
+    const zone = zones.withId(id) ?? zones.adopt(id, plan);
+    this.add(zone, term);
+    this.onLearnt(zone);
   }
 }

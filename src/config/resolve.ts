@@ -1,9 +1,11 @@
 import type * as z from "zod";
+import type { LevelOptions } from "../api/level";
 import type { MapOptions, ZoneMap } from "../api/map";
 import { isJsonObject, type JsonObject } from "../base/json";
 import { shownName } from "../base/secrets";
 import { StartupError } from "../base/startup-error";
 import { type Layer, layerOf } from "./layers";
+import { levelOptionsSchema } from "./level-schema";
 import { mapSchema } from "./map-schema";
 import { settingPaths } from "./names";
 import { nearest } from "./nearest";
@@ -46,10 +48,18 @@ function resolveBy<Output>(schema: z.ZodType<Output>, layers: readonly Layer[]):
 
 /** A zone's map, checked as the `world` setting is. */
 export function resolveMap(options: MapOptions = {}): ZoneMap {
-  const result = mapSchema.safeParse(options);
+  return resolveOption("map", mapSchema, options);
+}
+
+export function resolveLevelOptions(options: LevelOptions = {}): LevelOptions {
+  return resolveOption("levelOptions", levelOptionsSchema, options);
+}
+
+function resolveOption<Output>(name: string, schema: z.ZodType<Output>, value: unknown): Output {
+  const result = schema.safeParse(value);
   if (result.success) return result.data;
   const faults = result.error.issues.map(
-    ({ path, message }: z.core.$ZodIssue) => `${["map", ...path].join(".")} ${message}`,
+    ({ path, message }: z.core.$ZodIssue) => `${[name, ...path].join(".")} ${message}`,
   );
   throw new RangeError(faults.join("; "));
 }

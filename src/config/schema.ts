@@ -3,6 +3,7 @@ import { isAddressRange, isLoopback } from "../base/addresses";
 import { LOG_LEVELS } from "../base/log";
 import { MAX_WORKERS } from "../base/worker-tag";
 import { FINEST_PRECISION, FORWARDED_HEADERS, FRAME_LAYOUTS, MIN_BYTES_PER_SECOND } from "./choices";
+import { levelOptionsSchema } from "./level-schema";
 import { mapSchema } from "./map-schema";
 import { natsUrls } from "./nats";
 import type { Settings } from "./settings";
@@ -124,6 +125,8 @@ export const settingsFields = z.strictObject({
   leaseMs: integer(1000, 600_000).default(4000),
 
   world: mapSchema.prefault({}),
+  level: anyText(pathFault).default(""),
+  levelOptions: levelOptionsSchema.prefault({}),
   tickRate: integer(1, 1000).default(20),
   minFlushIntervalMs: integer(0, 1000).default(0),
   topSpeed: orOff(decimal(0, 1e9)).default("off"),

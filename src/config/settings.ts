@@ -1,5 +1,6 @@
 // The settings as types. schema.ts gives their defaults and ranges, and docs/configuration.md their meaning.
 
+import type { LevelOptions } from "../api/level";
 import type { ZoneMap } from "../api/map";
 import type { LogLevel } from "../base/log";
 import type { ForwardedHeader, FrameLayout } from "./choices";
@@ -60,6 +61,8 @@ export interface Settings extends KcpTuning, TokenSettings, NatsSettings {
   readonly maxQueuedTransactions: number;
 
   readonly world: ZoneMap;
+  readonly level: string;
+  readonly levelOptions: LevelOptions;
   readonly tickRate: number;
   readonly minFlushIntervalMs: number;
   readonly topSpeed: number | "off";

@@ -78,8 +78,8 @@ export function hostName({ mayBeEmpty = false }: { readonly mayBeEmpty?: boolean
 }
 
 /** An array, or text with commas. */
-export function listOf(item: Value<string>): Value<readonly string[]> {
-  const parse = (value: unknown): z.ZodSafeParseResult<string[]> =>
+export function listOf<Item>(item: Value<Item>): Value<readonly Item[]> {
+  const parse = (value: unknown): z.ZodSafeParseResult<Item[]> =>
     z.array(item).safeParse(typeof value === "string" ? value.split(",").filter((text: string) => text.trim()) : value);
   const detail = (value: unknown): string => {
     const index = parse(value).error?.issues[0]?.path[0];

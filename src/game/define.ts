@@ -9,6 +9,8 @@ import { addWanderers } from "./wanderers";
 
 export interface GameModule {
   readonly definition: GameDefinition;
+  /** The game file's folder, where its levels are looked for first. */
+  readonly folder?: string;
   /** Generated files whose ids should be checked even if no handler uses them. */
   readonly protoFiles?: readonly DescFile[];
   /** Whether the game has called `defineRecords`. Undefined if that is not known. */

@@ -59,7 +59,7 @@ class GameHandle extends Handle<GameParts> {
   }
 
   async createZone(name: string, options: ZoneOptions = {}): Promise<Zone> {
-    checkKeys("createZone's options", options, ["type", "map", "destroyWhenEmptyMs"]);
+    checkKeys("createZone's options", options, ["type", "map", "level", "levelOptions", "destroyWhenEmptyMs"]);
     return this.parts.zones.create(name, options);
   }
 

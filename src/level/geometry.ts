@@ -25,6 +25,8 @@ export interface Pathfinder {
 /** One zone's walls and closed doors, whether its level is tiles or a 3D scene. Arguments are finite, and have been checked. */
 export interface Geometry {
   readonly paths: Pathfinder;
+  /** Its walls have no height, and it has no floors. */
+  readonly isFlat?: boolean;
   isWalkable(point: Point, radius: number): boolean;
   raycast(from: Point, to: Point, radius: number): Vector | undefined;
   nearestWalkable(point: Point, radius: number): Vector | undefined;

@@ -4,8 +4,9 @@ import { lengthOf, type Spot, type Walls } from "./walls";
 
 /** The place keeps this far from walls, in tiles, so that rounding does not put it back in one. */
 const MARGIN: number = 1 / 16;
-/** Where a tile is only partly free, this many places are tried along each of its sides. */
-const SAMPLES: number = 8;
+/** How many places are tried along each side of a tile: one with walls of its own, or a free one by a door or a wall. */
+const SHAPE_SAMPLES: number = 8;
+const FREE_SAMPLES: number = 2;
 
 /** Searches square rings of tiles outward, until no further ring can hold a nearer place. */
 export function nearestWalkable(walls: Walls, spot: Spot, radius: number): Spot | undefined {
@@ -34,9 +35,10 @@ export function nearestWalkable(walls: Walls, spot: Spot, radius: number): Spot 
     const x = clamp(from.x, left + inset, left + tileSize - inset);
     const z = clamp(from.z, near + inset, near + tileSize - inset);
     if (tryPlace(x, z, radius) && shape === FREE) return;
-    const step = tileSize / SAMPLES;
-    for (let across = 0; across < SAMPLES; across++)
-      for (let along = 0; along < SAMPLES; along++) tryPlace(left + across * step, near + along * step, clearance);
+    const samples = shape === FREE ? FREE_SAMPLES : SHAPE_SAMPLES;
+    const step = tileSize / samples;
+    for (let across = 0; across < samples; across++)
+      for (let along = 0; along < samples; along++) tryPlace(left + across * step, near + along * step, clearance);
   }
 
   for (let ring = 0; ring < Math.max(columns, rows) && !(best && best.distance < (ring - 1) * tileSize); ring++) {

@@ -13,6 +13,8 @@ const BENDS: readonly number[] = [0.125, -0.125, 0.25, -0.25, 0.5, -0.5];
 
 /** A tile level is flat: its walls have no height, and each result keeps the height that it was given. */
 export class TileGeometry implements Geometry {
+  readonly isFlat: boolean = true;
+
   constructor(
     private readonly walls: Walls,
     readonly paths: Pathfinder,

@@ -59,17 +59,22 @@ export class Walls {
     return { x: between(from.x, to.x), y: between(fromY, to.y ?? fromY), z: between(from.z, to.z) };
   }
 
-  /** The share of a way along which a point may be predicted. It ends a little short of any wall. */
+  /** The share of a way along which a point may be predicted. It ends a little short of any wall, and at the map's edge. */
   reach(from: Spot, to: Spot): number {
     const share = this.firstHit(from, to);
-    return share === undefined ? 1 : Math.max(0, share - (STOP_SHORT * this.map.tileSize) / lengthOf(from, to));
+    const { x, z } = this.clamp(to.x, to.z);
+    return Math.min(
+      share === undefined ? 1 : Math.max(0, share - (STOP_SHORT * this.map.tileSize) / lengthOf(from, to)),
+      x === to.x ? 1 : clamp((x - from.x) / (to.x - from.x), 0, 1),
+      z === to.z ? 1 : clamp((z - from.z) / (to.z - from.z), 0, 1),
+    );
   }
 
   /** Where a body ends that heads for `to`, and slides along what it meets. A straight line from `from` to there is clear. */
   slide(from: Spot, to: Spot, radius: number = 0): Spot {
     const { tileSize } = this.map;
     if (this.isInside(from)) return from;
-    let [at, goal] = [this.backOff(from, radius), to];
+    let [at, goal] = [this.backOff(from, radius), this.clamp(to.x, to.z)];
     let firstStop: Spot | undefined;
     for (let count = 0; count <= MAX_DEFLECTIONS; count++) {
       const { share, normalX, normalZ } = this.sweep(at, goal, radius);
@@ -105,7 +110,7 @@ export class Walls {
     return x >= minX && x <= maxX && z >= minZ && z <= maxZ;
   }
 
-  private clamp(x: number, z: number): Spot {
+  clamp(x: number, z: number): Spot {
     const { minX, maxX, minZ, maxZ } = this.bounds;
     return { x: clamp(x, minX, maxX), z: clamp(z, minZ, maxZ) };
   }

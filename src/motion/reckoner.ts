@@ -25,15 +25,19 @@ export class Reckoner {
   private current: Motion;
   /** What receivers are predicting from. */
   private sent: Motion;
+  /** How far along it they get. */
+  private received: Motion;
   private sentAtMs: number = Number.NEGATIVE_INFINITY;
   private hasDiverged: boolean = false;
 
   constructor(
     private readonly tolerance: number,
     start: Position,
+    /** What receivers make of a motion, if walls may end it early. */
+    private readonly asReceived: (motion: Motion) => Motion = (motion: Motion): Motion => motion,
   ) {
     this.estimator = new VelocityEstimator(JUMP_TOLERANCES * tolerance);
-    this.current = this.sent = restingAt(start, 0);
+    this.current = this.sent = this.received = restingAt(start, 0);
   }
 
   /** When `poll` may next give something, unless a position comes first. Infinity once at rest. */
@@ -49,7 +53,7 @@ export class Reckoner {
   /** Starts again from a place that receivers have learnt of in some other way. */
   reset(position: Position): void {
     this.estimator.reset();
-    this.current = this.sent = restingAt(position, 0);
+    this.current = this.sent = this.received = restingAt(position, 0);
     this.hasDiverged = false;
   }
 
@@ -66,7 +70,7 @@ export class Reckoner {
     const isStarting = sent.durationMs === 0;
     this.hasDiverged =
       (isStarting ? velocity !== STILL : timeMs >= refreshAtMs) ||
-      distance(predict(sent, timeMs), position) > this.tolerance ||
+      distance(predict(this.received, timeMs), position) > this.tolerance ||
       Math.abs(turnBetween(sent.position.facing, position.facing)) > TURN_TOLERANCE_DEGREES ||
       timeMs + durationMs < sent.timeMs + sent.durationMs - SEND_INTERVAL_MS;
   }
@@ -93,6 +97,7 @@ export class Reckoner {
   take(nowMs: number): Motion | undefined {
     if (this.current === this.sent) return undefined;
     this.sent = this.current;
+    this.received = this.asReceived(this.sent);
     this.sentAtMs = nowMs;
     this.hasDiverged = false;
     return this.sent;

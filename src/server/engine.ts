@@ -1,6 +1,8 @@
 import type { Losses } from "../accounts/accounts";
 import type { Game } from "../api/game";
 import { StoppableClock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import { StartupError } from "../base/startup-error";
 import { steadyClock } from "../base/steady-clock";
 import { ThrottledLog } from "../base/throttled-log";
 import type { Settings } from "../config/settings";
@@ -11,6 +13,9 @@ import type { Frontend } from "../frontend/frontend";
 import { define, type GameModule } from "../game/define";
 import { LeaseScope } from "../game/hooks/lease-scope";
 import { ViewHooks } from "../game/view-hooks";
+import { LevelCache } from "../level/load/level-cache";
+import type { LoadedLevel } from "../level/load/loaded-level";
+import { readLevel } from "../level/load/read-level";
 import { SessionManager } from "../players/session-manager";
 import type { Changes } from "../world/changes";
 import { World } from "../world/world";
@@ -32,7 +37,10 @@ export interface Engine {
 
 /** Resolves when the world is set up. Rejects with a StartupError if the game cannot be defined or set up. */
 export async function startEngine(module: GameModule, settings: Settings, environment: Environment): Promise<Engine> {
-  const { log, bus, store } = environment;
+  const { log, bus, store, readLevel: read = readLevel } = environment;
+  const folders = [module.folder ?? ".", "."];
+  const levels = new LevelCache({ read, folders, maxQueuedBytes: settings.maxQueuedBytes, log });
+  const mainLevel = settings.level === "" ? undefined : await loadMainLevel(levels, settings);
   const leaseScope = new LeaseScope();
   const clock = new StoppableClock(steadyClock(bus ? leaseScope.outside(environment.clock) : environment.clock));
   const throttle = new ThrottledLog(clock, log);
@@ -48,6 +56,8 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
     world,
     leaseScope,
     throttledLog: throttle.log,
+    levels,
+    mainLevel,
     storeIdentity: bus ? await store.identify() : "",
   };
   const parts: Parts = new Parts(foundation, { ...environment, clock });
@@ -95,4 +105,10 @@ export async function startEngine(module: GameModule, settings: Settings, enviro
     receiveDatagram: compact.links.receive.bind(compact.links),
     stop,
   };
+}
+
+function loadMainLevel(levels: LevelCache, { level: file, levelOptions: options }: Settings): Promise<LoadedLevel> {
+  return levels.load({ file, options }).catch((cause: unknown): never => {
+    throw new StartupError(`cannot load the level: ${messageOf(cause)}`, { cause });
+  });
 }

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { systemClock } from "../base/clock";
 import type { Log } from "../base/log";
 import { StartupError } from "../base/startup-error";
@@ -25,7 +25,7 @@ export async function loadGame(file: string | undefined): Promise<GameModule> {
     throw new StartupError(`${path} exports no game. End it with: export default defineGame((game) => { … });`);
   }
   // The same object, since the game may go on declaring while it is being defined.
-  return Object.assign(declared, { definition: exports.default });
+  return Object.assign(declared, { definition: exports.default, folder: dirname(path) });
 }
 
 /** A game's own timers and unawaited promises run outside our error handling, so an error in one would end the thread. */

@@ -9,6 +9,7 @@ import { openNats } from "../bus/nats";
 import type { Settings } from "../config/settings";
 import type { GameModule } from "../game/define";
 import { strayErrorReporter } from "../game/hooks/faults";
+import { ReaderThread } from "../level/load/reader-thread";
 import type { Store } from "../store/store";
 import { TaskPool } from "../tasks/pool";
 import { inlineTasks } from "../tasks/task";
@@ -55,6 +56,9 @@ export async function startNode(
     onStrayError: strayErrorReporter(log, threadClock),
   };
   const tasks = options.clock ? inlineTasks(clock) : new TaskPool(settings, threads, worker?.relay.tally);
+  const reader = new ReaderThread(new URL("./level-worker.js", import.meta.url), realClock, settings.setupTimeoutMs);
+  // A thread cannot follow a fake clock.
+  const readLevel = options.clock ? undefined : reader.read.bind(reader);
   const listeners: Listeners = new Map();
   let bus: Bus | undefined;
   let engine: Engine | undefined;
@@ -80,6 +84,7 @@ export async function startNode(
     try {
       return await engine?.stop();
     } finally {
+      reader.stop();
       threadClock.stop();
       realClock.stop();
       await Promise.all([allClosed, bus?.close()]);
@@ -96,7 +101,17 @@ export async function startNode(
     const extras = { tls, site, relay: worker?.relay };
     bus = settings.nats ? await openNats(settings, quietLog) : worker?.bus;
     const siblings = worker?.relay;
-    engine = await startEngine(module, settings, { clock, random, log, tasks, store, verify, bus, siblings });
+    engine = await startEngine(module, settings, {
+      clock,
+      random,
+      log,
+      tasks,
+      store,
+      readLevel,
+      verify,
+      bus,
+      siblings,
+    });
     // A lazy store opens on first use. Use it now, so that a fault shows at start-up.
     if (module.hasRecords) await store.read([]);
     await worker?.freePorts();

@@ -29,6 +29,9 @@ import { Kinds } from "../game/node/kinds";
 import { Population } from "../game/node/population";
 import type { RouteTable } from "../game/routing/routes";
 import { Zones } from "../game/zones/zones";
+import type { LevelCache } from "../level/load/level-cache";
+import type { LoadedLevel } from "../level/load/loaded-level";
+import type { ReadLevel } from "../level/load/read-level";
 import type { Siblings } from "../players/siblings";
 import { AccountSessions } from "../session/account-sessions";
 import type { Store } from "../store/store";
@@ -42,6 +45,8 @@ export interface Environment {
   readonly log: Log;
   readonly tasks: TaskRunner;
   readonly store: Store;
+  /** By default, levels are read on this thread. */
+  readonly readLevel?: ReadLevel;
   /** Undefined if tokens are not configured. */
   readonly verify?: Verify;
   /** Undefined unless this is one of several workers. */
@@ -56,6 +61,8 @@ interface Foundation {
   readonly world: World;
   readonly leaseScope: LeaseScope;
   readonly throttledLog: Log;
+  readonly levels: LevelCache;
+  readonly mainLevel: LoadedLevel | undefined;
   /** The same on all nodes that share a store. */
   readonly storeIdentity: string;
 }
@@ -76,6 +83,7 @@ export class Parts {
   readonly verify: Verify | undefined;
   readonly siblings: Siblings | undefined;
   readonly tally: Tally;
+  readonly levels: LevelCache;
 
   readonly phase: Phase = new Phase();
   readonly hooks: Hooks = new Hooks();
@@ -103,7 +111,7 @@ export class Parts {
   readonly cluster: Membership;
 
   constructor(
-    { settings, world, leaseScope, throttledLog: log, storeIdentity }: Foundation,
+    { settings, world, leaseScope, throttledLog: log, levels, mainLevel, storeIdentity }: Foundation,
     { clock, random, log: gameLog, tasks, store, verify, siblings, bus }: Environment,
   ) {
     this.settings = settings;
@@ -118,6 +126,7 @@ export class Parts {
     this.verify = verify;
     this.siblings = siblings;
     this.tally = siblings?.tally ?? new LocalTally();
+    this.levels = levels;
 
     this.incidents = new Incidents(log);
     this.faults = new Faults(log);
@@ -129,7 +138,7 @@ export class Parts {
     this.tells = new Tells(settings.maxQueuedTells, this);
     this.chat = new Chat(this);
     this.actionLimits = new ActionLimits(settings.maxActionsPerSecond);
-    this.zones = new Zones(this);
+    this.zones = new Zones(this, mainLevel);
     this.replicas = new Replicas(settings, clock, clock.now(), (kind: string) => this.kinds.nameFieldOf(kind)?.number);
     this.cluster = bus ? new ClusterNode(this, bus, storeIdentity) : new LoneNode(this);
   }

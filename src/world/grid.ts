@@ -2,6 +2,7 @@ import type { Area, GridMap } from "../api/map";
 import type { Position } from "../api/position";
 import { clamp } from "../base/clamp";
 import { removeUnordered } from "../base/lists";
+import type { Geometry } from "../level/geometry";
 
 /** A place on a grid. Extend it with whatever a cell should hold. */
 export class Cell {
@@ -30,6 +31,7 @@ export class Grid<AnyCell extends Cell> {
   constructor(
     readonly map: GridMap,
     private readonly cellClass: new (grid: Grid<Cell>, column: number, row: number) => AnyCell,
+    readonly walls?: Geometry,
   ) {
     // Rounding down leaves the remainder to the last column and row.
     this.columns = Math.max(1, Math.floor((map.maxX - map.minX) / map.cellX));

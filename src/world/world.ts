@@ -1,6 +1,7 @@
 import type { GridMap } from "../api/map";
 import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
+import type { Geometry } from "../level/geometry";
 import { restingAt } from "../motion/predict";
 import type { Motion } from "../protocol/motion";
 import { EntityCell } from "./cell";
@@ -33,8 +34,8 @@ export class World {
   }
 
   /** Each zone has a grid of its own, and nothing is seen from one grid to another. */
-  createGrid(map: GridMap): WorldGrid {
-    return new Grid<WorldCell>(map, EntityCell);
+  createGrid(map: GridMap, walls?: Geometry): WorldGrid {
+    return new Grid<WorldCell>(map, EntityCell, walls);
   }
 
   /** Puts an entity into the cell at its position, for others to see. */

@@ -125,7 +125,7 @@ test("the manual lists every setting with its default", () => {
   const settings = resolveSettings([]);
   for (const path of settingPaths()) {
     const value = path.split(".").reduce((at, key) => Reflect.get(at, key), settings);
-    expect(manual).toContain(`| \`${path}\` | ${String(value) ? `\`${value}\`` : "none"} |`);
+    expect(manual).toContain(`| \`${path}\` | ${String(value ?? "") ? `\`${value}\`` : "none"} |`);
   }
 });
 

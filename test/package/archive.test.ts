@@ -6,6 +6,7 @@ import { packages } from "../../package-lock.json";
 import { writeArchiveFiles } from "../../scripts/archive-files";
 import { clientFiles } from "../../src/cli/library-files";
 import { projectFiles } from "../../src/cli/new-project";
+import { thirdPartyNotices } from "../../src/cli/notices";
 import { temporaryFolders } from "../support/folder";
 
 const folderWith = temporaryFolders();
@@ -34,9 +35,10 @@ test("the library that init copies has a notice for every package that it can em
   expect(each.find((notice) => notice.startsWith("@bufbuild/protobuf"))).toMatch(/Buf Technologies.*Google Inc/s);
 }, 60_000);
 
-test("ninegrid/client embeds no package, so it needs no notices", async () => {
-  for (const code of Object.values(await clientFiles())) {
-    expect(code).toMatch(/^\/\/ .*src\/client\//m);
-    expect(code).not.toContain("node_modules");
-  }
+test("ninegrid/client embeds no package but its cipher, whose notice goes with the library", async () => {
+  const embedded = Object.values(await clientFiles()).map((code) => [
+    ...new Set(code.match(/(?<=node_modules\/)(@[\w-]+\/)?[\w-]+/g)),
+  ]);
+  expect(embedded).toEqual([["@noble/ciphers"], []]);
+  expect(thirdPartyNotices("library")).toContain("@noble/ciphers");
 });

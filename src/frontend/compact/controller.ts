@@ -56,6 +56,7 @@ export class CompactController implements Controller, MoveClient {
       ...this.player.position,
       number,
       isTeleport: isTeleport || unsent?.isTeleport,
+      ignoresWalls: this.player.ignoresWalls,
       zone: unsent?.zone,
     };
     viewer.shift = undefined;
@@ -90,9 +91,13 @@ export class CompactController implements Controller, MoveClient {
   private announceZone(): void {
     const { player, parts } = this;
     this.zone = player.zone;
-    const { name, type, map } = this.zone;
+    const { name, type, map, plan } = this.zone;
     const { minX, maxX, minZ, maxZ, cellX, cellZ } = map;
-    this.viewer.place = { zone: { name, type, minX, maxX, minZ, maxZ, cellX, cellZ } };
+    const walls = plan.level?.encodedWalls && plan.level.hash;
+    this.viewer.walls = plan.level?.encodedWalls;
+    this.viewer.place = { zone: { name, type, minX, maxX, minZ, maxZ, cellX, cellZ, walls } };
+    // First, so that no trigger sees a player who is not there yet.
+    if (this.loadsZones) parts.world.withdraw(player.entity);
     const place = this.moves.place(true);
     if (!this.loadsZones) return;
 
@@ -101,6 +106,5 @@ export class CompactController implements Controller, MoveClient {
     const timeOut = (): void => player.session.end({ reason: "load-timeout", message });
     this.loading?.cancelTimer();
     this.loading = { place, cancelTimer: parts.clock.after(zoneLoadTimeoutMs, timeOut) };
-    parts.world.withdraw(player.entity);
   }
 }

@@ -17,6 +17,8 @@ import type { Link } from "./link/link";
 import type { DatagramOwner } from "./link/side-channel";
 import type { Replicas } from "./view/replicas";
 
+/** Marks a move in the inbox that came by UDP. No frame has this type. */
+const DATAGRAM_MOVE: number = 0x100 + FrameType.move;
 const decodeLoaded = protobufDecoder(LoadedSchema);
 
 export interface CompactInputParts {
@@ -62,7 +64,8 @@ export class CompactInput implements DatagramOwner {
         const start = source.skip(source.varint());
         const end = source.at;
         if (!session.admitFrame(end - start)) return;
-        if (type === FrameType.move || type === FrameType.unreliable) this.enqueue(type, datagram, start, end);
+        if (type === FrameType.move) this.enqueue(DATAGRAM_MOVE, datagram, start, end);
+        if (type === FrameType.unreliable) this.enqueue(type, datagram, start, end);
         if (type === FrameType.pong) this.link?.handlePong(readPong(datagram, start, end), true, session.receivedAtMs);
       }
     } catch (error) {
@@ -75,10 +78,11 @@ export class CompactInput implements DatagramOwner {
     const { replicas, incidents } = this.parts;
     try {
       const source = new ByteReader(bytes, start, end);
-      if (type === FrameType.move)
+      if (type === FrameType.move || type === DATAGRAM_MOVE)
         return this.controller?.moves.report(
           replicas.codec.readMove(source, -replicas.epochMs),
           player.messageArrivedAtMs,
+          type === DATAGRAM_MOVE,
         );
       if (isMessage(type)) return this.handleMessage(player, type, source);
       if (type === FrameType.loaded) this.controller?.finishLoading(decodeLoaded(bytes, start, end).place);

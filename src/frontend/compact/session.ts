@@ -35,7 +35,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
 
   constructor(
     private pending: PendingConnection,
-    { params, loadsZones, isResumable, client }: Hello,
+    { params, loadsZones, isResumable, client, walls }: Hello,
     identity: Identity | undefined,
     parts: CompactSessionParts,
     host: SessionHost,
@@ -53,6 +53,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     });
     this.input.link = parts.links.open(this.session, sent, pending.udp, this.input);
     this.viewer = new CompactViewer(this.session, this.input.link);
+    for (const hash of walls) this.viewer.keepWalls(hash);
     pending.session = this.session;
   }
 

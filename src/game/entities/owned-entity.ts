@@ -84,6 +84,11 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     return { x, y, z, facing };
   }
 
+  /** Its position, but for any part that is only predicted. */
+  get confirmedPosition(): Position {
+    return this.position;
+  }
+
   get state(): Message {
     this.currentState ??= changedState(this.definition.state, undefined, {}).value;
     return this.currentState;
@@ -111,7 +116,7 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     if (!this.exists) return;
     const { value, bytes } = changedState(this.definition.state, this.currentState, changes);
     this.currentState = value;
-    this.parts.world.setState(this.entity, bytes);
+    this.publishState(bytes);
   }
 
   moveTo(point: Point): void {
@@ -165,13 +170,25 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   /** Puts the entity where others can see it. */
   appear(): void {
     this.parts.world.show(this.entity);
+    this.currentZone.noteMove(this.entity, this.entity, this.entity);
+  }
+
+  protected publishState(bytes: Uint8Array): void {
+    this.parts.world.setState(this.entity, bytes);
+  }
+
+  /** Where a move that the game asks for ends. `point` is what the game gave. */
+  protected confine(position: Position, _point: Point, _zone: HomeZone, _isJump: boolean): Position {
+    return position;
   }
 
   /** Called just before each move that the game asks for. */
-  protected abstract willMove(isJump: boolean): void;
+  protected abstract willMove(isJump: boolean, zone: HomeZone): void;
 
-  protected didMove(isJump: boolean): void {
-    if (isJump) this.parts.world.noteJump(this.entity);
+  protected didMove(isJump: boolean, from: Position): void {
+    const { entity } = this;
+    if (isJump) this.parts.world.noteJump(entity);
+    this.currentZone.noteMove(entity, isJump ? entity : from, entity);
   }
 
   /** Delays a message until a player appears. `isPrivate` means that only the player's own client may get it. */
@@ -181,8 +198,8 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   protected retire(): void {
     this.timers.end();
     this.parts.chat.forget(this.entity);
-    this.currentZone.remove(this.entity);
     this.parts.world.remove(this.entity);
+    this.currentZone.remove(this.entity);
   }
 
   private postNearby(message: ClientMessage): void {
@@ -199,15 +216,16 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   }
 
   private place(point: Point, zone: HomeZone, isJump: boolean): void {
-    const position = checkPoint(point, this.entity);
+    const { entity, currentZone: former, position: from } = this;
+    const asked = checkPoint(point, from);
     if (!this.exists) return;
-    this.willMove(isJump);
-    if (zone !== this.currentZone) {
-      this.currentZone.remove(this.entity);
+    this.willMove(isJump, zone);
+    this.parts.world.move(entity, this.confine(zone.grid.clamp(asked), point, zone, isJump), zone.grid);
+    if (zone !== former) {
       this.currentZone = zone;
-      zone.add(this.entity);
+      former.remove(entity);
+      zone.add(entity);
     }
-    this.parts.world.move(this.entity, position, zone.grid);
-    this.didMove(isJump);
+    this.didMove(isJump, from);
   }
 }

@@ -3,21 +3,27 @@ import type { Accounts } from "../../accounts/accounts";
 import type { LoadedCharacter } from "../../accounts/loaded-character";
 import type { Player } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
+import type { Volume } from "../../api/level";
 import type { LinkStats } from "../../api/link-stats";
 import type { SavedShape } from "../../api/saved";
-import type { Point } from "../../api/values";
+import type { Point, Position, Vector } from "../../api/values";
 import { checkText } from "../../base/checks";
 import type { Clock } from "../../base/clock";
 import type { Protocol } from "../../base/telemetry";
 import { TokenBucket } from "../../base/token-bucket";
+import { overlaps } from "../../level/area-index";
+import type { Geometry } from "../../level/geometry";
+import { boxAround } from "../../level/walls";
 import type { Inbox } from "../../session/inbox";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
 import { checkKickReason, checkNumber, checkPoint } from "../hooks/arguments";
+import { freePlace, wayOut } from "../movement/free-place";
 import { MoveGuard } from "../movement/move-guard";
 import type { Groups } from "../node/groups";
 import type { ActionLimits } from "./action-limit";
 import type { Controller } from "./controller";
+import type { HomeZone } from "./home-zone";
 import { type EntityParts, OwnedEntity } from "./owned-entity";
 import { changedState } from "./state";
 
@@ -45,6 +51,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   hasAppeared: boolean = false;
   /** Set for a compact client, once it has joined. */
   controller: Controller | undefined;
+  private isExempt: boolean = false;
   private currentPrivateState: Message | undefined;
   /** What the player has said or sent nearby while joining or loading a zone. */
   private held: { readonly sends: (() => void)[]; bytes: number } | undefined;
@@ -70,7 +77,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     this.mayAct = parts.actionLimits.forPlayer(parts.clock.now());
     viewer.entity = this.entity;
     world.outbox.open(viewer);
-    world.move(this.entity, loaded.place && savedZone ? loaded.place : zone.spawnPoint());
+    const { place } = loaded;
+    world.move(this.entity, place && savedZone ? freePlace(place, place, zone.walls) : zone.spawnPoint());
     population.add(this.entity);
     zone.add(this.entity);
   }
@@ -117,6 +125,46 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     this.controller?.moves.switchToSteps();
   }
 
+  get ignoresWalls(): boolean {
+    return this.isExempt;
+  }
+
+  set ignoresWalls(isExempt: boolean) {
+    if (typeof isExempt !== "boolean") throw new TypeError(`ignoresWalls must be true or false, not ${isExempt}`);
+    if (isExempt === this.isExempt || !this.exists) return;
+    this.isExempt = isExempt;
+    if (this.walls?.isWalkable(this.entity, 0) === false) this.teleport(this.position);
+    // The client learns of the change with its place.
+    else this.controller?.moves.correct();
+  }
+
+  get walls(): Geometry | undefined {
+    return this.isExempt ? undefined : this.zone.walls;
+  }
+
+  override get confirmedPosition(): Position {
+    return this.controller?.moves.confirmed ?? this.position;
+  }
+
+  noteMove(from: Vector, to: Vector): void {
+    this.zone.noteMove(this.entity, from, to);
+  }
+
+  /** A door has just closed. */
+  noteDoor(door: Volume): void {
+    if (overlaps(door, boxAround(this.entity, this.entity))) this.leaveDoors();
+    this.controller?.moves.noteDoor(door);
+  }
+
+  /** Moves the player out of any door that it stands in. One with no way out stays there until the door opens. */
+  private leaveDoors(): void {
+    const { walls, position } = this;
+    const fixed = this.zone.plan.level?.geometry;
+    if (!walls || !fixed || walls.isWalkable(position, 0) || !fixed.isWalkable(position, 0)) return;
+    const way = wayOut(position, walls, fixed);
+    if (way) this.teleport(way);
+  }
+
   setPrivateState(changes: object): void {
     if (!this.exists) return;
     const { value, bytes } = changedState(this.definition.privateState, this.currentPrivateState, changes);
@@ -152,6 +200,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   /** Called when the client has loaded the zone. */
   arrive(): void {
     this.parts.world.bringIn(this.entity);
+    this.noteMove(this.entity, this.entity);
     this.sendHeld();
   }
 
@@ -181,8 +230,17 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   override moveTo(point: Point): void {
     const moves = this.exists ? this.controller?.moves : undefined;
     if (moves === undefined) super.moveTo(point);
-    else if (moves.isOwnMove(point)) this.parts.world.step(this.entity, checkPoint(point, this.entity));
-    else moves.carry(() => super.moveTo(point));
+    else if (moves.isOwnMove(point)) {
+      const to = checkPoint(point, this.entity);
+      this.parts.world.step(this.entity, moves.hasChecked(to) ? to : this.confine(to, point, this.zone, false));
+    } else moves.carry(() => super.moveTo(point));
+  }
+
+  protected override confine(to: Position, point: Point, { walls }: HomeZone, isJump: boolean): Position {
+    if (walls === undefined || this.isExempt) return to;
+    if (isJump || this.entity.cell === undefined) return freePlace(to, point, walls);
+    const end = walls.checkStep(this.entity, to, 0) ?? walls.slide(this.entity, to);
+    return end === to ? to : { x: end.x, y: end.y, z: end.z, facing: to.facing };
   }
 
   /** A joining player may still be hidden or refused, and a loading player has no neighbours yet. */
@@ -204,10 +262,13 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     if (this.exists) this.parts.world.outbox.post(this.entity.viewer, message);
   }
 
-  protected override didMove(isJump: boolean): void {
+  /** A compact player's `MoveProcessor` tells the triggers, since only it knows which moves are certain. */
+  protected override didMove(isJump: boolean, from: Position): void {
+    const { controller, parts, entity } = this;
+    if (controller === undefined) super.didMove(isJump, from);
     // The entity's observer is not told of moves during loading, so report each as a jump.
-    super.didMove(isJump || this.isLoading);
-    if (isJump) this.controller?.noteJump();
+    else if (isJump || this.isLoading) parts.world.noteJump(entity);
+    if (isJump) controller?.noteJump();
   }
 
   protected willMove(isJump: boolean): void {

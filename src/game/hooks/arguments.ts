@@ -1,7 +1,11 @@
 // A game file runs with no type check, so a bad argument must throw at the call that passed it.
 
+import type { Volume } from "../../api/level";
 import type { Point, Position, Visibility } from "../../api/values";
 import { checkText } from "../../base/checks";
+
+const ORIGIN: Position = Object.freeze({ x: 0, y: 0, z: 0, facing: 0 });
+const MAX_RADIUS: number = 10_000;
 
 /** Whether each number is finite as a float32, the wire's type, which overflows long before a double does. */
 export function isFinitePosition({ x, y, z, facing }: Position): boolean {
@@ -17,6 +21,29 @@ export function checkPoint(point: Point, base: Pick<Position, "y" | "facing">): 
     typeof x === "number" && typeof y === "number" && typeof z === "number" && typeof facing === "number";
   if (isNumeric && isFinitePosition(position)) return position;
   throw new RangeError(`a position must be finite numbers, not ${Bun.inspect(position, { compact: true })}`);
+}
+
+/** As `checkPoint`, but a missing height stays missing, so that a 3D level can choose the floor. */
+export function checkPlace(point: Point): Point {
+  const { x, y, z } = checkPoint(point, ORIGIN);
+  return { x, y: point.y === undefined ? undefined : y, z };
+}
+
+export function checkRadius(radius: number): number {
+  return checkNumber("a radius", radius, 0, MAX_RADIUS);
+}
+
+/** Returns a frozen copy. */
+export function checkVolume(name: string, volume: Volume): Volume {
+  const { minX, maxX, minZ, maxZ, minY, maxY }: Volume = Object(volume);
+  const isRange = (min: unknown, max: unknown): boolean =>
+    Number.isFinite(min) && Number.isFinite(max) && Number(min) <= Number(max);
+  if (!isRange(minX, maxX) || !isRange(minZ, maxZ) || !isRange(minY ?? maxY ?? 0, maxY ?? minY ?? 0)) {
+    const given = Bun.inspect(volume, { compact: true });
+    throw new RangeError(`${name} needs a finite minX, maxX, minZ and maxZ, with no min above its max, not ${given}`);
+  }
+  const heights = Object.entries({ minY, maxY }).filter(([, height]) => height !== undefined);
+  return Object.freeze({ minX, maxX, minZ, maxZ, ...Object.fromEntries(heights) });
 }
 
 export function checkNumber(name: string, value: number, min: number, max: number = Number.MAX_VALUE): number {

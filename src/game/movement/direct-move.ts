@@ -3,24 +3,31 @@ import type { Incidents } from "../../base/incidents";
 import { isFinitePosition } from "../hooks/arguments";
 import type { Call } from "../hooks/pipeline";
 import type { Mover } from "./mover";
+import { checkWalls } from "./wall-check";
 
 /**
  * The server's own check of a move that is only a position, with no course. It clamps the move to the map.
  * `arrivedAtMs` is when the move arrived, which may be long before the inbox hands it over.
  */
 export function checkDirectMove(
-  { entity, moveGuard }: Mover,
+  mover: Mover,
   call: Call<Position>,
   arrivedAtMs: number,
   incidents: Incidents,
 ): boolean {
+  const { entity, moveGuard } = mover;
   const { x, y, z, facing } = call.content;
   if (!isFinitePosition(call.content)) {
     incidents.report("invalid-position", { player: entity.id, detail: `${x} ${y} ${z} ${facing}` });
     return false;
   }
   if (moveGuard.predatesJump(entity, call.content, arrivedAtMs)) return false;
-  call.content = entity.grid.clamp(call.content);
+  const to = checkWalls(mover, entity, entity.grid.clamp(call.content));
+  if (to === undefined) {
+    incidents.report("through-wall", { player: entity.id });
+    return false;
+  }
+  call.content = to;
   if (moveGuard.allows(entity, call.content, arrivedAtMs)) return true;
   incidents.report("too-fast", { player: entity.id, topSpeed: moveGuard.topSpeed });
   return false;

@@ -1,14 +1,22 @@
+import type { Area } from "../../api/map";
 import type { Position, Vector } from "../../api/position";
 import { clamp } from "../../base/clamp";
 import { andThen, type Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
+import { overlaps } from "../../level/area-index";
+import { boxAround } from "../../level/walls";
 import { difference, distance, isSamePosition, predict, STILL, shifted } from "../../motion/predict";
+import { stopAtWalls } from "../../motion/stop-at-walls";
 import { BuiltInId } from "../../protocol/built-in-messages";
 import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
 import type { World } from "../../world/world";
 import type { Call } from "../hooks/pipeline";
 import type { Mover } from "./mover";
 import type { Stepper, Steps } from "./steps";
+import { checkWalls } from "./wall-check";
+
+/** A client's reports do not yet know of the latest shift, which may carry them this far into a wall. */
+const MAX_SHIFT_INTO_WALL: number = 1;
 
 /** Runs a move through the game's middleware and rules. */
 export interface MoveValidator<Player> {
@@ -52,6 +60,8 @@ export interface MoveParts {
  */
 export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   bucket: number = 0;
+  /** The last position that no report can take back. Walls are checked from here. */
+  confirmed: Position;
   private placeNumber: number = 0;
   private lastMoveNumber: number = 0;
   /** How far the game has moved the player since the last place. The client's reports do not include this. */
@@ -61,7 +71,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   /** Where the client last said that it was, or was told to be. Top speed is measured from here. */
   private anchor: Position;
   /** The move that the game's rules are still running on. */
-  private pending: { readonly call: Call; readonly place: number } | undefined;
+  private pending: { readonly call: Call; readonly to: Position; readonly place: number } | undefined;
   /** The rules are running at this moment, and are not waiting for anything. */
   private isInRules: boolean = false;
 
@@ -71,7 +81,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     private readonly parts: MoveParts,
     private readonly validator: MoveValidator<Player>,
   ) {
-    this.anchor = player.position;
+    this.anchor = this.confirmed = player.position;
   }
 
   /** False once the game has put the player elsewhere, after which the rest of the rules are skipped. */
@@ -84,13 +94,26 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return motion && motion.durationMs > 0 ? motion : undefined;
   }
 
-  report({ number, place, motion }: MoveReport, arrivedAtMs: number): Eventually<void> {
+  /** How far a report may be from where the client means to be. */
+  private get rounding(): number {
+    return this.client.precision + Math.min(distance(this.shift, STILL), MAX_SHIFT_INTO_WALL);
+  }
+
+  report({ number, place, motion }: MoveReport, arrivedAtMs: number, mayOvertake: boolean = false): Eventually<void> {
     const { player, parts } = this;
     if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.cell === undefined) return;
+    const reported = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
+    const onMap = player.entity.grid.clamp(reported);
+    const to = player.walls ? checkWalls(player, this.confirmed, onMap, this.rounding) : onMap;
+    // A client sends each corner that it turns on the stream, and a datagram may have overtaken that.
+    if (to === undefined && mayOvertake && number > this.lastMoveNumber + 1) return;
     this.lastMoveNumber = number;
     if (motion.durationMs > 0) this.client.checkClock(motion.timeMs, arrivedAtMs);
-    const asked = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
-    const to = player.entity.grid.clamp(asked);
+    if (to === undefined) {
+      parts.incidents.report("through-wall", { player: player.entity.id });
+      return this.correct();
+    }
+    const asked = to === onMap ? reported : to;
     if (!player.moveGuard.allows(this.anchor, to, arrivedAtMs)) {
       parts.incidents.report("too-fast", { player: player.entity.id, topSpeed: player.moveGuard.topSpeed });
       return this.correct();
@@ -131,6 +154,33 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return this.isPendingStillValid && (this.isInRules || point === this.pending?.call.content);
   }
 
+  /** Whether that is the place of the move that the rules are running on, which has passed the walls. */
+  hasChecked(position: Position): boolean {
+    return this.pending !== undefined && isSameGround(this.pending.to, position);
+  }
+
+  /** A door has just closed, which may be in the way of the course. */
+  noteDoor(door: Area): void {
+    const { course, confirmed, pending, player, parts } = this;
+    const { walls, entity } = player;
+    const end = course ? predict(course, Number.POSITIVE_INFINITY) : entity;
+    if (walls && pending && walls.checkStep(confirmed, pending.to, 0) === undefined) this.correct();
+    if (walls === undefined || confirmed !== this.confirmed || !overlaps(door, boxAround(confirmed, end))) return;
+    // It closed behind a player who is predicted to be through. The next report must not be blamed for that.
+    if (walls.checkStep(confirmed, entity, 0) === undefined) this.confirm(player.position);
+    else if (course && entity.timeline)
+      parts.world.follow(entity, stopAtWalls(course, walls), parts.steps.timeline, entity.startMs);
+    else if (course) parts.world.setMotion(entity, stopAtWalls(course, walls));
+  }
+
+  /** Stops the player where it is, and tells its client. */
+  correct(): void {
+    // The player keeps the distance stepped since the last report, so charge it to the speed check.
+    this.player.moveGuard.charge(this.anchor, this.player.entity);
+    this.parts.world.stop(this.player.entity);
+    this.place(false);
+  }
+
   /** Runs any other `moveTo` call, and tells the client of it. */
   carry(move: () => void): void {
     const { pending, player, course } = this;
@@ -143,9 +193,11 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   /** Tells the client where it is, and from then on drops the moves that the client made before it got this place. */
   place(isTeleport: boolean): number {
+    const { position } = this.player;
     this.shift = STILL;
+    this.confirm(position, isTeleport ? position : this.confirmed);
     // Rounded as the client will report it, so that a player whose top speed is 0 can still turn.
-    this.anchor = this.player.entity.grid.clamp(this.client.rounded(this.player.position));
+    this.anchor = this.player.entity.grid.clamp(this.client.rounded(position));
     this.client.sendPlace(++this.placeNumber, isTeleport);
     return this.placeNumber;
   }
@@ -170,8 +222,9 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
     const velocity = this.player.moveGuard.clampVelocity(reported);
     const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
-    const course: Motion = { position, velocity, timeMs, durationMs };
+    const course = stopAtWalls({ position, velocity, timeMs, durationMs }, this.player.walls);
     this.anchor = to;
+    this.confirm(position);
     this.lagMs = arrivedAtMs - timeMs;
     const { world, steps } = this.parts;
     if (this.validator.acceptsAll && this.player.moveGuard.allowsCourseOf(durationMs)) {
@@ -188,15 +241,22 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     this.shift = shifted(this.shift, by);
     this.anchor = shifted(this.anchor, by);
     this.client.sendShift(this.shift);
+    const { walls, entity } = this.player;
+    const carried = (from: Position): Position => {
+      const to = entity.grid.clamp(shifted(from, by));
+      return { ...to, ...walls?.slide(from, to) };
+    };
+    this.confirm(carried(this.confirmed));
     if (course === undefined) return;
-    this.parts.world.setMotion(this.player.entity, { ...course, position: shifted(course.position, by) });
+    const position = walls ? carried(course.position) : shifted(course.position, by);
+    this.parts.world.setMotion(entity, stopAtWalls({ ...course, position }, walls));
     this.parts.steps.ensureScheduled(this);
   }
 
   /** `finish` runs when the rules are done, unless the game has overruled the move meanwhile. */
   private attempt(to: Position, isPredicted: boolean, finish: () => void): Eventually<void> {
     const call: Call = { id: BuiltInId.move, name: "move", content: to, isPredicted };
-    this.pending = { call, place: this.placeNumber };
+    this.pending = { call, to, place: this.placeNumber };
     return andThen(this.runRules(call), (): void => {
       const isValid = this.isPendingStillValid && this.player.entity.stage !== "gone";
       this.pending = undefined;
@@ -217,11 +277,9 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     if (isLast || !isSameGround(this.player.entity, to)) this.parts.world.stop(this.player.entity);
   }
 
-  private correct(): void {
-    // The player keeps the distance stepped since the last report, so charge it to the speed check.
-    this.player.moveGuard.charge(this.anchor, this.player.entity);
-    this.parts.world.stop(this.player.entity);
-    this.place(false);
+  private confirm(position: Position, from: Position = this.confirmed): void {
+    this.confirmed = position;
+    this.player.noteMove(from, position);
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Position } from "../../api/position";
+import type { Position, Vector } from "../../api/position";
+import type { Geometry } from "../../level/geometry";
 import type { Inbox } from "../../session/inbox";
 import type { PlayerEntity } from "../../world/entity";
 import type { MoveGuard } from "./move-guard";
@@ -9,4 +10,8 @@ export interface Mover {
   readonly position: Position;
   readonly moveGuard: MoveGuard;
   readonly inbox: Inbox | undefined;
+  /** Undefined if its zone has no level, or it is exempt. */
+  readonly walls: Geometry | undefined;
+  /** Tells the triggers of a straight move that cannot be taken back. */
+  noteMove(from: Vector, to: Vector): void;
 }

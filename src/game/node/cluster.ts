@@ -1,9 +1,11 @@
 import type { RemoteOwner } from "../../accounts/transactions";
 import type { EntityRef } from "../../api/entities";
+import type { Volume } from "../../api/level";
 import type { ZoneMap } from "../../api/map";
 import type { Visibility } from "../../api/visibility";
 import type { Zone } from "../../api/zones";
 import type { Cancel } from "../../base/clock";
+import type { LoadedLevel } from "../../level/load/loaded-level";
 import type { Entity, EntityObserver, Message } from "../../world/entity";
 
 /** Selects players on any node. With no field set, it selects everyone. */
@@ -18,7 +20,13 @@ export interface ZonePlan {
   readonly name: string;
   readonly type: string;
   readonly map: ZoneMap;
+  readonly level?: LoadedLevel;
   readonly destroyWhenEmptyMs?: number;
+}
+
+/** A trigger's handlers. */
+export interface TriggerSink {
+  crossed(entity: EntityRef, isInside: boolean): void;
 }
 
 /** The other nodes, as the game's handles need them. Nothing here concerns this node's own players. */
@@ -45,6 +53,8 @@ export interface Cluster {
   remoteOwnerOf(id: number): RemoteOwner | undefined;
   /** Resolves once this node or another has set the zone up. */
   createZone(plan: ZonePlan): Promise<Zone>;
+  /** Gives the other nodes a closed door, or with `trigger` an area whose crossings they must report. */
+  shareArea(zone: number, area: Volume, trigger?: TriggerSink): Cancel;
   zoneDestroyed(zone: Zone): void;
   /** How long the other nodes have had no player in the zone. 0 if any node has a player there, or does not answer. */
   zoneEmptyForMs(id: number): Promise<number>;

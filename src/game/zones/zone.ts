@@ -1,21 +1,32 @@
 import type { EntityRef, Npc } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
+import type { Level, Volume } from "../../api/level";
 import type { ZoneMap } from "../../api/map";
-import type { Point, Position } from "../../api/values";
-import type { SpawnOptions } from "../../api/zones";
+import type { Point, Position, Vector } from "../../api/values";
+import type { SpawnOptions, TriggerHandlers } from "../../api/zones";
 import { checkKeys } from "../../base/checks";
 import type { Cancel, Clock } from "../../base/clock";
+import type { Doors, Geometry } from "../../level/geometry";
+import { noDoors } from "../../level/load/loaded-level";
 import { type Entity, hasViewer, type PlayerEntity, type WorldGrid } from "../../world/entity";
 import { handleOf } from "../entities/handles";
 import type { HomeZone, HomeZones } from "../entities/home-zone";
 import { NpcHandle, type NpcParts } from "../entities/npc";
+import { checkVolume } from "../hooks/arguments";
 import type { Phase } from "../hooks/phase";
 import { TimerScope } from "../hooks/timer-scope";
 import { Handle } from "../messages/recipients";
+import { freePlace } from "../movement/free-place";
 import type { Reach, ZonePlan } from "../node/cluster";
+import { refOf } from "../node/population";
+import { LevelHandle } from "./level";
+import { type Sensor, Sensors } from "./sensors";
+import { Trigger } from "./trigger";
 
 /** The shortest time between two requests that ask the other nodes whether a zone is empty. */
 const RECHECK_MS: number = 1000;
+/** How many places in the spawn area are tried for one that is not in a wall. */
+const SPAWN_TRIES: number = 8;
 
 export interface ZoneParts extends NpcParts {
   readonly clock: Clock;
@@ -30,6 +41,12 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
   readonly type: string;
   readonly map: ZoneMap;
   readonly grid: WorldGrid;
+  readonly level: Level | undefined;
+  readonly walls: Geometry | undefined;
+  readonly sensors: Sensors = new Sensors();
+  private readonly doors: Doors = noDoors();
+  private readonly triggers: Set<Trigger> = new Set();
+  private readonly triggerQueue: (() => void)[] = [];
   private readonly occupants: Set<Entity> = new Set();
   private readonly playerEntities: Set<PlayerEntity> = new Set();
   protected readonly timers: TimerScope = new TimerScope(this.parts);
@@ -49,7 +66,9 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     this.name = plan.name;
     this.type = plan.type;
     this.map = plan.map;
-    this.grid = parts.world.createGrid(plan.map);
+    this.walls = plan.level?.geometryFor(this.doors);
+    this.level = plan.level && this.walls && new LevelHandle(plan.level, this.walls);
+    this.grid = parts.world.createGrid(plan.map, this.walls);
   }
 
   get exists(): boolean {
@@ -69,6 +88,10 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     return this.occupants.size;
   }
 
+  get hasTriggers(): boolean {
+    return !this.sensors.isEmpty;
+  }
+
   spawn<K extends Kind>(kind: K, point: Point, options: SpawnOptions<K> = {}): Npc<K> {
     const { kinds, population, settings, zones } = this.parts;
     this.parts.phase.checkDefined("spawn");
@@ -85,12 +108,27 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     return this.presentRecipients();
   }
 
+  trigger(area: Volume, handlers: TriggerHandlers): Cancel {
+    const { zones, phase, cluster } = this.parts;
+    zones.checkAlive(this);
+    const volume = checkVolume("a trigger's area", area);
+    const trigger = new Trigger(handlers, this.parts, this.triggerQueue);
+    const crossed = (entity: Entity, isInside: boolean): void => trigger.crossed(refOf(entity), isInside);
+    this.triggers.add(trigger);
+    trigger.atEnd(() => this.triggers.delete(trigger));
+    trigger.atEnd(this.addSensor({ ...volume, crossed }));
+    // Every node runs the game's definition, and so has such a trigger for its own entities.
+    if (phase.current !== "defining") trigger.atEnd(cluster.shareArea(this.id, volume, trigger));
+    return (): void => trigger.end();
+  }
+
   destroy(): void {
     const { zones } = this.parts;
     if (this === zones.main) throw new Error("the main zone cannot be destroyed");
     if (this.isDestroyed) return;
     this.isDestroyed = true;
     this.timers.end();
+    for (const trigger of this.triggers) trigger.end();
     zones.forget(this);
     for (const entity of this.occupants) {
       const handle = handleOf(entity);
@@ -115,7 +153,33 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     const { minX, maxX, minZ, maxZ } = this.map.spawn;
     // Rounded to the wire's float32, so that clients work out the same cell as we do.
     const between = (min: number, max: number): number => Math.fround(min + this.parts.random() * (max - min));
-    return { x: between(minX, maxX), y: 0, z: between(minZ, maxZ), facing: 0 };
+    const y = this.plan.level?.spawn?.position.y;
+    for (let tries = 1; ; tries++) {
+      const point = { x: between(minX, maxX), y, z: between(minZ, maxZ) };
+      if (tries < SPAWN_TRIES && this.walls?.isWalkable(point, 0) === false) continue;
+      return freePlace({ ...point, y: y ?? 0, facing: 0 }, point, this.walls);
+    }
+  }
+
+  noteMove(entity: Entity, from: Vector, to: Vector): void {
+    if (this.hasTriggers && entity.cell) this.sensors.move(entity, from, to);
+  }
+
+  addSensor(sensor: Sensor): Cancel {
+    const placed = this.occupants.values().filter((entity: Entity) => entity.cell);
+    this.sensors.add(
+      sensor,
+      placed.map((entity: Entity) => [entity, handleOf(entity).confirmedPosition]),
+    );
+    return (): void => this.sensors.delete(sensor);
+  }
+
+  addDoor(area: Volume): Cancel {
+    // A copy, since two doors may have one area.
+    const door = { ...area };
+    this.doors.add(door);
+    for (const player of this.playerEntities) handleOf(player).noteDoor(door);
+    return (): void => this.doors.delete(door);
   }
 
   add(entity: Entity): void {
@@ -128,6 +192,7 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
 
   remove(entity: Entity): void {
     this.occupants.delete(entity);
+    this.sensors.remove(entity);
     if (!hasViewer(entity) || !this.playerEntities.delete(entity) || this.playerCount > 0) return;
     this.stopListening?.();
     this.stopListening = undefined;

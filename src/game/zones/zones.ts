@@ -2,12 +2,15 @@ import type { Zone, ZoneOptions } from "../../api/zones";
 import { checkText } from "../../base/checks";
 import { within } from "../../base/eventually";
 import type { StartupError } from "../../base/startup-error";
-import { resolveMap } from "../../config/resolve";
+import { resolveLevelOptions, resolveMap } from "../../config/resolve";
+import type { LevelCache } from "../../level/load/level-cache";
+import type { LevelSource, LoadedLevel } from "../../level/load/loaded-level";
 import type { HomeZone } from "../entities/home-zone";
 import { checkNumber } from "../hooks/arguments";
 import { type Hook, startupErrorOf } from "../hooks/faults";
 import type { Hooks } from "../hooks/hooks";
 import type { ZonePlan } from "../node/cluster";
+import { mainMapOf, mapOfLevel } from "./level-map";
 import { ZoneHandle, type ZoneParts } from "./zone";
 
 const MAIN_ZONE: string = "main";
@@ -21,6 +24,7 @@ interface Entry {
 
 interface ZonesParts extends ZoneParts {
   readonly hooks: Hooks;
+  readonly levels: LevelCache;
 }
 
 /** Creates zones, runs their set-up, and finds them by name or id. */
@@ -33,8 +37,13 @@ export class Zones {
   /** The names of the zones that this node has asked the cluster to create, and is waiting for. */
   private readonly requested: Set<string> = new Set();
 
-  constructor(private readonly parts: ZonesParts) {
-    this.main = this.adopt(MAIN_ZONE_ID, { name: MAIN_ZONE, type: MAIN_ZONE, map: parts.settings.world });
+  constructor(
+    private readonly parts: ZonesParts,
+    level: LoadedLevel | undefined,
+  ) {
+    const { world } = parts.settings;
+    const map = level ? mainMapOf(level, world) : world;
+    this.main = this.adopt(MAIN_ZONE_ID, { name: MAIN_ZONE, type: MAIN_ZONE, map, level });
   }
 
   get all(): ZoneHandle[] {
@@ -61,23 +70,27 @@ export class Zones {
     const { settings, hooks, cluster, phase } = this.parts;
     const { type } = options;
     phase.checkDefined("create a zone");
-    const existing = this.entries.get(checkText("a zone's name", name));
+    const source = this.entries.has(checkText("a zone's name", name)) ? undefined : sourceOf(options);
+    const level = source && (await this.parts.levels.load(source));
+    const existing = this.entries.get(name);
     if (existing) return existing.ready;
     if (type !== undefined && !hooks.zoneSetup.has(type)) throw new Error(`no onZoneSetup hook has the type "${type}"`);
     const pending = this.requested.difference(this.entries);
     if (this.entries.size + pending.size >= settings.maxZones && !pending.has(name))
       throw new RangeError(`cannot create a zone: there are already maxZones (${settings.maxZones})`);
-    const plan = this.checkPlan({ ...options, name });
+    const plan = this.checkPlan({ ...options, name }, level);
     this.requested.add(name);
     return this.checkAlive(await cluster.createZone(plan).finally(() => this.requested.delete(name)));
   }
 
-  checkPlan({ name, type = name, map, destroyWhenEmptyMs }: ZoneOptions & { readonly name: string }): ZonePlan {
+  checkPlan(options: Omit<ZoneOptions, "level"> & { readonly name: string }, level: LoadedLevel | undefined): ZonePlan {
+    const { name, type = name, map, destroyWhenEmptyMs } = options;
     if (destroyWhenEmptyMs !== undefined) checkNumber("destroyWhenEmptyMs", destroyWhenEmptyMs, 0);
     return {
       name: checkText("a zone's name", name),
       type: checkText("a zone's type", type),
-      map: resolveMap(map),
+      map: level ? mapOfLevel(level, map) : resolveMap(map),
+      level,
       destroyWhenEmptyMs,
     };
   }
@@ -150,4 +163,11 @@ export class Zones {
       return startupErrorOf(`the game's ${hook.what} failed`, error, hook);
     }
   }
+}
+
+function sourceOf({ level, levelOptions }: ZoneOptions): LevelSource | undefined {
+  if (level === undefined && levelOptions !== undefined) throw new TypeError("levelOptions needs a level");
+  if (level === undefined) return undefined;
+  const file = level instanceof URL ? level.href : checkText("a zone's level", level);
+  return { file, options: resolveLevelOptions(levelOptions) };
 }

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/cluster.proto.
  */
 export const file_ninegrid_cluster: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCL6AgoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSABCBgoEYm9keSJMCghGcmFnbWVudBIOCgZzZXJpYWwYASABKA0SEAoIaXNfZmlyc3QYAiABKAgSDwoHaXNfbGFzdBgDIAEoCBINCgVieXRlcxgEIAEoDCJiCgRCZWF0Eg4KBm51bWJlchgBIAEoDRIMCgR0ZXJtGAIgASgJEhEKCWlkX2Jsb2NrcxgDIAMoDRIVCg16b25lc192ZXJzaW9uGAQgASgNEhIKCmlzX2xlYXZpbmcYBSABKAgiMQoFRGVhdGgSDAoEbm9kZRgBIAEoBxIRCgR0ZXJtGAIgASgJSACIAQFCBwoFX3Rlcm0iOQoISW50ZXJlc3QSDgoGcmVnaW9uGAEgASgJEg0KBXRpbGVzGAIgASgMEg4KBmlzX25ldxgDIAEoCCL2AQoLRGVzY3JpcHRpb24SCgoCaWQYASABKA0SDAoEa2luZBgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAgSFAoHYWNjb3VudBgEIAEoCUgAiAEBEgwKBHpvbmUYBSABKA0SCQoBeBgGIAEoARIJCgF5GAcgASgBEgkKAXoYCCABKAESDgoGZmFjaW5nGAkgASgBEhIKCmhhc19qdW1wZWQYCiABKAgSIgoHc2VjcmVjeRgLIAEoCzIRLm5pbmVncmlkLlNlY3JlY3kSEgoKc3RhdGVfdHlwZRgMIAEoCRINCgVzdGF0ZRgNIAEoDEIKCghfYWNjb3VudCInCgdTZWNyZWN5EhIKBWdyb3VwGAEgASgJSACIAQFCCAoGX2dyb3VwIk4KBVJlYWNoEhEKBHpvbmUYASABKA1IAIgBARISCgVncm91cBgCIAEoCUgBiAEBEgsKA2lkcxgDIAMoDUIHCgVfem9uZUIICgZfZ3JvdXAipwEKBFBvc3QSHgoFcmVhY2gYASABKAsyDy5uaW5lZ3JpZC5SZWFjaBIKCgJpZBgCIAEoDRIMCgRib2R5GAMgASgMEhkKDGNvbXBhY3RfYm9keRgEIAEoDEgAiAEBEhUKDWlzX3VucmVsaWFibGUYBSABKAgSIgoHc2VjcmVjeRgGIAEoCzIRLm5pbmVncmlkLlNlY3JlY3lCDwoNX2NvbXBhY3RfYm9keSJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSKzAgoIUXVlc3Rpb24SDgoGdGlja2V0GAEgASgNEhAKBmVudGl0eRgCIAEoDUgAEhEKB2FjY291bnQYAyABKAlIABIiCgdwbGF5ZXJzGAQgASgLMg8ubmluZWdyaWQuUmVhY2hIABIOCgR6b25lGAUgASgNSAASDwoFem9uZXMYBiABKAhIABIlCgRsb2NrGAcgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABInCgZ1bmxvY2sYCCABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEigKB3Jlc2VydmUYCSABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEioKCXVucmVzZXJ2ZRgKIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SABCBwoFdG9waWMiSgoLUGFydGljaXBhbnQSDgoGcGxheWVyGAEgASgNEg8KB3JlY2VpcHQYAiABKAkSEQoEZGF0YRgDIAEoCUgAiAEBQgcKBV9kYXRhInYKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIMCgRsb2NrGAUgASgJYgZwcm90bzM");
+  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCLHAwoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSAASIwoFYXJlYXMYDCABKAsyEi5uaW5lZ3JpZC5BcmVhTmV3c0gAEiYKCGNyb3NzaW5nGA0gASgLMhIubmluZWdyaWQuQ3Jvc3NpbmdIAEIGCgRib2R5IkwKCEZyYWdtZW50Eg4KBnNlcmlhbBgBIAEoDRIQCghpc19maXJzdBgCIAEoCBIPCgdpc19sYXN0GAMgASgIEg0KBWJ5dGVzGAQgASgMInkKBEJlYXQSDgoGbnVtYmVyGAEgASgNEgwKBHRlcm0YAiABKAkSEQoJaWRfYmxvY2tzGAMgAygNEhUKDXpvbmVzX3ZlcnNpb24YBCABKA0SEgoKaXNfbGVhdmluZxgFIAEoCBIVCg1hcmVhc192ZXJzaW9uGAYgASgNIjEKBURlYXRoEgwKBG5vZGUYASABKAcSEQoEdGVybRgCIAEoCUgAiAEBQgcKBV90ZXJtIjkKCEludGVyZXN0Eg4KBnJlZ2lvbhgBIAEoCRINCgV0aWxlcxgCIAEoDBIOCgZpc19uZXcYAyABKAgi9gEKC0Rlc2NyaXB0aW9uEgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKAkSEQoJaXNfcGxheWVyGAMgASgIEhQKB2FjY291bnQYBCABKAlIAIgBARIMCgR6b25lGAUgASgNEgkKAXgYBiABKAESCQoBeRgHIAEoARIJCgF6GAggASgBEg4KBmZhY2luZxgJIAEoARISCgpoYXNfanVtcGVkGAogASgIEiIKB3NlY3JlY3kYCyABKAsyES5uaW5lZ3JpZC5TZWNyZWN5EhIKCnN0YXRlX3R5cGUYDCABKAkSDQoFc3RhdGUYDSABKAxCCgoIX2FjY291bnQiJwoHU2VjcmVjeRISCgVncm91cBgBIAEoCUgAiAEBQggKBl9ncm91cCJOCgVSZWFjaBIRCgR6b25lGAEgASgNSACIAQESEgoFZ3JvdXAYAiABKAlIAYgBARILCgNpZHMYAyADKA1CBwoFX3pvbmVCCAoGX2dyb3VwIqcBCgRQb3N0Eh4KBXJlYWNoGAEgASgLMg8ubmluZWdyaWQuUmVhY2gSCgoCaWQYAiABKA0SDAoEYm9keRgDIAEoDBIZCgxjb21wYWN0X2JvZHkYBCABKAxIAIgBARIVCg1pc191bnJlbGlhYmxlGAUgASgIEiIKB3NlY3JlY3kYBiABKAsyES5uaW5lZ3JpZC5TZWNyZWN5Qg8KDV9jb21wYWN0X2JvZHkiSAoES2ljaxIOCgZwbGF5ZXIYASABKA0SFAoHYWNjb3VudBgCIAEoCUgAiAEBEg4KBnJlYXNvbhgDIAEoCUIKCghfYWNjb3VudCKXAQoIWm9uZU5ld3MSDAoEdGVybRgBIAEoCRIPCgd2ZXJzaW9uGAIgASgNEhAKCGlzX3dob2xlGAMgASgIEiUKBGtlcHQYBCADKAsyFy5uaW5lZ3JpZC5ab25lTmV3cy5LZXB0EhEKCWRlc3Ryb3llZBgFIAMoDRogCgRLZXB0EgoKAmlkGAEgASgNEgwKBHBsYW4YAiABKAkiYwoIQXJlYU5ld3MSDwoHdmVyc2lvbhgBIAEoDRIQCghpc193aG9sZRgCIAEoCBIjCgVhZGRlZBgDIAMoCzIULm5pbmVncmlkLlNoYXJlZEFyZWESDwoHcmVtb3ZlZBgEIAMoDSKyAQoKU2hhcmVkQXJlYRIKCgJpZBgBIAEoDRIMCgR6b25lGAIgASgNEhIKCmlzX3RyaWdnZXIYAyABKAgSDQoFbWluX3gYBCABKAESDQoFbWF4X3gYBSABKAESDQoFbWluX3oYBiABKAESDQoFbWF4X3oYByABKAESEgoFbWluX3kYCCABKAFIAIgBARISCgVtYXhfeRgJIAEoAUgBiAEBQggKBl9taW5feUIICgZfbWF4X3kiiAEKCENyb3NzaW5nEg8KB3RyaWdnZXIYASABKA0SJgoHZW50ZXJlZBgCIAMoCzIVLm5pbmVncmlkLkRlc2NyaXB0aW9uEiMKBGxlZnQYAyADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIMCgRnb25lGAQgAygNEhAKCGlzX3dob2xlGAUgASgIIsQCCghRdWVzdGlvbhIOCgZ0aWNrZXQYASABKA0SEAoGZW50aXR5GAIgASgNSAASEQoHYWNjb3VudBgDIAEoCUgAEiIKB3BsYXllcnMYBCABKAsyDy5uaW5lZ3JpZC5SZWFjaEgAEg4KBHpvbmUYBSABKA1IABIPCgV6b25lcxgGIAEoCEgAEiUKBGxvY2sYByABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEicKBnVubG9jaxgIIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASKAoHcmVzZXJ2ZRgJIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASKgoJdW5yZXNlcnZlGAogASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIPCgVhcmVhcxgLIAEoCEgAQgcKBXRvcGljIkoKC1BhcnRpY2lwYW50Eg4KBnBsYXllchgBIAEoDRIPCgdyZWNlaXB0GAIgASgJEhEKBGRhdGEYAyABKAlIAIgBAUIHCgVfZGF0YSJ2CgZBbnN3ZXISDgoGdGlja2V0GAEgASgNEicKCGVudGl0aWVzGAIgAygLMhUubmluZWdyaWQuRGVzY3JpcHRpb24SDwoHY2xpZW50cxgDIAMoCRIUCgxlbXB0eV9mb3JfbXMYBCABKAESDAoEbG9jaxgFIAEoCWIGcHJvdG8z");
 
 /**
  * @generated from message ninegrid.Envelope
@@ -88,6 +88,18 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
      */
     value: Death;
     case: "death";
+  } | {
+    /**
+     * @generated from field: ninegrid.AreaNews areas = 12;
+     */
+    value: AreaNews;
+    case: "areas";
+  } | {
+    /**
+     * @generated from field: ninegrid.Crossing crossing = 13;
+     */
+    value: Crossing;
+    case: "crossing";
   } | { case: undefined; value?: undefined };
 };
 
@@ -166,6 +178,11 @@ export type Beat = Message<"ninegrid.Beat"> & {
    * @generated from field: bool is_leaving = 5;
    */
   isLeaving: boolean;
+
+  /**
+   * @generated from field: uint32 areas_version = 6;
+   */
+  areasVersion: number;
 };
 
 /**
@@ -485,7 +502,7 @@ export type ZoneNews_Kept = Message<"ninegrid.ZoneNews.Kept"> & {
   id: number;
 
   /**
-   * Its name, type, map and life, as JSON.
+   * Its name, type, map, level and life, as JSON.
    *
    * @generated from field: string plan = 2;
    */
@@ -498,6 +515,142 @@ export type ZoneNews_Kept = Message<"ninegrid.ZoneNews.Kept"> & {
  */
 export const ZoneNews_KeptSchema: GenMessage<ZoneNews_Kept> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 10, 0);
+
+/**
+ * Changes to one node's closed doors and triggers.
+ *
+ * @generated from message ninegrid.AreaNews
+ */
+export type AreaNews = Message<"ninegrid.AreaNews"> & {
+  /**
+   * @generated from field: uint32 version = 1;
+   */
+  version: number;
+
+  /**
+   * @generated from field: bool is_whole = 2;
+   */
+  isWhole: boolean;
+
+  /**
+   * @generated from field: repeated ninegrid.SharedArea added = 3;
+   */
+  added: SharedArea[];
+
+  /**
+   * @generated from field: repeated uint32 removed = 4;
+   */
+  removed: number[];
+};
+
+/**
+ * Describes the message ninegrid.AreaNews.
+ * Use `create(AreaNewsSchema)` to create a new message.
+ */
+export const AreaNewsSchema: GenMessage<AreaNews> = /*@__PURE__*/
+  messageDesc(file_ninegrid_cluster, 11);
+
+/**
+ * @generated from message ninegrid.SharedArea
+ */
+export type SharedArea = Message<"ninegrid.SharedArea"> & {
+  /**
+   * @generated from field: uint32 id = 1;
+   */
+  id: number;
+
+  /**
+   * @generated from field: uint32 zone = 2;
+   */
+  zone: number;
+
+  /**
+   * Otherwise it is a door.
+   *
+   * @generated from field: bool is_trigger = 3;
+   */
+  isTrigger: boolean;
+
+  /**
+   * @generated from field: double min_x = 4;
+   */
+  minX: number;
+
+  /**
+   * @generated from field: double max_x = 5;
+   */
+  maxX: number;
+
+  /**
+   * @generated from field: double min_z = 6;
+   */
+  minZ: number;
+
+  /**
+   * @generated from field: double max_z = 7;
+   */
+  maxZ: number;
+
+  /**
+   * @generated from field: optional double min_y = 8;
+   */
+  minY?: number | undefined;
+
+  /**
+   * @generated from field: optional double max_y = 9;
+   */
+  maxY?: number | undefined;
+};
+
+/**
+ * Describes the message ninegrid.SharedArea.
+ * Use `create(SharedAreaSchema)` to create a new message.
+ */
+export const SharedAreaSchema: GenMessage<SharedArea> = /*@__PURE__*/
+  messageDesc(file_ninegrid_cluster, 12);
+
+/**
+ * To a trigger's node, about the sender's entities.
+ *
+ * @generated from message ninegrid.Crossing
+ */
+export type Crossing = Message<"ninegrid.Crossing"> & {
+  /**
+   * @generated from field: uint32 trigger = 1;
+   */
+  trigger: number;
+
+  /**
+   * @generated from field: repeated ninegrid.Description entered = 2;
+   */
+  entered: Description[];
+
+  /**
+   * @generated from field: repeated ninegrid.Description left = 3;
+   */
+  left: Description[];
+
+  /**
+   * Those that ended while inside.
+   *
+   * @generated from field: repeated uint32 gone = 4;
+   */
+  gone: number[];
+
+  /**
+   * `entered` is all who are inside.
+   *
+   * @generated from field: bool is_whole = 5;
+   */
+  isWhole: boolean;
+};
+
+/**
+ * Describes the message ninegrid.Crossing.
+ * Use `create(CrossingSchema)` to create a new message.
+ */
+export const CrossingSchema: GenMessage<Crossing> = /*@__PURE__*/
+  messageDesc(file_ninegrid_cluster, 13);
 
 /**
  * @generated from message ninegrid.Question
@@ -569,6 +722,12 @@ export type Question = Message<"ninegrid.Question"> & {
      */
     value: Participant;
     case: "unreserve";
+  } | {
+    /**
+     * @generated from field: bool areas = 11;
+     */
+    value: boolean;
+    case: "areas";
   } | { case: undefined; value?: undefined };
 };
 
@@ -577,7 +736,7 @@ export type Question = Message<"ninegrid.Question"> & {
  * Use `create(QuestionSchema)` to create a new message.
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 11);
+  messageDesc(file_ninegrid_cluster, 14);
 
 /**
  * One player's part in another node's transaction.
@@ -608,7 +767,7 @@ export type Participant = Message<"ninegrid.Participant"> & {
  * Use `create(ParticipantSchema)` to create a new message.
  */
 export const ParticipantSchema: GenMessage<Participant> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 12);
+  messageDesc(file_ninegrid_cluster, 15);
 
 /**
  * @generated from message ninegrid.Answer
@@ -649,5 +808,5 @@ export type Answer = Message<"ninegrid.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 13);
+  messageDesc(file_ninegrid_cluster, 16);
 

@@ -30,7 +30,11 @@ export const FrameType = {
   unreliable: 16,
   shift: 17,
   sequence: 18,
+  walls: 19,
 } as const;
+
+/** A client keeps the walls of this many of the levels that it was last in, and is not sent those again. */
+export const KEPT_WALLS: number = 16;
 
 /** The most that a frame adds to a message's body: its own header, an id, and a ticket or an entity. */
 export const MESSAGE_OVERHEAD_BYTES: number = 16;

@@ -119,6 +119,12 @@ export class MotionCodec {
     return { x: round(x), y: round(y), z: round(z), facing };
   }
 
+  /** The motion as the receiver will decode it. */
+  asSent(motion: Motion): Motion {
+    this.store(this.row, 0, motion, 0);
+    return this.load(this.row, 0);
+  }
+
   appendMove(out: ByteWriter, { number, place, motion }: Move, offsetMs: number): void {
     const { row } = this;
     this.store(row, 0, motion, offsetMs);

@@ -1,10 +1,10 @@
 // A write to one client's stream has this order:
 //
-//   welcome | place | shift | kinds | view | private state | messages | leaves | loaded
+//   welcome | walls | place | shift | kinds | view | private state | messages | leaves | loaded
 
 import { LoadedSchema, PlaceSchema, ShiftSchema } from "../../../gen/ninegrid/compact_pb";
 import { BuiltInId } from "../../../protocol/built-in-messages";
-import { CompactWriter, controlFrame, FrameType } from "../../../protocol/compact/frames";
+import { CompactWriter, controlFrame, FrameType, frameOf } from "../../../protocol/compact/frames";
 import { StateLog } from "../../../protocol/compact/state-patch";
 import { MAX_WRITE_BYTES } from "../../../transport/connection";
 import type { Message } from "../../../world/entity";
@@ -23,6 +23,8 @@ export class PacketWriter {
   private readonly stream: CompactWriter = new CompactWriter();
   /** Sent after the stream's write, so that they seldom arrive before the entity that they are about. */
   private readonly unreliable: Message[] = [];
+  /** By a level's encoded walls. */
+  private readonly wallFrames: WeakMap<Uint8Array, Span> = new WeakMap();
   private readonly shared: SharedFrames<CompactWriter>;
 
   constructor(
@@ -75,11 +77,15 @@ export class PacketWriter {
   }
 
   private appendPlace(viewer: CompactViewer): void {
-    const { welcome, place, shift } = viewer;
+    const { welcome, walls, place, shift } = viewer;
     if (welcome) this.stream.append(welcome);
+    if (walls && !viewer.keepWalls(place?.zone?.walls ?? "")) {
+      const frame = this.wallFrames.getOrInsertComputed(walls, () => spanOf(frameOf(FrameType.walls, walls)));
+      this.appendShared(viewer.link, frame);
+    }
     if (place) this.stream.append(controlFrame(FrameType.place, PlaceSchema, place));
     if (shift) this.stream.append(controlFrame(FrameType.shift, ShiftSchema, shift));
-    viewer.welcome = viewer.place = viewer.shift = undefined;
+    viewer.welcome = viewer.walls = viewer.place = viewer.shift = undefined;
   }
 
   private appendPrivateState(viewer: CompactViewer): void {

@@ -2,6 +2,7 @@ import type { Clock } from "../../../base/clock";
 import { isSamePosition, restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
+import { stopAtWalls } from "../../../motion/stop-at-walls";
 import { Column, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
 import type { Motion } from "../../../protocol/motion";
 import type { Entity, EntityObserver } from "../../../world/entity";
@@ -45,7 +46,7 @@ export class Replica implements EntityObserver {
   /** Called just before the row is sent, if its due time has come. */
   refresh(nowMs: number): void {
     const motion = this.reckoning?.reckoner.poll(nowMs);
-    if (motion) this.store(motion);
+    if (motion) this.store(this.withinWalls(motion));
     this.updateDueTime();
   }
 
@@ -84,11 +85,17 @@ export class Replica implements EntityObserver {
     if (!this.reckoning && isSamePosition(this.entity, this.motion.position) && host.table.isMoving(this.row))
       this.store(restingAt(this.entity, this.motion.timeMs));
     this.reckoning ??= {
-      reckoner: new Reckoner(host.tolerance, this.motion.position),
+      reckoner: new Reckoner(host.tolerance, this.motion.position, (motion: Motion) => this.withinWalls(motion)),
       sendTimes: new SendTimeEstimator(),
     };
     this.reckoning.reckoner.observe({ x, y, z, facing }, this.reckoning.sendTimes.madeAt(host.clock.now()));
     this.updateDueTime();
+  }
+
+  /** A guessed course stops at walls, unless the entity is passing through one. */
+  private withinWalls(motion: Motion): Motion {
+    const { walls } = this.entity.grid;
+    return walls?.isFlat && !walls.isWalkable(motion.position, 0) ? motion : stopAtWalls(motion, walls);
   }
 
   private updateDueTime(): void {

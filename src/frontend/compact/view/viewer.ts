@@ -1,6 +1,8 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Vector } from "../../../api/position";
+import { Recent } from "../../../base/recent";
 import type { PlaceSchema } from "../../../gen/ninegrid/compact_pb";
+import { KEPT_WALLS } from "../../../protocol/compact/frames";
 import type { StateLog } from "../../../protocol/compact/state-patch";
 import type { Entity } from "../../../world/entity";
 import { type Outlet, ViewerOf } from "../../../world/viewer";
@@ -25,14 +27,26 @@ export class CompactViewer extends ViewerOf<Entity> {
   sentPrivateState: Uint8Array | undefined;
   welcome: Uint8Array | undefined;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
+  /** The walls of the zone in `place`. */
+  walls: Uint8Array | undefined;
   shift: Vector | undefined;
   loadedPlace: number | undefined;
+  /** The hashes of the walls that the client has. It drops old ones by the same rule. */
+  private keptWalls: Recent<true> | undefined;
 
   constructor(
     outlet: Outlet,
     public link: Link,
   ) {
     super(outlet);
+  }
+
+  /** Notes that the client has some walls from now on, and returns whether it had them before. */
+  keepWalls(hash: string): boolean {
+    this.keptWalls ??= new Recent(KEPT_WALLS);
+    const wasKept = this.keptWalls.get(hash) ?? false;
+    this.keptWalls.set(hash, true);
+    return wasKept;
   }
 
   /** Throws for a client that was refused before it began to join. */

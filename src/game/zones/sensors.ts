@@ -1,0 +1,89 @@
+import type { Volume } from "../../api/level";
+import type { Vector } from "../../api/position";
+import { AreaIndex } from "../../level/area-index";
+import { boxAround } from "../../level/walls";
+import type { Entity } from "../../world/entity";
+
+/** A few triggers wide, in world units. */
+const BUCKET_SIZE: number = 16;
+
+/** The area of a trigger, which may be another node's. */
+export interface Sensor extends Volume {
+  /** Must not change the world. */
+  crossed(entity: Entity, isInside: boolean): void;
+}
+
+/** Tells the sensors of one zone when this node's entities cross them. It is given only moves that cannot be taken back. */
+export class Sensors {
+  private readonly index: AreaIndex<Sensor> = new AreaIndex(BUCKET_SIZE);
+  /** Only the entities that are in some sensor. */
+  private readonly touched: Map<Entity, Set<Sensor>> = new Map();
+
+  get isEmpty(): boolean {
+    return this.index.size === 0;
+  }
+
+  /** Those who stand in it already count as entering. */
+  add(sensor: Sensor, places: Iterable<readonly [Entity, Vector]>): void {
+    this.index.add(sensor);
+    for (const [entity, place] of places) if (contains(sensor, place)) this.cross(entity, sensor, true);
+  }
+
+  delete(sensor: Sensor): void {
+    this.index.delete(sensor);
+    for (const [entity, sensors] of this.touched)
+      if (sensors.delete(sensor) && sensors.size === 0) this.touched.delete(entity);
+  }
+
+  entitiesIn(sensor: Sensor): Entity[] {
+    return [...this.touched].flatMap(([entity, sensors]) => (sensors.has(sensor) ? entity : []));
+  }
+
+  /** The entity went straight from one place to the other. For a jump, both are where it landed. */
+  move(entity: Entity, from: Vector, to: Vector): void {
+    const touched = this.touched.get(entity);
+    const near = this.index.near(boxAround(from, to));
+    if (touched === undefined && near.length === 0) return;
+    const crossings: [share: number, sensor: Sensor, isInside: boolean][] = [];
+    for (const sensor of new Set([...(touched ?? []), ...near])) {
+      const [wasInside, isInside] = [touched?.has(sensor) ?? false, contains(sensor, to)];
+      const [enters, leaves] = spanWithin(sensor, from, to);
+      if (!wasInside && (isInside || enters <= leaves)) crossings.push([enters, sensor, true]);
+      if (!isInside && (wasInside || enters <= leaves)) crossings.push([enters <= leaves ? leaves : 0, sensor, false]);
+    }
+    for (const [, sensor, isInside] of crossings.sort(([a], [b]) => a - b)) this.cross(entity, sensor, isInside);
+  }
+
+  remove(entity: Entity): void {
+    for (const sensor of this.touched.get(entity) ?? []) this.cross(entity, sensor, false);
+  }
+
+  private cross(entity: Entity, sensor: Sensor, isInside: boolean): void {
+    const sensors = this.touched.getOrInsertComputed(entity, () => new Set());
+    if (isInside) sensors.add(sensor);
+    else if (sensors.delete(sensor) && sensors.size === 0) this.touched.delete(entity);
+    sensor.crossed(entity, isInside);
+  }
+}
+
+function contains({ minX, maxX, minZ, maxZ, minY, maxY }: Volume, { x, y, z }: Vector): boolean {
+  return x >= minX && x <= maxX && z >= minZ && z <= maxZ && y >= (minY ?? y) && y <= (maxY ?? y);
+}
+
+/** The shares of the way at which it enters and leaves the volume. The first is the greater if it misses. */
+function spanWithin(volume: Volume, from: Vector, to: Vector): [enters: number, leaves: number] {
+  const { minY = Number.NEGATIVE_INFINITY, maxY = Number.POSITIVE_INFINITY } = volume;
+  let [enters, leaves] = [0, 1];
+  for (const [start, end, min, max] of [
+    [from.x, to.x, volume.minX, volume.maxX],
+    [from.y, to.y, minY, maxY],
+    [from.z, to.z, volume.minZ, volume.maxZ],
+  ] as const) {
+    if (start === end && (start < min || start > max)) return [1, 0];
+    if (start === end) continue;
+    const [atMin, atMax] = [(min - start) / (end - start), (max - start) / (end - start)];
+    enters = Math.max(enters, Math.min(atMin, atMax));
+    leaves = Math.min(leaves, Math.max(atMin, atMax));
+  }
+  return [enters, leaves];
+}
