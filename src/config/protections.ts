@@ -10,7 +10,7 @@ export const PROTECTIONS: readonly string[] = [
   ...KEY_SOURCES,
   ...["jwtIssuer", "jwtAudience", "jwtAccountClaim", "adminToken", "tlsCert", "tlsKey", "host", "wsOrigins", "data"],
   ...["nats", "natsCredentials", "natsCa", "natsCert", "natsKey", "clusterName"],
-  ...["topSpeed", "maxConnectionsPerAddress"],
+  ...["level", "topSpeed", "maxConnectionsPerAddress"],
 ];
 
 /** An empty value usually comes from a variable that was never set. Keys are left to `checkLoginIntent`. */
