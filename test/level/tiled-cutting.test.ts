@@ -144,6 +144,11 @@ test("a line on a tile's far side blocks at the map's edge too", () => {
   expect(walls.firstHit({ x: SIDE - 0.5, z: 0.5 }, { x: SIDE + 0.5, z: 0.5 })).toBeCloseTo(0.5);
 });
 
+test.each([-1, SIDE])("a wall that is just off the map, at %d, blocks at its edge", (x) => {
+  const walls = new Walls(levelOf(objectLayer("walls", [{ x: 16 * x, y: 0, width: 16, height: 64 }])).walls);
+  expect(walls.raycast({ x: 4, z: 2 }, { x: x + 0.5, z: 2 }).x).toBeCloseTo(Math.max(0, x));
+});
+
 test("a wall far larger than the map fills it", () => {
   expect(
     rowsOf(

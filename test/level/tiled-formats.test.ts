@@ -42,6 +42,36 @@ test.each(JSON_ENCODINGS)("JSON with %j", (encoding, encode) => {
   expect(rowsOf(read({ "a.json": map }))).toEqual(ROWS);
 });
 
+test("XML tiles may be written in any way that XML allows, and a tag in CDATA stays text", () => {
+  const tiles = `<tile gid='1'/><tile /><tile gid="0"></tile><!-- <tile gid="5"/> --><tile gid="2" />
+    <tile/> <tile  gid="8"/><tile gid="3"/><tile></tile>`;
+  const layer = `<layer name="walls"><data>${tiles}</data></layer>`;
+  expect(rowsOf(read({ "a.tmx": xmlMap(layer) }))).toEqual(ROWS);
+  const note = '<properties><property name="a"><![CDATA[<tile gid="1"/>]]></property></properties>';
+  const level = read({ "a.tmx": xmlMap(`${layer}<objectgroup><object>${note}</object></objectgroup>`) });
+  expect([rowsOf(level), level.objects[0].properties]).toEqual([ROWS, { a: '<tile gid="1"/>' }]);
+});
+
+test("a long JSON array is read as a short one is, and text that looks like one stays text", () => {
+  const gids = Array(100).fill(GIDS).flat();
+  const note = JSON.stringify({ data: gids });
+  const things = objectLayer("things", [{ properties: { note, short: { data: [1, 2] } } }]);
+  const saved = (data) => ({
+    "a.tmj": JSON.stringify(jsonMap([tileLayer("walls", data), things], { height: 200 }), null, "\t"),
+  });
+  const level = read(saved(gids));
+  expect(rowsOf(level)).toEqual(Array(100).fill(ROWS).flat());
+  expect(level.objects[0].properties).toEqual({ note, short: { data: [1, 2] } });
+  expect(() => read(saved(gids.with(700, -1)))).toThrow("entry 701 of the tile data is -1");
+});
+
+test("a tile is looked up in its own tileset, in whatever order they are listed", () => {
+  const sets = [17, 1, 9, 40].map((firstgid, id) => tileset([{ id, properties: { collides: true } }], { firstgid }));
+  const map = (gids) => ({ "a.tmj": jsonMap([tileLayer("a", gids)], { tilesets: sets }) });
+  expect(rowsOf(read(map([1, 2, 9, 11, 17, 24, 40, 43])))).toEqual([".#.#", "#..#"]);
+  expect(() => read(map(Array(8).fill(25)))).toThrow("tile id 25 is in no tileset");
+});
+
 test("an infinite map's bounds are those of its tiles and objects, and not of its chunks", () => {
   const chunk = (x, y, data) => ({ x, y, width: 2, height: 2, data });
   const layers = [

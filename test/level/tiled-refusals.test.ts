@@ -145,9 +145,10 @@ describe("limits", () => {
       json([group("g", [], { properties: nested((a) => ({ a }), 1) })]),
       "properties are nested more than 32 deep",
     ],
+    ["tags in tags", xml("<a>".repeat(3e5) + "</a>".repeat(3e5)), "the XML is nested too deeply"],
     ["layers", json(Array(4097).fill({})), "4,096 layers"],
     ["objects", json([objectLayer("o", Array(200_001).fill({}))]), "200,000 objects"],
-    ["tags", { "a.tmx": "<".repeat(5_000_001) }, "5,000,000 XML tags"],
+    ["tags", { "a.tmx": "<".repeat(1_000_001) }, "1,000,000 XML tags"],
     [
       "corners in a tile",
       json([objectLayer("walls", [{ polygon: points(...zigzag) }])]),
@@ -156,7 +157,7 @@ describe("limits", () => {
     [
       "work",
       json([objectLayer("walls", Array(3000).fill({ width: 16384, height: 16384 }))], large),
-      "50,000,000 steps",
+      "25,000,000 steps",
     ],
   ])("%s", refuses);
 

@@ -35,34 +35,42 @@ export function clip(rings: readonly Ring[], axis: Axis, line: number, side: -1 
       continue;
     }
     let stretch: number[] = [];
-    for (let step = 0; step < length; step += 2) {
-      const [a, b] = [(start + step) % length, (start + step + 2) % length];
-      if (isIn(a) !== isIn(b)) stretch.push(...crossing(ring, a, b, axis, line));
+    for (let step = 0, a = start; step < length; step += 2) {
+      const b = (a + 2) % length;
+      if (isIn(a) !== isIn(b)) {
+        const along = crossing(ring, a, b, axis, line);
+        stretch.push(axis === 0 ? line : along, axis === 0 ? along : line);
+      }
       if (isIn(b)) stretch.push(ring[b] ?? 0, ring[b + 1] ?? 0);
       else if (stretch.length > 0) {
-        ends.push(...endsOf(stretch, axis));
+        addEnds(ends, stretch, axis);
         stretch = [];
       }
+      a = b;
     }
   }
-  return ends.length > 0 ? kept.concat(join(ends)) : kept;
+  // A single stretch, which is what a convex ring leaves, is closed by the line as it is.
+  const only = ends.length === 2 ? ends[0] : undefined;
+  if (only) kept.push(only.corners);
+  return only || ends.length === 0 ? kept : kept.concat(join(ends));
 }
 
-/** The same to the last bit from either side of the line, and for either direction of the edge. */
-function crossing(ring: Ring, a: number, b: number, axis: Axis, line: number): [number, number] {
-  const [low, high] = (ring[a + axis] ?? 0) < (ring[b + axis] ?? 0) ? [a, b] : [b, a];
-  const [from, to] = [ring[low + axis] ?? 0, ring[high + axis] ?? 0];
-  const [start, end] = [ring[low + 1 - axis] ?? 0, ring[high + 1 - axis] ?? 0];
-  const along = to === line ? end : start + ((end - start) * (line - from)) / (to - from);
-  return axis === 0 ? [line, along] : [along, line];
+/** How far along the line an edge crosses it. It is the same to the last bit for either direction of the edge. */
+function crossing(ring: Ring, a: number, b: number, axis: Axis, line: number): number {
+  const from = ring[a + axis] ?? 0;
+  const to = ring[b + axis] ?? 0;
+  if (from > to) return crossing(ring, b, a, axis, line);
+  const start = ring[a + 1 - axis] ?? 0;
+  const end = ring[b + 1 - axis] ?? 0;
+  return to === line ? end : start + ((end - start) * (line - from)) / (to - from);
 }
 
-function endsOf(stretch: readonly number[], axis: Axis): [End, End] {
+function addEnds(ends: End[], stretch: readonly number[], axis: Axis): void {
   const first = new End(stretch, true, stretch[1 - axis] ?? 0);
   const last = new End(stretch, false, stretch[stretch.length - 1 - axis] ?? 0);
   first.far = last;
   last.far = first;
-  return [first, last];
+  ends.push(first, last);
 }
 
 function join(ends: End[]): Ring[] {

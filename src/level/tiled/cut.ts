@@ -31,6 +31,8 @@ export class Cutter {
     private readonly window: Area,
     private readonly pieces: Pieces,
     private readonly work: Quota,
+    /** Whether a wall that only touches the window from outside blocks there. */
+    private readonly keepsBorder: boolean = false,
   ) {}
 
   cut({ corners, isClosed }: Outline): void {
@@ -51,7 +53,18 @@ export class Cutter {
       const rings = clip(clip(columns, 1, minZ * STEPS_PER_TILE, 1), 1, maxZ * STEPS_PER_TILE, -1);
       this.halve(rings, { minX, maxX, minZ, maxZ });
     }
-    for (const span of doubledSpans(ring)) this.addSpan(span);
+    const spans = spansOf(ring);
+    for (const span of doubledIn(spans)) this.addSpan(span);
+    if (this.keepsBorder) for (const span of spans) if (this.touchesFromOutside(ring, span)) this.addSpan(span);
+  }
+
+  private touchesFromOutside(ring: Ring, { axis, line, from, to }: Span): boolean {
+    const { minX, maxX, minZ, maxZ } = this.window;
+    const side = (axis === 0 ? [minX, maxX] : [minZ, maxZ]).indexOf(line / STEPS_PER_TILE);
+    if (side < 0) return false;
+    this.work.take(ring.length);
+    const [inward, middle] = [line + (side === 0 ? 0.5 : -0.5), (from + to) / 2];
+    return !(axis === 0 ? encloses(ring, inward, middle) : encloses(ring, middle, inward));
   }
 
   /** Only areas that an edge crosses are halved, so the work goes with a wall's perimeter. */
@@ -113,8 +126,8 @@ function fills(ring: Ring, { minX, maxX, minZ, maxZ }: Area): boolean {
   return encloses(ring, ((minX + maxX) / 2) * STEPS_PER_TILE, ((minZ + maxZ) / 2) * STEPS_PER_TILE);
 }
 
-/** Where a ring runs along a grid line twice, it is a wall with no thickness that clipping gives to neither side. */
-function doubledSpans(ring: Ring): Span[] {
+/** In order of their lines, and of their starts on each. */
+function spansOf(ring: Ring): Span[] {
   const spans: Span[] = [];
   for (let a = ring.length - 2, b = 0; b < ring.length; a = b, b += 2) {
     for (const axis of [0, 1] as const) {
@@ -123,7 +136,11 @@ function doubledSpans(ring: Ring): Span[] {
         spans.push({ axis, line, from: Math.min(start, end), to: Math.max(start, end) });
     }
   }
-  spans.sort((a: Span, b: Span) => a.axis - b.axis || a.line - b.line || a.from - b.from);
+  return spans.sort((a: Span, b: Span) => a.axis - b.axis || a.line - b.line || a.from - b.from);
+}
+
+/** Where a ring runs along a grid line twice, it is a wall with no thickness that clipping gives to neither side. */
+function doubledIn(spans: readonly Span[]): Span[] {
   const doubled: Span[] = [];
   let furthest: Span | undefined;
   for (const span of spans) {

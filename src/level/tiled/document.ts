@@ -1,17 +1,22 @@
 import { readFileSync, statSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { codeOf } from "../../base/errors";
+import type { XML } from "bun";
+import { codeOf, messageOf } from "../../base/errors";
 import { isJsonObject, type JsonObject } from "../../base/json";
 import { shown, within } from "./fields";
 import type { Quota, Quotas } from "./limits";
+import { joinXmlTiles, quoteJsonLists } from "./to-csv";
 import { fromXml } from "./xml";
+
+const LARGE_FILE_BYTES: number = 3 * 2 ** 20;
 
 export type DocumentKind = "map" | "tileset" | "template";
 
 /** Reads one of Tiled's files, and gives it in the structure of Tiled's JSON. */
 export function readDocument(path: string, kind: DocumentKind, quotas: Quotas): JsonObject {
   const bytes = readBytes(path, quotas);
-  const document = /\.(json|tmj|tsj|tj)$/i.test(path) ? parseJson(bytes, quotas) : parseXml(bytes, quotas);
+  const isJson = /\.(json|tmj|tsj|tj)$/i.test(path);
+  const document = isJson ? parseJson(quoteJsonLists(bytes), quotas) : fromXml(parseXml(joinXmlTiles(bytes), quotas));
   const found = isJsonObject(document) ? kindOf(document) : undefined;
   if (isJsonObject(document) && found === `a Tiled ${kind}`) return document;
   throw new Error(found ? `this is ${found}, not a Tiled ${kind}` : `this is not a Tiled ${kind}`);
@@ -37,13 +42,23 @@ function parseJson(bytes: Buffer, quotas: Quotas): unknown {
   return within("the JSON is damaged or cut off", () => JSON.parse(text));
 }
 
-function parseXml(bytes: Buffer, quotas: Quotas): JsonObject {
+function parseXml(bytes: Buffer, quotas: Quotas): XML.Node {
   // Either can make a small file huge. The UTF-16LE form without its last byte is also found in UTF-16BE.
   for (const keyword of ["<!ENTITY", "<!ATTLIST"])
     if (bytes.includes(keyword) || bytes.includes(Buffer.from(keyword, "utf16le").subarray(0, -1)))
       throw new Error(`XML with an ${keyword}> declaration is not read. Tiled writes none`);
   countSigns(bytes, "<", quotas.elements);
-  return fromXml(within("the XML is damaged or cut off", () => Bun.XML.parse(bytes, { compact: false })));
+  try {
+    return Bun.XML.parse(bytes, { compact: false });
+  } catch (error) {
+    if (error instanceof RangeError) throw new Error("the XML is nested too deeply");
+    throw new Error(`the XML is damaged or cut off: ${messageOf(error)}`);
+  }
+}
+
+/** The collector would let a large file's bytes and text lie until the end, which adds half to the peak of memory. */
+export function collectIfLarge({ bytes }: Quotas): void {
+  if (bytes.used > LARGE_FILE_BYTES) Bun.gc(true);
 }
 
 /** A parser makes an object of each, which takes many times the room that it does in the file. */

@@ -29,9 +29,8 @@ function fromList(list: readonly unknown[], count: number): Int32Array {
   checkCount(list.length, count);
   const gids = new Int32Array(count);
   for (let index = 0; index < count; index++) {
-    const item = list[index];
-    const gid = typeof item === "string" ? Number(item) : item;
-    if (typeof gid !== "number" || gid >>> 0 !== gid) throw badEntry(index, item);
+    const gid = list[index];
+    if (typeof gid !== "number" || gid >>> 0 !== gid) throw badEntry(index, gid);
     gids[index] = gid;
   }
   return gids;

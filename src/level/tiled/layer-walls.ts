@@ -13,7 +13,7 @@ import type { Reason, Solidity } from "./solidity";
 import type { WallBuilder } from "./wall-builder";
 
 const WORK_FOR_A_TILE_ID: number = 50;
-const WORK_FOR_A_PLACE: number = 10;
+const WORK_FOR_A_PIECE: number = 50;
 const CELL: Area = { minX: 0, maxX: 1, minZ: 0, maxZ: 1 };
 
 export interface LayerWallsParts {
@@ -74,6 +74,7 @@ export class LayerWalls {
         const walls = this.byGid.get(gid) ?? this.learn(gid, x + column, y + row);
         const { pieces } = walls;
         walls.uses++;
+        if (pieces.length === 0) continue;
         if (pieces.length > 1) work.take(pieces.length);
         for (const piece of pieces) builder.put(x + column + piece.column, y + row + piece.row, piece.polygon);
       }
@@ -97,7 +98,7 @@ export class LayerWalls {
     const { toTiles } = this.layer;
     if (reason === "shapes")
       return this.shapeOutlines(tile, chain(cellImageToScreen(tile, gid, this.parts.map.grid), toTiles));
-    const [, , , , x, z] = toTiles;
+    const { e: x, f: z } = toTiles;
     return [{ corners: transform(rectangle({ width: 1, height: 1 }), translate(x, z)), isClosed: true }];
   }
 
@@ -114,7 +115,7 @@ export class LayerWalls {
     const { builder, work } = this.parts;
     const pieces: Piece[] = [];
     const add = (column: number, row: number, polygon?: Polygon): void => {
-      work.take(WORK_FOR_A_PLACE);
+      work.take(WORK_FOR_A_PIECE);
       pieces.push({ column, row, polygon: polygon && builder.idOf(polygon) });
     };
     const fill = ({ minX, maxX, minZ, maxZ }: Area): void => {
@@ -139,7 +140,7 @@ export class LayerWalls {
       tile && reason === "shapes"
         ? this.shapeOutlines(tile, chain(imageToBox(tile, gid, object), boxToScreen(object, map.grid), toTiles))
         : [outlineOf(object, map.grid, toTiles)];
-    const cutter = new Cutter(builder.extent, builder, work);
+    const cutter = new Cutter(builder.extent, builder, work, true);
     for (const outline of outlines) cutter.cut(outline);
   }
 

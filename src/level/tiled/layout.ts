@@ -81,17 +81,19 @@ export function toLevelObject({ object, area }: PlacedObject, tileSize: number, 
 }
 
 /** The box around a chunk's tiles, unless it has none. */
-function drawnIn({ x, y, width, gids }: Chunk, [, , , , offsetX, offsetZ]: Affine): Area[] {
-  let [left, right, first, last] = [width, -1, -1, -1];
-  for (let index = 0; index < gids.length; index++) {
-    if (((gids[index] ?? 0) & ID_MASK) === 0) continue;
-    left = Math.min(left, index % width);
-    right = Math.max(right, index % width);
-    if (first < 0) first = index;
-    last = index;
+function drawnIn({ x, y, width, gids }: Chunk, { e: offsetX, f: offsetZ }: Affine): Area[] {
+  let [left, right, top, bottom] = [width, 0, -1, 0];
+  for (let row = 0, start = 0; start < gids.length; row++, start += width) {
+    let first = 0;
+    while (first < width && ((gids[start + first] ?? 0) & ID_MASK) === 0) first++;
+    if (first === width) continue;
+    let end = width;
+    while (((gids[start + end - 1] ?? 0) & ID_MASK) === 0) end--;
+    left = Math.min(left, first);
+    right = Math.max(right, end);
+    if (top < 0) top = row;
+    bottom = row + 1;
   }
-  if (first < 0) return [];
   const [atX, atZ] = [x + offsetX, y + offsetZ];
-  const [top, bottom] = [Math.floor(first / width), Math.floor(last / width)];
-  return [{ minX: atX + left, maxX: atX + right + 1, minZ: atZ + top, maxZ: atZ + bottom + 1 }];
+  return top < 0 ? [] : [{ minX: atX + left, maxX: atX + right, minZ: atZ + top, maxZ: atZ + bottom }];
 }

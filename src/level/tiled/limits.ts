@@ -8,7 +8,7 @@ export const MAX_CORNERS_IN_TILE: number = 4096;
 
 /** A total that may not pass its limit. It is counted before the work is done, so that a refusal is quick. */
 export class Quota {
-  private used: number = 0;
+  used: number = 0;
 
   constructor(
     private readonly limit: number,
@@ -25,15 +25,16 @@ export class Quota {
 export class Quotas {
   readonly files: Quota = new Quota(4096, "files");
   readonly bytes: Quota = new Quota(128 * 2 ** 20, "bytes in its files");
-  readonly elements: Quota = new Quota(5_000_000, "XML tags or JSON brackets");
+  readonly elements: Quota = new Quota(1_000_000, "XML tags or JSON brackets");
   readonly tilesets: Quota = new Quota(4096, "tilesets");
   readonly layers: Quota = new Quota(4096, "layers");
   readonly chunks: Quota = new Quota(2 ** 18, "chunks");
   readonly tiles: Quota = new Quota(4 * MAX_TILES, "tiles in all its layers, which is 256 MiB decompressed");
   readonly objects: Quota = new Quota(200_000, "objects and collision shapes");
+  readonly corners: Quota = new Quota(1_000_000, "corners of polygons and polylines");
   readonly properties: Quota = new Quota(2_000_000, "properties of objects");
   /** A step is about as long as clipping one corner against one line. */
-  readonly work: Quota = new Quota(50_000_000, "steps to cut its walls into tiles. Use fewer or simpler shapes");
+  readonly work: Quota = new Quota(25_000_000, "steps to cut its walls into tiles. Use fewer or simpler shapes");
 }
 
 export function checkDepth(depth: number, things: string): void {

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from "../../base/json";
-import { readDocument } from "./document";
+import { collectIfLarge, readDocument } from "./document";
 import { integerIn, nodesIn, numberIn, shown, textIn, within, wrong } from "./fields";
 import { Files } from "./files";
 import { decodeGids } from "./layer-data";
@@ -33,6 +33,7 @@ export class MapReader {
 
   read(path: string): TiledMap {
     const node = readDocument(path, "map", this.quotas);
+    collectIfLarge(this.quotas);
     const grid = readGrid(node);
     const size = flagOf(node.infinite)
       ? undefined
@@ -71,12 +72,7 @@ export class MapReader {
   private object(node: JsonObject, { path, findTile }: Scope): MapObject {
     return within(placeOfObject(node), () => {
       const reference = textIn(node, "template");
-      return readObject(
-        node,
-        reference ? this.templates.get(reference, path) : undefined,
-        findTile,
-        this.quotas.properties,
-      );
+      return readObject(node, reference ? this.templates.get(reference, path) : undefined, findTile, this.quotas);
     });
   }
 
@@ -124,5 +120,5 @@ function readGrid(map: JsonObject): Grid {
 }
 
 function isBlank(data: unknown): boolean {
-  return Array.isArray(data) ? data.length === 0 : !data || (typeof data === "string" && data.trim() === "");
+  return Array.isArray(data) ? data.length === 0 : typeof data !== "string" || data.trim() === "";
 }

@@ -33,8 +33,10 @@ export function shapeOutlineOf(shape: MapObject, tile: Tile, imageToTiles: Affin
 export function areaOf(corners: readonly number[]): Area {
   let [minX, maxX, minZ, maxZ] = [Infinity, -Infinity, Infinity, -Infinity];
   for (let at = 0; at < corners.length; at += 2) {
-    const [x, z] = [corners[at] ?? 0, corners[at + 1] ?? 0];
-    [minX, maxX, minZ, maxZ] = [Math.min(minX, x), Math.max(maxX, x), Math.min(minZ, z), Math.max(maxZ, z)];
+    minX = Math.min(minX, corners[at] ?? 0);
+    maxX = Math.max(maxX, corners[at] ?? 0);
+    minZ = Math.min(minZ, corners[at + 1] ?? 0);
+    maxZ = Math.max(maxZ, corners[at + 1] ?? 0);
   }
   return { minX, maxX, minZ, maxZ };
 }
@@ -47,7 +49,12 @@ export function wholeTiles({ minX, maxX, minZ, maxZ }: Area): Area {
 }
 
 export function unionOf(a: Area, b: Area): Area {
-  return areaOf([a.minX, a.minZ, a.maxX, a.maxZ, b.minX, b.minZ, b.maxX, b.maxZ]);
+  return {
+    minX: Math.min(a.minX, b.minX),
+    maxX: Math.max(a.maxX, b.maxX),
+    minZ: Math.min(a.minZ, b.minZ),
+    maxZ: Math.max(a.maxZ, b.maxZ),
+  };
 }
 
 export function rectangle({ width, height }: Size): number[] {
@@ -75,7 +82,7 @@ function cornersOf(object: MapObject, toTiles: Affine): readonly number[] {
   return roundedRectangle(object, radius * Math.sign(width), radius * Math.sign(height), toTiles);
 }
 
-function roundedRectangle({ width, height }: Size, radiusX: number, radiusY: number, [a, b, c, d]: Affine): number[] {
+function roundedRectangle({ width, height }: Size, radiusX: number, radiusY: number, { a, b, c, d }: Affine): number[] {
   const radius = Math.hypot(a * radiusX, b * radiusX, c * radiusY, d * radiusY);
   // A chord over an angle θ falls short by about r·θ²/8.
   const edges = clamp(Math.ceil((Math.PI / 2) * Math.sqrt(radius / 8 / CURVE_TOLERANCE)), 2, MAX_EDGES_IN_QUARTER);

@@ -30,6 +30,7 @@ export function tidy(polygon: Polygon): Polygon {
 /** Whether the shape's upright rectangles leave nothing of the tile free, as on a layer offset by part of a tile. */
 export function coversTile(shape: Shape): boolean {
   const boxes = shape.filter(isUprightRectangle).slice(0, MAX_RECTANGLES).map(areaOf);
+  if (boxes.length === 0) return false;
   // Any free part has a first corner, which is made of the tile's near sides or the boxes' far ones.
   const starts = (side: "maxX" | "maxZ"): number[] =>
     [0, ...boxes.map((box: Area) => box[side])].filter((steps: number) => steps < STEPS_PER_TILE);

@@ -1,20 +1,20 @@
 // Where Tiled draws things. The screen is in pixels, with its origin at the first corner of the tile at column 0, row 0.
 
-import { type Affine, chain, IDENTITY, rotate, scale, TRANSPOSE, translate } from "./affine";
+import { type Affine, chain, IDENTITY, linear, rotate, scale, TRANSPOSE, translate } from "./affine";
 import { FLIPPED_X, FLIPPED_Y, type Grid, type MapObject, type Size, type Tile, TRANSPOSED } from "./model";
 
 export function screenToTiles({ isIsometric, width, height }: Grid): Affine {
-  return isIsometric ? [1 / width, -1 / width, 1 / height, 1 / height, 0, 0] : scale(1 / width, 1 / height);
+  return isIsometric ? linear(1 / width, -1 / width, 1 / height, 1 / height) : scale(1 / width, 1 / height);
 }
 
 /** On an isometric grid, objects are measured along the grid's axes, and a cell's side counts as its height. */
 export function pixelsToScreen({ isIsometric, width, height }: Grid): Affine {
-  return isIsometric ? [width / height / 2, 0.5, -width / height / 2, 0.5, 0, 0] : IDENTITY;
+  return isIsometric ? linear(width / height / 2, 0.5, -width / height / 2, 0.5) : IDENTITY;
 }
 
 /** From a drawing whose origin is the object's position. It turns on the screen, and not on the ground. */
 export function objectToScreen({ x, y, rotation }: MapObject, grid: Grid): Affine {
-  const [, , , , screenX, screenY] = chain(translate(x, y), pixelsToScreen(grid));
+  const { e: screenX, f: screenY } = chain(translate(x, y), pixelsToScreen(grid));
   return chain(rotate(rotation), translate(screenX, screenY));
 }
 

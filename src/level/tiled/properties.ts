@@ -21,9 +21,9 @@ export function inherit(base: LevelProperties, own: LevelProperties, quota: Quot
 
 /** Text counts too, since Tiled before 0.16 had no other type, and a new property is text until it is changed. */
 export function flagOf(value: unknown): boolean | undefined {
-  const word = typeof value === "string" ? value.trim().toLowerCase() : value;
-  if (word === true || word === "true" || word === 1 || word === "1") return true;
-  return word === false || word === "false" || word === 0 || word === "0" ? false : undefined;
+  if (typeof value === "object") return undefined;
+  if (/^\s*(true|1)\s*$/i.test(String(value))) return true;
+  return /^\s*(false|0)\s*$/i.test(String(value)) ? false : undefined;
 }
 
 function readMembers(values: JsonObject, types: JsonObject, depth: number): LevelProperties {

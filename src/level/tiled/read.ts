@@ -2,6 +2,7 @@ import type { LevelOptions } from "../../api/level";
 import type { LevelContents } from "../geometry";
 import type { WallMap } from "../wall-map";
 import { Walls } from "../walls";
+import { collectIfLarge } from "./document";
 import { within } from "./fields";
 import { LayerWalls } from "./layer-walls";
 import { extentOf, type PlacedLayer, type PlacedObject, placeLayers, placeObjects, toLevelObject } from "./layout";
@@ -16,6 +17,7 @@ export function readTiled(path: string, options: LevelOptions): LevelContents & 
     const { tileSize = 1 } = options;
     const [quotas, solidity] = [new Quotas(), new Solidity(options)];
     const map = new MapReader(quotas).read(path);
+    collectIfLarge(quotas);
     const layers = placeLayers(map, solidity);
     const names = layers.map(({ name }: PlacedLayer) => name);
     solidity.checkOptions(names, map.findTile);

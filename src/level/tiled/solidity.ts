@@ -6,6 +6,7 @@ import { ID_MASK, type Layer, type MapObject, type Tile, type TileFinder } from 
 import { flagOf } from "./properties";
 
 const DEFAULT_LAYERS: readonly string[] = ["collision", "collisions", "walls"];
+const SPAWN: RegExp = /^\s*spawn\s*$/i;
 const MAX_NAMES_LISTED: number = 50;
 
 /** All of a thing is solid, for any reason but "shapes", where just its tile's collision shapes are. */
@@ -63,7 +64,7 @@ export class Solidity {
   }
 
   private mayBeWall({ name, type, tile, form, width, height, points, properties }: MapObject): boolean {
-    if (fold(name) === "spawn" || fold(type || (tile?.type ?? "")) === "spawn") return false;
+    if (SPAWN.test(name) || SPAWN.test(type || (tile?.type ?? ""))) return false;
     if (form === "point" || form === "text" || this.flagIn(properties) === false) return false;
     // Before Tiled had points, a rectangle with no size was one.
     return form === "polygon" || form === "polyline" ? points.length > 2 : width !== 0 || height !== 0;

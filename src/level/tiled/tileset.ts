@@ -39,12 +39,22 @@ export function tileFinderOf(tilesets: readonly NumberedTileset[]): TileFinder {
   const sorted = tilesets.toSorted((a: NumberedTileset, b: NumberedTileset) => a.firstGid - b.firstGid);
   return (gid: number): Tile => {
     const id = gid & ID_MASK;
-    const tileset = sorted.findLast(({ firstGid }: NumberedTileset) => firstGid <= id);
+    const tileset = lastUpTo(sorted, id);
     const localId = id - (tileset?.firstGid ?? 0);
     const tile = tileset?.described.get(localId) ?? (tileset && localId < tileset.count ? tileset.plain : undefined);
     if (!tile) throw new Error(`tile id ${id} is in no tileset`);
     return tile;
   };
+}
+
+function lastUpTo(sorted: readonly NumberedTileset[], id: number): NumberedTileset | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle]?.firstGid ?? 0) <= id) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low - 1];
 }
 
 function readStyle(node: JsonObject, size: Size): TileStyle {

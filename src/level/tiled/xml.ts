@@ -1,8 +1,10 @@
-// Gives an XML file the structure of Tiled's JSON, so that one reader serves both.
+// Gives an XML file the structure of Tiled's JSON, so that one reader serves both. Numbers and lists stay text.
 
 import type { XML } from "bun";
 import type { JsonObject } from "../../base/json";
 import { checkDepth } from "./limits";
+
+type Child = XML.Node["children"][number];
 
 const LAYER_TYPES: ReadonlyMap<string, string> = new Map([
   ["layer", "tilelayer"],
@@ -54,23 +56,17 @@ function layersOf(parent: XML.Node, depth: number): JsonObject[] {
 
 function dataOf(element: XML.Node): JsonObject {
   const { encoding, compression } = element.attributes;
-  const tilesOf = (parent: XML.Node): unknown =>
-    encoding ? textOf(parent) : childrenOf(parent, "tile").map((tile: XML.Node) => tile.attributes.gid ?? 0);
-  const chunks = childrenOf(element, "chunk").map((chunk: XML.Node) => ({ ...chunk.attributes, data: tilesOf(chunk) }));
-  return chunks.length > 0 ? { encoding, compression, chunks } : { encoding, compression, data: tilesOf(element) };
+  const chunks = childrenOf(element, "chunk").map((chunk: XML.Node) => ({ ...chunk.attributes, data: textOf(chunk) }));
+  return chunks.length > 0 ? { encoding, compression, chunks } : { encoding, compression, data: textOf(element) };
 }
 
 function objectOf(element: XML.Node): JsonObject {
   const object: JsonObject = { ...element.attributes, properties: propertiesOf(element, 0) };
   for (const { name, attributes } of childrenOf(element)) {
-    if (name === "polygon" || name === "polyline") object[name] = pointsOf(attributes.points ?? "");
+    if (name === "polygon" || name === "polyline") object[name] = attributes.points ?? "";
     else if (["ellipse", "capsule", "point", "text"].includes(name)) object[name] = true;
   }
   return object;
-}
-
-function pointsOf(text: string): JsonObject[] {
-  return Array.from(text.matchAll(/([^\s,]+),?(\S*)/g), ([, x, y]: RegExpExecArray) => ({ x, y }));
 }
 
 function propertiesOf(parent: XML.Node, depth: number): JsonObject[] {
@@ -89,7 +85,7 @@ function propertyOf(element: XML.Node, depth: number): JsonObject {
 
 function childrenOf(parent: XML.Node, name?: string): XML.Node[] {
   return parent.children.filter(
-    (child: XML.Node["children"][number]): child is XML.Node =>
+    (child: Child): child is XML.Node =>
       typeof child !== "string" && "name" in child && (name === undefined || child.name === name),
   );
 }
@@ -98,6 +94,9 @@ function childOf(parent: XML.Node, name: string): XML.Node | undefined {
   return childrenOf(parent, name)[0];
 }
 
-function textOf(element: XML.Node): string {
-  return element.children.filter((child: unknown) => typeof child === "string").join("");
+/** A <tile> in a layer's data counts as an entry of CSV. */
+function textOf({ children }: XML.Node): string {
+  const textIn = (child: Child): string =>
+    typeof child === "string" ? child : "name" in child && child.name === "tile" ? `${child.attributes.gid ?? 0},` : "";
+  return children.map(textIn).join("");
 }
