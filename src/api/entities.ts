@@ -1,6 +1,6 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Frozen, Kind, SavedOf, StateOf } from "./kinds";
-import type { Volume } from "./level";
+import type { BodyOptions, Volume } from "./level";
 import type { Audience, LinkStats, Point, Position, TimerOwner, Visibility } from "./values";
 import type { Zone } from "./zones";
 
@@ -96,12 +96,23 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
 /** An entity that the server runs: a monster, an item. Classic clients see it as a player. */
 export interface Npc<K extends Kind = Kind> extends Entity<K> {
   readonly isPlayer: false;
-  /** Where it is walking to, if it is. */
+  /** Where it is walking to, if it is. A follower has none while it stands. */
   readonly destination: Position | undefined;
   /** The area that it closes to players, paths and rays, as a door does. It stays put if the entity moves within its zone. */
   blocks: Volume | undefined;
   /** Walks in a straight line, facing ahead, at units a second. Any other move ends the walk, with no `onArrive`. */
   walkTo(point: Point, speed: number, onArrive?: () => unknown): void;
+  /** As `walkTo`, but around walls and closed doors. If there is no way, it returns false and changes nothing. */
+  navigateTo(point: Point, speed: number, onArrive?: () => unknown, options?: BodyOptions): boolean;
+  /** Keeps near an entity, around walls, until the entity is gone or any other move ends it. It waits while there is no way. */
+  follow(target: EntityRef | Entity, options: FollowOptions): void;
   stop(): void;
   despawn(): void;
+}
+
+export interface FollowOptions extends BodyOptions {
+  /** Ground units a second. */
+  readonly speed: number;
+  /** It stops this near to the target, with a clear line to it. The default is 1.5. */
+  readonly distance?: number;
 }

@@ -9,6 +9,7 @@ import type { Phase } from "./hooks/phase";
 import { Ticker } from "./hooks/ticker";
 import { Timers } from "./hooks/timers";
 import { Walks } from "./movement/walks";
+import { Navigators } from "./navigation/navigators";
 
 interface LoopParts {
   readonly settings: Settings;
@@ -20,11 +21,12 @@ interface LoopParts {
   readonly faults: Faults;
 }
 
-/** The game's tick: walks, then timers, then the tick hooks. */
+/** The game's tick: searches for paths, walks, then timers, then the tick hooks. */
 export class GameLoop {
   readonly ticker: Ticker;
   readonly timers: Timers;
   readonly walks: Walks;
+  readonly navigators: Navigators;
 
   constructor(
     private readonly parts: LoopParts,
@@ -35,6 +37,7 @@ export class GameLoop {
     this.ticker = new Ticker(clock, 1000 / settings.tickRate, log, onTick);
     this.timers = new Timers(this.ticker);
     this.walks = new Walks(world, this.ticker, parts);
+    this.navigators = new Navigators(this.walks, this.ticker, 1000 / settings.tickRate);
   }
 
   /** Timers and walks already run while the world is set up. Tick hooks start after that. */
@@ -54,9 +57,10 @@ export class GameLoop {
     const { phase, hooks, faults, settings } = this.parts;
     const seconds = 1 / settings.tickRate;
     if (phase.current === "stopped") return false;
+    this.navigators.advance();
     this.walks.advance();
     this.timers.runThrough(tick);
     if (phase.current === "running") for (const hook of hooks.tick) faults.call(hook, seconds);
-    return hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty;
+    return hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty || !this.navigators.isEmpty;
   }
 }

@@ -24,7 +24,8 @@ export function addWanderers(game: Game, count: number, random: () => number): v
     const near = (at: number, min: number, max: number): number =>
       between(clamp(at - MAX_WALK, min, max), clamp(at + MAX_WALK, min, max));
     const to = { x: near(x, west, east), z: near(z, south, north) };
-    npc.walkTo(to, between(3, 9), () => npc.after(between(0, 2000), () => wander(npc)));
+    const rest = (): unknown => npc.after(between(0, 2000), () => wander(npc));
+    if (!npc.navigateTo(game.mainZone.level?.nearestWalkable(to) ?? to, between(3, 9), rest)) rest();
   }
 
   game.onWorldSetup((): void => {

@@ -24,6 +24,7 @@ import { MessageCatalog } from "../game/messages/catalog";
 import { Tells } from "../game/messages/tells";
 import { Steps } from "../game/movement/steps";
 import type { Walks } from "../game/movement/walks";
+import type { Navigators } from "../game/navigation/navigators";
 import { Groups } from "../game/node/groups";
 import { Kinds } from "../game/node/kinds";
 import { Population } from "../game/node/population";
@@ -102,6 +103,7 @@ export class Parts {
   readonly loop: GameLoop;
   readonly timers: Timers;
   readonly walks: Walks;
+  readonly navigators: Navigators;
   readonly steps: Steps;
   readonly tells: Tells;
   readonly chat: Chat;
@@ -134,6 +136,7 @@ export class Parts {
     this.loop = new GameLoop(this, world);
     this.timers = this.loop.timers;
     this.walks = this.loop.walks;
+    this.navigators = this.loop.navigators;
     this.steps = new Steps(world, clock, log);
     this.tells = new Tells(settings.maxQueuedTells, this);
     this.chat = new Chat(this);

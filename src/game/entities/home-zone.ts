@@ -13,6 +13,8 @@ export interface HomeZone extends Zone {
   readonly plan: ZonePlan;
   /** Its level's walls, with the doors that are closed. */
   readonly walls: Geometry | undefined;
+  /** Rises when a door opens or closes. */
+  readonly doorVersion: number;
   /** Whether `noteMove` has anything to do. */
   readonly hasTriggers: boolean;
   spawnPoint(): Position;

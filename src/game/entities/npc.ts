@@ -1,19 +1,27 @@
+import type { EntityRef, FollowOptions } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
-import type { Volume } from "../../api/level";
+import type { BodyOptions, Volume } from "../../api/level";
 import type { Point, Position } from "../../api/values";
 import type { SpawnOptions } from "../../api/zones";
+import { checkKeys } from "../../base/checks";
 import type { Cancel } from "../../base/clock";
 import { withDoorField } from "../../protocol/door-field";
 import { Entity, type PlayerEntity } from "../../world/entity";
-import { checkNumber, checkPoint, checkVisibility, checkVolume } from "../hooks/arguments";
+import { checkNumber, checkPoint, checkRadius, checkVisibility, checkVolume, radiusOf } from "../hooks/arguments";
 import { hookOf } from "../hooks/faults";
 import { freePlace } from "../movement/free-place";
 import { heading, type Walks } from "../movement/walks";
+import type { Navigators } from "../navigation/navigators";
+import { ReadOnlyRef } from "./entity-ref";
 import type { HomeZone } from "./home-zone";
 import { type EntityParts, OwnedEntity } from "./owned-entity";
 
+const DEFAULT_DISTANCE: number = 1.5;
+const MAX_DISTANCE: number = 10_000;
+
 export interface NpcParts extends EntityParts {
   readonly walks: Walks;
+  readonly navigators: Navigators;
 }
 
 /** See `Npc` in the API. */
@@ -45,7 +53,8 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
   }
 
   get destination(): Position | undefined {
-    return this.parts.walks.of(this.entity)?.destination;
+    const { navigators, walks } = this.parts;
+    return navigators.destinationOf(this.entity) ?? walks.of(this.entity)?.destination;
   }
 
   get blocks(): Volume | undefined {
@@ -66,17 +75,50 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
     const { entity, parts } = this;
     const asked = checkPoint(point, entity);
     checkNumber("a walk's speed", speed, 0);
-    const hook = onArrive && hookOf("onArrive callback", onArrive);
+    const callback = this.leased(onArrive);
     if (!this.exists) return;
     const to = entity.grid.clamp(asked);
+    parts.navigators.end(entity);
     parts.walks.start(entity, {
+      zone: this.zone,
       destination: { x: to.x, y: to.y, z: to.z, facing: point.facing ?? heading(entity, to) },
       speed,
-      onArrive: hook && ((): unknown => parts.leaseScope.run(this.lease, () => parts.faults.call(hook))),
+      onArrive: callback,
     });
   }
 
+  navigateTo(point: Point, speed: number, onArrive?: () => unknown, options?: BodyOptions): boolean {
+    const { entity, zone } = this;
+    const { x, z } = entity.grid.clamp(checkPoint(point, entity));
+    checkNumber("a walk's speed", speed, 0);
+    const [callback, radius] = [this.leased(onArrive), radiusOf(options)];
+    if (!this.exists) return false;
+    if (zone.walls === undefined) {
+      this.walkTo(point, speed, onArrive);
+      return true;
+    }
+    const to = { x, y: point.y, z, facing: point.facing };
+    return this.parts.navigators.navigate(entity, zone, { to, speed, radius, onArrive: callback });
+  }
+
+  follow(target: EntityRef, options: FollowOptions): void {
+    if (!(target instanceof ReadOnlyRef || target instanceof OwnedEntity))
+      throw new TypeError("follow takes an entity first. To go to a point, use navigateTo");
+    if (target.id === this.id) throw new RangeError("an entity cannot follow itself");
+    if (typeof options !== "object" || options === null)
+      throw new TypeError("follow takes its options second, as in { speed: 6, distance: 1.5 }");
+    checkKeys("follow's options", options, ["speed", "distance", "radius"]);
+    const speed = checkNumber("a follower's speed", options.speed, 0);
+    const distance = checkNumber("a follower's distance", options.distance ?? DEFAULT_DISTANCE, 0, MAX_DISTANCE);
+    const radius = options.radius === undefined ? undefined : checkRadius(options.radius);
+    if (!this.exists) return;
+    const { navigators, population } = this.parts;
+    const followed = { ref: target, entity: population.find(target.id) };
+    navigators.follow(this.entity, this.zone, followed, { speed, distance, radius });
+  }
+
   stop(): void {
+    this.parts.navigators.end(this.entity);
     this.parts.walks.end(this.entity);
   }
 
@@ -105,5 +147,11 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
   protected willMove(_isJump: boolean, zone: HomeZone): void {
     this.stop();
     if (zone !== this.zone) this.blocks = undefined;
+  }
+
+  private leased(onArrive: (() => unknown) | undefined): (() => void) | undefined {
+    const { leaseScope, faults } = this.parts;
+    const hook = onArrive && hookOf("onArrive callback", onArrive);
+    return hook && ((): unknown => leaseScope.run(this.lease, () => faults.call(hook)));
   }
 }

@@ -1,8 +1,8 @@
 // A game file runs with no type check, so a bad argument must throw at the call that passed it.
 
-import type { Volume } from "../../api/level";
+import type { BodyOptions, Volume } from "../../api/level";
 import type { Point, Position, Visibility } from "../../api/values";
-import { checkText } from "../../base/checks";
+import { checkKeys, checkText } from "../../base/checks";
 
 const ORIGIN: Position = Object.freeze({ x: 0, y: 0, z: 0, facing: 0 });
 const MAX_RADIUS: number = 10_000;
@@ -31,6 +31,13 @@ export function checkPlace(point: Point): Point {
 
 export function checkRadius(radius: number): number {
   return checkNumber("a radius", radius, 0, MAX_RADIUS);
+}
+
+export function radiusOf(options: BodyOptions | undefined): number | undefined {
+  if (options === undefined) return undefined;
+  if (typeof options !== "object") throw new TypeError("a radius is given as an option, as in { radius: 0.5 }");
+  checkKeys("a body's options", options, ["radius"]);
+  return options.radius === undefined ? undefined : checkRadius(options.radius);
 }
 
 /** Returns a frozen copy. */

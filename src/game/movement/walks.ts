@@ -1,4 +1,4 @@
-import type { Position } from "../../api/position";
+import type { Position, Vector } from "../../api/position";
 import type { Clock } from "../../base/clock";
 import type { Settings } from "../../config/settings";
 import { difference, predict, restingAt } from "../../motion/predict";
@@ -12,7 +12,16 @@ import type { Ticker } from "../hooks/ticker";
 /** Keeps rounding from adding a tick to a walk that takes a whole number of them. */
 const ROUNDING_MS: number = 1e-6;
 
+/** What a walk needs of its zone. See `HomeZone`. */
+export interface WalkZone {
+  readonly hasTriggers: boolean;
+  noteMove(entity: Entity, from: Vector, to: Vector): void;
+}
+
 export interface Walk {
+  readonly zone: WalkZone;
+  /** Where it turns on the way. */
+  readonly corners?: readonly Vector[];
   readonly destination: Position;
   /** Ground units a second. */
   readonly speed: number;
@@ -23,19 +32,28 @@ export interface Walk {
 /** A walk under way. Its times are on the walks' timeline. */
 interface Progress {
   readonly walk: Walk;
-  /** When the walker arrives, or needs its next course. */
+  /** How many corners are behind the walker. */
+  passed: number;
+  /** When the walker turns, arrives, or needs its next course. */
+  courseDueAtMs: number;
+  /** The same, but in a zone with triggers it is due in every tick. */
   dueAtMs: number;
-  hasStarted: boolean;
   /** When the motion that others have of the walker was made. An earlier walk may have made it. */
   toldAtMs: number;
 }
+
+/** A walker's step in one tick, for the triggers: where it began, and the corners that it turned. */
+type Trail = readonly [entity: Entity, zone: WalkZone, points: readonly Vector[]];
 
 interface WalkParts {
   readonly clock: Clock;
   readonly settings: Pick<Settings, "tickRate" | "motionTolerance">;
 }
 
-/** The entities that are walking somewhere. Each is given a course twice a second, and costs nothing in between. */
+/**
+ * The entities that are walking somewhere. Each is given a course at each corner and twice a second, and costs nothing
+ * in between.
+ */
 export class Walks {
   private readonly byEntity: Map<Entity, Progress> = new Map();
   /** It counts the ticks that have run, so a walker makes one whole step in each, however late the tick is. */
@@ -58,9 +76,15 @@ export class Walks {
     return this.byEntity.get(entity)?.walk;
   }
 
+  /** The corners that an entity has yet to turn, and then its destination. */
+  ahead(entity: Entity): Vector[] {
+    const progress = this.byEntity.get(entity);
+    return progress ? [...(progress.walk.corners?.slice(progress.passed) ?? []), progress.walk.destination] : [];
+  }
+
   start(entity: Entity, walk: Walk): void {
     const toldAtMs = this.byEntity.get(entity)?.toldAtMs ?? Number.NEGATIVE_INFINITY;
-    this.byEntity.set(entity, { walk, dueAtMs: 0, hasStarted: false, toldAtMs });
+    this.byEntity.set(entity, { walk, passed: 0, courseDueAtMs: 0, dueAtMs: 0, toldAtMs });
     // An earlier walk must not take it any further.
     this.world.freeze(entity);
     this.ticker.wake();
@@ -72,21 +96,36 @@ export class Walks {
     this.world.stop(entity);
   }
 
+  /** The entity's zone is getting its first trigger. */
+  noteTriggers(entity: Entity): void {
+    const progress = this.byEntity.get(entity);
+    if (progress) progress.dueAtMs = 0;
+  }
+
   /** Called once in each tick. */
   advance(): void {
     const timeMs = this.timeline.timeMs + this.tickMs;
     const arrivals: [Entity, Progress][] = [];
-    this.world.advance(this.timeline, timeMs);
+    const trails: Trail[] = [];
+    // Courses come before the timeline moves, which would stop a walker at the end of its course, at each corner.
     this.byEntity.forEach((progress: Progress, entity: Entity): void => {
       if (progress.dueAtMs > timeMs) return;
+      const { walk, passed } = progress;
+      const from = walk.zone.hasTriggers ? placeOf(entity) : undefined;
       try {
-        if (this.proceed(entity, progress)) arrivals.push([entity, progress]);
+        if (progress.courseDueAtMs <= timeMs && this.proceed(entity, progress, timeMs))
+          arrivals.push([entity, progress]);
       } catch (error) {
         // Otherwise it would throw again on every tick, before any timer or hook had run.
         this.byEntity.delete(entity);
         throw error;
       }
+      progress.dueAtMs = from ? 0 : progress.courseDueAtMs;
+      if (from) trails.push([entity, walk.zone, [from, ...(walk.corners?.slice(passed, progress.passed) ?? [])]]);
     });
+    this.world.advance(this.timeline, timeMs);
+    for (const [entity, zone, points] of trails)
+      for (const [index, from] of points.entries()) zone.noteMove(entity, from, points[index + 1] ?? entity);
     // Callbacks run after all the steps, so that a walk which a callback starts waits for the next tick.
     for (const [entity, progress] of arrivals) {
       if (this.byEntity.get(entity) !== progress) continue;
@@ -95,21 +134,26 @@ export class Walks {
     }
   }
 
-  /** Gives a walker its next course, and returns whether it has arrived. */
-  private proceed(entity: Entity, progress: Progress): boolean {
-    const { world, timeline, tickMs } = this;
-    const { timeMs } = timeline;
-    const nowMs = this.parts.clock.now();
-    // The timeline has not moved a new walker, so its first step is made here.
-    const stepMs = progress.hasStarted ? 0 : tickMs;
-    const rest = restOf(progress.walk, entity);
-    const remainingMs = rest.durationMs - stepMs;
-    if (remainingMs <= ROUNDING_MS) {
-      world.follow(entity, restingAt(progress.walk.destination, entity.motion?.timeMs ?? 0), timeline, timeMs);
-      return true;
+  /** Makes a walker's step to `timeMs`, gives it its next course, and returns whether it has arrived. */
+  private proceed(entity: Entity, progress: Progress, timeMs: number): boolean {
+    const { world, timeline } = this;
+    const { corners, destination, speed } = progress.walk;
+    let stepMs = this.tickMs;
+    let leg = legOf(entity, corners?.[progress.passed] ?? destination, speed);
+    while (leg.durationMs - stepMs <= ROUNDING_MS) {
+      const corner = corners?.[progress.passed];
+      if (corner === undefined) {
+        world.follow(entity, restingAt(destination, entity.motion?.timeMs ?? 0), timeline, timeMs);
+        return true;
+      }
+      stepMs -= leg.durationMs;
+      leg = legOf({ ...corner, facing: leg.position.facing }, corners?.[++progress.passed] ?? destination, speed);
     }
+    const remainingMs = leg.durationMs - stepMs;
+    // A course ends at the next corner, so that nobody is drawn past it.
     const durationMs = Math.min(remainingMs, MAX_PREDICTION_MS);
-    const course: Motion = { position: predict(rest, stepMs), velocity: rest.velocity, timeMs: nowMs, durationMs };
+    const nowMs = this.parts.clock.now();
+    const course: Motion = { position: predict(leg, stepMs), velocity: leg.velocity, timeMs: nowMs, durationMs };
     world.extrapolate(entity, course, timeline, timeMs);
     // A chaser may be given a new walk in every tick, and most of those change too little to be worth sending.
     const freshForMs = progress.toldAtMs + REFRESH_MS - timeMs;
@@ -119,19 +163,23 @@ export class Walks {
       world.setMotion(entity, course);
       progress.toldAtMs = timeMs;
     }
-    progress.hasStarted = true;
-    progress.dueAtMs = Math.min(timeMs + remainingMs, progress.toldAtMs + REFRESH_MS) - ROUNDING_MS;
+    progress.courseDueAtMs = Math.min(timeMs + remainingMs, progress.toldAtMs + REFRESH_MS) - ROUNDING_MS;
     return false;
   }
 }
 
-/** All that is left of a walk, as one motion from time 0. At a speed of 0 it never ends. */
-function restOf({ destination, speed }: Walk, from: Position): Motion {
-  const position = { x: from.x, y: from.y, z: from.z, facing: heading(from, destination) };
-  const length = Math.sqrt((destination.x - position.x) ** 2 + (destination.z - position.z) ** 2);
+/** A straight piece of a walk, as one motion from time 0. At a speed of 0 it never ends. */
+function legOf(from: Position, to: Vector, speed: number): Motion {
+  const position = { x: from.x, y: from.y, z: from.z, facing: heading(from, to) };
+  const length = Math.sqrt((to.x - position.x) ** 2 + (to.z - position.z) ** 2);
   if (length === 0) return restingAt(position, 0);
-  const velocity = difference(destination, position, speed / length);
+  const velocity = difference(to, position, speed / length);
   return { position, velocity, timeMs: 0, durationMs: (length / speed) * 1000 };
+}
+
+/** A copy that stays where it is. */
+export function placeOf({ x, y, z }: Vector): Vector {
+  return { x, y, z };
 }
 
 /** Degrees as Unity has them: 0 along +Z, 90 along +X. If the two points are the same, returns the current facing. */

@@ -1,9 +1,8 @@
 import type { BodyOptions, Level, LevelObject } from "../../api/level";
 import type { Point, Vector } from "../../api/position";
-import { checkKeys } from "../../base/checks";
 import type { Geometry } from "../../level/geometry";
 import type { LoadedLevel } from "../../level/load/loaded-level";
-import { checkPlace, checkRadius } from "../hooks/arguments";
+import { checkPlace, radiusOf } from "../hooks/arguments";
 
 /** See `Level` in the API. */
 export class LevelHandle implements Level {
@@ -39,11 +38,4 @@ export class LevelHandle implements Level {
   nearestWalkable(point: Point, options?: BodyOptions): Vector | undefined {
     return this.#geometry.nearestWalkable(checkPlace(point), radiusOf(options) ?? 0);
   }
-}
-
-function radiusOf(options: BodyOptions | undefined): number | undefined {
-  if (options === undefined) return undefined;
-  if (typeof options !== "object") throw new TypeError("a radius is given as an option, as in { radius: 0.5 }");
-  checkKeys("a level's options", options, ["radius"]);
-  return options.radius === undefined ? undefined : checkRadius(options.radius);
 }

@@ -1,6 +1,7 @@
 import type { Volume } from "../../api/level";
 import type { Vector } from "../../api/position";
 import { AreaIndex } from "../../level/area-index";
+import { spanWithin } from "../../level/span-within";
 import { boxAround } from "../../level/walls";
 import type { Entity } from "../../world/entity";
 
@@ -68,22 +69,4 @@ export class Sensors {
 
 function contains({ minX, maxX, minZ, maxZ, minY, maxY }: Volume, { x, y, z }: Vector): boolean {
   return x >= minX && x <= maxX && z >= minZ && z <= maxZ && y >= (minY ?? y) && y <= (maxY ?? y);
-}
-
-/** The shares of the way at which it enters and leaves the volume. The first is the greater if it misses. */
-function spanWithin(volume: Volume, from: Vector, to: Vector): [enters: number, leaves: number] {
-  const { minY = Number.NEGATIVE_INFINITY, maxY = Number.POSITIVE_INFINITY } = volume;
-  let [enters, leaves] = [0, 1];
-  for (const [start, end, min, max] of [
-    [from.x, to.x, volume.minX, volume.maxX],
-    [from.y, to.y, minY, maxY],
-    [from.z, to.z, volume.minZ, volume.maxZ],
-  ] as const) {
-    if (start === end && (start < min || start > max)) return [1, 0];
-    if (start === end) continue;
-    const [atMin, atMax] = [(min - start) / (end - start), (max - start) / (end - start)];
-    enters = Math.max(enters, Math.min(atMin, atMax));
-    leaves = Math.min(leaves, Math.max(atMin, atMax));
-  }
-  return [enters, leaves];
 }

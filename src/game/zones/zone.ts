@@ -88,6 +88,10 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     return this.occupants.size;
   }
 
+  get doorVersion(): number {
+    return this.doors.version;
+  }
+
   get hasTriggers(): boolean {
     return !this.sensors.isEmpty;
   }
@@ -166,6 +170,7 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
   }
 
   addSensor(sensor: Sensor): Cancel {
+    if (!this.hasTriggers) for (const entity of this.occupants) this.parts.walks.noteTriggers(entity);
     const placed = this.occupants.values().filter((entity: Entity) => entity.cell);
     this.sensors.add(
       sensor,
@@ -178,6 +183,7 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     // A copy, since two doors may have one area.
     const door = { ...area };
     this.doors.add(door);
+    this.parts.navigators.noteDoor(this, door);
     for (const player of this.playerEntities) handleOf(player).noteDoor(door);
     return (): void => this.doors.delete(door);
   }
