@@ -154,11 +154,13 @@ function measurePreparing(rows: readonly string[]): Row {
   };
 }
 
+/** In CPU time, with that of the garbage collector's threads. */
 function medianMs(work: () => unknown): number {
   const times = Array.from({ length: RUNS }, (): number => {
-    const start = performance.now();
+    const start = process.cpuUsage();
     work();
-    return performance.now() - start;
+    const { user, system } = process.cpuUsage(start);
+    return (user + system) / 1000;
   });
   return median(times);
 }

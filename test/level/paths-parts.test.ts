@@ -41,11 +41,11 @@ describe.each(seeds(4))("seed %d", (seed) => {
   test("each part of a map has landmarks, with the distances that Dijkstra's algorithm gives", () => {
     const rows = randomRows(seeded(seed), 20, 0.35);
     const isFree = Array.from(rows.join(""), (sign) => sign === ".");
-    const { count, distances } = measureLandmarks(wallMapOf(rows));
+    const { count, distances, unit } = measureLandmarks(wallMapOf(rows));
     for (let landmark = 0; landmark < count; landmark++) {
-      const measured = isFree.map((_, tile) => distances[tile * count + landmark] / STRAIGHT);
+      const measured = isFree.map((_, tile) => (distances[tile * count + landmark] * unit) / STRAIGHT);
       const models = measured.flatMap((distance, tile) =>
-        distance === 0 ? [eightWayDistances(20, isFree, tile)] : [],
+        distance === 0 && isFree[tile] ? [eightWayDistances(20, isFree, tile)] : [],
       );
       const errorAt = (tile) => Math.abs(measured[tile] - Math.min(...models.map((model) => model[tile])));
       expect([...isFree.keys()].filter((tile) => isFree[tile] && !(errorAt(tile) < 0.01))).toEqual([]);

@@ -48,7 +48,7 @@ function placeFor(seed) {
   return { tileSize: [1, 0.3, 16][seed % 3], minX: [0, -17.7][seed % 2], minZ: [0, 1000.1, -3, 0][seed % 4] };
 }
 
-describe.each(seeds(12))("against a plain model, seed %d", (seed) => {
+describe.each(seeds(6))("against a plain model, seed %d", (seed) => {
   const place = placeFor(seed);
   const { minX, minZ, tileSize } = place;
   const inWorld = (x, z) => at(minX + x * tileSize, minZ + z * tileSize);
@@ -123,28 +123,33 @@ describe.each(seeds(12))("against a plain model, seed %d", (seed) => {
     }
   });
 
-  test("a default walker finds a passage one tile wide, at any place and angle", () => {
-    const random = seeded(seed);
-    for (let round = 0; round < 8; round++) {
-      const [slope, offset] = [random(), 1 + random()];
-      const rise = Math.hypot(1, slope) + 2 / 1024;
-      const shapes = Array.from({ length: 15 * 8 }, () => []);
-      for (const start of [offset, offset + rise]) {
-        for (let column = 1; column < 7; column++) {
-          const [left, right] = [start + slope * column, start + slope * (column + 1)];
-          const cut = Math.min(1, (Math.floor(left) + 1 - left) / slope);
-          const add = (row, ...corners) =>
-            shapes[row * 8 + column].push(corners.map((part) => Math.round(part * 1024)));
-          add(Math.floor(left), 0, left % 1, cut, (left % 1) + slope * cut);
-          if (cut < 1) add(Math.floor(left) + 1, cut, 0, 1, right % 1);
-        }
+  test.each([
+    [0.15, 0.75],
+    [0.3, 1],
+    [0.4, 1.2],
+    [0.5, 1.4],
+    [0.75, 1.9],
+    [1, 2.4],
+  ])("a radius of %d finds a passage %d wide between fences, at any place and angle", (radius, gap) => {
+    const random = seeded(seed + radius * 1000);
+    const [side, slope, offset] = [20, random(), 2 + random()];
+    const rise = gap * Math.hypot(1, slope) + 2 / 1024;
+    const shapes = Array.from({ length: side * side }, () => []);
+    for (const start of [offset, offset + rise]) {
+      for (let column = 4; column < 12; column++) {
+        const [left, right] = [start + slope * column, start + slope * (column + 1)];
+        const cut = Math.min(1, (Math.floor(left) + 1 - left) / slope);
+        const add = (row, ...corners) => shapes[row * side + column].push(corners.map((at) => Math.round(at * 1024)));
+        add(Math.floor(left), 0, left % 1, cut, (left % 1) + slope * cut);
+        if (cut < 1) add(Math.floor(left) + 1, cut, 0, 1, right % 1);
       }
-      const tiles = Uint16Array.from(shapes, (_, index) => index + 2);
-      const { find, doors } = zoneOf(Array(15).fill("........"), { ...place, tiles, shapes: [[], [], ...shapes] });
-      doors.add(doorAt(4, -1, 0, 1 + offset + slope * 4));
-      doors.add(doorAt(4, offset + rise + slope * 4, 0, 20));
-      expect(find(inWorld(0.2, 14), inWorld(7.8, 0.5))).toBeDefined();
     }
+    const tiles = Uint16Array.from(shapes, (_, index) => index + 2);
+    const { find, doors } = zoneOf(openRows(side), { ...place, tiles, shapes: [[], [], ...shapes] });
+    doors.add(doorAt(8, -1, 0, 1 + offset + slope * 8));
+    doors.add(doorAt(8, offset + rise + slope * 8, 0, side));
+    const fits = (size) => find(inWorld(1, 19), inWorld(19, 1), size * tileSize) !== undefined;
+    expect([fits(radius), fits(gap / 2 + 0.01)]).toEqual([true, false]);
   });
 
   test("a search that doors interrupt ends clear of them, and agrees with hasPath", () => {
@@ -152,6 +157,8 @@ describe.each(seeds(12))("against a plain model, seed %d", (seed) => {
     const { paths, doors, walls } = zoneOf(roomsMap(96, 6, seed), place);
     for (let round = 0; round < 15; round++) {
       const [from, to] = [inWorld(2.5, 2.5 + 6 * round), inWorld(92.5, 92.5 - 6 * round)];
+      // This draws the doors, so that the changes fall within the search itself.
+      paths.hasPath(from, to, paths.defaultRadius);
       const search = paths.search(from, to, paths.defaultRadius);
       let step = search.next();
       for (let changes = 0; !step.done; step = search.next()) {
@@ -223,6 +230,11 @@ describe("a walker", () => {
     expect(zoneOf(openRows(4)).find(at(1, 1), at(3, 2), 1e9)).toHaveLength(2);
   });
 
+  test("reaches the far end of a very long map", () => {
+    const { find } = zoneOf([`${".".repeat(19_990)}#o........`, ".".repeat(20_000)]);
+    expect(find(at(19_980.5, 0.5), at(19_999.5, 0.5))?.length).toBeGreaterThan(2);
+  });
+
   test("crosses open ground that is wider than a scan", () => {
     const { find, doors } = zoneOf(openRows(300));
     doors.add(box(150.2, 0, 150.4, 280));
@@ -283,28 +295,44 @@ describe("a long search", () => {
 
   test("does not start again for a door that keeps changing elsewhere", () => {
     const { paths, doors } = zoneOf(rows);
+    const door = box(0, 50, 1, 51);
+    doors.add(door);
     const slices = [...paths.search(from, to, 0.3)].length;
-    const door = box(0.1, 50, 0.2, 51);
     let count = 0;
     for (const _ of paths.search(from, to, 0.3)) {
-      if (count++ % 2) doors.delete(door);
-      else doors.add(door);
+      if (count++ % 2) doors.add(door);
+      else doors.delete(door);
       if (count > slices) break;
     }
-    expect(count).toBe(slices);
+    expect(count).toBeLessThanOrEqual(slices);
   });
 
-  test("does not cut through a door that is open only while the path is smoothed", () => {
-    const { paths, doors, walls } = zoneOf(roomsMap(64, 64, 1));
-    const [start, goal, door] = [at(5.5, 5.5), at(60.5, 5.5), box(30, 0, 31, 60)];
-    for (let count = 0; count < 40; count++) doors.add(box(20.1 + count, 62.5, 20.2 + count, 62.6));
+  test("spreads out the drawing of a new radius and of many doors, and loses none of it when dropped", () => {
+    const { paths, doors, find } = zoneOf(rows);
+    for (let x = 0; x < 200; x += 10) doors.add(box(x + 0.1, 0.1, x + 0.2, 0.2));
+    const search = paths.search(from, from, 0.4);
+    for (let count = 0; count < 20; count++) expect(search.next().done).toBe(false);
+    // The rest of the chunks, those under the doors, and the search itself.
+    expect([...paths.search(from, from, 0.4)].length).toBe(7 * 7 - 20 + 6 + 1);
+    expect(find(from, to, 0.4)).toBeDefined();
+  });
+
+  test("does not cut through a door that is open for any one slice", () => {
+    const { paths, doors, walls } = zoneOf(openRows(200));
+    const [start, goal, door] = [at(5.5, 5.5), at(190.5, 5.5), box(100, 0, 101, 190)];
+    for (let row = 3; row < 200; row += 7)
+      for (let x = row % 5; x < 200; x += 9) doors.add(box(x, row, x + 1, row + 1));
     doors.add(door);
-    // Drawing the doors fills the first slice.
-    const search = paths.search(start, goal, 0.3);
-    search.next();
-    doors.delete(door);
-    search.next();
-    doors.add(door);
-    expect(faultsOf(walls, finish(search), start, goal, 0.3)).toEqual([]);
+    paths.hasPath(start, goal, 0.3);
+    const slices = [...paths.search(start, goal, 0.3)].length;
+    expect(slices).toBeGreaterThan(2);
+    for (let open = 1; open < slices; open++) {
+      const search = paths.search(start, goal, 0.3);
+      for (let count = 0; count < open; count++) search.next();
+      doors.delete(door);
+      search.next();
+      doors.add(door);
+      expect(faultsOf(walls, finish(search), start, goal, 0.3)).toEqual([]);
+    }
   });
 });

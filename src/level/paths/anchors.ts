@@ -39,8 +39,7 @@ class PathEnd {
   private readonly x: number;
   private readonly z: number;
   private readonly reach: number;
-  /** Whether the walker does not fit here. It then gets to its anchor as a point. */
-  private readonly isTight: boolean;
+  private fits: boolean | undefined;
 
   constructor(
     private readonly grid: Grid,
@@ -52,7 +51,6 @@ class PathEnd {
     this.x = ((spot.x - minX) / tileSize - origin) / spacing;
     this.z = ((spot.z - minZ) / tileSize - origin) / spacing;
     this.reach = (REACH_IN_RADII * radius + 1) / spacing;
-    this.isTight = !sight.walls.isWalkable(spot, sight.radius);
   }
 
   nearest(): Anchor | undefined {
@@ -66,6 +64,12 @@ class PathEnd {
     for (const anchor of this.within(this.isTight ? Math.min(this.reach, nearest.distance + 2) : this.reach))
       if (!anchors.has(anchor.region) && this.isLinked(anchor)) anchors.set(anchor.region, anchor);
     return anchors;
+  }
+
+  /** Whether the walker does not fit here. It then gets to its anchor as a point. */
+  private get isTight(): boolean {
+    this.fits ??= this.sight.walls.isWalkable(this.spot, this.sight.radius);
+    return !this.fits;
   }
 
   /** The free nodes, nearest first. */

@@ -13,6 +13,8 @@ export class DoorOverlay {
   private readonly rasterizer: Rasterizer;
   private readonly doorsByChunk: Map<number, Set<Area>> = new Map();
   private readonly stale: Set<number> = new Set();
+  /** Those that `latest` lacks so far. */
+  private readonly redrawn: Map<number, Chunk> = new Map();
 
   constructor(
     private readonly map: WallMap,
@@ -43,16 +45,21 @@ export class DoorOverlay {
   }
 
   grid(): Grid {
-    if (this.stale.size === 0) return this.latest;
-    const { chunks } = this.base.data;
-    const redrawn = new Map<number, Chunk>();
-    for (const index of this.stale) {
-      const bare = chunks[index];
-      if (bare) redrawn.set(index, this.withDoors(bare, index));
-    }
-    this.stale.clear();
-    this.latest = this.latest.with(redrawn);
+    while (this.drawChunk());
+    if (this.redrawn.size === 0) return this.latest;
+    this.latest = this.latest.with(this.redrawn);
+    this.redrawn.clear();
     return this.latest;
+  }
+
+  /** Does a part of what `grid` would have to. Gives false if there was none. */
+  drawChunk(): boolean {
+    if (this.stale.size === 0) return false;
+    const [index = 0] = this.stale;
+    this.stale.delete(index);
+    const bare = this.base.data.chunks[index];
+    if (bare) this.redrawn.set(index, this.withDoors(bare, index));
+    return true;
   }
 
   private withDoors(bare: Chunk, index: number): Chunk {

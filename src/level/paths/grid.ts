@@ -15,14 +15,40 @@ export interface GridData {
   readonly links: readonly (readonly number[])[];
 }
 
-export function buildGrid(map: WallMap, lattice: Lattice): GridData {
-  const chunksOver = (tiles: number): number => ((nodeAt(lattice, tiles) + 1) >> PAGE_SHIFT) + 1;
-  const width = chunksOver(map.columns);
-  const rasterizer = new Rasterizer(map, lattice);
-  const chunks = Array.from({ length: width * chunksOver(map.rows) }, (_, index: number) =>
-    chunkOf(rasterizer.drawWalls((index % width) * PAGE_SIDE, Math.floor(index / width) * PAGE_SIDE)),
-  );
-  return { lattice, width, chunks, links: chunks.flatMap((_, index: number) => linksOf(chunks, width, index)) };
+/** Draws one chunk at a time, so that a search can spread that over ticks. */
+export class GridBuilder {
+  private readonly width: number;
+  private readonly count: number;
+  private readonly rasterizer: Rasterizer;
+  private readonly chunks: Chunk[] = [];
+  private readonly links: number[][] = [];
+
+  constructor(
+    map: WallMap,
+    private readonly lattice: Lattice,
+  ) {
+    const chunksOver = (tiles: number): number => ((nodeAt(lattice, tiles) + 1) >> PAGE_SHIFT) + 1;
+    this.width = chunksOver(map.columns);
+    this.count = this.width * chunksOver(map.rows);
+    this.rasterizer = new Rasterizer(map, lattice);
+  }
+
+  /** Gives false if there was none left. */
+  drawChunk(): boolean {
+    const { chunks, width } = this;
+    const index = chunks.length;
+    if (index === this.count) return false;
+    chunks.push(chunkOf(this.rasterizer.drawWalls((index % width) * PAGE_SIDE, Math.floor(index / width) * PAGE_SIDE)));
+    if (index >= width) this.links.push(...linksOf(chunks, width, index - width));
+    return true;
+  }
+
+  finish(): GridData {
+    const { lattice, width, chunks, links } = this;
+    while (this.drawChunk());
+    while (links.length < 2 * chunks.length) links.push(...linksOf(chunks, width, links.length / 2));
+    return { lattice, width, chunks, links };
+  }
 }
 
 /** The free nodes of a lattice, and their connected regions. It never changes, so a search can keep it while doors do. */

@@ -1,6 +1,6 @@
 import type { WallMap } from "../wall-map";
 import { DIAGONAL, type Landmarks, STRAIGHT } from "./landmarks";
-import { type Lattice, placeOf, TILE_CENTRES } from "./lattice";
+import { keyOf, type Lattice, placeOf, TILE_CENTRES } from "./lattice";
 
 /** A path may be this much longer than the shortest. In return, the search does not try all of many equal ways. */
 const WEIGHT: number = 1.005;
@@ -8,7 +8,7 @@ const WEIGHT: number = 1.005;
 /** Estimates the cost from a node to the goal. */
 export class Heuristic {
   private readonly goalIndex: number;
-  /** Landmarks measure between the centres of tiles, and other nodes may be nearer to each other by this much. */
+  /** By how much landmarks may overstate a distance: they are rounded, and measure between the centres of tiles. */
   private readonly slack: number;
 
   constructor(
@@ -19,11 +19,11 @@ export class Heuristic {
     private readonly goalZ: number,
   ) {
     this.goalIndex = this.indexOf(goalX, goalZ);
-    this.slack = lattice.origin === TILE_CENTRES.origin && lattice.spacing === 1 ? 0 : DIAGONAL;
+    this.slack = landmarks.unit - 1 + (keyOf(lattice) === keyOf(TILE_CENTRES) ? 0 : DIAGONAL);
   }
 
   estimate(x: number, z: number): number {
-    const { count, distances } = this.landmarks;
+    const { count, distances, unit } = this.landmarks;
     const { goalIndex } = this;
     const index = this.indexOf(x, z);
     let bound = 0;
@@ -32,7 +32,7 @@ export class Heuristic {
     const spanX = Math.abs(x - this.goalX);
     const spanZ = Math.abs(z - this.goalZ);
     const octile = Math.max(spanX, spanZ) * STRAIGHT + Math.min(spanX, spanZ) * (DIAGONAL - STRAIGHT);
-    return WEIGHT * Math.max(octile, (bound - this.slack) / this.lattice.spacing);
+    return WEIGHT * Math.max(octile, (bound * unit - this.slack) / this.lattice.spacing);
   }
 
   private indexOf(x: number, z: number): number {

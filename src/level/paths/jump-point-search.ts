@@ -1,16 +1,19 @@
 // A* that stops only where a shortest path may have to turn: just past the end of a wall. Such a path takes its
 // diagonal steps first, so between a node and its parent lie some diagonal steps and then some straight ones.
 
-import { type BitLines, DEAD_END } from "./bit-lines";
+import { type BitLines, bendOf, DEAD_END, nodeOf } from "./bit-lines";
 import type { Grid } from "./grid";
 import type { Heuristic } from "./heuristic";
 import { DIAGONAL, STRAIGHT } from "./landmarks";
-import type { NodeTable } from "./node-table";
+import { NO_PARENT, type NodeTable } from "./node-table";
+import { Turns } from "./turns";
 
 /** About how many microseconds each takes. */
-const WORK_PER_SCAN: number = 0.03;
-const WORK_PER_NODE: number = 0.1;
+const WORK_PER_SCAN: number = 0.04;
+const WORK_PER_NODE: number = 0.2;
 const MAX_DIAGONAL_STEPS: number = 64;
+/** A corridor with no fork is followed through so many bends at a time, since it may be a ring. */
+const MAX_BENDS: number = 32;
 const EXPANDED: number = -1;
 
 export interface GridNode {
@@ -25,7 +28,7 @@ export class JumpPointSearch {
   private readonly columns: BitLines;
   private readonly goalX: number;
   private readonly goalZ: number;
-  private parent: number = 0;
+  private current: number = NO_PARENT;
 
   /** The start and the goal must be in one region. */
   constructor(
@@ -40,7 +43,7 @@ export class JumpPointSearch {
     this.goalX = goal.x;
     this.goalZ = goal.z;
     nodes.clear();
-    this.reach(start.x, start.z, 0, 0, 0);
+    this.reach(start.x, start.z, headingOf(0, 0), 0, NO_PARENT);
   }
 
   /** Gives true once the goal is reached, and false when `work` passes the limit first. */
@@ -52,111 +55,100 @@ export class JumpPointSearch {
       const heading = nodes.headings[node] ?? EXPANDED;
       if (heading === EXPANDED) continue;
       nodes.headings[node] = EXPANDED;
-      this.parent = node;
-      const x = nodes.xs[node] ?? 0;
-      const z = nodes.zs[node] ?? 0;
+      this.current = node;
+      const x = nodes.xOf(node);
+      const z = nodes.zOf(node);
       if (x === this.goalX && z === this.goalZ) return true;
       this.expand(x, z, (heading & 3) - 1, (heading >> 2) - 1, nodes.costs[node] ?? 0);
     }
     return false;
   }
 
-  /** The z and x of the goal, of each turn before it, and of the start. So popping gives the path in order. */
-  turns(): number[] {
-    const { xs, zs, parents } = this.nodes;
-    const turns: number[] = [];
-    let [x, z, lastHeading] = [this.goalX, this.goalZ, EXPANDED];
-    function stepBack(toX: number, toZ: number): void {
-      if (toX === x && toZ === z) return;
-      const heading = headingOf(Math.sign(toX - x), Math.sign(toZ - z));
-      if (heading !== lastHeading) turns.push(z, x);
-      lastHeading = heading;
-      x = toX;
-      z = toZ;
-    }
-    for (let node = this.parent; node !== 0; ) {
-      node = parents[node] ?? 0;
-      const fromX = xs[node] ?? 0;
-      const fromZ = zs[node] ?? 0;
-      const diagonals = Math.min(Math.abs(x - fromX), Math.abs(z - fromZ));
-      stepBack(x < fromX ? fromX - diagonals : fromX + diagonals, z < fromZ ? fromZ - diagonals : fromZ + diagonals);
-      stepBack(fromX, fromZ);
-    }
-    turns.push(z, x);
-    return turns;
+  /** From the goal, once it is reached, back to the start. */
+  turns(): Turns {
+    return new Turns(this.nodes, this.current);
   }
 
   private expand(x: number, z: number, stepX: number, stepZ: number, cost: number): void {
-    const { rows } = this;
+    const { rows, columns } = this;
     if (stepX !== 0 && stepZ !== 0) this.jumpDiagonally(x, z, stepX, stepZ, cost);
     else if (stepX !== 0) {
-      this.jumpAlongX(x, z, stepX, cost);
+      this.jump(rows, x, z, stepX, cost);
       for (let side = -1; side <= 1; side += 2) {
-        if (!rows.isFree(x, z + side) || rows.isFree(x - stepX, z + side)) continue;
-        this.jumpAlongZ(x, z, side, cost);
+        if (!rows.opensAt(x, z + side, stepX)) continue;
+        this.jump(columns, z, x, side, cost);
         this.jumpDiagonally(x, z, stepX, side, cost);
       }
     } else if (stepZ !== 0) {
-      this.jumpAlongZ(x, z, stepZ, cost);
+      this.jump(columns, z, x, stepZ, cost);
       for (let side = -1; side <= 1; side += 2) {
-        if (!rows.isFree(x + side, z) || rows.isFree(x + side, z - stepZ)) continue;
-        this.jumpAlongX(x, z, side, cost);
+        if (!columns.opensAt(z, x + side, stepZ)) continue;
+        this.jump(rows, x, z, side, cost);
         this.jumpDiagonally(x, z, side, stepZ, cost);
       }
     } else {
       for (let side = -1; side <= 1; side += 2) {
-        this.jumpAlongX(x, z, side, cost);
-        this.jumpAlongZ(x, z, side, cost);
+        this.jump(rows, x, z, side, cost);
+        this.jump(columns, z, x, side, cost);
         this.jumpDiagonally(x, z, side, -1, cost);
         this.jumpDiagonally(x, z, side, 1, cost);
       }
     }
   }
 
-  private jumpAlongX(x: number, z: number, step: number, cost: number): boolean {
-    const goal = z === this.goalZ ? this.goalX : DEAD_END;
-    const stop = step > 0 ? this.rows.scanForward(x, z, goal) : this.rows.scanBackward(x, z, goal);
-    this.work += WORK_PER_SCAN;
-    return stop !== DEAD_END && this.reach(stop, z, step, 0, cost + Math.abs(stop - x) * STRAIGHT);
-  }
-
-  private jumpAlongZ(x: number, z: number, step: number, cost: number): boolean {
-    const goal = x === this.goalX ? this.goalZ : DEAD_END;
-    const stop = step > 0 ? this.columns.scanForward(z, x, goal) : this.columns.scanBackward(z, x, goal);
-    this.work += WORK_PER_SCAN;
-    return stop !== DEAD_END && this.reach(x, stop, 0, step, cost + Math.abs(stop - z) * STRAIGHT);
-  }
-
-  /** Scans both ways from each step. Once that finds something, the rest of the diagonal waits for its turn. */
-  private jumpDiagonally(fromX: number, fromZ: number, stepX: number, stepZ: number, fromCost: number): void {
-    const { rows } = this;
-    let isPaused = false;
-    for (let x = fromX, z = fromZ, cost = fromCost, count = 0; ; count++) {
-      if (!(rows.isFree(x + stepX, z + stepZ) && rows.isFree(x + stepX, z) && rows.isFree(x, z + stepZ))) return;
-      if (isPaused || count === MAX_DIAGONAL_STEPS) {
-        this.reach(x, z, stepX, stepZ, cost);
-        return;
+  /** Goes straight, and around each bend that leaves no choice, to the next jump point. Gives whether that was news. */
+  private jump(lines: BitLines, along: number, line: number, step: number, cost: number): boolean {
+    const { nodes, rows, columns } = this;
+    const sizeBefore = nodes.size;
+    for (let parent = this.current, bends = 0; ; bends++) {
+      const isRow = lines === rows;
+      const goal = line !== (isRow ? this.goalZ : this.goalX) ? DEAD_END : isRow ? this.goalX : this.goalZ;
+      const stop = step > 0 ? lines.scanForward(along, line, goal) : lines.scanBackward(along, line, goal);
+      this.work += WORK_PER_SCAN;
+      if (stop === DEAD_END) break;
+      const end = nodeOf(stop);
+      cost += (end - along) * step * STRAIGHT;
+      const x = isRow ? end : line;
+      const z = isRow ? line : end;
+      const side = bends < MAX_BENDS ? bendOf(stop) : 0;
+      if (side === 0) {
+        if (this.reach(x, z, isRow ? headingOf(step, 0) : headingOf(0, step), cost, parent)) return true;
+        break;
       }
+      parent = nodes.append(x, z, parent);
+      lines = isRow ? columns : rows;
+      along = line;
+      line = end;
+      step = side;
+    }
+    nodes.size = sizeBefore;
+    return false;
+  }
+
+  /** Jumps both ways from each step. Once that finds something, the rest of the diagonal waits for its turn. */
+  private jumpDiagonally(x: number, z: number, stepX: number, stepZ: number, cost: number): void {
+    const { rows, columns } = this;
+    for (let count = 0, isPaused = false; ; count++) {
+      if (!(rows.isFree(x + stepX, z + stepZ) && rows.isFree(x + stepX, z) && rows.isFree(x, z + stepZ))) return;
+      if (isPaused || count === MAX_DIAGONAL_STEPS) break;
       x += stepX;
       z += stepZ;
       cost += DIAGONAL;
-      if (x === this.goalX && z === this.goalZ) {
-        this.reach(x, z, stepX, stepZ, cost);
-        return;
-      }
-      isPaused = this.jumpAlongX(x, z, stepX, cost);
-      isPaused = this.jumpAlongZ(x, z, stepZ, cost) || isPaused;
+      if (x === this.goalX && z === this.goalZ) break;
+      isPaused = this.jump(rows, x, z, stepX, cost);
+      isPaused = this.jump(columns, z, x, stepZ, cost) || isPaused;
     }
+    this.reach(x, z, headingOf(stepX, stepZ), cost, this.current);
   }
 
   /** Gives whether this is the best way there so far. */
-  private reach(x: number, z: number, stepX: number, stepZ: number, cost: number): boolean {
+  private reach(x: number, z: number, heading: number, cost: number, parent: number): boolean {
     const { nodes } = this;
     const node = nodes.nodeAt(x, z);
     if (cost >= (nodes.costs[node] ?? 0)) return false;
     nodes.costs[node] = cost;
-    nodes.parents[node] = this.parent;
-    nodes.headings[node] = headingOf(stepX, stepZ);
+    nodes.parents[node] = parent;
+    nodes.headings[node] = heading;
     nodes.open.push(node, cost + this.heuristic.estimate(x, z));
     this.work += WORK_PER_NODE;
     return true;

@@ -9,9 +9,9 @@ export const STRAIGHT: number = 70;
 export const DIAGONAL: number = 99;
 
 /** A larger map gets fewer landmarks, to keep within this many distances. */
-const BUDGET: number = 3 * 1024 * 1024;
-const MIN_COUNT: number = 2;
-const MAX_COUNT: number = 12;
+const BUDGET: number = 4 * 1024 * 1024;
+const MIN_COUNT: number = 4;
+const MAX_COUNT: number = 16;
 const UNREACHED: number = 2 ** 31 - 1;
 /** Less than any distance, so that no step improves on it. */
 const WALL: number = -1;
@@ -19,29 +19,33 @@ const WALL: number = -1;
 export interface Landmarks {
   /** How many each connected part of the map has. */
   readonly count: number;
-  /** For each tile in turn, its distance from each. */
-  readonly distances: Int32Array;
+  /** For each tile in turn, its distance from each, rounded down to a number of units. */
+  readonly distances: Uint16Array;
+  readonly unit: number;
 }
 
 /** Each landmark is the tile furthest from those before it. */
 export function measureLandmarks(map: WallMap): Landmarks {
   const { columns, rows } = map;
   const count = clamp(Math.floor(BUDGET / (columns * rows)), MIN_COUNT, MAX_COUNT);
-  const distances = new Int32Array(columns * rows * count);
+  const distances = new Uint16Array(columns * rows * count);
   const field = new DistanceField(map);
   const nearest = new Int32Array(field.distances.length).fill(UNREACHED);
-  let sources: number[] | undefined;
-  for (let landmark = 0; landmark < count; landmark++) {
+  // The first landmark of each part is its first tile.
+  let sources: number[] = [];
+  field.reset();
+  for (let at = field.distances.indexOf(UNREACHED); at >= 0; at = field.distances.indexOf(UNREACHED, at))
+    sources.push(field.spread(at, nearest));
+  // No two tiles are further apart than by way of that one.
+  const longest = 2 * sources.reduce((most: number, at: number) => Math.max(most, field.distances[at] ?? 0), 1);
+  const unit = Math.ceil(longest / 0xffff);
+  field.copyTo(distances, 0, count, unit);
+  for (let landmark = 1; landmark < count; landmark++) {
     field.reset();
-    const next: number[] = [];
-    if (sources) for (const source of sources) next.push(field.spread(source, nearest));
-    else
-      for (let at = 0; at < nearest.length; at++)
-        if (field.distances[at] === UNREACHED) next.push(field.spread(at, nearest));
-    sources = next;
-    field.copyTo(distances, landmark, count);
+    sources = sources.map((source: number) => field.spread(source, nearest));
+    field.copyTo(distances, landmark, count, unit);
   }
-  return { count, distances };
+  return { count, distances, unit };
 }
 
 /** Dijkstra's algorithm over the tiles, which have a border of walls around them here. */
@@ -66,11 +70,11 @@ class DistanceField {
         this.distances[at] = tiles[tile++] === SOLID ? WALL : UNREACHED;
   }
 
-  copyTo(table: Int32Array, first: number, step: number): void {
+  copyTo(table: Uint16Array, first: number, step: number, unit: number): void {
     const { columns, rows } = this.map;
     for (let row = 0, to = first; row < rows; row++)
       for (let at = (row + 1) * this.stride + 1, end = at + columns; at < end; at++, to += step)
-        table[to] = this.distances[at] ?? 0;
+        table[to] = (this.distances[at] ?? 0) / unit;
   }
 
   /** Measures all that `source` reaches, and lowers `nearest` to that. It gives the tile with the highest `nearest`. */

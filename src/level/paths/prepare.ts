@@ -1,5 +1,5 @@
 import { SOLID, type WallMap } from "../wall-map";
-import { buildGrid, type GridData } from "./grid";
+import { GridBuilder, type GridData } from "./grid";
 import { type Landmarks, measureLandmarks } from "./landmarks";
 import { DEFAULT_RADIUS, type Lattice, latticeFor, TILE_CENTRES } from "./lattice";
 
@@ -15,5 +15,8 @@ export function prepareNavigation(map: WallMap): NavigationData {
   const hasWholeTiles = map.tiles.every((shape: number) => shape <= SOLID);
   // Even whole tiles need the fine lattice, as soon as a door covers part of one.
   const lattices = [latticeFor(DEFAULT_RADIUS), ...(hasWholeTiles ? [TILE_CENTRES] : [])];
-  return { grids: lattices.map((lattice: Lattice) => buildGrid(map, lattice)), landmarks: measureLandmarks(map) };
+  return {
+    grids: lattices.map((lattice: Lattice) => new GridBuilder(map, lattice).finish()),
+    landmarks: measureLandmarks(map),
+  };
 }

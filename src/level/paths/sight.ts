@@ -7,23 +7,29 @@ const PIECE: number = 24;
 const INSET: number = 1e-4;
 /** About how many microseconds each takes. */
 const WORK_PER_SAMPLE: number = 0.01;
-const WORK_PER_SWEEP: number = 0.5;
+const WORK_PER_SWEEP: number = 0.7;
 const WORK_PER_TILE: number = 0.02;
 
 /** Whether a walker can go straight from one place on the map to another. Its lengths are in world units. */
 export class Sight {
   /** Rises with each question. */
   work: number = 0;
+  private readonly tilesPerUnit: number;
 
   constructor(
     readonly walls: Walls,
     readonly radius: number,
-  ) {}
+  ) {
+    this.tilesPerUnit = 1 / walls.map.tileSize;
+  }
 
   isClear(from: Spot, to: Spot, radius: number = this.radius): boolean {
+    return !this.meetsSolidTile(from, to) && this.sweepsClear(from, to, radius);
+  }
+
+  private sweepsClear(from: Spot, to: Spot, radius: number): boolean {
     const { tileSize } = this.walls.map;
     const length = lengthOf(from, to) / tileSize;
-    if (this.meetsSolidTile(from, to, Math.ceil(length))) return false;
     const pieces = Math.ceil(length / Math.max(PIECE, radius / tileSize));
     const width = 2 + (2 * radius) / tileSize;
     for (let piece = 1, start = from; piece <= pieces; piece++) {
@@ -38,21 +44,26 @@ export class Sight {
   }
 
   /** Most lines that smoothing tries go right through a wall, and a few samples show that at a fraction of a sweep's cost. */
-  private meetsSolidTile(from: Spot, to: Spot, samples: number): boolean {
-    const { minX, minZ, tileSize, columns, tiles } = this.walls.map;
-    const stepX = (from.x - to.x) / (tileSize * samples);
-    const stepZ = (from.z - to.z) / (tileSize * samples);
-    let x = (to.x - minX) / tileSize;
-    let z = (to.z - minZ) / tileSize;
-    for (let count = 1; count < samples; count++) {
+  private meetsSolidTile(from: Spot, to: Spot): boolean {
+    const { minX, minZ, columns, tiles } = this.walls.map;
+    const { tilesPerUnit } = this;
+    const spanX = (from.x - to.x) * tilesPerUnit;
+    const spanZ = (from.z - to.z) * tilesPerUnit;
+    const samples = (Math.abs(spanX) + Math.abs(spanZ)) | 0;
+    const stepX = spanX / samples;
+    const stepZ = spanZ / samples;
+    let x = (to.x - minX) * tilesPerUnit;
+    let z = (to.z - minZ) * tilesPerUnit;
+    let count = 1;
+    for (; count < samples; count++) {
       x += stepX;
       z += stepZ;
-      this.work += WORK_PER_SAMPLE;
       const column = x | 0;
       const row = z | 0;
       if (tiles[row * columns + column] !== SOLID) continue;
-      if (Math.max(Math.abs(x - column - 0.5), Math.abs(z - row - 0.5)) < 0.5 - INSET) return true;
+      if (Math.abs(x - column - 0.5) < 0.5 - INSET && Math.abs(z - row - 0.5) < 0.5 - INSET) break;
     }
-    return false;
+    this.work += count * WORK_PER_SAMPLE;
+    return count < samples;
   }
 }

@@ -19,8 +19,8 @@ import { ZoneGrids } from "./zone-grids";
 /** A search yields after about this many microseconds' work. */
 const SLICE: number = 100;
 /** What any search costs, for checking and anchoring its ends. */
-const WORK_PER_SEARCH: number = 2;
-const WORK_PER_POINT: number = 0.01;
+const WORK_PER_SEARCH: number = 3;
+const WORK_PER_CHUNK: number = 100;
 const MAX_SPARE_TABLES: number = 4;
 /** The table of a search that reached more nodes is too large to keep. */
 const MAX_SPARE_NODES: number = 1 << 17;
@@ -77,6 +77,7 @@ class TilePathfinder implements Pathfinder {
       { x: to.x, y: to.y ?? y, z: to.z },
     ];
     for (;;) {
+      for (const _ of this.grids.drawAhead(radius)) yield WORK_PER_CHUNK;
       const { version } = this.doors;
       this.grids.noteDoors();
       const attempt = this.attempt(first, last, new Sight(this.walls, radius));
@@ -94,27 +95,24 @@ class TilePathfinder implements Pathfinder {
 
   private *attempt(from: Vector, to: Vector, sight: Sight): PathSearch {
     const { map } = this.walls;
-    const workBefore = this.grids.work;
     const areWalkable = this.areWalkable(from, to);
     const isStraight = areWalkable && sight.isClear(from, to);
     const route = areWalkable && !isStraight ? this.routeOf(from, to, sight) : undefined;
-    const setUp = WORK_PER_SEARCH + this.grids.work - workBefore;
     if (route === undefined) {
-      yield setUp + sight.work;
+      yield WORK_PER_SEARCH + sight.work;
       return isStraight ? [from, to] : undefined;
     }
 
     const { grid, start, goal } = route;
     const nodes = this.spareTables.pop() ?? new NodeTable();
-    const heuristic = new Heuristic(map, this.landmarks, grid.lattice, goal.x, goal.z);
-    const search = new JumpPointSearch(grid, heuristic, nodes, start, goal);
-    for (search.work += setUp + sight.work; !search.run(SLICE); search.work = 0) yield search.work;
-    const turns = search.turns();
-    if (this.spareTables.length < MAX_SPARE_TABLES && nodes.size <= MAX_SPARE_NODES) this.spareTables.push(nodes);
+    // It runs backward, so that following the parents gives the turns in the walker's order.
+    const heuristic = new Heuristic(map, this.landmarks, grid.lattice, start.x, start.z);
+    const search = new JumpPointSearch(grid, heuristic, nodes, goal, start);
+    for (search.work += WORK_PER_SEARCH + sight.work; !search.run(SLICE); search.work = 0) yield search.work;
 
-    const smoother = new Smoother(sight, grid.lattice, turns, from, to);
-    sight.work = search.work + turns.length * WORK_PER_POINT;
-    for (; !smoother.run(SLICE); sight.work = 0) yield sight.work;
+    const smoother = new Smoother(sight, grid.lattice, search.turns(), from, to);
+    for (sight.work = search.work; !smoother.run(SLICE); sight.work = 0) yield sight.work;
+    if (this.spareTables.length < MAX_SPARE_TABLES && nodes.size <= MAX_SPARE_NODES) this.spareTables.push(nodes);
     yield sight.work;
     return smoother.path;
   }
@@ -124,11 +122,8 @@ class TilePathfinder implements Pathfinder {
   }
 
   private routeOf(from: Spot, to: Spot, sight: Sight): Route | undefined {
-    const { tileSize, columns, rows } = this.walls.map;
-    const radius = sight.radius / tileSize;
-    // Such a walker cannot go around anything, and this bounds the number of grids.
-    if (radius > columns + rows) return undefined;
-    const grid = this.grids.gridFor(radius);
+    const grid = this.grids.gridFor(sight.radius);
+    if (grid === undefined) return undefined;
     const anchors = anchorsFor(grid, sight, from, to);
     return anchors && { grid, start: anchors[0], goal: anchors[1] };
   }

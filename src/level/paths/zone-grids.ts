@@ -3,11 +3,8 @@ import type { Doors } from "../geometry";
 import type { WallMap } from "../wall-map";
 import { DoorOverlay } from "./door-overlay";
 import type { Grid } from "./grid";
-import { EPSILON, inTiles, latticeFor, TILE_CENTRES } from "./lattice";
+import { EPSILON, inTiles, type Lattice, latticeFor, TILE_CENTRES } from "./lattice";
 import type { LevelGrids } from "./level-grids";
-
-/** About how many microseconds it takes to draw and label a chunk. */
-const WORK_PER_CHUNK: number = 50;
 
 interface ClosedDoor {
   /** In tiles. */
@@ -18,8 +15,6 @@ interface ClosedDoor {
 
 /** The grids of one zone. They catch up with its doors only when they are asked for. */
 export class ZoneGrids {
-  /** Rises by the work of catching up. */
-  work: number = 0;
   private version: number = -1;
   /** How many closed doors do not cover whole tiles. */
   private partialDoors: number = 0;
@@ -32,19 +27,19 @@ export class ZoneGrids {
     private readonly doors: Doors,
   ) {}
 
-  /** The radius is in tiles. */
-  gridFor(radius: number): Grid {
-    this.noteDoors();
-    const isCoarse = this.level.hasWholeTiles && this.partialDoors === 0 && radius - EPSILON <= TILE_CENTRES.radius;
-    const base = this.level.gridOf(isCoarse ? TILE_CENTRES : latticeFor(radius));
-    if (this.closed.size === 0) return base;
-    const overlay = this.overlays.getOrInsertComputed(base, (): DoorOverlay => {
-      const created = new DoorOverlay(this.map, base);
-      for (const { area } of this.closed.values()) created.add(area);
-      return created;
-    });
-    this.work += overlay.staleChunks * WORK_PER_CHUNK;
-    return overlay.grid();
+  /** The radius is in world units. Undefined for a walker larger than the map, which cannot go around anything. */
+  gridFor(radius: number): Grid | undefined {
+    const lattice = this.latticeFor(radius);
+    return lattice && (this.overlayOn(lattice)?.grid() ?? this.level.gridOf(lattice));
+  }
+
+  /** Draws what `gridFor` would have to, and yields after each chunk. Doors that change meanwhile cannot prolong it. */
+  *drawAhead(radius: number): Generator<void, void, void> {
+    const lattice = this.latticeFor(radius);
+    if (lattice === undefined) return;
+    while (this.level.drawChunk(lattice)) yield;
+    const overlay = this.overlayOn(lattice);
+    for (let left = overlay?.staleChunks ?? 0; left > 0 && overlay?.drawChunk(); left--) yield;
   }
 
   /** The closed doors that `noteDoors` has not seen closed at every call since that version. */
@@ -62,6 +57,24 @@ export class ZoneGrids {
     if (all.size === 0) this.overlays.clear();
     for (const door of this.closed.keys()) if (!all.has(door)) this.open(door);
     if (this.closed.size < all.size) for (const door of all) if (!this.closed.has(door)) this.close(door);
+  }
+
+  private latticeFor(radius: number): Lattice | undefined {
+    const { tileSize, columns, rows } = this.map;
+    const tiles = radius / tileSize;
+    this.noteDoors();
+    if (tiles > columns + rows) return undefined;
+    const isCoarse = this.level.hasWholeTiles && this.partialDoors === 0 && tiles - EPSILON <= TILE_CENTRES.radius;
+    return isCoarse ? TILE_CENTRES : latticeFor(tiles);
+  }
+
+  private overlayOn(lattice: Lattice): DoorOverlay | undefined {
+    if (this.closed.size === 0) return undefined;
+    return this.overlays.getOrInsertComputed(this.level.gridOf(lattice), (base: Grid): DoorOverlay => {
+      const overlay = new DoorOverlay(this.map, base);
+      for (const { area } of this.closed.values()) overlay.add(area);
+      return overlay;
+    });
   }
 
   private close(door: Area): void {
