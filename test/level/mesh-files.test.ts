@@ -163,12 +163,12 @@ describe("what is solid", () => {
   test("is the collision shapes, where there are any", async () => {
     expect(
       await solidsOf([{ name: "Collision", children: [floor(6)] }, thing("bush"), thing("rock-convcol.002")]),
-    ).toEqual(['2 meshes for collision ("floor", "rock-convcol.002"; 24 triangles)']);
+    ).toEqual(['2 meshes for collision, in place of 1 above ("floor", "rock-convcol.002"; 24 triangles)']);
   });
 
   test("still includes a floor that has no collision shape", async () => {
     expect(await solidsOf([floor(6), thing("rock-colonly"), thing("rock")])).toEqual([
-      '1 mesh for collision ("rock-colonly"; 12 triangles)',
+      '1 mesh for collision, in place of 1 above ("rock-colonly"; 12 triangles)',
       '1 mesh with no collision shape below ("floor"; 12 triangles)',
     ]);
   });

@@ -140,11 +140,14 @@ test.each(seeds(4))("a thin player who hugs walls at full speed is never refused
 
 test.each(seeds(4))("no step or slide gets a player to where it cannot walk (seed %d)", async (seed) => {
   const { geometry, gapAt, place, within } = await sceneOf(seed);
+  // Near the floor's edge, there is a way around it.
+  const isInland = ({ x, z }: Vector) => Math.min(x, z, SIDE - x, SIDE - z) >= 2;
   let position = place(0.1);
+  while (!isInland(position)) position = place(0.1);
   for (let count = 0; count < 300; count++) {
     const from = position;
     const to = at(from.x + within(-3, 3), within(-1, 1), from.z + within(-3, 3));
-    if (Math.min(to.x, to.z, SIDE - to.x, SIDE - to.z) < 2) continue;
+    if (!isInland(to)) continue;
     const stop = geometry.reach(from, to);
     const predicted = at(
       from.x + (to.x - from.x) * stop,

@@ -143,6 +143,13 @@ describe("places", () => {
     expect([9.5, 9.7].map((x) => geometry.isWalkable(at(x, 0, 12), 0.4))).toEqual([true, false]);
   });
 
+  test("are on top of a rug whose faces are flipped", async () => {
+    const scene = [floor(8), box([1, 0.2, 1], [7, 0.1, 7])];
+    const { geometry } = await openScene(join(folder({ "a.glb": glb(scene) }), "a.glb"));
+    expect(geometry.nearestWalkable({ x: 4, z: 4 }, 0)).toEqual(at(4, 0.2, 4));
+    expect(geometry.isWalkable(at(4, 0.2, 4), 0.4)).toBe(true);
+  });
+
   test("are dropped onto a floor, or moved out of a wall", () => {
     expect(geometry.nearestWalkable({ x: 19, z: 1.5 }, 0)).toEqual(at(19, 1.5, 1.5));
     expect(geometry.nearestWalkable(at(28, 20, 8), 0)).toEqual(at(28, 3, 8));

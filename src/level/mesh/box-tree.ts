@@ -37,45 +37,57 @@ export function buildTree(count: number, pointsOf: (item: number) => ArrayLike<n
   const [skips, starts] = [new Uint32Array(2 * count), new Uint32Array(2 * count + 1)];
   let nodes = 0;
 
+  const lowOf = (item: number, axis: number): number => own[6 * item + axis] ?? 0;
+  const highOf = (item: number, axis: number): number => own[6 * item + axis + 3] ?? 0;
+
   function addNode(start: number, end: number): void {
     const node = nodes++;
     let [widest, longAxis, middle] = [0, 0, 0];
     for (let axis = 0; axis < 3; axis++) {
-      let [low, high, firstCentre, lastCentre] = [Infinity, -Infinity, Infinity, -Infinity];
+      let [low, high] = [Infinity, -Infinity];
       for (let at = start; at < end; at++) {
-        const offset = 6 * (items[at] ?? 0) + axis;
-        const [min, max] = [own[offset] ?? 0, own[offset + 3] ?? 0];
-        [low, high] = [Math.min(low, min), Math.max(high, max)];
-        [firstCentre, lastCentre] = [Math.min(firstCentre, min + max), Math.max(lastCentre, min + max)];
+        low = Math.min(low, lowOf(items[at] ?? 0, axis));
+        high = Math.max(high, highOf(items[at] ?? 0, axis));
       }
       [boxes[6 * node + axis], boxes[6 * node + axis + 3]] = [low, high];
-      if (lastCentre - firstCentre > widest)
-        [widest, longAxis, middle] = [lastCentre - firstCentre, axis, (firstCentre + lastCentre) / 2];
+      if (high - low > widest) [widest, longAxis, middle] = [high - low, axis, (low + high) / 2];
     }
     starts[node] = start;
-    const split = end - start > LEAF_SIZE ? partition(start, end, longAxis, middle) : start;
-    if (widest > 0 && split > start && split < end) {
+    if (end - start > LEAF_SIZE) {
+      const split = splitOf(start, end, longAxis, widest, middle);
       addNode(start, split);
       addNode(split, end);
     }
     skips[node] = nodes;
   }
 
-  /** Centres are left doubled, here as above. */
-  function partition(start: number, end: number, axis: number, middle: number): number {
-    let split = start;
-    for (let at = start; at < end; at++) {
-      const item = items[at] ?? 0;
-      if ((own[6 * item + axis] ?? 0) + (own[6 * item + axis + 3] ?? 0) >= middle) continue;
-      items[at] = items[split] ?? 0;
-      items[split++] = item;
-    }
-    return split;
+  /** Large items, such as a floor, are set apart first. Left among the rest, they would swell every box above them. */
+  function splitOf(start: number, end: number, axis: number, width: number, middle: number): number {
+    const isLarge = (item: number): boolean => highOf(item, axis) - lowOf(item, axis) > width / 2;
+    const isLow = (item: number): boolean => highOf(item, axis) + lowOf(item, axis) < 2 * middle;
+    return partition(items, start, end, isLarge) ?? partition(items, start, end, isLow) ?? (start + end) >> 1;
   }
 
   if (count > 0) addNode(0, count);
   starts[nodes] = count;
   return { boxes: boxes.slice(0, 6 * nodes), skips: skips.slice(0, nodes), starts: starts.slice(0, nodes + 1), items };
+}
+
+/** Moves the items that pass to the front, and gives where the others start. Undefined if it is all or none. */
+function partition(
+  items: Uint32Array,
+  start: number,
+  end: number,
+  passes: (item: number) => boolean,
+): number | undefined {
+  let split = start;
+  for (let at = start; at < end; at++) {
+    const item = items[at] ?? 0;
+    if (!passes(item)) continue;
+    items[at] = items[split] ?? 0;
+    items[split++] = item;
+  }
+  return split > start && split < end ? split : undefined;
 }
 
 /** At least the items that overlap the volume. */

@@ -31,6 +31,7 @@ export class CarvedMesh {
   /** Their ids follow the polygons'. */
   private readonly pieces: Face[] = [];
   private readonly cutRegions: Set<number | undefined> = new Set();
+  private readonly besideCuts: Set<number> = new Set();
   /** For each face, 1 more than the id of the face whose flood reached it. */
   private floods: Int32Array | undefined;
 
@@ -91,14 +92,18 @@ export class CarvedMesh {
     return this.floods[a.id] === this.floods[b.id];
   }
 
+  /** Away from doors it reads the shared links in place, which is several times faster. */
   private flood(start: number, floods: Int32Array): void {
-    const open = [start];
-    floods[start] = start + 1;
+    const { starts, values } = this.data.links;
+    const open: number[] = [];
+    const reach = (id: number): void => {
+      if (floods[id] === 0) open.push(id);
+      floods[id] = start + 1;
+    };
+    reach(start);
     for (let id = open.pop(); id !== undefined; id = open.pop()) {
-      for (const { target } of this.linksOf(id)) {
-        if (floods[target] === 0) open.push(target);
-        floods[target] = start + 1;
-      }
+      if (this.pieceOf(id) || this.besideCuts.has(id)) for (const { target } of this.linksOf(id)) reach(target);
+      else for (let at = starts[id] ?? 0; at < (starts[id + 1] ?? 0); at += LINK_LENGTH) reach((values[at] ?? 0) | 0);
     }
   }
 
@@ -129,6 +134,8 @@ export class CarvedMesh {
     }
     this.piecesByPolygon.set(polygon, this.pieces.slice(first));
     this.cutRegions.add(this.data.regions[polygon]);
+    const links = rowOf(this.data.links, polygon);
+    for (let at = 0; at < links.length; at += LINK_LENGTH) this.besideCuts.add(links[at] ?? 0);
   }
 }
 

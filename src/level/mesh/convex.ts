@@ -1,9 +1,12 @@
 // Convex polygons as seen from above. Each is the x and z of its corners in turn.
 
 import type { Area } from "../../api/map";
+import { clamp } from "../../base/clamp";
 import { Gap } from "../contacts";
-import type { Spot } from "../walls";
+import { lengthOf, type Spot } from "../walls";
 import { normalOf, vectorAt } from "./vectors";
+
+const MIN_WIDTH: number = 1e-6;
 
 /** An edge as one who leaves a polygon by it sees it. */
 export interface Portal {
@@ -54,29 +57,37 @@ export function nearestIn(corners: ArrayLike<number>, spot: Spot): Spot {
 }
 
 /** The part of a polygon in an area. Corners on the area's sides have exactly the sides' coordinates. */
-export function clipPolygon(corners: ArrayLike<number>, area: Area): number[] {
-  let kept = Array.from(corners);
-  for (const [axis, limit, sign] of sidesOf(area)) {
-    kept = edgesOf(kept).flatMap(({ right: a, left: b }: Portal): number[] => {
-      const [inA, inB] = [sign * (a[axis] - limit), sign * (b[axis] - limit)];
-      const spots = inA >= 0 ? [a] : [];
-      if (inA * inB < 0) spots.push({ ...spotBetween(a, b, inA / (inA - inB)), [axis]: limit });
-      return spots.flatMap(({ x, z }: Spot): number[] => [x, z]);
-    });
+export function clipPolygon(corners: ArrayLike<number>, { minX, maxX, minZ, maxZ }: Area): number[] {
+  return clipSide(clipSide(clipSide(clipSide(corners, 0, minX, 1), 0, maxX, -1), 1, minZ, 1), 1, maxZ, -1);
+}
+
+/** Keeps what is above the limit, or below it if `sign` is -1. Axis 0 is x, and 1 is z. */
+function clipSide(corners: ArrayLike<number>, axis: 0 | 1, limit: number, sign: number): number[] {
+  const kept: number[] = [];
+  for (let at = 0; at < corners.length; at += 2) {
+    const next = (at + 2) % corners.length;
+    const here = sign * ((corners[at + axis] ?? 0) - limit);
+    const there = sign * ((corners[next + axis] ?? 0) - limit);
+    if (here >= 0) kept.push(corners[at] ?? 0, corners[at + 1] ?? 0);
+    if (!(here * there < 0)) continue;
+    const { x, z } = spotBetween(spotAt(corners, at), spotAt(corners, next), here / (here - there));
+    kept.push(axis === 0 ? limit : x, axis === 1 ? limit : z);
   }
   return kept;
 }
 
 /** The part of an edge in an area or on its sides, unless that is next to nothing. */
-export function clipPortal(portal: Portal, area: Area): Portal | undefined {
-  let { right, left } = portal;
-  for (const [axis, limit, sign] of sidesOf(area)) {
-    const [inRight, inLeft] = [sign * (right[axis] - limit), sign * (left[axis] - limit)];
-    if (inRight < 0 && inLeft < 0) return undefined;
-    if (inRight < 0) right = spotBetween(right, left, inRight / (inRight - inLeft));
-    else if (inLeft < 0) left = spotBetween(right, left, inRight / (inRight - inLeft));
-  }
-  return Math.abs(right.x - left.x) + Math.abs(right.z - left.z) > 1e-6 ? { right, left } : undefined;
+export function clipPortal({ right, left }: Portal, { minX, maxX, minZ, maxZ }: Area): Portal | undefined {
+  const start = Math.max(entryOf(right.x, left.x, minX, maxX), entryOf(right.z, left.z, minZ, maxZ));
+  const end = 1 - Math.max(entryOf(left.x, right.x, minX, maxX), entryOf(left.z, right.z, minZ, maxZ));
+  if (!((end - start) * lengthOf(right, left) > MIN_WIDTH)) return undefined;
+  return { right: spotBetween(right, left, start), left: spotBetween(left, right, 1 - end) };
+}
+
+/** The share of the way at which a coordinate comes into a range. It is above 1 if it never does. */
+function entryOf(from: number, to: number, min: number, max: number): number {
+  const gap = clamp(from, min, max) - from;
+  return gap === 0 ? 0 : gap * (to - from) > 0 ? gap / (to - from) : Infinity;
 }
 
 /** The height at a spot of whichever triangle it is deepest inside. Each is nine numbers. */
@@ -96,13 +107,4 @@ export function heightOn(triangles: ArrayLike<number>, spot: Spot): number {
     height = a.y * ofA + b.y * ofB + c.y * (1 - ofA - ofB);
   }
   return height;
-}
-
-function sidesOf({ minX, maxX, minZ, maxZ }: Area): [axis: "x" | "z", limit: number, sign: number][] {
-  return [
-    ["x", minX, 1],
-    ["x", maxX, -1],
-    ["z", minZ, 1],
-    ["z", maxZ, -1],
-  ];
 }

@@ -1,14 +1,15 @@
 // A* over a mesh's faces, and the tightest line through the faces that it chose.
 
 import { clamp } from "../../base/clamp";
+import { MinHeap } from "../paths/min-heap";
 import { lengthOf, type Spot } from "../walls";
 import type { CarvedMesh, Link } from "./carved-mesh";
 import { type Portal, spotBetween, turn } from "./convex";
-import { Heap } from "./heap";
 import type { Place } from "./places";
 
 /** Faces between two yields. Each takes about a microsecond. */
 const BATCH: number = 64;
+const TAKEN: number = -1;
 const STRAIGHT: number = 1e-9;
 
 interface Visit {
@@ -18,42 +19,55 @@ interface Visit {
   readonly link: Link | undefined;
   readonly previous: Visit | undefined;
   readonly cost: number;
-  readonly rank: number;
 }
 
 /** The edges to cross, in order. It yields the work done. */
 export function* findCorridor(mesh: CarvedMesh, from: Place, to: Place): Generator<number, Link[] | undefined, void> {
-  const ranks = new Map<number, number>([[from.face.id, 0]]);
-  const open = new Heap<Visit>();
-  open.push({ face: from.face.id, spot: from.entry, link: undefined, previous: undefined, cost: 0, rank: 0 });
+  const frontier = new Frontier(to.entry);
+  frontier.offer({ face: from.face.id, spot: from.entry, link: undefined, previous: undefined, cost: 0 });
   let work = 0;
-  for (let visit = open.pop(); visit; visit = open.pop()) {
-    if (visit.face === to.face.id) {
-      yield work;
-      return linksTo(visit);
-    }
-    if (ranks.get(visit.face) === -Infinity) continue;
-    ranks.set(visit.face, -Infinity);
-    expand(mesh, visit, to.entry, ranks, open);
+  let visit = frontier.take();
+  for (; visit && visit.face !== to.face.id; visit = frontier.take()) {
+    frontier.expand(visit, mesh.linksOf(visit.face));
     if (++work < BATCH) continue;
     yield work;
     work = 0;
   }
   yield work;
-  return undefined;
+  return visit && linksTo(visit);
 }
 
-/** `ranks` holds the best that each face has been offered, and -Infinity once it is done with. */
-function expand(mesh: CarvedMesh, visit: Visit, goal: Spot, ranks: Map<number, number>, open: Heap<Visit>): void {
-  for (const link of mesh.linksOf(visit.face)) {
-    const known = ranks.get(link.target) ?? Infinity;
-    if (known === -Infinity) continue;
-    const spot = bestCrossing(link, visit.spot, goal);
-    const cost = visit.cost + lengthOf(visit.spot, spot);
-    const rank = cost + lengthOf(spot, goal);
-    if (rank >= known) continue;
-    ranks.set(link.target, rank);
-    open.push({ face: link.target, spot, link, previous: visit, cost, rank });
+class Frontier {
+  private readonly visits: Visit[] = [];
+  private readonly open: MinHeap = new MinHeap();
+  /** For each face, the shortest whole way that it has been offered, or TAKEN. */
+  private readonly estimates: Map<number, number> = new Map();
+
+  constructor(private readonly goal: Spot) {}
+
+  offer(visit: Visit): void {
+    const estimate = visit.cost + lengthOf(visit.spot, this.goal);
+    if (estimate >= (this.estimates.get(visit.face) ?? Infinity)) return;
+    this.estimates.set(visit.face, estimate);
+    this.open.push(this.visits.push(visit) - 1, estimate);
+  }
+
+  expand(previous: Visit, links: readonly Link[]): void {
+    for (const link of links) {
+      const spot = bestCrossing(link, previous.spot, this.goal);
+      this.offer({ face: link.target, spot, link, previous, cost: previous.cost + lengthOf(previous.spot, spot) });
+    }
+  }
+
+  /** Each face comes out once. */
+  take(): Visit | undefined {
+    while (this.open.size > 0) {
+      const visit = this.visits[this.open.pop()];
+      if (!visit || this.estimates.get(visit.face) === TAKEN) continue;
+      this.estimates.set(visit.face, TAKEN);
+      return visit;
+    }
+    return undefined;
   }
 }
 

@@ -1,19 +1,20 @@
 // A client that samples its walk cuts the corners that it turns, and the edges that it jumps or drops over.
 
 import type { Vector } from "../../api/position";
-import { lengthOf } from "../walls";
-import { Heap } from "./heap";
+import { MinHeap } from "../paths/min-heap";
+import { lengthOf, type Spot } from "../walls";
 import type { Obstacles } from "./obstacles";
-import { CRACK } from "./rays";
-import { minus, sizeOf } from "./vectors";
+import { CRACK, type Hit } from "./rays";
+import { between, minus, sizeOf } from "./vectors";
 
 /** Between the lattice's points. It finds any gap 0.6 wide. */
 const SPACING: number = 0.35;
 const LAYER_SPACING: number = 0.4;
-/** How far a detour may stray, in lattice points: to each side, beyond each end, and above or below both ends. */
-const MAX_ASIDE: number = 4;
-const MAX_BEYOND: number = 2;
+/** How far a detour may stray, in lattice points: from the line as seen from above, and above or below both its ends. */
+const MAX_ASIDE: number = 4.5;
 const MAX_LAYERS: number = 2;
+/** Points this near to the goal try a straight line to it. */
+const LAST_LEG: number = 1;
 /** Bounds the work that one bad report can cause. */
 const MAX_POINTS: number = 500;
 const MOVES: readonly (readonly [ahead: number, aside: number, up: number])[] = [
@@ -31,40 +32,62 @@ interface Candidate {
   readonly up: number;
   readonly point: Vector;
   readonly previous: Vector;
-  readonly rank: number;
+  /** To the goal. */
+  readonly distance: number;
 }
 
-/** Searches a lattice around a blocked line for a way from end to end. Every leg is tested, so none leads through anything. */
-export function hasDetour(obstacles: Obstacles, from: Vector, to: Vector): boolean {
+/** Whether there is a way near a blocked line. Every leg is tested, so none leads through anything. */
+export function hasDetour(obstacles: Obstacles, from: Vector, to: Vector, blocked: Hit): boolean {
   const length = lengthOf(from, to);
-  const [stepX, stepZ] =
-    length > 0 ? [((to.x - from.x) * SPACING) / length, ((to.z - from.z) * SPACING) / length] : [SPACING, 0];
+  const [x, z] = length > 0 ? [(to.x - from.x) / length, (to.z - from.z) / length] : [1, 0];
+  const step = { x: x * SPACING, z: z * SPACING };
+  return hasBend(obstacles, from, to, step, blocked) || searchLattice(obstacles, from, to, step);
+}
+
+/** Most detours have one bend, beside or above the middle of what blocks the line. */
+function hasBend(obstacles: Obstacles, from: Vector, to: Vector, step: Spot, blocked: Hit): boolean {
+  const middle = between(from, to, (blocked.share + 1 - (obstacles.firstHit(to, from, CRACK)?.share ?? 0)) / 2);
+  const isClear = (aside: number, up: number): boolean => {
+    const bend = { x: middle.x + aside * step.z, y: middle.y + up * LAYER_SPACING, z: middle.z - aside * step.x };
+    return !obstacles.firstHit(from, bend, CRACK) && !obstacles.firstHit(bend, to, CRACK);
+  };
+  for (let depth = 1; depth <= MAX_ASIDE; depth++)
+    if (isClear(depth, 0) || isClear(-depth, 0) || (depth <= MAX_LAYERS && isClear(0, depth))) return true;
+  return false;
+}
+
+/** Nearest to the goal first. `step` is the lattice's spacing along the line. */
+function searchLattice(obstacles: Obstacles, from: Vector, to: Vector, { x: stepX, z: stepZ }: Spot): boolean {
   const layers = (to.y - from.y) / LAYER_SPACING;
   const [lowest, highest] = [Math.min(0, layers) - MAX_LAYERS, Math.max(0, layers) + MAX_LAYERS];
-  const furthest = length / SPACING + MAX_BEYOND;
+  const length = lengthOf(from, to) / SPACING;
   const keyOf = (ahead: number, aside: number, up: number): number =>
     (up * 2 * MAX_POINTS + ahead) * (2 * MAX_ASIDE + 1) + aside;
   const reached = new Set<number>();
-  const open = new Heap<Candidate>();
-  open.push({ ahead: 0, aside: 0, up: 0, point: from, previous: from, rank: 0 });
-  for (let next = open.pop(); next && reached.size < MAX_POINTS; next = open.pop()) {
+  const candidates: Candidate[] = [];
+  const open = new MinHeap();
+  const offer = (candidate: Candidate): void => open.push(candidates.push(candidate) - 1, candidate.distance);
+  offer({ ahead: 0, aside: 0, up: 0, point: from, previous: from, distance: Infinity });
+  while (open.size > 0 && reached.size < MAX_POINTS) {
+    const next = candidates[open.pop()];
+    if (!next) break;
     const key = keyOf(next.ahead, next.aside, next.up);
     if (reached.has(key) || obstacles.firstHit(next.previous, next.point, CRACK)) continue;
-    if (!obstacles.firstHit(next.point, to, CRACK)) return true;
+    if (next.distance <= LAST_LEG && !obstacles.firstHit(next.point, to, CRACK)) return true;
     reached.add(key);
     for (const move of MOVES) {
       const ahead = next.ahead + move[0];
       const aside = next.aside + move[1];
       const up = next.up + move[2];
-      if (ahead < -MAX_BEYOND || ahead > furthest || Math.abs(aside) > MAX_ASIDE || up < lowest || up > highest)
-        continue;
+      const beyond = Math.max(0, -ahead, ahead - length);
+      if (beyond ** 2 + aside ** 2 > MAX_ASIDE ** 2 || up < lowest || up > highest) continue;
       if (reached.has(keyOf(ahead, aside, up))) continue;
       const point = {
         x: from.x + ahead * stepX + aside * stepZ,
         y: from.y + up * LAYER_SPACING,
         z: from.z + ahead * stepZ - aside * stepX,
       };
-      open.push({ ahead, aside, up, point, previous: next.point, rank: sizeOf(minus(to, point)) });
+      offer({ ahead, aside, up, point, previous: next.point, distance: sizeOf(minus(to, point)) });
     }
   }
   return false;

@@ -9,7 +9,7 @@ import { messageOf } from "../../base/errors";
 import { type Gltf, type GltfAccessor, gltfSchema, itemOf } from "./gltf-schema";
 
 /** For the file and the buffers that are used, together and once decompressed. */
-export const MAX_BYTES: number = 512 * 2 ** 20;
+const MAX_BYTES: number = 512 * 2 ** 20;
 const UNDERSTOOD: readonly string[] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 type Bytes = Uint8Array<ArrayBuffer>;

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 
-export const MAX_NODES: number = 100_000;
+const MAX_NODES: number = 100_000;
 
 const index = z.int().nonnegative();
 const numbers = (length: number) => z.array(z.number()).length(length).optional();

@@ -39,16 +39,16 @@ export class Ground {
     const { solid, walkers } = this.level;
     const [top, bottom] = [this.extent.maxY + 1, this.extent.minY - 1];
     const floors: number[] = [];
-    let [ceiling, last] = [Infinity, Infinity];
+    let [ceiling, last, isInSolid] = [Infinity, Infinity, false];
     for (const { share, isFront, isBeside } of allCrossings(solid, { x, y: top, z }, { x, y: bottom, z }, CRACK)) {
       const height = rounded(top + (bottom - top) * share);
       if (last - height > FLUSH) ceiling = last;
-      const isBelow = y === undefined || height <= y + walkers.maxStep;
-      if (isBelow && isFront && ceiling - height >= walkers.height - PLAY && floors.at(-1) !== height)
-        floors.push(height);
+      // A back that is not a solid's underside, such as a rug with flipped faces, is walked on too.
+      const isLanding = (isFront || !isInSolid) && (y === undefined || height <= y + walkers.maxStep);
+      if (isLanding && ceiling - height >= walkers.height - PLAY && floors.at(-1) !== height) floors.push(height);
       if (isBeside) continue;
-      if (isBelow && isFront && y !== undefined) break;
-      last = height;
+      if (isLanding && y !== undefined) break;
+      [last, isInSolid] = [height, isFront];
     }
     return floors;
   }

@@ -12,11 +12,11 @@ import { minus, moved, normalOf, sizeOf, vectorAt } from "./vectors";
 const VOXELS_PER_RADIUS: number = 3;
 const MAX_VOXEL_SIZE: number = 0.2;
 /** A larger level gets larger voxels, so as to have no more columns of them than this. */
-const MAX_COLUMNS: number = 2 ** 24;
+const MAX_COLUMNS: number = 2 ** 25;
 /** Of voxels that triangles are drawn into, counting each time. */
-const MAX_DRAWN: number = 2 ** 29;
+const MAX_DRAWN: number = 2 ** 30;
 /** Smaller patches, such as the tops of walls and posts, are not floors. */
-const MIN_REGION_AREA: number = 1;
+const MIN_REGION_AREA: number = 0.5;
 /** A little askew, so as not to run along the edges between triangles. */
 const WAYS_OUT: readonly Vector[] = [
   { x: 0.0013, y: 1, z: 0.0029 },

@@ -22,7 +22,7 @@ export class Obstacles {
     let first: Hit | undefined = firstCrossing(this.level.solid, from, to, margin);
     if (this.doors.size === 0) return first;
     for (const door of this.doors.near(boxAround(from, to))) {
-      const hit = hitVolume(door, from, to);
+      const hit = hitVolume(door, from, to, margin);
       if (hit && !(first && first.share <= hit.share)) first = hit;
     }
     return first;
@@ -62,9 +62,9 @@ export class Obstacles {
     };
     visitAlong(solid.tree, from, to, radius, { share: 1, visit });
     for (const door of this.doors.near(boxAround(from, to, radius))) {
-      const { minX, maxX, minZ, maxZ, minY = -Infinity, maxY = Infinity } = door;
-      const y = heightAt((minX + maxX) / 2, (minZ + maxZ) / 2);
-      if (y < minY || y > maxY) continue;
+      const { minX, maxX, minZ, maxZ } = door;
+      const around = boxAround({ x: minX, z: minZ }, { x: maxX, z: maxZ }, radius);
+      if (!hitVolume({ ...around, minY: door.minY, maxY: door.maxY }, from, to, 0)) continue;
       visitor.visit(minX, minZ, maxX, minZ);
       visitor.visit(maxX, minZ, maxX, maxZ);
       visitor.visit(maxX, maxZ, minX, maxZ);
@@ -85,12 +85,13 @@ function visitCut(corners: readonly Vector[], heightAt: (x: number, z: number) =
   visitor.visit(end.x, end.z, start.x, start.z);
 }
 
-function hitVolume(volume: Volume, from: Vector, to: Vector): Hit | undefined {
+/** It reaches `margin` lower than it says, which closes the gap under a door. */
+function hitVolume(volume: Volume, from: Vector, to: Vector, margin: number): Hit | undefined {
   const { minX, maxX, minY = -Infinity, maxY = Infinity, minZ, maxZ } = volume;
   let [entry, exit, normal] = [0, 1, UP];
   for (const [axis, min, max] of [
     ["x", minX, maxX],
-    ["y", minY, maxY],
+    ["y", minY - margin, maxY],
     ["z", minZ, maxZ],
   ] as const) {
     const span = to[axis] - from[axis];

@@ -7,9 +7,9 @@ import type { GltfFile } from "./gltf-file";
 import { type GltfNode, type GltfPrimitive, itemOf } from "./gltf-schema";
 import { cross, dot, vectorAt } from "./vectors";
 
-export const MAX_DEPTH: number = 256;
+const MAX_DEPTH: number = 256;
 /** In the whole scene, solid or not, counting each instance. */
-export const MAX_SCENE_TRIANGLES: number = 10_000_000;
+const MAX_SCENE_TRIANGLES: number = 10_000_000;
 const MAX_INSTANCES: number = 1_000_000;
 const [TRIANGLES, STRIP, FAN]: readonly [number, number, number] = [4, 5, 6];
 

@@ -8,7 +8,7 @@ import { allCrossings, CRACK, type Crossing, indexTriangles } from "./rays";
 import { joined, type SceneNode } from "./scene";
 import { between, normalOf, sizeOf, vectorAt } from "./vectors";
 
-export const MAX_SOLID_TRIANGLES: number = 2_000_000;
+const MAX_SOLID_TRIANGLES: number = 2_000_000;
 /** A name for collision shapes, or one of Godot's suffixes for them. */
 const COLLISION: RegExp = /^(collisions?|colliders?)$|[-_$](conv)?col(only)?$/;
 /** Godot's suffixes for meshes that never collide. */
@@ -36,13 +36,12 @@ export function chooseSolids(nodes: readonly SceneNode[], options: LevelOptions,
   const meshesOf = (role: Role): SceneNode[] =>
     nodes.filter((node: SceneNode): boolean => node.triangles.length > 0 && roles.get(node) === role);
   const [collision, marked] = [meshesOf("collision"), meshesOf("solid")];
-  let others = solidLayers ? [] : meshesOf("unmarked");
-  if (collision.length > 0) {
-    const shapes = indexTriangles(trianglesOf(collision));
-    others = others.filter((node: SceneNode): boolean => !standsOn(node, shapes, maxStep));
-  }
+  const unmarked = solidLayers ? [] : meshesOf("unmarked");
+  const shapes = indexTriangles(trianglesOf(collision));
+  const others = unmarked.filter((node: SceneNode): boolean => !standsOn(node, shapes, maxStep));
+  const replaced = unmarked.length - others.length;
   const words = [
-    ...describe(collision, "for collision"),
+    ...describe(collision, `for collision${replaced > 0 ? `, in place of ${replaced} above` : ""}`),
     ...describe(marked, "marked as solid"),
     ...describe(others, collision.length > 0 ? "with no collision shape below" : "of the scene"),
   ];

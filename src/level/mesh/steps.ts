@@ -15,7 +15,8 @@ const MAX_DEFLECTIONS: number = 3;
 const FLOOR_NORMAL: number = 0.5;
 
 export function checkStep(obstacles: Obstacles, from: Vector, to: Vector, slack: number): Vector | undefined {
-  if (!hitOf(obstacles, from, to) || hasDetour(obstacles, raised(from, LIFT), raised(to, LIFT))) return to;
+  const hit = hitOf(obstacles, from, to);
+  if (!hit || hasDetour(obstacles, raised(from, LIFT), raised(to, LIFT), hit)) return to;
   const end = slide(obstacles, from, to);
   return sizeOf(minus(end, to)) <= slack + 2 * MARGIN ? end : undefined;
 }
