@@ -8,6 +8,7 @@ import type { Membership } from "../cluster/membership";
 import type { Chat } from "../game/chat/chat";
 import type { Faults } from "../game/hooks/faults";
 import type { Tells } from "../game/messages/tells";
+import type { Navigators } from "../game/navigation/navigators";
 import type { Population } from "../game/node/population";
 import type { Zones } from "../game/zones/zones";
 import type { TaskRunner } from "../tasks/task";
@@ -47,6 +48,7 @@ export interface MetricsParts {
   readonly faults: Faults;
   readonly chat: Chat;
   readonly tells: Tells;
+  readonly navigators: Navigators;
   readonly tasks: TaskRunner;
   readonly accounts: Accounts;
   readonly cluster: Membership;
@@ -54,7 +56,7 @@ export interface MetricsParts {
 
 /** One node's registry. Each part keeps its own plain counters, which are copied in at each scrape. */
 export function nodeMetrics(parts: MetricsParts): () => Promise<Scrape> {
-  const { telemetry, population, zones, incidents, faults, chat, tells, tasks, cluster } = parts;
+  const { telemetry, population, zones, incidents, faults, chat, tells, navigators, tasks, cluster } = parts;
   const { writer, transactions } = parts.accounts;
   const registry = new Registry();
   const registers = [registry];
@@ -101,6 +103,7 @@ export function nodeMetrics(parts: MetricsParts): () => Promise<Scrape> {
   define("ninegrid_chat_queue_bytes", "Chat waiting for the budget.", () => chat.budget.backlog);
   define("ninegrid_tell_queue_length", "Tells not yet delivered.", () => tells.waitingCount);
   define("ninegrid_task_queue_length", "Tasks waiting for a thread.", () => tasks.waitingCount);
+  define("ninegrid_path_queue_length", "Server entities waiting for a path.", () => navigators.queueLength);
   define(REFUSALS.name, REFUSALS.help, refusals, REFUSALS.labelNames);
   define("ninegrid_game_faults_total", "Errors in the game's handlers, hooks and timers.", () => faults.count);
   define("ninegrid_resumes_total", "Sessions that went on over a new connection.", () => telemetry.resumedCount);

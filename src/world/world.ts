@@ -127,9 +127,12 @@ export class World {
 
   /** Moves all that is on a timeline. Only an entity that changes cell, stops, or has step watchers costs any work. */
   advance(timeline: WorldTimeline, timeMs: number): void {
-    timeline.advance(timeMs, (entity: Entity) =>
-      timeMs < entity.endMs ? this.updatePlace(entity) : this.stop(entity),
-    );
+    timeline.advance(timeMs, (entity: Entity): void => {
+      if (timeMs < entity.endMs) this.updatePlace(entity);
+      // Another node's walker may only be at a corner. Its owner says so if it has stopped.
+      else if (entity.isMirror && !entity.isPlayer) this.step(entity, entity);
+      else this.stop(entity);
+    });
   }
 
   /** Tells a player's own client, and no one else, where the player is. */

@@ -1,11 +1,13 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import { join } from "node:path";
 import { mazeMap, roomsMap } from "../../bench/maps";
+import { restFrom } from "../../src/game/navigation/polyline";
 import { addWanderers } from "../../src/game/wanderers";
+import { FrameType } from "../../src/protocol/compact/frames";
 import { temporaryFolders } from "../support/folder";
 import { games, Orc } from "../support/game";
 import { DOORWAY, levelFiles, ROOMS, SPAWN } from "../support/levels";
-import { apart } from "../support/network";
+import { apart, world } from "../support/network";
 import { seeded } from "../support/random";
 import { box, floor, glb } from "../support/scenes";
 
@@ -411,5 +413,47 @@ describe("triggers", () => {
     expect(ahead).toEqual([]);
     await run(1);
     expect([behind, ahead]).toEqual([[], ["enter", "leave"]]);
+  });
+});
+
+describe("on the wire", () => {
+  const zigzag = levelOf(
+    Array.from(
+      { length: 13 },
+      (_, row) => [".".repeat(24), `${"#".repeat(23)}.`, ".".repeat(24), `.${"#".repeat(23)}`][row % 4],
+    ),
+    [{ name: "spawn", x: 2, z: 0, width: 1, depth: 1 }],
+  );
+
+  async function watchWalk(link) {
+    const { game, joinAt, play } = await world(undefined, { level: zigzag });
+    const orc = game.mainZone.spawn(Orc, { x: 0.5, z: 0.5 });
+    const { client, path } = await joinAt(2.5, 0.5);
+    const to = { x: 20, z: 6.5 };
+    const route = game.mainZone.level.findPath(orc.position, to);
+    const walkMs = (1000 * lengthOf(route)) / 6;
+    let furthestOff = 0;
+    Object.assign(path, link);
+    orc.navigateTo(to, 6);
+    await play(walkMs + 1000, () => {
+      furthestOff = Math.max(furthestOff, restFrom(route, client.entities.get(orc.id).position).gap);
+    });
+    expect(apart(client.entities.get(orc.id).position, to)).toBeLessThan(0.05);
+    const { packets } = path;
+    const [snapshots, views] = [FrameType.snapshot, FrameType.view].map(
+      (type) => Object.assign(path, { packets: [...packets] }).take("down", type).length,
+    );
+    return { furthestOff, snapshots, views, walkMs, corners: route.length - 2 };
+  }
+
+  test("a walk costs a row at each corner and one every 450 ms between, and only its end is reliable", async () => {
+    const { furthestOff, snapshots, views, walkMs, corners } = await watchWalk({});
+    expect(snapshots).toBeWithin(walkMs / 500, 1 + corners + walkMs / 450);
+    expect(views).toBe(1);
+    expect(furthestOff).toBeLessThan(0.1);
+  });
+
+  test("with a tenth of the datagrams lost, it still ends in its place", async () => {
+    expect((await watchWalk({ loss: 0.1 })).furthestOff).toBeLessThan(1);
   });
 });

@@ -35,6 +35,11 @@ export class Navigators {
     return this.byEntity.size === 0 && this.packs.size === 0;
   }
 
+  /** How many walkers the last tick left waiting for a path. */
+  get queueLength(): number {
+    return this.planner.queueLength;
+  }
+
   destinationOf(entity: Entity): Position | undefined {
     return this.byEntity.get(entity)?.goal.destination;
   }

@@ -31,6 +31,10 @@ export class Planner {
     this.budget = Math.min(MAX_WORK, tickMs * 1000 * SHARE_OF_TICK);
   }
 
+  get queueLength(): number {
+    return this.waiting.size + this.long.size;
+  }
+
   /** Does nothing while the walker waits, or its plan is under way. */
   request(walker: Planned): void {
     if (!this.long.has(walker)) this.waiting.add(walker);
