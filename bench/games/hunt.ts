@@ -38,12 +38,12 @@ export default defineGame((game: Game): void => {
     }
   });
 
-  // From one tick's hook to the next, so sockets and views are included.
+  // The main thread's CPU time from one tick to the next, with sockets and views. A busy machine affects it little.
   let cpuMs: number[] = [];
-  let before = process.cpuUsage();
+  let before = process.threadCpuUsage();
   game.onTick((): void => {
-    const { user, system } = process.cpuUsage(before);
-    before = process.cpuUsage();
+    const { user, system } = process.threadCpuUsage(before);
+    before = process.threadCpuUsage();
     cpuMs.push((user + system) / 1000);
   });
 

@@ -317,6 +317,42 @@ describe("follow", () => {
     expect([wolf.position, wolf.destination]).toEqual([position, undefined]);
   });
 
+  test("it waits while the target's client loads the zone", async () => {
+    const { game, start, settled, wait } = await world(undefined, { level: rooms });
+    const loading = Promise.withResolvers();
+    const { joining } = start({ loadZone: () => loading.promise });
+    await wait(500);
+    const [player] = game.localPlayers();
+    const wolf = game.mainZone.spawn(Orc, EAST);
+    wolf.follow(player, { speed: 20 });
+    await wait(1000);
+    expect([player.isLoading, wolf.position.x, wolf.destination]).toEqual([true, EAST.x, undefined]);
+    loading.resolve();
+    await settled(joining);
+    await wait(2000);
+    expect(apart(wolf.position, player.position)).toBeWithin(1.4, 1.5);
+  });
+
+  test.each([0, 0.3, 10])("a lone follower ends at a distance of %d", async (distance) => {
+    const { spawn, run } = await setUp();
+    const [deer, wolf] = [spawn({ x: 9.95, z: 11 }), spawn(EAST)];
+    wolf.follow(deer, { speed: 6, distance });
+    await run(100, [wolf]);
+    expect(apart(wolf.position, deer.position)).toBeWithin(distance / 2, distance + 1e-9);
+    expect(wolf.destination).toBeUndefined();
+  });
+
+  test("bodies of different sizes keep clear of each other", async () => {
+    const { spawn, run } = await setUp(null);
+    const deer = spawn({ x: 120, z: 120 });
+    const radii = [0.2, 0.2, 1, 0.5, 2, 0.2, 0.5, 1];
+    const pack = radii.map(() => spawn({ x: 100, z: 100 }));
+    for (const [index, wolf] of pack.entries()) wolf.follow(deer, { speed: 10, distance: 3, radius: radii[index] });
+    await run(100);
+    for (const [a, { position }] of pack.entries())
+      for (let b = 0; b < a; b++) expect(apart(position, pack[b].position)).toBeGreaterThan(radii[a] + radii[b] - 1e-3);
+  });
+
   const corridor = levelOf(["#".repeat(40), ".".repeat(40), "#".repeat(40)]);
   const bend = levelOf([".".repeat(20), `${"#".repeat(19)}.`, `${"#".repeat(19)}.`]);
   test.each([
@@ -373,6 +409,16 @@ describe("in 3D", () => {
     expect(leastGap(pack)).toBeGreaterThan(0.799);
     for (const { position } of pack)
       expect([apart(position, deer.position) <= 1.5, position.y]).toEqual([true, expect.closeTo(1)]);
+  });
+
+  test("a follower climbs to a target on the floor above it", async () => {
+    const stairs = Array.from({ length: 12 }, (_, step) => box([4 + step, 0, 0], [5 + step, 0.25 * (step + 1), 4]));
+    const scene = glb([floor(32), ...stairs, box([16, 2.8, 0], [24, 3, 16])]);
+    const { spawn, run } = await setUp(join(folderWith({ "b.glb": scene }), "b.glb"));
+    const [deer, wolf] = [spawn({ x: 20, y: 3, z: 10 }), spawn({ x: 20, y: 0, z: 11 })];
+    wolf.follow(deer, { speed: 10 });
+    await run(140);
+    expect([apart(wolf.position, deer.position) <= 1.5, wolf.position.y]).toEqual([true, expect.closeTo(3)]);
   });
 
   test("a door stops a walker, and a radius with no mesh throws at the call", async () => {

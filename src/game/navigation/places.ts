@@ -17,7 +17,7 @@ const FINE: number = 3;
 /** In a 3D level a place is looked for from this high above the target's feet, so that it can be up a slope. */
 const LIFT: number = 1;
 /** About how many microseconds it takes to ask the pack about one place. */
-const TRY_WORK: number = 0.3;
+const TRY_WORK: number = 0.15;
 
 export interface Follower {
   readonly terrain: Terrain;
@@ -39,7 +39,7 @@ export class PlaceSearch {
     private readonly centre: Vector,
   ) {
     this.bearing = Math.atan2(from.x - centre.x, from.z - centre.z);
-    if (follower.pack.claimCount === 0) follower.pack.phase = this.bearing;
+    if (follower.pack.claims.size === 0) follower.pack.phase = this.bearing;
   }
 
   offsetOf({ x, z }: Spot): Spot {
@@ -53,7 +53,7 @@ export class PlaceSearch {
     const nearest = Math.min(2 * body, distance / 2) * FIRST_RING;
     const gap = lengthOf(from, centre);
     const isLevel = !terrain.hasFloors || Math.abs(from.y - centre.y) <= distance + LIFT;
-    if (isLevel && gap <= distance && gap >= nearest && pack.isFree(this.offsetOf(from), body)) return from;
+    if (isLevel && gap <= distance && gap >= nearest && pack.claims.isFree(this.offsetOf(from), body)) return from;
     const spacing = Math.max(2 * body, distance / MAX_INNER_RINGS);
     for (const fineness of [1, FINE]) {
       for (let ring = distance * FIRST_RING; ring >= nearest; ring -= spacing) {
@@ -69,7 +69,7 @@ export class PlaceSearch {
     const { from, centre } = this;
     const { pack, body, distance } = this.follower;
     const inSight = this.outward(centre, distance);
-    return inSight ?? (pack.isFree(this.offsetOf(from), body) ? from : this.outward(from, 0));
+    return inSight ?? (pack.claims.isFree(this.offsetOf(from), body) ? from : this.outward(from, 0));
   }
 
   /** Gives up after two rings that are all wall. */
@@ -96,7 +96,7 @@ export class PlaceSearch {
       const angle = pack.phase + step * (own + (tried % 2 === 0 ? -tried / 2 : (tried + 1) / 2));
       const place = { x: middle.x + ring * Math.sin(angle), y, z: middle.z + ring * Math.cos(angle) };
       terrain.charge(TRY_WORK);
-      if (!pack.isFree(this.offsetOf(place), body)) this.metOthers = true;
+      if (!pack.claims.isFree(this.offsetOf(place), body)) this.metOthers = true;
       else if (terrain.canStand(place, clearance) && terrain.canSee(place, middle) && terrain.hasPath(this.from, place))
         return place;
     }

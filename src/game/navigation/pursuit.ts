@@ -1,9 +1,10 @@
 import type { Position, Vector } from "../../api/position";
 import { lengthOf } from "../../level/walls";
 import { difference, distance, shifted } from "../../motion/predict";
-import { heading } from "../movement/walks";
+import { heading, placeOf } from "../movement/walks";
+import type { Claim } from "./claims";
 import type { Aim, Goal } from "./navigator";
-import type { Claim, Pack } from "./pack";
+import type { Pack } from "./pack";
 import { type Follower, PlaceSearch } from "./places";
 import type { Terrain } from "./terrain";
 
@@ -42,6 +43,9 @@ export class Pursuit implements Goal, Follower {
   destination: Position | undefined;
   /** The target's place in the current plan. Undefined while the follower waits. */
   watched: Vector | undefined;
+  /** Whether it has looked for a place, and found one within its distance or not. */
+  private placing: "none" | "inner" | "outer" = "none";
+  /** Undefined also for one that found no room at all. */
   private claim: Claim | undefined;
   private seen: Vector | undefined;
   private lookedAtMs: number = Number.NEGATIVE_INFINITY;
@@ -64,20 +68,20 @@ export class Pursuit implements Goal, Follower {
 
   /** Asked in every tick, so it asks nothing of the level. */
   needsLook(from: Vector): boolean {
-    const { watched, claim, pack } = this;
+    const { watched, placing, pack } = this;
     const sinceMs = this.host.timeMs - this.lookedAtMs;
     if (sinceMs < LOOK_MS) return false;
     if (pack.position === undefined) return watched !== undefined;
     if (watched === undefined) return sinceMs >= RETRY_MS;
-    if (claim === undefined) return this.isNear(from, pack.position) || this.hasDrifted(pack.position);
+    if (placing === "none") return this.isNear(from, pack.position) || this.hasDrifted(pack.position);
     if (distance(watched, pack.position) > STILL_WITHIN) return true;
-    return !claim.isInner && sinceMs >= RETRY_MS && this.changes !== pack.vacancies + pack.zone.doorVersion;
+    return placing === "outer" && sinceMs >= RETRY_MS && this.changes !== pack.vacancies + pack.zone.doorVersion;
   }
 
   aim(from: Vector, mustChange: boolean): Aim | "stand" | "carry on" {
     const { terrain, pack } = this;
     const { position: target } = pack;
-    const wasPlaced = this.claim !== undefined;
+    const wasPlaced = this.placing !== "none";
     const lead = target && this.leadOf(from, target);
     this.release();
     this.destination = undefined;
@@ -86,7 +90,11 @@ export class Pursuit implements Goal, Follower {
     if (target && this.isNear(from, target) && terrain.canSee(from, target)) return this.takePlace(from, target, lead);
     if (target && !mustChange && !wasPlaced && !this.hasDrifted(target)) return "carry on";
     this.watched = target && terrain.hasPath(from, target) ? target : undefined;
-    return this.watched ? { to: { ...this.watched, facing: undefined }, stopShort: this.distance } : "stand";
+    if (this.watched === undefined) return "stand";
+    // The crest of a slope can hide the target from the end of a straight walk, which must then go further.
+    const gap = lengthOf(from, this.watched);
+    const isHidden = this.arrivesAtMs === 0 && terrain.hasFloors && gap <= this.distance + STILL_WITHIN;
+    return { to: placeOf(this.watched), stopShort: isHidden ? gap / 2 : this.distance };
   }
 
   setOut(_destination: Position, length: number): void {
@@ -112,11 +120,13 @@ export class Pursuit implements Goal, Follower {
     const centre = lead && terrain.canStand(lead, 0) && terrain.canSee(target, lead) ? lead : target;
     const search = new PlaceSearch(this, from, centre);
     const inner = search.inner();
-    const place = inner ?? search.outer() ?? from;
-    this.claim = pack.claim(search.offsetOf(place), this.body, inner !== undefined);
+    const place = inner ?? search.outer();
+    this.placing = inner ? "inner" : "outer";
+    this.claim = place && { ...search.offsetOf(place), radius: this.body };
+    if (this.claim) pack.claims.add(this.claim);
     this.watched = centre;
     this.changes = pack.vacancies + pack.zone.doorVersion;
-    if (place === from) return "stand";
+    if (place === undefined || place === from) return "stand";
     return { to: { ...place, facing: heading({ ...place, facing: 0 }, centre) }, minMs: centre === lead ? LEAD_MS : 0 };
   }
 
@@ -131,7 +141,7 @@ export class Pursuit implements Goal, Follower {
   }
 
   private isNear(from: Vector, target: Vector): boolean {
-    const crowd = 2 * this.body * (1 + Math.sqrt(this.pack.claimCount));
+    const crowd = 2 * this.body * (1 + Math.sqrt(this.pack.claims.size));
     return lengthOf(from, target) <= this.distance + crowd + (this.speed * APPROACH_MS) / 1000;
   }
 
@@ -142,7 +152,9 @@ export class Pursuit implements Goal, Follower {
   }
 
   private release(): void {
-    if (this.claim) this.pack.release(this.claim);
+    if (this.claim) this.pack.claims.delete(this.claim);
+    if (this.placing === "inner") this.pack.vacancies++;
+    this.placing = "none";
     this.claim = undefined;
   }
 }
