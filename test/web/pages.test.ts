@@ -3,13 +3,15 @@ import { connect } from "ninegrid/client";
 import type { Page } from "playwright-core";
 import { mintToken } from "../../src/accounts/tokens";
 import { browserTabs, PHONE } from "../support/browser";
-import { texts } from "../support/game";
+import { Orc, texts } from "../support/game";
+import { DOORWAY, levelFiles, ROOMS } from "../support/levels";
 import { settingsWith } from "../support/logs";
 import { openServers } from "../support/servers";
 import { until } from "../support/socket-client";
 
 const serve = openServers();
 const { open, inBrowser } = browserTabs();
+const levelOf = levelFiles();
 const MARKUP = '<img src=x onerror="alert(1)"><b>';
 const shows = (page: Page, selector: string, text: string | RegExp) =>
   page.locator(selector, { hasText: text }).first().waitFor();
@@ -58,6 +60,59 @@ inBrowser("two tabs see each other move and chat, and markup stays text", async 
   }
   expect(game.localPlayers().map(({ position }) => position.z)).toEqual([158.5, 158.5]);
 });
+
+inBrowser(
+  "a level is drawn with no seams, its walls and doors hold, and a doorway of one tile lets through",
+  async () => {
+    const level = levelOf(ROOMS, [{ name: "spawn", x: 8, z: 3, width: 0.01, depth: 0.01 }]);
+    const { url, game, warnings } = await serve({ level });
+    const door = game.mainZone.spawn(Orc, { x: 10.5, z: 5.5 });
+    door.blocks = DOORWAY;
+    const page = await open(url("http"), { deviceScaleFactor: 1.25 });
+    await shows(page, "#in-view", "1");
+    const [WALL, DOOR] = [
+      [0x4a, 0x5d, 0x8a],
+      [0xb9, 0x77, 0x2e],
+    ];
+    /** From the top of the screen down, the runs of wall and door in the middle of the wall. */
+    const runs = async () =>
+      page.evaluate(
+        ([x, colours]) => {
+          const canvas = document.querySelector("canvas");
+          const { data } = canvas.getContext("2d").getImageData(canvas.width / 2 + x, 0, 1, canvas.height);
+          const column = Array.from(
+            { length: canvas.height },
+            (_, y) => colours[data.subarray(4 * y, 4 * y + 3).join()] ?? " ",
+          );
+          return column
+            .join("")
+            .trim()
+            .split(/ +/)
+            .map((run) => `${run[0]}${Math.round(run.length / 31)}`);
+        },
+        [await drawnX(page, WALL), { [WALL.join()]: "w", [DOOR.join()]: "d" }] as const,
+      );
+    expect(await runs()).toEqual(["w5", "d1", "w6"]);
+
+    // Down the screen is along +z, as in the editor. The player slides along the wall, and past the closed door.
+    const [player] = game.localPlayers();
+    for (const key of ["d", "s"]) await page.keyboard.down(key);
+    await until(() => player.position.z === 12);
+    for (const key of ["d", "s"]) await page.keyboard.up(key);
+    await until(() => Math.abs(player.position.x - 9.65) < 0.05);
+
+    door.blocks = undefined;
+    player.teleport({ x: 8, z: 5.2 });
+    await shows(page, "#at", "8, 5");
+    await page.keyboard.down("d");
+    await until(() => player.position.x > 12);
+    await page.keyboard.up("d");
+    expect([await drawnX(page, DOOR), warnings()]).toEqual([Number.NaN, []]);
+
+    player.enter(await game.createZone("field"));
+    while (!Number.isNaN(await drawnX(page, WALL)));
+  },
+);
 
 inBrowser("the switches reach the client, and a kick is explained and can be undone", async () => {
   const { url, game } = await serve({ demo: true, demoEntities: 1000 });

@@ -2,15 +2,18 @@ import type { Area } from "../../api/map";
 import type { Position, ZoneInfo } from "../../client/browser";
 import { Cell, Grid } from "../../world/grid";
 import type { Camera } from "../camera";
+import { tileSizeOf } from "./scale";
 
 const MAP_COLOUR: string = "#111a2c";
 const SIGHT_COLOUR: string = "#182640";
 const OWN_CELL_COLOUR: string = "#1c2f4d";
 const LINE_COLOUR: string = "#27365a";
+const TILE_LINE_COLOUR: string = "#ffffff08";
 const SIGHT_EDGE_COLOUR: string = "#5eead499";
 
-/** The map, its cells, and the nine that the player can see. */
-export function drawGround(camera: Camera, { map }: ZoneInfo, self: Position): void {
+/** The map, its tiles, its cells, and the nine that the player can see. */
+export function drawGround(camera: Camera, zone: ZoneInfo, self: Position): void {
+  const { map } = zone;
   const { context } = camera;
   const grid = new Grid(map, Cell);
   const { column, row } = grid.cellAt(self.x, self.z);
@@ -31,6 +34,16 @@ export function drawGround(camera: Camera, { map }: ZoneInfo, self: Position): v
   const { minX, maxX, minZ, maxZ } = camera.area;
   const [first, last] = [grid.cellAt(minX, minZ), grid.cellAt(maxX, maxZ)];
   const [left, top, width, height] = camera.rectOf(map);
+  const tile = tileSizeOf(zone);
+  if (tile) {
+    context.fillStyle = TILE_LINE_COLOUR;
+    const firstEdge = (from: number, edge: number): number =>
+      edge + Math.max(0, Math.ceil((from - edge) / tile)) * tile;
+    for (let x = firstEdge(minX, map.minX); x < Math.min(maxX, map.maxX); x += tile)
+      context.fillRect(camera.screenX(x), top, 1, height);
+    for (let z = firstEdge(minZ, map.minZ); z < Math.min(maxZ, map.maxZ); z += tile)
+      context.fillRect(left, camera.screenY(z), width, 1);
+  }
   context.fillStyle = LINE_COLOUR;
   for (let index = first.column; index <= last.column + 1; index++)
     context.fillRect(camera.screenX(edgeX(index)), top, 1, height);

@@ -4,9 +4,9 @@ import { byId, setText } from "../dom";
 import { Chat } from "./chat";
 import { Input } from "./input";
 import { Renderer } from "./renderer";
+import { bodyIn } from "./scale";
 import { Stats } from "./stats";
 
-const SPEED: number = 9;
 /** Caps one frame, so that the player does not jump ahead when a hidden tab is shown again. */
 const MAX_FRAME_MS: number = 250;
 const TOKEN_HINT: string = " Add #token=… to this page's address. `ninegrid token NAME` makes one.";
@@ -96,12 +96,15 @@ class PlayPage {
     this.lastFrameMs = nowMs;
     if (this.playing === undefined) return;
     const { client, stats } = this.playing;
-    const { x, z } = this.input.direction;
-    if (x !== 0 || z !== 0) {
-      const { position } = client;
-      const velocity = { x: x * SPEED, z: z * SPEED };
+    const { x, z: up } = this.input.direction;
+    if (x !== 0 || up !== 0) {
+      const { position, zone } = client;
+      const { speed, radius } = bodyIn(zone);
+      const z = zone.level ? -up : up;
+      const velocity = { x: x * speed, z: z * speed };
       const facing = (Math.atan2(x, z) * 180) / Math.PI;
-      client.move({ x: position.x + velocity.x * seconds, z: position.z + velocity.z * seconds, facing }, { velocity });
+      const to = { x: position.x + velocity.x * seconds, z: position.z + velocity.z * seconds, facing };
+      client.move(to, { velocity, radius });
       byId("hint").hidden = true;
     }
     this.renderer.draw(client, this.name, this.input.stick, nowMs);

@@ -5,10 +5,16 @@ import { labelOf, NPC_COLOUR, OWN_COLOUR, playerColour } from "./appearance";
 import type { Chat } from "./chat";
 import { drawGround } from "./ground";
 import { STICK_RADIUS, type Stick } from "./input";
+import { aim, bodyIn } from "./scale";
+import { drawWalls } from "./walls";
 
 /** Text is slow to draw, and unreadable in a crowd. So only the nearest entities get a label, players first. */
 const MAX_LABELS: number = 24;
-const NPC_LABEL_PIXELS: number = 70;
+/** Others' radii beside the player's own, and how near an entity that is no player must be to get a label. */
+const SIZES = {
+  inTheOpen: { player: 0.83, npc: 0.59, npcLabelPixels: 70 },
+  onLevel: { player: 1, npc: 0.85, npcLabelPixels: 200 },
+} as const;
 const LABEL_WIDTH: number = 56;
 const LABEL_HEIGHT: number = 14;
 const MAX_BUBBLE_LENGTH: number = 40;
@@ -37,28 +43,37 @@ export class Renderer {
 
   draw(client: Client, ownName: string, stick: Stick | undefined, nowMs: number): void {
     const { camera } = this;
+    const { context } = camera;
     const { position: self, zone } = client;
-    const { cellX, cellZ } = zone.map;
+    const { map, level } = zone;
     camera.begin();
-    // All nine cells fit a wide screen, wherever the player stands in its cell. A tall screen zooms in.
-    const fit = Math.min(camera.width / (4.1 * cellX), camera.height / (4.1 * cellZ));
-    Object.assign(camera, { x: self.x, z: self.z, scale: camera.width < camera.height ? 2 * fit : fit });
+    aim(camera, zone, self);
+    context.save();
+    // A tile map's rows run down the screen, as in its editor.
+    if (level) context.transform(1, 0, 0, -1, 0, camera.height);
     drawGround(camera, zone, self);
+    if (level) drawWalls(camera, level, client.entities);
 
-    const radius = clamp(Math.min(cellX, cellZ) * camera.scale * 0.04, 5, 10);
+    const ownRadius = level
+      ? bodyIn(zone).radius * camera.scale
+      : 1.45 * clamp(Math.min(map.cellX, map.cellZ) * camera.scale * 0.04, 5, 10);
+    const sizes = level ? SIZES.onLevel : SIZES.inTheOpen;
     const labels: Label[] = [];
     for (const entity of client.entities.values()) {
-      const { id, isPlayer, position } = entity;
+      const { id, isPlayer, position, blocks } = entity;
+      if (level && blocks) continue;
       const colour = isPlayer ? playerColour(id) : NPC_COLOUR;
-      const [x, y] = this.drawBody(position, colour, isPlayer ? radius * 1.2 : radius * 0.85);
+      const [x, y] = this.drawBody(position, colour, ownRadius * (isPlayer ? sizes.player : sizes.npc));
       const pixels = Math.hypot(x - camera.width / 2, y - camera.height / 2);
-      if (isPlayer || pixels < NPC_LABEL_PIXELS || this.chat.bubbleOf(id, nowMs))
+      if (isPlayer || pixels < sizes.npcLabelPixels || this.chat.bubbleOf(id, nowMs))
         labels.push({ id, x, y, colour, text: labelOf(entity), rank: isPlayer ? pixels : pixels + 1e6 });
     }
-    const [x, y] = this.drawBody(self, OWN_COLOUR, radius * 1.45);
+    const [x, y] = this.drawBody(self, OWN_COLOUR, ownRadius);
+    context.restore();
     const shown = labels.sort((a: Label, b: Label) => a.rank - b.rank).slice(0, MAX_LABELS);
     shown.unshift({ id: client.id, x, y, colour: OWN_COLOUR, text: ownName, rank: 0 });
-    this.drawLabels(shown, radius * 1.45, nowMs);
+    const upright = level ? shown.map((label: Label) => ({ ...label, y: camera.height - label.y })) : shown;
+    this.drawLabels(upright, ownRadius, nowMs);
     if (stick) this.drawStick(stick);
   }
 

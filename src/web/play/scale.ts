@@ -1,0 +1,41 @@
+import type { Position, ZoneInfo } from "../../client/browser";
+import { ClientLevel } from "../../client/level";
+import type { Camera } from "../camera";
+
+/** Units a second, on a map with no level. */
+const OPEN_SPEED: number = 9;
+const TILES_PER_SECOND: number = 6;
+/** Well under a half, so that a doorway of one tile is easy to hit. */
+const RADIUS_IN_TILES: number = 0.35;
+/** Along the side of a square as large as the screen. */
+const TILES_ON_SCREEN: number = 34;
+
+/** The player's speed and size. On a level they go by its tiles. */
+export function bodyIn(zone: ZoneInfo): { readonly speed: number; readonly radius: number } {
+  const tile = tileSizeOf(zone);
+  return tile ? { speed: TILES_PER_SECOND * tile, radius: RADIUS_IN_TILES * tile } : { speed: OPEN_SPEED, radius: 0 };
+}
+
+export function tileSizeOf({ level }: ZoneInfo): number | undefined {
+  return level instanceof ClientLevel ? level.walls.map.tileSize : undefined;
+}
+
+/** Centres the camera on the player, at a scale that suits the zone. */
+export function aim(camera: Camera, zone: ZoneInfo, self: Position): void {
+  const { width, height } = camera;
+  const { minX, minZ, cellX, cellZ } = zone.map;
+  const tile = tileSizeOf(zone);
+  if (tile === undefined) {
+    // All nine cells fit a wide screen, wherever the player stands in its cell. A tall screen zooms in.
+    const fit = Math.min(width / (4.1 * cellX), height / (4.1 * cellZ));
+    Object.assign(camera, { x: self.x, z: self.z, scale: width < height ? 2 * fit : fit });
+    return;
+  }
+  // Tiles' edges fall between the device's pixels, so no seam shows where two pieces of a wall meet.
+  const ratio = camera.context.getTransform().a;
+  const snap = (pixels: number): number => Math.round(pixels * ratio) / ratio;
+  const scale = snap(Math.max(1, Math.sqrt(width * height) / TILES_ON_SCREEN)) / tile;
+  const centre = (at: number, edge: number, half: number): number =>
+    edge + (half - snap(half + (edge - at) * scale)) / scale;
+  Object.assign(camera, { x: centre(self.x, minX, width / 2), z: centre(self.z, minZ, height / 2), scale });
+}
