@@ -3,7 +3,10 @@
 import type { GridMap } from "../src/api/map";
 import type { Position } from "../src/api/position";
 import { clamp } from "../src/base/clamp";
+import type { Bot } from "../src/bots/bot";
+import type { BotLevel } from "../src/bots/levels";
 import type { Walk } from "../src/bots/walk";
+import { lengthOf } from "../src/level/walls";
 
 export const STEP_MS: number = 100;
 export const MAP = { minX: 85, minZ: 75, cellX: 32, cellZ: 16 } as const;
@@ -20,6 +23,8 @@ export interface Field {
   readonly rows: number;
   /** The crowd's own players always face 90 degrees. */
   readonly facesAhead: boolean;
+  /** Walls to slide along, whether or not the server has them. */
+  readonly level?: BotLevel;
 }
 
 export class Walker implements Walk {
@@ -34,13 +39,15 @@ export class Walker implements Walk {
   private steps: number = 0;
 
   constructor(private readonly field: Field) {
-    const x = MAP.minX + 1 + Math.random() * (field.cols * MAP.cellX - 2);
-    const z = MAP.minZ + 1 + Math.random() * (field.rows * MAP.cellZ - 2);
-    this.position = this.ahead = { x, y: 0, z, facing: 90 };
+    do {
+      const x = MAP.minX + 1 + Math.random() * (field.cols * MAP.cellX - 2);
+      const z = MAP.minZ + 1 + Math.random() * (field.rows * MAP.cellZ - 2);
+      this.position = this.ahead = { x, y: 0, z, facing: 90 };
+    } while (field.level?.isFree(this.position) === false);
   }
 
   step(nowMs: number): void {
-    const { cols, rows, facesAhead } = this.field;
+    const { cols, rows, facesAhead, level } = this.field;
     const wasOff = this.position === this.ahead;
     this.position = this.ahead;
     this.heading += (Math.random() - 0.5) * 0.4;
@@ -54,11 +61,14 @@ export class Walker implements Walk {
     if (isOff && wasOff) this.restedAtMs = nowMs + STEP_MS;
     if (isOff) this.heading += Math.PI;
     else this.ahead = { x, y: 0, z, facing: facesAhead ? 90 - (this.heading * 180) / Math.PI : 90 };
+    if (level && !isOff) this.ahead = { ...this.ahead, ...level.slide(this.position, this.ahead) };
+    if (!isOff && lengthOf(this.position, this.ahead) < 0.8 * STEP_LENGTH)
+      this.heading += (0.5 + Math.random()) * Math.PI;
     this.record(nowMs);
   }
 
-  start(): Position {
-    return this.position;
+  start({ level, position }: Bot): Position[] {
+    return level?.route(position, this.position) ?? [this.position];
   }
 
   next(_: unknown, nowMs: number): Position {

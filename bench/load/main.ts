@@ -1,6 +1,7 @@
 // Runs the bots against a server on 127.0.0.1, and prints a LoadReport as JSON. Arguments: port, server's pid, LoadPlan.
 
 import { mintToken } from "../../src/accounts/tokens";
+import { BotLevel } from "../../src/bots/levels";
 import { BotPool } from "../../src/bots/pool";
 import { figuresOf } from "../../src/bots/report";
 import { findTarget, type Target } from "../../src/bots/target";
@@ -8,7 +9,8 @@ import { colyseusTarget } from "../colyseus/bot";
 import { floorTarget } from "../floor-bot";
 import { ATTACK_ID, attackAt } from "../games/fight-rules";
 import { usageOf } from "../harness";
-import { mapOf, Walker } from "../walker";
+import { roomWalls } from "../rooms";
+import { MAP, mapOf, Walker } from "../walker";
 import { impaired } from "./network";
 import type { LoadPlan, LoadReport } from "./plan";
 import { Watch } from "./watch";
@@ -16,7 +18,8 @@ import { Watch } from "./watch";
 const [port, serverPid] = [Number(process.argv[2]), Number(process.argv[3])];
 const plan: LoadPlan = JSON.parse(process.argv[4] ?? "");
 const { players, seconds = 10, warmUpSeconds = 3, facesAhead = false } = plan;
-const walkers: Walker[] = Array.from({ length: players }, () => new Walker({ ...plan, facesAhead }));
+const level: BotLevel | undefined = plan.hasRooms ? new BotLevel(roomWalls(plan.cols * MAP.cellX)) : undefined;
+const walkers: Walker[] = Array.from({ length: players }, () => new Walker({ ...plan, facesAhead, level }));
 const watch = new Watch(walkers, mapOf(plan));
 const attack = {
   id: ATTACK_ID,
@@ -43,7 +46,7 @@ watch.start(pool);
 const measured = await pool.play(seconds, () => false);
 const after = usageOf(serverPid);
 const elapsed: number = measured.seconds;
-const { delayMs, bots } = figuresOf(measured, players);
+const { delayMs, bots, corrections } = figuresOf(measured, players);
 const sightings = watch.stop(elapsed);
 const wrong = await pool.settle();
 
@@ -60,6 +63,7 @@ const report: LoadReport = {
   offered: bots.offered,
   loadCpu: bots.cpu,
   disconnected,
+  corrections,
   faults: wrong.views + disconnected,
 };
 console.log(JSON.stringify(report));

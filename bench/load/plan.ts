@@ -10,6 +10,8 @@ export interface LoadPlan {
   /** Each player attacks once a second. */
   readonly fights?: boolean;
   readonly facesAhead?: boolean;
+  /** The walk keeps to the rooms of bench/rooms.ts. The field must be square. */
+  readonly hasRooms?: boolean;
   /** Added to loopback's. */
   readonly roundTripMs?: number;
   /** Of datagrams, each way. */
@@ -37,7 +39,9 @@ export interface LoadReport extends Sightings {
   readonly loadCpu: number;
   /** Players that were refused or dropped. */
   readonly disconnected: number;
-  /** Those, and wrong views. */
+  /** Moves that the server refused. */
+  readonly corrections: number;
+  /** Disconnected players, and wrong views. */
   readonly faults: number;
 }
 

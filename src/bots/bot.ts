@@ -2,6 +2,7 @@ import type { GridMap } from "../api/map";
 import type { Position } from "../api/position";
 import type { Hello } from "../client/control";
 import { COMPACT_VERSION } from "../protocol/compact/frames";
+import type { BotLevel, BotLevels } from "./levels";
 import type { SentMoves } from "./sent-moves";
 
 export const JOIN_TIMEOUT_MS: number = 15_000;
@@ -13,12 +14,14 @@ export interface Bot {
   readonly position: Position;
   /** The zone's name and map, where the protocol tells them. */
   readonly zone: { readonly name: string; readonly map: GridMap } | undefined;
+  /** The zone's walls, where the protocol tells them. */
+  readonly level?: BotLevel;
   /** How far from its true place a bot at rest may be drawn, on each axis. */
   readonly maxError: number;
   /** The others in view, or undefined unless the bot is a watcher. */
   view(): ReadonlyMap<number, Position> | undefined;
   move(to: Position): void;
-  /** For a bot with no timer of its own: sends what has become due since its last move, such as its stop. */
+  /** Called while it stands still. A bot with no timer of its own sends what has become due, such as its stop. */
   poll?(): void;
   say(text: string): void;
   send(id: number, body: Uint8Array): void;
@@ -33,6 +36,9 @@ export interface BotOptions {
   /** Watchers are a sample of the bots. They time the moves that they receive, and have their views checked. */
   readonly isWatcher: boolean;
   readonly sentMoves: SentMoves;
+  readonly levels: BotLevels;
+  /** The server has refused one of its moves. */
+  corrected(): void;
   /** A watcher got another bot's move. */
   heard(id: number, sentAtMs: number): void;
   /** Someone has come into a compact watcher's view, or has gone from it. */
@@ -44,6 +50,7 @@ export interface BotOptions {
   dropped(why: string): void;
 }
 
-export function helloOf({ name }: BotOptions): Partial<Hello> {
-  return { version: COMPACT_VERSION, params: [{ key: "name", value: name }], client: crypto.randomUUID() };
+export function helloOf({ name, levels }: BotOptions): Partial<Hello> {
+  const params = [{ key: "name", value: name }];
+  return { version: COMPACT_VERSION, params, client: crypto.randomUUID(), walls: levels.hashes };
 }

@@ -36,6 +36,8 @@ class ClassicBot implements Bot {
   private readonly timeout: Timer;
   /** The last frame, if it was the server's own chat line. That is how a classic server says why it closes. */
   private closeReason: string | undefined;
+  /** Where the server last said that this bot is. */
+  private told: Position | undefined;
   private stage: "joining" | "playing" | "closed" = "joining";
 
   constructor(
@@ -71,6 +73,11 @@ class ClassicBot implements Bot {
     this.position = { x: Math.fround(x), y, z: Math.fround(z), facing };
     this.options.sentMoves.note(this.id, this.position.x, this.position.z);
     this.send(BuiltInId.move, encodeMessage(PositionSchema, { X: x, Y: y, Z: z, V: facing }));
+  }
+
+  /** A refused move goes unnoticed if the one before it is confirmed in the same write. */
+  poll(): void {
+    this.position = this.told ?? this.position;
   }
 
   say(text: string): void {
@@ -129,8 +136,11 @@ class ClassicBot implements Bot {
       if (isMove && sentAtMs !== undefined) heard(pid, sentAtMs);
       return;
     }
-    // A position that this bot never sent is its spawn point, or a correction.
-    if (sentAtMs === undefined) this.position = position;
+    // A position that this bot never sent is its spawn point, or the game's doing. A correction repeats the last one.
+    const isCorrection = isMove && position.x === this.told?.x && position.z === this.told.z;
+    if (isCorrection) this.options.corrected();
+    if (isCorrection || sentAtMs === undefined) this.position = position;
+    this.told = position;
     if (this.stage !== "joining") return;
     this.stage = "playing";
     clearTimeout(this.timeout);

@@ -1,23 +1,23 @@
 import type { Position } from "../api/position";
 import type { Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
-import { Recent } from "../base/recent";
 import type { ConnectOptions, RemoteEntity, ZoneInfo } from "../client/api";
 import type { Welcome } from "../client/control";
-import { TALK } from "../client/control";
+import { PLACE, TALK } from "../client/control";
 import { ClientError } from "../client/error";
 import { Listeners } from "../client/listeners";
 import type { ClientParts } from "../client/parts";
-import { encodePlain } from "../client/plain-protobuf";
+import { decodePlain, encodePlain } from "../client/plain-protobuf";
 import { type LinkEvents, ServerLink } from "../client/server-link";
 import { ClientSession } from "../client/session";
 import type { Dial } from "../client/socket";
 import { BuiltInId } from "../protocol/built-in-messages";
 import { ByteReader } from "../protocol/byte-reader";
-import { FrameType, isMessage, KEPT_WALLS, readMessageHead } from "../protocol/compact/frames";
+import { FrameType, isMessage, readMessageHead } from "../protocol/compact/frames";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../protocol/compact/motion-rows";
 import { readTable } from "../protocol/compact/table";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
+import type { BotLevel } from "./levels";
 
 /** With a precision of 1, a position stays in the wire's own steps. */
 const IN_STEPS: MotionCodec = new MotionCodec(1);
@@ -50,7 +50,7 @@ class CompactWatcher implements Bot, LinkEvents {
       link,
       listeners: new Listeners(),
       entities: new Map(),
-      walls: new Recent(KEPT_WALLS),
+      walls: options.levels.maps,
       clock,
       options: { follow },
     };
@@ -69,6 +69,11 @@ class CompactWatcher implements Bot, LinkEvents {
 
   get zone(): ZoneInfo | undefined {
     return this.session.zone;
+  }
+
+  get level(): BotLevel | undefined {
+    const { level } = this.session.view;
+    return level && this.options.levels.levelOf(level.walls.map);
   }
 
   get maxError(): number {
@@ -129,13 +134,14 @@ class CompactWatcher implements Bot, LinkEvents {
 
   /** The link calls it with no `this`. */
   readonly frame = (type: number, payload: ByteReader): void => {
-    const { sentMoves, heard, received } = this.options;
+    const { sentMoves, heard, received, corrected } = this.options;
     if (isMessage(type)) {
       received(readMessageHead(type, payload).id, payload.bytes.subarray(payload.at, payload.end));
       return;
     }
     const { bytes, at, end } = payload;
     this.session.handleFrame(type, payload);
+    if (type === FrameType.place && !decodePlain(PLACE, bytes.subarray(at, end)).isTeleport) corrected();
     if (type !== FrameType.snapshot) return;
     for (const row of readTable(new ByteReader(bytes, at, end), SNAPSHOT_COLUMNS)) {
       const id = row[Column.id] ?? 0;

@@ -1,20 +1,24 @@
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
-import type { ZoneInfo } from "../client/api";
 import { type ConnectionEvents, type LinkState, ServerConnection } from "../client/connection";
 import { PLACE, SHIFT, TALK, type Welcome } from "../client/control";
 import type { ClientError } from "../client/error";
+import { MAX_IN_DOUBT } from "../client/mover";
 import { decodePlain, encodePlain } from "../client/plain-protobuf";
 import { ResendBuffer } from "../client/resend-buffer";
 import type { Dial } from "../client/socket";
+import { decodeWallMap } from "../level/wall-map";
+import type { Walls } from "../level/walls";
 import { difference, STILL, shifted } from "../motion/predict";
 import { Reckoner } from "../motion/reckoner";
+import { stopAtWalls } from "../motion/stop-at-walls";
 import { BuiltInId } from "../protocol/built-in-messages";
-import type { ByteReader } from "../protocol/byte-reader";
+import { ByteReader } from "../protocol/byte-reader";
 import { CompactWriter, FrameType } from "../protocol/compact/frames";
 import { MotionCodec, type Move } from "../protocol/compact/motion-rows";
 import type { Motion } from "../protocol/motion";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
+import type { BotLevel } from "./levels";
 
 /** The client would set a timer for a move that is due this soon. Steps come a little early or late, so that is common. */
 const NEARLY_DUE_MS: number = 20;
@@ -37,13 +41,15 @@ export class LightBots {
 
 /**
  * A compact bot that sends what the client library would, on the library's own connection. It skips the frames about
- * others, since decoding them costs more than the server spends to send them. It sets no timer for its moves.
+ * others, since decoding them costs more than the server spends to send them. So it knows of no doors. It sets no
+ * timer for its moves, and leaves it to its walk to keep off the walls.
  */
 class LightBot implements Bot, LinkState, ConnectionEvents {
   readonly joined: PromiseWithResolvers<Bot> = Promise.withResolvers();
   id: number = 0;
   position: Position = { x: 0, y: 0, z: 0, facing: 0 };
-  zone: ZoneInfo | undefined;
+  zone: Bot["zone"];
+  level: BotLevel | undefined;
   bytesSent: number = 0;
   bytesReceived: number = 0;
   receivedCount: number = 0;
@@ -58,6 +64,12 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   private moveCount: number = 0;
   /** The last move, if it went by UDP and so may not have arrived. */
   private unconfirmed: Move | undefined;
+  /** Undefined if walls do not hold it. */
+  private walls: Walls | undefined;
+  /** The walls that came for the next Place, which names them. */
+  private newWalls: Uint8Array | undefined;
+  /** The places from which the server may check the next move, as in the library's Mover. */
+  private origins: Position[] = [];
   private hasJoined: boolean = false;
 
   constructor(
@@ -87,8 +99,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   move(to: Position): void {
     const { reckoner, shift } = this;
     const nowMs = this.shared.clock.now();
+    const unshifted = shift === STILL ? to : shifted(to, shift, -1);
+    if (this.walls && this.turnsCorner(this.walls, unshifted)) this.sendLatest();
     this.position = to;
-    reckoner.observe(shift === STILL ? to : shifted(to, shift, -1), nowMs);
+    reckoner.observe(unshifted, nowMs);
     this.sendMove(
       reckoner.poll(nowMs) ?? (reckoner.dueAtMs < nowMs + NEARLY_DUE_MS ? reckoner.take(nowMs) : undefined),
     );
@@ -104,11 +118,8 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
 
   /** The latest position goes first, so that the game handles the message at that position. */
   send(id: number, body: Uint8Array): void {
-    const { clock, out } = this.shared;
-    const motion = this.reckoner.take(clock.now());
-    const move = motion ? this.numbered(motion) : this.unconfirmed;
-    this.unconfirmed = undefined;
-    if (move) this.append(move);
+    const { out } = this.shared;
+    this.appendLatest();
     out.appendMessage(FrameType.message, 0, id, body);
     this.connection.sendOnStream(out.take());
   }
@@ -123,13 +134,14 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
 
   welcomed({ id, tolerance, precision }: Welcome): void {
     this.id = id;
-    this.reckoner = new Reckoner(tolerance, this.position);
+    this.reckoner = new Reckoner(tolerance, this.position, (motion: Motion) => this.asReceived(motion));
     this.codec = new MotionCodec(precision);
   }
 
   frame(type: number, payload: ByteReader): void {
     if (type === FrameType.place) this.readPlace(payload);
     else if (type === FrameType.shift) this.readShift(payload);
+    else if (type === FrameType.walls) this.newWalls = payload.take();
   }
 
   ready(): void {
@@ -146,19 +158,66 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   }
 
   private readPlace(payload: ByteReader): void {
-    const { number, x, y, z, facing, zone } = decodePlain(PLACE, payload.take());
+    const { number, x, y, z, facing, zone, isTeleport, ignoresWalls } = decodePlain(PLACE, payload.take());
     this.place = number;
     this.shift = STILL;
     this.position = { x, y, z, facing };
     this.unconfirmed = undefined;
     this.reckoner.reset(this.position);
-    if (zone) this.zone = { name: zone.name, type: zone.type, map: zone, level: undefined };
+    this.origins = [this.position];
+    if (zone) {
+      this.zone = { name: zone.name, map: zone };
+      this.level = zone.walls ? this.levelWith(zone.walls) : undefined;
+    }
+    this.walls = ignoresWalls ? undefined : this.level?.walls;
+    if (!isTeleport) this.options.corrected();
+  }
+
+  private levelWith(hash: string): BotLevel {
+    const { levels } = this.options;
+    const map = levels.maps.get(hash) ?? (this.newWalls && decodeWallMap(new ByteReader(this.newWalls)));
+    if (map === undefined) throw new Error("its zone's walls were never sent");
+    this.newWalls = undefined;
+    levels.maps.set(hash, map);
+    return levels.levelOf(map);
   }
 
   private readShift(payload: ByteReader): void {
     const total = decodePlain(SHIFT, payload.take());
-    this.position = shifted(this.position, difference(total, this.shift));
+    const to = shifted(this.position, difference(total, this.shift));
+    this.position = this.walls ? { ...to, ...this.level?.slide(this.position, to) } : to;
     this.shift = total;
+  }
+
+  private turnsCorner(walls: Walls, position: Position): boolean {
+    const to = this.onServer(position);
+    return this.origins.some((from: Position) => walls.firstHit(this.onServer(from), to) !== undefined);
+  }
+
+  private onServer(position: Position): Position {
+    const rounded = this.codec.rounded(position);
+    return this.shift === STILL ? rounded : shifted(rounded, this.shift);
+  }
+
+  private asReceived(motion: Motion): Motion {
+    if (this.walls === undefined) return motion;
+    const { position, velocity } = this.codec.asSent(motion);
+    return { ...stopAtWalls({ ...motion, position: shifted(position, this.shift), velocity }, this.walls), position };
+  }
+
+  private appendLatest(): void {
+    const motion = this.reckoner.take(this.shared.clock.now());
+    const move = motion ? this.numbered(motion) : this.unconfirmed;
+    this.unconfirmed = undefined;
+    if (move === undefined) return;
+    this.append(move);
+    if (this.walls) this.origins = [move.motion.position];
+  }
+
+  private sendLatest(): void {
+    const { out } = this.shared;
+    this.appendLatest();
+    if (out.length > 0) this.connection.sendOnStream(out.take());
   }
 
   private sendMove(motion: Motion | undefined): void {
@@ -170,8 +229,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     const isDatagram = connection.fitsDatagram(out.length);
     if (isDatagram) connection.sendDatagram(out.contents());
     // No move follows a stop, so it is repeated on the stream.
-    this.unconfirmed = isDatagram && motion.durationMs > 0 ? move : undefined;
-    if (this.unconfirmed === undefined) connection.sendOnStream(out.take());
+    const isInDoubt = isDatagram && motion.durationMs > 0 && this.origins.length < MAX_IN_DOUBT;
+    this.unconfirmed = isInDoubt ? move : undefined;
+    if (this.walls) this.origins = isInDoubt ? [...this.origins, motion.position] : [motion.position];
+    if (!isInDoubt) connection.sendOnStream(out.take());
     out.length = 0;
   }
 

@@ -7,6 +7,7 @@ export class Measurements {
   bytesOut: number = 0;
   chatLines: number = 0;
   rejoins: number = 0;
+  corrections: number = 0;
   /** The longest that any bot heard nothing at all. */
   longestSilenceMs: number = 0;
   /** In microseconds. */

@@ -3,6 +3,7 @@ import type { GridMap } from "../api/map";
 import { messageOf } from "../base/errors";
 import type { Bot } from "./bot";
 import { LatencyProbe } from "./latency-probe";
+import { BotLevels } from "./levels";
 import { Measurements, recordMs } from "./measurements";
 import { SentMoves } from "./sent-moves";
 import type { Target } from "./target";
@@ -58,6 +59,7 @@ export class BotPool {
   private readonly members: ({ readonly bot: Bot; readonly walk: Walk; readonly probe: LatencyProbe } | undefined)[] =
     [];
   private readonly sentMoves: SentMoves = new SentMoves();
+  private readonly levels: BotLevels = new BotLevels();
   private readonly departed: Set<number> = new Set();
   private readonly rejoining: Set<Promise<void>> = new Set();
 
@@ -156,6 +158,8 @@ export class BotPool {
       token: this.plan.tokens[index],
       isWatcher: index % Math.ceil(players / (this.isMany ? WATCHERS.many : WATCHERS.few)) === 0,
       sentMoves: this.sentMoves,
+      levels: this.levels,
+      corrected: (): void => void this.measured.corrections++,
       heard: (id: number, sentAtMs: number): void => {
         probe.hearMove(this.measured, id, sentAtMs);
         observer?.heard(index, id);
@@ -183,7 +187,7 @@ export class BotPool {
       this.members[index] = { bot, walk, probe };
       this.departed.delete(bot.id);
       // A game with a top speed will refuse this, and the bot then walks from where it spawned.
-      bot.move(walk.start(bot));
+      for (const place of walk.start(bot)) bot.move(place);
     } catch (error) {
       count(this.refusals, String(messageOf(error)));
     }

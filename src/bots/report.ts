@@ -28,6 +28,8 @@ export interface Figures {
   readonly bytesPerSecond: { readonly received: number; readonly sent: number };
   readonly chatLines: number;
   readonly rejoins: number;
+  /** Moves that the server refused. */
+  readonly corrections: number;
   readonly bots: { readonly isBottleneck: boolean } & Readonly<Record<"cpu" | "lagP99Ms" | "offered", number>>;
 }
 
@@ -47,7 +49,7 @@ export interface Report extends Figures {
 }
 
 export function figuresOf(measured: Measurements, players: number): Figures {
-  const { seconds, delays, cpu, chatLines, rejoins } = measured;
+  const { seconds, delays, cpu, chatLines, rejoins, corrections } = measured;
   const round = (value: number): number => Math.round(value * 100) / 100;
   const offered = Math.min(1, (measured.steps * STEP_MS) / (players * Math.max(1, seconds * 1000 - MAX_OWN_LAG_MS)));
   const lagP99Ms = percentileMs(measured.ownLags, 99) ?? 0;
@@ -66,6 +68,7 @@ export function figuresOf(measured: Measurements, players: number): Figures {
     longestSilenceMs: Math.round(measured.longestSilenceMs),
     chatLines,
     rejoins,
+    corrections,
     bots: { isBottleneck, cpu: round(cpu), lagP99Ms, offered: round(offered) },
   };
 }
@@ -124,6 +127,7 @@ export function reportLines(report: Report): string[] {
     row("Sent", traffic(bytesPerSecond.sent)),
     ...(report.mode === "chat" ? [row("Chat lines", report.chatLines)] : []),
     ...(report.mode === "churn" ? [row("Rejoins", report.rejoins)] : []),
+    row("Corrections", report.corrections),
     row("Refused", report.refused),
     row("Disconnects", report.disconnects),
     ...Object.entries(report.causes).map(([cause, count]) => row("", `${count} × ${cause}`)),

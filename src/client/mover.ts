@@ -13,7 +13,7 @@ import type { ClientLevel } from "./level";
 import type { ServerLink } from "./server-link";
 
 /** The most moves that may be in doubt at once, since each costs a ray on every frame. */
-const MAX_IN_DOUBT: number = 8;
+export const MAX_IN_DOUBT: number = 8;
 
 /** The player's own position, and the decision when to tell the server of it. */
 export class Mover {
