@@ -1,6 +1,7 @@
 import { Refusal } from "ninegrid";
 import { BountySchema, CastSchema, DamageSchema, HitSchema } from "./gen/game_pb";
 import { Hero, Wolf, type WolvesGame } from "./kinds";
+import { isInSight } from "./wolves";
 
 const FULL_HEALTH: number = 100;
 const SPELL_REACH: number = 8;
@@ -14,7 +15,7 @@ export function addCombat(game: WolvesGame): void {
     hero.data.nextCastAtMs = game.now() + COOLDOWN_MS;
     hero.visibility = "all";
     for (const target of hero.nearby(SPELL_REACH)) {
-      if (target.is(Wolf)) target.tell(DamageSchema, { by: hero.id, amount: 10 });
+      if (target.is(Wolf) && isInSight(hero, target)) target.tell(DamageSchema, { by: hero.id, amount: 10 });
     }
   });
 

@@ -2,14 +2,15 @@ import { afterEach, beforeEach, expect, test } from "bun:test";
 import { createServer, FakeClock, type Server } from "ninegrid";
 import game from "./game";
 import * as pb from "./gen/game_pb";
-import type { Hero } from "./kinds";
+import { type Hero, Wolf } from "./kinds";
 
+const level = `${import.meta.dir}/levels/world.tmx`;
 let clock: FakeClock;
 let server: Server<typeof Hero>;
 
 beforeEach(async () => {
   clock = new FakeClock();
-  server = await createServer({ game, clock, logLevel: "warn" });
+  server = await createServer({ game, clock, level, logLevel: "warn" });
 });
 afterEach(() => server.stop());
 
@@ -21,28 +22,80 @@ async function heroAt(x: number, z: number, party?: string) {
   return client;
 }
 
-test("a wolf chases a hero down, and the hero wakes at the spawn", async () => {
-  const alice = await heroAt(260, 180);
-  await clock.advance(3600);
+test("a wolf chases a hero down, and the hero wakes in the town", async () => {
+  const alice = await heroAt(46, 32);
+  await clock.advance(2600);
   expect(alice.received(pb.HitSchema)).toMatchObject([{ target: alice.id, healthLeft: 95 }]);
   await clock.advance(10_000);
   expect(alice.chat).toEqual([{ from: 0, text: "You died." }]);
-  expect(alice.position.x).toBeLessThanOrEqual(209);
+  expect(alice.position.x).toBeWithin(18, 22);
+});
+
+const loneWolf = () => server.game.localNpcs(Wolf)[0];
+
+test("a wall stops a wolf's sight and a hero's spell", async () => {
+  const alice = await heroAt(55, 24.5);
+  alice.send(pb.CastSchema, {});
+  await clock.advance(3000);
+  expect([alice.received(pb.HitSchema), loneWolf()?.position.z]).toEqual([[], 32]);
+});
+
+test("a wolf that has seen a hero hunts around the wall, and goes home when the hero is gone", async () => {
+  const alice = await heroAt(54, 27);
+  await clock.advance(500);
+  alice.player.teleport({ x: 54, z: 24.5 });
+  await clock.advance(4000);
+  expect(alice.player.state.health).toBeLessThan(100);
+  expect(loneWolf()?.position.z).toBeLessThan(25);
+  alice.close();
+  await clock.advance(5000);
+  expect(loneWolf()?.position).toMatchObject({ x: 56.5, z: 32 });
+});
+
+test("the gate is open while any hero is near it", async () => {
+  const isOpen = () => server.game.mainZone.level?.findPath({ x: 20, z: 32 }, { x: 45, z: 32 }) !== undefined;
+  expect(isOpen()).toBe(false);
+  const [alice, bob] = [await heroAt(33, 32), await heroAt(39, 32)];
+  alice.player.teleport({ x: 20, z: 32 });
+  await clock.advance(200);
+  expect(isOpen()).toBe(true);
+  bob.close();
+  await clock.advance(200);
+  expect(isOpen()).toBe(false);
+});
+
+test("an operator lets a hero pass through the town's wall", async () => {
+  await server.stop();
+  server = await createServer({ game, clock, level, logLevel: "error", host: "127.0.0.1", adminPort: 0 });
+  const alice = await heroAt(20, 19.5);
+  async function stepNorth() {
+    alice.move({ x: 20, z: 17.5 });
+    await clock.advance(1000);
+    return alice.player.position.z;
+  }
+  expect(await stepNorth()).toBe(19.5);
+  await fetch(`http://127.0.0.1:${server.adminPort}/api/commands/ghost`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ hero: alice.id, on: true }),
+  });
+  await clock.advance();
+  expect(await stepNorth()).toBe(17.5);
 });
 
 test("three spells kill a wolf, for a bounty", async () => {
-  const alice = await heroAt(262, 160);
+  const alice = await heroAt(55, 32);
   for (let round = 0; round < 3; round++) {
     alice.send(pb.CastSchema, {});
     alice.send(pb.CastSchema, {});
     await clock.advance(1000);
   }
   expect(alice.chat.map(({ text }) => text)).toEqual(Array(3).fill("The spell is not ready."));
-  expect([alice.view.size, alice.player.privateState.gold]).toEqual([0, 5]);
+  expect([server.game.localNpcs(Wolf).length, alice.player.privateState.gold]).toEqual([6, 5]);
 });
 
 test("a sneaking hero is seen and heard by the party alone, and not by wolves", async () => {
-  const [alice, bob, eve] = [await heroAt(262, 160, "red"), await heroAt(230, 160, "red"), await heroAt(231, 160)];
+  const [alice, bob, eve] = [await heroAt(55, 32, "red"), await heroAt(39, 32, "red"), await heroAt(40, 32)];
   alice.send(pb.SneakSchema, { hidden: true });
   bob.say("/p stay close");
   await clock.advance(2000);
@@ -52,9 +105,9 @@ test("a sneaking hero is seen and heard by the party alone, and not by wolves", 
 });
 
 test("each party gets its own dungeon, which closes when it is empty", async () => {
-  const heroes = [await heroAt(100, 100, "red"), await heroAt(100, 100, "red"), await heroAt(100, 100, "blue")];
+  const heroes = [await heroAt(20, 32, "red"), await heroAt(20, 32, "red"), await heroAt(20, 32, "blue")];
   await Promise.all(heroes.map((hero) => hero.request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {})));
-  expect(heroes.map((hero) => hero.view.size)).toEqual([1, 1, 0]);
+  expect(heroes.map((hero) => heroes.filter(({ id }) => hero.view.has(id)).length)).toEqual([1, 1, 0]);
 
   heroes[2]?.close();
   await clock.advance(30_050);
@@ -62,7 +115,7 @@ test("each party gets its own dungeon, which closes when it is empty", async () 
 });
 
 test("the dungeon needs a party", async () => {
-  const request = (await heroAt(100, 100)).request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {});
+  const request = (await heroAt(20, 32)).request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {});
   expect(await request.catch((error) => error.message)).toBe("Join a party first.");
 });
 

@@ -1,10 +1,12 @@
 import { defineGame } from "ninegrid";
 import { addCombat } from "./combat";
 import { addDungeon } from "./dungeon";
+import { spawnGates } from "./gates";
+import { GhostSchema } from "./gen/game_pb";
 import { Hero } from "./kinds";
 import { addParties } from "./party";
 import { addTrading } from "./trade";
-import { spawnWolf } from "./wolves";
+import { spawnWolves } from "./wolves";
 
 export default defineGame(Hero, (game) => {
   addCombat(game);
@@ -17,6 +19,15 @@ export default defineGame(Hero, (game) => {
   });
 
   game.onWorldSetup(() => {
-    for (const x of [260, 320, 380]) spawnWolf(game.mainZone, { x, z: 160 });
+    spawnWolves(game.mainZone);
+    spawnGates(game.mainZone);
+  });
+
+  game.command("ghost", { args: { hero: "player", on: "boolean" } }, ({ hero, on }) => {
+    hero.tell(GhostSchema, { on });
+  });
+
+  game.onTold(GhostSchema, (self, { on }) => {
+    if (self.isPlayer) self.ignoresWalls = on;
   });
 });

@@ -8,7 +8,12 @@ export const Hero = defineKind("hero", {
   saved: { initial: () => ({ gold: 0, pelts: 0 }) },
 });
 
-export const Wolf = defineKind("wolf", { state: VitalsSchema });
+export const Wolf = defineKind("wolf", {
+  state: VitalsSchema,
+  data: () => ({ prey: undefined as number | undefined }),
+});
+
+export const Gate = defineKind("gate");
 
 export type WolvesGame = Game<typeof Hero>;
 export type HeroPlayer = Player<typeof Hero>;

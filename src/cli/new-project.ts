@@ -55,7 +55,8 @@ function toolingFiles(): Files {
         noEmit: true,
         paths: { ninegrid: [`./${VENDOR}`], "ninegrid/client": [`./${VENDOR}/client`] },
       },
-      exclude: ["node_modules", "vendor"],
+      // Tiled saves a tileset as .tsx.
+      exclude: ["node_modules", "vendor", "**/*.tsx"],
     }),
     [`${VENDOR}/package.json`]: json({
       name: "ninegrid",

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { frame, hex, talk } from "../support/classic";
 import { builtExecutable } from "../support/executable";
@@ -146,7 +146,9 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
   ];
   const steps = blocks("tutorial.md");
-  expect(steps).toHaveLength(10);
+  expect(steps).toHaveLength(11);
+  cpSync(join(root, "examples/wolves/levels"), join(cwd, "levels"), { recursive: true });
+  writeFileSync(join(cwd, "ninegrid.json"), JSON.stringify({ level: "levels/world.tmx" }));
   for (const [, info, code] of steps) {
     const path = /title="(.*)"/.exec(info)?.[1] ?? "untitled";
     expect(readFileSync(join(root, "examples/wolves", path), "utf8")).toStartWith(code);
@@ -163,10 +165,10 @@ test("following the tutorial builds the example, and the manual's snippets have 
   await script(cwd, "check");
   expect(await script(cwd, "test")).toContain("1 pass");
   const { port, log } = await serve(["game.ts", "--ws-port", "0"], { cwd });
-  expect((await SocketClient.join(port)).id).toBe(4);
+  expect((await SocketClient.join(port)).id).toBe(9);
   const url = () => /ws:[^"]+/.exec(JSON.stringify(log()))?.[0];
   await until(url);
-  expect(await Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text()).toContain(
-    "You are in dungeon:party:red, with 0 gold.",
+  expect(await Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text()).toMatch(
+    /You are in dungeon:party:red, with 0 gold.\nThere is a wall [1-4]\.\d tiles to the north/,
   );
 }, 60_000);

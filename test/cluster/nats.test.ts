@@ -236,12 +236,9 @@ describe.skipIf(skipsNats)("through NATS", () => {
         NINEGRID_COMPACT_PORT: "0",
         NINEGRID_JWT_SECRET: jwtSecret,
         NINEGRID_DATA: await freshPostgres(),
-        NINEGRID_WORLD_SPAWN_MIN_X: "232",
-        NINEGRID_WORLD_SPAWN_MAX_X: "233",
-        NINEGRID_WORLD_SPAWN_MIN_Z: "160",
-        NINEGRID_WORLD_SPAWN_MAX_Z: "161",
       };
-      const start = () => serve([join(import.meta.dir, "../../examples/wolves/game.ts"), "--nats", url], { env });
+      const cwd = join(import.meta.dir, "../../examples/wolves");
+      const start = () => serve(["game.ts", "--nats", url], { cwd, env });
       const nodes = [await start(), await start(), await start()];
       const logIn = async (account: string, { port }) =>
         connect(`tcp://127.0.0.1:${port}`, {
@@ -250,8 +247,9 @@ describe.skipIf(skipsNats)("through NATS", () => {
         });
       const [ada, bob] = [await logIn("ada", nodes[1]), await logIn("bob", nodes[2])];
 
-      // The first node's wolf smells her, and she kills it from the second.
-      ada.move({ x: 240, z: 160 });
+      // The first node's gate opens for her and its wolf sees her, and she kills it from the second.
+      const walking = setInterval(() => ada.move({ x: ada.position.x + 0.8, z: 32 }), 100);
+      await until(() => ada.position.x > 44).finally(() => clearInterval(walking));
       const casting = setInterval(() => ada.send(pb.CastSchema, {}), 100);
       await until(() => ada.privateState(pb.PurseSchema).pelts === 1).finally(() => clearInterval(casting));
       expect(ada.state(pb.VitalsSchema).health).toBeLessThan(100);

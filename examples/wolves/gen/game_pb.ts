@@ -11,7 +11,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file game.proto.
  */
 export const file_game: GenFile = /*@__PURE__*/
-  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiJAoFUHVyc2USDAoEZ29sZBgBIAEoBRINCgVwZWx0cxgCIAEoBSIkCgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFIhYKBkJvdW50eRIMCgRnb2xkGAEgASgFIg0KBENhc3Q6BYjoHOkHIh4KBVNuZWFrEg4KBmhpZGRlbhgBIAEoCDoFiOgc6gciIAoJSm9pblBhcnR5EgwKBG5hbWUYASABKAk6BYjoHOsHIhUKDEVudGVyRHVuZ2VvbjoFiOgc7AciOwoFT2ZmZXISDQoFb3RoZXIYASABKAUSDQoFcGVsdHMYAiABKA0SDQoFcHJpY2UYAyABKA06BYjoHO0HIjwKBkFjY2VwdBINCgVvdGhlchgBIAEoBRINCgVwZWx0cxgCIAEoDRINCgVwcmljZRgDIAEoDToFiOgc7gciPQoDSGl0EgoKAmJ5GAEgASgFEg4KBnRhcmdldBgCIAEoBRITCgtoZWFsdGhfbGVmdBgDIAEoBToFiOgc0Q8iJQoORHVuZ2VvbkVudGVyZWQSDAoEem9uZRgBIAEoCToFiOgc0g8iHAoGVHJhZGVkEgsKA3RheBgBIAEoDToFiOgc0w9iBnByb3RvMw", [file_ninegrid_options]);
+  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiJAoFUHVyc2USDAoEZ29sZBgBIAEoBRINCgVwZWx0cxgCIAEoBSIkCgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFIhYKBkJvdW50eRIMCgRnb2xkGAEgASgFIhMKBUdob3N0EgoKAm9uGAEgASgIIg0KBENhc3Q6BYjoHOkHIh4KBVNuZWFrEg4KBmhpZGRlbhgBIAEoCDoFiOgc6gciIAoJSm9pblBhcnR5EgwKBG5hbWUYASABKAk6BYjoHOsHIhUKDEVudGVyRHVuZ2VvbjoFiOgc7AciOwoFT2ZmZXISDQoFb3RoZXIYASABKAUSDQoFcGVsdHMYAiABKA0SDQoFcHJpY2UYAyABKA06BYjoHO0HIjwKBkFjY2VwdBINCgVvdGhlchgBIAEoBRINCgVwZWx0cxgCIAEoDRINCgVwcmljZRgDIAEoDToFiOgc7gciPQoDSGl0EgoKAmJ5GAEgASgFEg4KBnRhcmdldBgCIAEoBRITCgtoZWFsdGhfbGVmdBgDIAEoBToFiOgc0Q8iJQoORHVuZ2VvbkVudGVyZWQSDAoEem9uZRgBIAEoCToFiOgc0g8iHAoGVHJhZGVkEgsKA3RheBgBIAEoDToFiOgc0w9iBnByb3RvMw", [file_ninegrid_options]);
 
 /**
  * State that everyone in view may know, and state for the hero's own client.
@@ -96,6 +96,23 @@ export const BountySchema: GenMessage<Bounty> = /*@__PURE__*/
   messageDesc(file_game, 3);
 
 /**
+ * @generated from message game.Ghost
+ */
+export type Ghost = Message<"game.Ghost"> & {
+  /**
+   * @generated from field: bool on = 1;
+   */
+  on: boolean;
+};
+
+/**
+ * Describes the message game.Ghost.
+ * Use `create(GhostSchema)` to create a new message.
+ */
+export const GhostSchema: GenMessage<Ghost> = /*@__PURE__*/
+  messageDesc(file_game, 4);
+
+/**
  * From a client.
  *
  * @generated from message game.Cast
@@ -108,7 +125,7 @@ export type Cast = Message<"game.Cast"> & {
  * Use `create(CastSchema)` to create a new message.
  */
 export const CastSchema: GenMessage<Cast> = /*@__PURE__*/
-  messageDesc(file_game, 4);
+  messageDesc(file_game, 5);
 
 /**
  * @generated from message game.Sneak
@@ -125,7 +142,7 @@ export type Sneak = Message<"game.Sneak"> & {
  * Use `create(SneakSchema)` to create a new message.
  */
 export const SneakSchema: GenMessage<Sneak> = /*@__PURE__*/
-  messageDesc(file_game, 5);
+  messageDesc(file_game, 6);
 
 /**
  * @generated from message game.JoinParty
@@ -142,7 +159,7 @@ export type JoinParty = Message<"game.JoinParty"> & {
  * Use `create(JoinPartySchema)` to create a new message.
  */
 export const JoinPartySchema: GenMessage<JoinParty> = /*@__PURE__*/
-  messageDesc(file_game, 6);
+  messageDesc(file_game, 7);
 
 /**
  * @generated from message game.EnterDungeon
@@ -155,7 +172,7 @@ export type EnterDungeon = Message<"game.EnterDungeon"> & {
  * Use `create(EnterDungeonSchema)` to create a new message.
  */
 export const EnterDungeonSchema: GenMessage<EnterDungeon> = /*@__PURE__*/
-  messageDesc(file_game, 7);
+  messageDesc(file_game, 8);
 
 /**
  * To sell pelts to the other hero. That hero gets it too, with the seller as the other.
@@ -184,7 +201,7 @@ export type Offer = Message<"game.Offer"> & {
  * Use `create(OfferSchema)` to create a new message.
  */
 export const OfferSchema: GenMessage<Offer> = /*@__PURE__*/
-  messageDesc(file_game, 8);
+  messageDesc(file_game, 9);
 
 /**
  * @generated from message game.Accept
@@ -211,7 +228,7 @@ export type Accept = Message<"game.Accept"> & {
  * Use `create(AcceptSchema)` to create a new message.
  */
 export const AcceptSchema: GenMessage<Accept> = /*@__PURE__*/
-  messageDesc(file_game, 9);
+  messageDesc(file_game, 10);
 
 /**
  * To clients.
@@ -240,7 +257,7 @@ export type Hit = Message<"game.Hit"> & {
  * Use `create(HitSchema)` to create a new message.
  */
 export const HitSchema: GenMessage<Hit> = /*@__PURE__*/
-  messageDesc(file_game, 10);
+  messageDesc(file_game, 11);
 
 /**
  * @generated from message game.DungeonEntered
@@ -257,7 +274,7 @@ export type DungeonEntered = Message<"game.DungeonEntered"> & {
  * Use `create(DungeonEnteredSchema)` to create a new message.
  */
 export const DungeonEnteredSchema: GenMessage<DungeonEntered> = /*@__PURE__*/
-  messageDesc(file_game, 11);
+  messageDesc(file_game, 12);
 
 /**
  * @generated from message game.Traded
@@ -274,5 +291,5 @@ export type Traded = Message<"game.Traded"> & {
  * Use `create(TradedSchema)` to create a new message.
  */
 export const TradedSchema: GenMessage<Traded> = /*@__PURE__*/
-  messageDesc(file_game, 12);
+  messageDesc(file_game, 13);
 
