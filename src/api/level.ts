@@ -27,6 +27,8 @@ export interface BodyOptions {
 }
 
 export interface LevelObject {
+  /** In a Tiled map, the id by which another object's property refers to it. */
+  readonly id?: number;
   readonly name: string;
   /** Its class in the editor, or empty. */
   readonly type: string;

@@ -36,7 +36,7 @@ function describe(flags: Flags): string {
   const { settings, layers, notices } = serverSettingsFor(flags);
   for (const { text } of notices) console.error(`ninegrid: ${escapeUnprintable(text)}`);
   const rows = settingPaths().map((path: string): Row => {
-    const value = valueAt(settings, path.split("."));
+    const value = valueAt(settings, path.split(".")) ?? null;
     const origin = layerOf(path.split("."), layers)?.origin.replace(/^(in|from) /, "") ?? "default";
     return { path, value: shownValue(path, value), origin };
   });

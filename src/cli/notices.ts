@@ -9,6 +9,10 @@ const ROOT: string = join(import.meta.dir, "..", "..");
 /** Not in Bun's npm package. */
 const BUN_TERMS: string = `Bun links JavaScriptCore (LGPL-2) and other libraries. Their terms, and how to relink them, are at
 https://github.com/oven-sh/bun/blob/main/LICENSE.md`;
+/** Nor are the terms of what this package's WebAssembly was compiled from. */
+const RECAST_TERMS: string = `Its WebAssembly holds Recast and Detour by Mikko Mononen (zlib licence), and FastLZ by Ariya Hidayat (MIT licence).
+Their terms are at https://github.com/recastnavigation/recastnavigation`;
+const FURTHER_TERMS: Readonly<Record<string, string>> = { bun: BUN_TERMS, "@recast-navigation/wasm": RECAST_TERMS };
 /** For a package with no licence file: the source files whose first comment has its terms. */
 const TERMS_IN_SOURCE: Readonly<Record<string, readonly string[]>> = {
   "@bufbuild/protobuf": ["dist/esm/index.js", "dist/esm/wire/varint.js"],
@@ -47,7 +51,7 @@ function noticeOf(folder: string): string {
     const [comment = ""] = /^(\/\/.*\n)+/.exec(readFileSync(join(folder, file), "utf8")) ?? [];
     texts.push(comment.replace(/^\/\/ ?/gm, "").trim());
   }
-  return [`${name} ${version} (${license})`, ...texts, ...(name === "bun" ? [BUN_TERMS] : [])].join("\n\n");
+  return [`${name} ${version} (${license})`, ...texts, FURTHER_TERMS[name] ?? []].flat().join("\n\n");
 }
 
 function manifestOf(folder: string): Manifest {

@@ -54,8 +54,8 @@ export class Walls {
     const share = this.firstHit(from, to, radius);
     if (share === undefined) return undefined;
     const { y: fromY = to.y ?? 0 } = from;
-    // Rounding takes the bias out, so that a hit on a tile's edge is a whole number.
-    const between = (start: number, end: number): number => Math.round((start + (end - start) * share) * 1e5) / 1e5;
+    // Rounding takes the bias out, so that a hit on a tile's edge is a whole number. Adding 0 turns -0 into 0.
+    const between = (start: number, end: number): number => Math.round((start + (end - start) * share) * 1e5) / 1e5 + 0;
     return { x: between(from.x, to.x), y: between(fromY, to.y ?? fromY), z: between(from.z, to.z) };
   }
 

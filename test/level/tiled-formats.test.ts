@@ -167,7 +167,7 @@ describe("objects", () => {
       { x: 4, y: 0, z: 2 },
       { minX: 2, maxX: 6, minZ: 1, maxZ: 3 },
     ];
-    expect(objects).toEqual([{ name: "wolf", type: "monster", position, area, properties: expected }]);
+    expect(objects).toEqual([{ id: 0, name: "wolf", type: "monster", position, area, properties: expected }]);
     expect(Object.keys(objects[0].properties)).toContain("__proto__");
   });
 

@@ -69,9 +69,10 @@ export function extentOf({ size }: TiledMap, layers: readonly PlacedLayer[], obj
 export function toLevelObject({ object, area }: PlacedObject, tileSize: number, quotas: Quotas): LevelObject {
   // Rounding takes out what a sine or a division left, and adding 0 turns -0 into 0.
   const world = (tiles: number): number => (Math.round(tiles * 1e9) / 1e9) * tileSize + 0;
-  const { name, type, tile, properties } = object;
+  const { id, name, type, tile, properties } = object;
   const { minX, maxX, minZ, maxZ } = area;
   return {
+    id,
     name,
     type: type || (tile?.type ?? ""),
     position: { x: world((minX + maxX) / 2), y: 0, z: world((minZ + maxZ) / 2) },

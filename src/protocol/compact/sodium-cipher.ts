@@ -3,6 +3,8 @@
 //   key | four zero bytes | scratch: header, frames, tag
 //         └─────── the nonce ─────────────┘
 
+/// <reference path="./libsodium.d.ts" />
+
 import type { Sodium } from "libsodium";
 import { secretUint32 } from "../../base/random";
 import { SubarrayCache } from "../subarray-cache";
