@@ -157,6 +157,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
   for (const [index, [, , code]] of [
     ...blocks("game-api.md"),
     ...blocks("client.md").slice(1),
+    ...blocks("levels.md"),
     ...blocks("operating.md"),
     ...blocks("accounts.md"),
   ].entries())

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Log } from "../../base/log";
 import { Recent } from "../../base/recent";
-import { type LevelSource, LoadedLevel, openGeometry, type SharedGeometry } from "./loaded-level";
+import { type LevelSource, LoadedLevel, openGeometry } from "./loaded-level";
 import type { ReadLevel } from "./read-level";
 
 /** Instances come and go, so this many levels stay in memory even when no zone uses them. */
@@ -23,12 +23,6 @@ export class LevelCache {
   private readonly loaded: Map<string, WeakRef<LoadedLevel>> = new Map();
   private readonly loading: Map<string, Promise<LoadedLevel>> = new Map();
   private readonly recent: Recent<LoadedLevel> = new Recent(KEPT_LEVELS);
-  private readonly collected: FinalizationRegistry<[key: string, shared: SharedGeometry]> = new FinalizationRegistry(
-    ([key, shared]): void => {
-      shared.dispose?.();
-      if (!this.loaded.get(key)?.deref()) this.loaded.delete(key);
-    },
-  );
 
   constructor(private readonly options: LevelCacheOptions) {}
 
@@ -53,11 +47,10 @@ export class LevelCache {
       throw new RangeError(
         `the walls of ${path} take ${data.encoded.length} bytes to send: simplify them, or raise maxQueuedBytes to twice that`,
       );
-    const shared = await openGeometry(data);
-    const level = new LoadedLevel(source, data, shared);
+    const level = new LoadedLevel(source, data, await openGeometry(data));
+    for (const [key, kept] of this.loaded) if (!kept.deref()) this.loaded.delete(key);
     this.loaded.set(keyOf(source), new WeakRef(level));
     this.recent.set(keyOf(source), level);
-    this.collected.register(level, [keyOf(source), shared]);
 
     const { minX, maxX, minZ, maxZ } = data.bounds;
     const fields = { file: path, size: `${maxX - minX} x ${maxZ - minZ}`, objects: data.objects.length };

@@ -17,10 +17,8 @@ export interface LevelSource {
   readonly options: LevelOptions;
 }
 
-export interface SharedGeometry {
+interface SharedGeometry {
   geometryFor(doors: Doors): Geometry;
-  /** Frees what the garbage collector cannot. */
-  dispose?(): void;
 }
 
 /** A level in memory. It never changes, and all zones that use it share it. */

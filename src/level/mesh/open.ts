@@ -7,14 +7,11 @@ import { MeshGeometry } from "./mesh-geometry";
 
 export interface OpenMesh {
   geometryFor(doors: Doors): Geometry;
-  dispose(): void;
 }
 
 export async function openMesh(data: MeshData): Promise<OpenMesh> {
   const ground = new Ground(data);
   return {
     geometryFor: (doors: Doors): Geometry => new MeshGeometry(data, ground, doors),
-    // All that it holds is the garbage collector's.
-    dispose: (): void => {},
   };
 }
