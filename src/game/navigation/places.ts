@@ -97,7 +97,11 @@ export class PlaceSearch {
       const place = { x: middle.x + ring * Math.sin(angle), y, z: middle.z + ring * Math.cos(angle) };
       terrain.charge(TRY_WORK);
       if (!pack.claims.isFree(this.offsetOf(place), body)) this.metOthers = true;
-      else if (terrain.canStand(place, clearance) && terrain.canSee(place, middle) && terrain.hasPath(this.from, place))
+      else if (
+        terrain.canStand(place, clearance) &&
+        terrain.canSee(place, middle) &&
+        terrain.canReach(this.from, place)
+      )
         return place;
     }
     return undefined;

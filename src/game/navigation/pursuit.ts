@@ -89,12 +89,12 @@ export class Pursuit implements Goal, Follower {
     this.lookedAtMs = this.host.timeMs;
     if (target && this.isNear(from, target) && terrain.canSee(from, target)) return this.takePlace(from, target, lead);
     if (target && !mustChange && !wasPlaced && !this.hasDrifted(target)) return "carry on";
-    this.watched = target && terrain.hasPath(from, target) ? target : undefined;
-    if (this.watched === undefined) return "stand";
+    this.watched = target;
+    if (target === undefined) return "stand";
     // The crest of a slope can hide the target from the end of a straight walk, which must then go further.
-    const gap = lengthOf(from, this.watched);
+    const gap = lengthOf(from, target);
     const isHidden = this.arrivesAtMs === 0 && terrain.hasFloors && gap <= this.distance + STILL_WITHIN;
-    return { to: placeOf(this.watched), stopShort: isHidden ? gap / 2 : this.distance };
+    return { to: placeOf(target), stopShort: isHidden ? gap / 2 : this.distance };
   }
 
   setOut(_destination: Position, length: number): void {

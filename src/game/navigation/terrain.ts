@@ -9,7 +9,7 @@ import type { ZonePlan } from "../node/cluster";
 import type { Planner } from "./planner";
 
 /** About how many microseconds each question takes on tiles. A ray's is for each unit of its length. */
-const WORK = { stand: 0.5, ray: 0.3, hasPath: 3, exit: 50 } as const;
+const WORK = { stand: 0.5, ray: 0.3, hasPath: 4, exit: 50 } as const;
 /** A 3D level's answers take this many times as long. */
 const MESH_FACTOR: number = 5;
 
@@ -52,9 +52,9 @@ export class Terrain {
     return isOnMap && (walls?.isWalkable(point, radius) ?? true);
   }
 
-  canSee(from: Point, to: Point): boolean {
+  canSee(from: Point, to: Point, radius: number = 0): boolean {
     this.count(WORK.ray * (1 + lengthOf(from, to)));
-    return this.zone.walls?.raycast(from, to, 0) === undefined;
+    return this.zone.walls?.raycast(from, to, radius) === undefined;
   }
 
   hasPath(from: Point, to: Point): boolean {
@@ -62,7 +62,13 @@ export class Terrain {
     return this.zone.walls?.paths.hasPath(from, to, this.radius) ?? true;
   }
 
-  /** A clear way is a straight line, which takes no search. */
+  /** As `hasPath`, for a place nearby where the walker can stand. On tiles one ray usually settles it, for less. */
+  canReach(from: Point, to: Point): boolean {
+    if (this.hasFloors) return this.hasPath(from, to);
+    return this.canSee(from, to, this.radius) || this.hasPath(from, to);
+  }
+
+  /** A clear way, or none at all, is answered with no search. */
   *search(from: Vector, to: Point): PathSearch {
     const { walls } = this.zone;
     return walls ? yield* walls.paths.search(from, to, this.radius) : [from, { x: to.x, y: to.y ?? from.y, z: to.z }];
