@@ -6,8 +6,9 @@ import { noDoors } from "../level/load/loaded-level";
 import { prepareNavigation } from "../level/paths/prepare";
 import { Navigation } from "../level/paths/tile-paths";
 import type { WallMap } from "../level/wall-map";
-import { type Spot, Walls } from "../level/walls";
+import { boxAround, type Spot, Walls } from "../level/walls";
 import { KEPT_WALLS } from "../protocol/compact/frames";
+import { OpenAreas } from "./open-areas";
 
 /** How far a bot keeps from walls, in tiles. */
 const RADIUS: number = 0.3;
@@ -35,17 +36,24 @@ export class BotLevels {
 export class BotLevel {
   readonly walls: Walls;
   private readonly radius: number;
+  private readonly open: OpenAreas;
   private pathfinder: Pathfinder | undefined;
 
   constructor(map: WallMap) {
     this.walls = new Walls(map);
+    this.open = new OpenAreas(map);
     this.radius = RADIUS * map.tileSize;
   }
 
   /** Where a step toward `to` ends. */
   slide(from: Spot, to: Spot): Spot {
     const { walls, radius } = this;
-    return walls.firstHit(from, to, radius) === undefined ? walls.clamp(to.x, to.z) : walls.slide(from, to, radius);
+    return this.isOpen(from, to, radius) ? walls.clamp(to.x, to.z) : walls.slide(from, to, radius);
+  }
+
+  /** A quick test. If it is true, no wall comes within `margin` of the box around the two. */
+  isOpen(a: Spot, b: Spot, margin: number): boolean {
+    return this.open.has(boxAround(a, b, margin));
   }
 
   isFree(spot: Spot): boolean {

@@ -190,13 +190,16 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   }
 
   private turnsCorner(walls: Walls, position: Position): boolean {
-    const to = this.onServer(position);
-    return this.origins.some((from: Position) => walls.firstHit(this.onServer(from), to) !== undefined);
+    const { level, shift, codec } = this;
+    for (const from of this.origins) {
+      if (shift === STILL && level?.isOpen(from, position, codec.precision)) continue;
+      if (walls.firstHit(this.onServer(from), this.onServer(position)) !== undefined) return true;
+    }
+    return false;
   }
 
   private onServer(position: Position): Position {
-    const rounded = this.codec.rounded(position);
-    return this.shift === STILL ? rounded : shifted(rounded, this.shift);
+    return shifted(this.codec.rounded(position), this.shift);
   }
 
   private asReceived(motion: Motion): Motion {

@@ -1,8 +1,11 @@
 import { expect, test } from "bun:test";
+import { BotLevel } from "../../src/bots/levels";
 import { type BotPlan, BotPool } from "../../src/bots/pool";
 import { findTarget } from "../../src/bots/target";
+import { BASIC_SHAPES } from "../../src/level/wall-map";
 import { Orc } from "../support/game";
 import { DOORWAY, levelFiles, ROOMS, SPAWN } from "../support/levels";
+import { seeded, seeds } from "../support/random";
 import { openServers } from "../support/servers";
 
 const serve = openServers();
@@ -50,3 +53,20 @@ test("classic bots turn when they are corrected, and their views stay right", as
   const { corrections } = await play(await serve({ level }), "classic", 20);
   expect(corrections).toBeWithin(1, 64 * 10);
 }, 20_000);
+
+test.each(seeds(3))("no step passes a wall, also at the map's edge, and an open box holds none (seed %d)", (seed) => {
+  const random = seeded(seed);
+  const tiles = Uint16Array.from({ length: 8 * 6 }, () => Number(random() < 0.2));
+  const level = new BotLevel({ minX: -3, minZ: 5, tileSize: 2, columns: 8, rows: 6, tiles, shapes: BASIC_SHAPES });
+  const outcomes = new Set();
+  for (let count = 0; count < 3000; count++) {
+    const from = { x: -3 + 16 * random(), z: 5 + 12 * random() };
+    const to = { x: from.x + 8 * (random() - 0.5), z: from.z + 8 * (random() - 0.5) };
+    if (!level.isFree(from)) continue;
+    const isOpen = level.isOpen(from, to, 0.6);
+    outcomes.add(isOpen);
+    if (isOpen) expect(level.walls.firstHit(from, to, 0.6)).toBeUndefined();
+    expect(level.walls.firstHit(from, level.slide(from, to))).toBeUndefined();
+  }
+  expect(outcomes.size).toBe(2);
+});
