@@ -1,7 +1,7 @@
 import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Frozen, Kind, SavedOf, StateOf } from "./kinds";
 import type { BodyOptions, Volume } from "./level";
-import type { Audience, LinkStats, Point, Position, TimerOwner, Visibility } from "./values";
+import type { Audience, LinkStats, Point, Position, TimerOwner, Vector, Visibility } from "./values";
 import type { Zone } from "./zones";
 
 /**
@@ -80,6 +80,12 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   topSpeed: number;
   /** Lets the player pass through the level's walls and doors. */
   ignoresWalls: boolean;
+  /** Where this player's screen had `other` when it sent the message being handled. Out of its view, where `other` is. */
+  positionSeen(other: EntityRef): Position;
+  /** Those whom its screen then had within a ground distance, and not behind a wall. Nearest first. */
+  nearbySeen(radius: number): EntityRef[];
+  /** What a ray from the player to a point met first on its screen: an entity, a wall, or nothing. */
+  raycastSeen(to: Point, options?: RayOptions): RayHit | undefined;
   /** Replaces the given fields of the private state. */
   setPrivateState(changes: MessageInitShape<K["privateState"]>): void;
   /**
@@ -91,6 +97,19 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   save(): Promise<void>;
   joinGroup(name: string): void;
   leaveGroup(name: string): void;
+}
+
+export interface RayOptions {
+  /** How near the ray must pass to an entity. The default is 0.5. */
+  readonly radius?: number;
+  /** The ray passes through each entity for which this returns false. */
+  readonly canHit?: (other: EntityRef) => boolean;
+}
+
+export interface RayHit {
+  readonly point: Vector;
+  /** Undefined for a wall. */
+  readonly entity: EntityRef | undefined;
 }
 
 /** An entity that the server runs: a monster, an item. Classic clients see it as a player. */

@@ -173,8 +173,7 @@ class NotingLink extends ServerLink {
   private findMove(): void {
     const frame = new ByteReader(this.out.bytes, 0, this.out.length);
     if (frame.remaining === 0 || frame.byte() !== FrameType.move) return;
-    frame.varint();
-    const { x, z } = IN_STEPS.readMove(frame, 0).motion.position;
+    const { x, z } = IN_STEPS.readMove(new ByteReader(frame.take(frame.varint())), 0).motion.position;
     this.noteMove(x, z);
   }
 }

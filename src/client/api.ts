@@ -6,8 +6,20 @@ import type { Point, Position, Vector } from "../api/position";
 import type { RequestOptions, SendOptions } from "../api/send-options";
 import type { ClientError } from "./error";
 
-/** How others are drawn. "raw" is where each was last reported, with no prediction. */
-export type Following = "spline" | "linear" | "raw";
+/**
+ * How others are drawn. "spline" and "linear" predict where each is now. "interpolate" draws each a little in the past,
+ * on its true path. "raw" is where each was last reported.
+ */
+export type Following = "spline" | "linear" | "raw" | "interpolate";
+
+export interface InterpolateOptions {
+  /** Only these kinds are interpolated. The others are drawn as by "spline". */
+  readonly kinds?: readonly string[];
+  /** Only those within this ground distance are. */
+  readonly within?: number;
+  /** Messages, state and entries wait until the moment that they belong to is drawn. */
+  readonly events?: boolean;
+}
 
 export interface ConnectOptions {
   /** From your login service. A function is called again for each try at reconnecting. */
@@ -16,6 +28,8 @@ export interface ConnectOptions {
   readonly params?: Readonly<Record<string, string | number | boolean | undefined>>;
   /** The default is "spline". */
   readonly follow?: Following;
+  /** For `follow: "interpolate"`. */
+  readonly interpolate?: InterpolateOptions;
   /** Keeps the player out of each zone, the first one too, until this resolves. */
   readonly loadZone?: (zone: ZoneInfo) => unknown;
   /** How long to wait for the server's welcome. The default is 15,000. */

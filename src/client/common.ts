@@ -10,8 +10,10 @@ export type {
   ClientEvents,
   ConnectOptions,
   Following,
+  InterpolateOptions,
   MoveOptions,
   RemoteEntity,
   ZoneInfo,
+  ZoneLevel,
 } from "./api";
 export { ClientError, type ErrorReason } from "./error";

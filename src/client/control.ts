@@ -116,6 +116,13 @@ export const KIND: Layout<Kind> = {
   name: [2, "string"],
   isPlayer: [3, "bool"],
   nameField: [4, "uint32"],
+  isProjectile: [5, "bool"],
+};
+
+export const FOLLOW: Layout<Plain<compact.Follow>> = {
+  mode: [1, "uint32"],
+  kinds: [2, "string"],
+  within: [3, "double"],
 };
 
 export const FAILURE_ID: number = 99_900;

@@ -67,11 +67,11 @@ export class ClientHandle implements Client {
   }
 
   get follow(): Following {
-    return this.#session.view.following;
+    return this.#session.view.follow.mode;
   }
 
   set follow(following: Following) {
-    this.#session.view.setFollowing(checkFollowing(following));
+    this.#session.setFollowing(checkFollowing(following));
   }
 
   get addedLagMs(): number {

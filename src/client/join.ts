@@ -52,7 +52,7 @@ export async function join(
     let handle: ClientHandle | undefined;
     function beginSession(welcome: Welcome): void {
       session?.end(new ClientError("lost", "The session could not be resumed."));
-      session = new ClientSession(welcome, parts, session?.view.following ?? options.follow);
+      session = new ClientSession(welcome, parts, session?.view.follow.mode ?? options.follow);
       session.onEntered = (): void => queueMicrotask(finishJoining);
       handle?.adopt(session);
     }
@@ -67,6 +67,7 @@ export async function join(
       clockAdjusted: (): void => session?.adjustToClock(),
       ready(isResumed: boolean): void {
         if (!session?.zone) throw new Error("the welcome came with no place");
+        session.view.isLive = session.loading === undefined;
         if (handle) listeners.emit("reconnect", isResumed);
         handle ??= new ClientHandle(session, session.zone);
         // `onEntered` waits for a microtask, so that a Close in the same write makes `connect` reject.

@@ -3,6 +3,7 @@ import type { RequestOptions } from "../api/send-options";
 import { BroadcastType, BuiltInId } from "../protocol/built-in-messages";
 import type { ByteReader } from "../protocol/byte-reader";
 import { FrameType, readMessageHead } from "../protocol/compact/frames";
+import { appendSight } from "../protocol/compact/sight";
 import { checkSchema } from "../protocol/encode-message";
 import { checkId, declaredId } from "../protocol/message-ids";
 import { BROADCAST, FAILURE, FAILURE_ID } from "./control";
@@ -43,6 +44,12 @@ export class Messages {
     if (body.length > maxBodyBytes)
       throw new RangeError(`a message of ${body.length} bytes is over the server's maxFrameBytes, ${maxBodyBytes}`);
     if (type !== FrameType.unreliable) this.mover.appendLatest();
+    const { sight } = this.view.timeline;
+    if (sight) {
+      const frame = link.out.beginFrame(FrameType.sight);
+      appendSight(link.out, sight);
+      link.out.endFrame(frame);
+    }
     link.out.appendMessage(type, ticket, id, body);
     if (type === FrameType.unreliable) link.sendUnreliably();
     else link.sendOnStream();
@@ -65,7 +72,7 @@ export class Messages {
     if (type === FrameType.ticketed) this.answer(lead, id, body);
     else if (id === BuiltInId.broadcast) this.readBroadcast(body);
     else if (type === FrameType.message) this.parts.listeners.emitOrKeep(id, body.length, body);
-    else if (lead === 0 || this.view.knows(lead)) this.parts.listeners.emit(id, body);
+    else if (lead === 0 || this.view.shows(lead)) this.parts.listeners.emit(id, body);
   }
 
   failAll(error: ClientError): void {

@@ -1,12 +1,13 @@
 import type { Point, Position, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
 import type { Cancel, Clock } from "../base/clock";
-import { difference, isSamePosition, STILL, shifted } from "../motion/predict";
+import { difference, distance, isSamePosition, STILL, shifted } from "../motion/predict";
 import { Reckoner } from "../motion/reckoner";
 import { stopAtWalls } from "../motion/stop-at-walls";
 import { FrameType } from "../protocol/compact/frames";
 import { MotionCodec, type Move } from "../protocol/compact/motion-rows";
 import type { Motion } from "../protocol/motion";
+import { appendVarint } from "../protocol/varint";
 import type { MoveOptions, ZoneInfo } from "./api";
 import type { Place, Welcome } from "./control";
 import type { ClientLevel } from "./level";
@@ -14,10 +15,21 @@ import type { ServerLink } from "./server-link";
 
 /** The most moves that may be in doubt at once, since each costs a ray on every frame. */
 export const MAX_IN_DOUBT: number = 8;
+/** A turn of over 60 degrees that goes by UDP is sent again this soon, since no later move would make up for its loss. */
+const REPEAT_MS: number = 25;
+/** Well inside the time for which others wait for a move before they show it. */
+const CONFIRM_MS: number = 60;
 
 /** The player's own position, and the decision when to tell the server of it. */
 export class Mover {
   position: Position = { x: 0, y: 0, z: 0, facing: 0 };
+  /**
+   * On a stream, a lost packet holds up all behind it, and the silence looks like a straight course. So the client says
+   * now and then that it is one.
+   */
+  confirmsCourses: boolean = false;
+  /** The last move, if it promised that, and how much of its course has been confirmed. */
+  private confirming: { readonly move: Move; confirmedMs: number } | undefined;
   private readonly codec: MotionCodec;
   private readonly reckoner: Reckoner;
   private place: number = 0;
@@ -30,6 +42,8 @@ export class Mover {
   private level: ClientLevel | undefined;
   /** The places from which the server may check the next move: the last that went on the stream, and each since. */
   private origins: Position[] = [];
+  private lastVelocity: Vector = STILL;
+  private cancelRepeat: Cancel | undefined;
   private timer: { readonly atMs: number; readonly cancel: Cancel } | undefined;
 
   constructor(
@@ -47,7 +61,7 @@ export class Mover {
     this.place = number;
     this.shift = STILL;
     this.position = Object.freeze({ x, y, z, facing });
-    this.unconfirmed = undefined;
+    this.unconfirmed = this.confirming = undefined;
     this.origins = [this.position];
     this.reckoner.reset(this.position);
   }
@@ -94,6 +108,7 @@ export class Mover {
   }
 
   stop(): void {
+    this.cancelRepeat?.();
     this.timer?.cancel();
   }
 
@@ -104,6 +119,19 @@ export class Mover {
     const course = { velocity, destination: destination && shifted(destination, this.shift, -1) };
     this.reckoner.observe(unshifted, this.clock.now(), course);
     this.sendIfDue();
+    this.confirmIfDue();
+  }
+
+  private confirmIfDue(): void {
+    const { confirming, link } = this;
+    const confirmedMs = (this.reckoner.confirmedToMs ?? 0) - (confirming?.move.motion.timeMs ?? 0);
+    if (confirming === undefined || this.reckoner.confirmedToMs === undefined || link.status !== "connected") return;
+    if (confirmedMs < confirming.confirmedMs + CONFIRM_MS) return;
+    confirming.confirmedMs = confirmedMs;
+    const frame = link.out.beginFrame(FrameType.confirm);
+    for (const number of [confirming.move.number, Math.floor(confirmedMs)]) appendVarint(link.out, number);
+    link.out.endFrame(frame);
+    link.sendOnStream();
   }
 
   /** Whether the server could find a wall between this position and the last that it has. */
@@ -146,14 +174,31 @@ export class Mover {
   private send(move: Move): void {
     this.append(move);
     this.unconfirmed = this.link.sendUnreliably() ? move : undefined;
+    const { velocity, corners } = move.motion;
+    const isSharp = corners !== undefined && distance(velocity, this.lastVelocity) > distance(velocity, STILL);
+    this.lastVelocity = velocity;
+    if (this.unconfirmed && isSharp) this.cancelRepeat = this.clock.after(REPEAT_MS, () => this.repeat(move));
     if (this.unconfirmed === undefined || this.level === undefined) this.origins = [];
     this.origins.push(move.motion.position);
     // No move follows a stop, so it is repeated on the stream. The UDP copy is for speed.
     if (move.motion.durationMs === 0 || this.origins.length > MAX_IN_DOUBT) this.sendLatest();
   }
 
+  private repeat(move: Move): void {
+    if (move !== this.unconfirmed) return;
+    this.append(move);
+    this.link.sendUnreliably();
+  }
+
   private numbered(motion: Motion): Move {
-    return { number: ++this.lastNumber, place: this.place, motion };
+    const confirms = this.confirmsCourses && motion.durationMs > 0 && !this.link.stats.udp;
+    const move = {
+      number: ++this.lastNumber,
+      place: this.place,
+      motion: confirms ? { ...motion, confirmedMs: 0 } : motion,
+    };
+    this.confirming = confirms ? { move, confirmedMs: 0 } : undefined;
+    return move;
   }
 
   private append(move: Move): void {

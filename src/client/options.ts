@@ -1,12 +1,14 @@
 // A page's script may have had no type check, so a bad argument must throw at the call that passed it.
 
 import { checkKeys } from "../base/checks";
+import { FOLLOW_MODES } from "../motion/smoother";
 import type { ConnectOptions, Following } from "./api";
 
 const KEYS: readonly string[] = [
   "token",
   "params",
   "follow",
+  "interpolate",
   "loadZone",
   "timeoutMs",
   "reconnectMs",
@@ -18,6 +20,11 @@ export function checkOptions(options: ConnectOptions): void {
   const { follow = "spline", timeoutMs = 1, reconnectMs = 0, loadZone } = options;
   checkKeys("connect's options", options, KEYS);
   checkFollowing(follow);
+  checkKeys("the options of interpolate", options.interpolate ?? {}, ["kinds", "within", "events"]);
+  const { kinds = ["any"], within = 1 } = options.interpolate ?? {};
+  if (!Array.isArray(kinds) || kinds.length === 0 || kinds.some((kind: unknown) => typeof kind !== "string" || !kind))
+    throw new TypeError("interpolate.kinds must be a list of at least one kind's name");
+  if (!(within > 0)) throw new RangeError(`interpolate.within must be above 0, not ${within}`);
   if (!(timeoutMs > 0 && timeoutMs < 2 ** 31))
     throw new RangeError(`timeoutMs must be above 0 and finite, not ${timeoutMs}`);
   if (!(reconnectMs >= 0)) throw new RangeError(`reconnectMs must be at least 0, not ${reconnectMs}`);
@@ -25,8 +32,8 @@ export function checkOptions(options: ConnectOptions): void {
 }
 
 export function checkFollowing(following: Following): Following {
-  if (following === "spline" || following === "linear" || following === "raw") return following;
-  throw new TypeError(`follow must be "spline", "linear" or "raw", not "${following}"`);
+  if (FOLLOW_MODES.includes(following)) return following;
+  throw new TypeError(`follow must be "spline", "linear", "raw" or "interpolate", not "${following}"`);
 }
 
 export function paramsAsText({ params = {} }: ConnectOptions): { key: string; value: string }[] {

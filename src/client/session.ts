@@ -1,9 +1,10 @@
 import { messageOf } from "../base/errors";
 import { decodeWallMap, type WallMap } from "../level/wall-map";
+import { FOLLOW_MODES } from "../motion/smoother";
 import type { ByteReader } from "../protocol/byte-reader";
 import { FrameType, isMessage } from "../protocol/compact/frames";
 import type { Following, ZoneInfo } from "./api";
-import { LOADED, PLACE, SHIFT, type Welcome } from "./control";
+import { FOLLOW, LOADED, PLACE, SHIFT, type Welcome } from "./control";
 import { ClientError } from "./error";
 import { ClientLevel } from "./level";
 import { Messages } from "./messages";
@@ -31,24 +32,39 @@ export class ClientSession {
     readonly parts: ClientParts,
     following: Following = "spline",
   ) {
-    this.view = new View(welcome, parts, following);
+    const { kinds = [], within = 0 } = parts.options.interpolate ?? {};
+    const follow = { mode: "spline", kinds: [...kinds], within: within < 1e9 ? within : 0 } as const;
     this.mover = new Mover(welcome, parts.link, parts.clock);
+    this.view = new View(welcome, parts, this.mover, follow);
     this.messages = new Messages(parts, this.mover, this.view, welcome.maxMessageBytes);
+    this.setFollowing(following);
+  }
+
+  setFollowing(mode: Following): void {
+    const { view, mover, parts } = this;
+    if (mode === view.follow.mode) return;
+    view.setFollow({ ...view.follow, mode });
+    // All of a game's clients draw alike, so one that interpolates knows that others will need more of its own moves.
+    mover.confirmsCourses = mode === "interpolate";
+    const follow = { mode: FOLLOW_MODES.indexOf(mode), kinds: [...view.follow.kinds], within: view.follow.within };
+    parts.link.out.appendFrame(FrameType.follow, encodePlain(FOLLOW, follow));
+    parts.link.sendOnStream();
   }
 
   /** A type that this version does not know is skipped. */
   handleFrame(type: number, payload: ByteReader): void {
     const { view } = this;
     if (type === FrameType.snapshot) view.readSnapshot(payload);
+    else if (type === FrameType.track) view.readTrack(payload);
     else if (type === FrameType.view) view.readView(payload);
     else if (type === FrameType.leave) view.readLeave(payload);
     else if (type === FrameType.kind) view.readKind(payload);
-    else if (type === FrameType.privateState) view.readPrivateState(payload);
+    else if (type === FrameType.privateState) view.tell(payload, (own: ByteReader) => view.readPrivateState(own));
     else if (type === FrameType.walls) this.newWalls = decodeWallMap(payload);
     else if (type === FrameType.place) this.readPlace(payload);
     else if (type === FrameType.shift) this.readShift(payload);
-    else if (type === FrameType.loaded) this.onEntered();
-    else if (isMessage(type)) this.messages.read(type, payload);
+    else if (type === FrameType.loaded) this.enter();
+    else if (isMessage(type)) view.tell(payload, (own: ByteReader) => this.messages.read(type, own));
   }
 
   /** Redoes the work that used the old offset to server time. */
@@ -60,12 +76,30 @@ export class ClientSession {
   end(error: ClientError): void {
     this.hasEnded = true;
     this.mover.stop();
+    // Messages that wait for the timeline have arrived, and must not be lost.
+    this.view.timeline.drain();
     this.messages.failAll(error);
     this.view.clear();
   }
 
+  private enter(): void {
+    this.view.isLive = true;
+    this.onEntered();
+  }
+
+  /** Nothing of the old zone waits for the timeline, since it would be shown in the new one. */
+  private leaveZone(): void {
+    const { view, parts } = this;
+    view.timeline.drain();
+    if (!view.isLive) return;
+    view.isLive = false;
+    // The rest of this write holds the old zone's leaves.
+    if (parts.options.loadZone === undefined) parts.clock.after(0, () => Object.assign(view, { isLive: true }));
+  }
+
   private readPlace(payload: ByteReader): void {
     const place = decodePlain(PLACE, payload.take());
+    if (place.zone) this.leaveZone();
     if (place.zone) this.view.level = this.levelWith(place.zone.walls);
     const { level } = this.view;
     this.mover.putAt(place, place.ignoresWalls ? undefined : level);

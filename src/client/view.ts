@@ -1,55 +1,89 @@
 import type { Area } from "../api/map";
-import type { ByteReader } from "../protocol/byte-reader";
-import { Column, MotionCodec, SNAPSHOT_COLUMNS, VIEW_COLUMNS } from "../protocol/compact/motion-rows";
+import type { Position } from "../api/position";
+import type { Clock } from "../base/clock";
+import { messageOf } from "../base/errors";
+import type { Follow } from "../motion/smoother";
+import { MIN_LAG_MS } from "../motion/track";
+import { ByteReader } from "../protocol/byte-reader";
+import { Column, MotionCodec, SNAPSHOT_COLUMNS, TRACK_COLUMNS, VIEW_COLUMNS } from "../protocol/compact/motion-rows";
 import { type Row, readTable } from "../protocol/compact/table";
-import type { Motion } from "../protocol/motion";
-import type { Following, RemoteEntity } from "./api";
+import type { RemoteEntity } from "./api";
 import { KIND, type Kind, type Welcome } from "./control";
-import { EntityInView, LiveState, Smoother } from "./entity";
+import { type Canvas, Drawing } from "./drawing";
+import { EntityInView, LiveState } from "./entity";
+import { ClientError } from "./error";
 import type { ClientLevel } from "./level";
 import type { ClientParts } from "./parts";
 import { decodePlain } from "./plain-protobuf";
+import { Timeline } from "./timeline";
 
 interface Entry {
   readonly entity: RemoteEntity;
-  readonly smoother: Smoother;
+  readonly drawing: Drawing;
   readonly state: LiveState;
-  /** The last row that was applied. */
-  row: Row;
 }
 
-/** The entities in view, kept current from the server's frames. Each frame is applied whole before any handler runs. */
-export class View {
+/**
+ * The entities in view, kept current from the server's frames. Rows are taken at once, while what the program is told
+ * may wait for the timeline. Each frame is applied whole before any handler runs.
+ */
+export class View implements Canvas {
   readonly ownState: LiveState = new LiveState();
   readonly privateState: LiveState = new LiveState();
   /** The areas of the closed doors in view, by entity. */
   readonly doors: Map<number, Area> = new Map();
+  readonly clock: Clock;
+  readonly codec: MotionCodec;
+  readonly timeline: Timeline;
+  readonly intervalMs: number;
   level: ClientLevel | undefined;
+  /** Joining is over. Until then no event waits, since `connect` gives a client with its view and state. */
+  isLive: boolean = false;
+  /** Those that the server has in this view, and those that the program has. */
   private readonly known: Map<number, Entry> = new Map();
+  private readonly shown: Map<number, Entry> = new Map();
   private readonly kinds: Map<number, Kind> = new Map();
-  private readonly codec: MotionCodec;
 
   constructor(
     private readonly welcome: Welcome,
     private readonly parts: ClientParts,
-    public following: Following,
+    private readonly player: { readonly position: Position },
+    public follow: Follow,
   ) {
+    this.clock = parts.clock;
     this.codec = new MotionCodec(welcome.precision);
+    this.intervalMs = welcome.snapshotIntervalMs;
+    this.timeline = new Timeline(parts.clock, parts.link, this.intervalMs);
   }
 
-  knows(id: number): boolean {
-    return id === this.welcome.id || this.known.has(id);
+  get clockOffsetMs(): number {
+    return this.parts.link.clockOffsetMs;
   }
 
-  setFollowing(following: Following): void {
-    this.following = following;
-    for (const { smoother } of this.known.values()) this.startFollowing(smoother);
+  get eye(): Position {
+    return this.player.position;
   }
 
-  /** Reads each entity's last row again, with the offset to server time as it is now. */
+  shows(id: number): boolean {
+    return id === this.welcome.id || this.shown.has(id);
+  }
+
+  setFollow(follow: Follow): void {
+    this.follow = follow;
+    this.timeline.drain();
+    for (const { drawing } of this.known.values()) drawing.restart();
+    this.updateBound();
+  }
+
   retime(): void {
-    for (const { smoother, row } of this.known.values())
-      smoother.update(this.motionOf(row), false, this.parts.clock.now());
+    this.timeline.reset();
+    for (const { drawing } of this.known.values()) drawing.retime();
+  }
+
+  /** Reads a frame that the program is told of: at once, or with `interpolate.events` when the timeline gets there. */
+  tell(source: ByteReader, read: (source: ByteReader) => void): void {
+    if (!this.delaysEvents) read(source);
+    else this.schedule(MIN_LAG_MS, read.bind(undefined, new ByteReader(source.take())));
   }
 
   readKind(source: ByteReader): void {
@@ -58,30 +92,17 @@ export class View {
   }
 
   readView(source: ByteReader): void {
-    const entered = new Set<RemoteEntity>();
-    for (const row of readTable(source, VIEW_COLUMNS)) {
+    const entered: Entry[] = [];
+    const rows = readTable(source, VIEW_COLUMNS);
+    if (rows.length > 0) this.timeline.noteView(this.parts.link.receivedCount);
+    for (const row of rows) {
       const id = row[Column.id] ?? 0;
       const known = this.known.get(id);
-      if (known) this.update(known, row, true);
-      else if (id !== this.welcome.id) entered.add(this.add(id, row));
+      if (known) known.drawing.takeRow(row, true);
+      else if (id !== this.welcome.id) entered.push(this.add(id, row));
     }
-    const changed: (Entry | undefined)[] = [];
-    while (source.remaining > 0) {
-      const id = source.varint();
-      if (!this.knows(id)) throw new Error(`it has the state of ${id}, who is not in view`);
-      const known = this.known.get(id);
-      (known?.state ?? this.ownState).applyPatch(source);
-      if (known?.state.blocks) this.doors.set(id, known.state.blocks);
-      else this.doors.delete(id);
-      if (!known || !entered.has(known.entity)) changed.push(known);
-    }
-    // Only now, so that if the frame is malformed, no entity gets a "leave" without an "enter".
-    for (const entity of entered) this.parts.entities.set(entity.id, entity);
-    this.parts.listeners.emitEach("enter", entered);
-    for (const known of changed) {
-      if (known) this.parts.listeners.emit("state", known.entity);
-      else this.parts.listeners.emit("ownState");
-    }
+    this.updateBound();
+    this.tell(source, (patches: ByteReader) => this.show(entered, patches));
   }
 
   readPrivateState(source: ByteReader): void {
@@ -90,52 +111,102 @@ export class View {
   }
 
   readSnapshot(source: ByteReader): void {
-    for (const row of readTable(source, SNAPSHOT_COLUMNS)) {
-      const known = this.known.get(row[Column.id] ?? 0);
-      if (known) this.update(known, row, false);
-    }
+    for (const row of readTable(source, SNAPSHOT_COLUMNS))
+      this.known.get(row[Column.id] ?? 0)?.drawing.takeRow(row, false);
   }
 
+  readTrack(source: ByteReader): void {
+    const stampMs = source.varint();
+    for (const row of readTable(source, TRACK_COLUMNS, true))
+      this.known.get(row[Column.id] ?? 0)?.drawing.takeTrackRow(row);
+    if (stampMs > 0) this.timeline.noteFrame(stampMs);
+    this.updateBound();
+  }
+
+  /** An entity that is drawn in the past stays until it has been drawn to its end. */
   readLeave(source: ByteReader): void {
-    for (const [id = 0] of readTable(source, 1)) this.remove(id);
+    for (const [id = 0] of readTable(source, 1)) {
+      const entry = this.known.get(id);
+      if (entry === undefined) continue;
+      this.known.delete(id);
+      if (!this.delaysEvents && !(this.isLive && entry.drawing.share > 0)) this.hide(entry);
+      else this.schedule(this.delaysEvents ? MIN_LAG_MS : entry.drawing.lagMs, () => this.hide(entry));
+    }
+    this.updateBound();
   }
 
   clear(): void {
-    for (const id of this.known.keys()) this.remove(id);
+    this.timeline.drain();
+    this.known.clear();
+    for (const entry of this.shown.values()) this.hide(entry);
   }
 
-  private add(id: number, row: Row): RemoteEntity {
+  private get delaysEvents(): boolean {
+    return this.isLive && this.follow.mode === "interpolate" && this.parts.options.interpolate?.events === true;
+  }
+
+  private schedule(lagMs: number, work: () => void): void {
+    const { listeners, link } = this.parts;
+    this.timeline.schedule(lagMs, (): void => {
+      try {
+        listeners.batch(work);
+      } catch (cause) {
+        link.close(new ClientError("bad-frame", `A frame could not be read: ${messageOf(cause)}.`));
+      }
+    });
+  }
+
+  private updateBound(): void {
+    this.timeline.isBounded = [...this.known.values()].some(
+      ({ drawing }: Entry) => drawing.isOnCourse && drawing.share > 0,
+    );
+  }
+
+  private add(id: number, row: Row): Entry {
     const kind = this.kinds.get(row[Column.kind] ?? 0);
     if (kind === undefined) throw new Error(`entity ${id} is of an unnamed kind`);
-    const smoother = new Smoother(this.motionOf(row), this);
-    const state = new LiveState(kind.nameField);
-    const entity = new EntityInView(id, kind.name, kind.isPlayer, smoother, state, this.parts.clock);
-    this.startFollowing(smoother);
-    this.known.set(id, { entity, smoother, state, row });
-    return entity;
+    const [drawing, state] = [new Drawing(row, kind, this), new LiveState(kind.nameField)];
+    const entry = { entity: new EntityInView(id, kind.name, kind.isPlayer, drawing, state), drawing, state };
+    this.known.set(id, entry);
+    return entry;
   }
 
-  /** Only a view frame may teleport. A snapshot's row with a different teleport count is dropped. */
-  private update(known: Entry, row: Row, mayJump: boolean): void {
-    const hasJumped = row[Column.jumps] !== known.row[Column.jumps];
-    if (hasJumped ? !mayJump : (row[Column.time] ?? 0) <= (known.row[Column.time] ?? 0)) return;
-    known.row = row;
-    known.smoother.update(this.motionOf(row), hasJumped, this.parts.clock.now());
+  private show(entered: readonly Entry[], patches: ByteReader): void {
+    const { entities, listeners } = this.parts;
+    const fresh = new Map(entered.map((entry: Entry) => [entry.entity.id, entry]));
+    const changed: (Entry | undefined)[] = [];
+    while (patches.remaining > 0) {
+      const id = patches.varint();
+      if (!fresh.has(id) && !this.shows(id)) throw new Error(`it has the state of ${id}, who is not in view`);
+      const entry = fresh.get(id) ?? this.shown.get(id);
+      (entry?.state ?? this.ownState).applyPatch(patches);
+      if (!fresh.has(id)) changed.push(entry);
+    }
+    // Only now, so that if the frame is malformed, no entity gets a "leave" without an "enter".
+    for (const [id, entry] of fresh) {
+      this.hide(this.shown.get(id));
+      this.shown.set(id, entry);
+      entities.set(id, entry.entity);
+    }
+    for (const entry of [...entered, ...changed]) if (entry) this.noteDoor(entry.entity);
+    listeners.emitEach(
+      "enter",
+      entered.map(({ entity }: Entry) => entity),
+    );
+    for (const entry of changed) {
+      if (entry) listeners.emit("state", entry.entity);
+      else listeners.emit("ownState");
+    }
   }
 
-  private remove(id: number): void {
-    const entity = this.parts.entities.get(id);
-    this.known.delete(id);
-    this.doors.delete(id);
-    this.parts.entities.delete(id);
-    if (entity) this.parts.listeners.emit("leave", entity);
+  private noteDoor({ id, blocks }: RemoteEntity): void {
+    if (blocks) this.doors.set(id, blocks);
+    else this.doors.delete(id);
   }
 
-  private motionOf(row: Row): Motion {
-    return this.codec.load(row, this.parts.link.clockOffsetMs);
-  }
-
-  private startFollowing(smoother: Smoother): void {
-    smoother.setFollowing(this.following, this.welcome.snapshotIntervalMs, this.parts.clock.now());
+  private hide(entry: Entry | undefined): void {
+    if (entry === undefined || this.shown.get(entry.entity.id) !== entry) return;
+    for (const byId of [this.shown, this.doors, this.parts.entities]) byId.delete(entry.entity.id);
+    this.parts.listeners.emit("leave", entry.entity);
   }
 }

@@ -8,13 +8,14 @@ export type DescriptionInit = MessageInitShape<typeof DescriptionSchema>;
 
 /** The full state of a local entity, as other nodes are sent it. */
 export function describe(entity: Entity, hasJumped: boolean = false): DescriptionInit {
-  const { id, kind, isPlayer, x, y, z, facing, state, visibility } = entity;
+  const { id, kind, isPlayer, isProjectile, x, y, z, facing, state, visibility } = entity;
   const { account, zone, definition } = handleOf(entity);
   const stateType = definition.state.typeName;
   return {
     id,
     kind,
     isPlayer,
+    isProjectile,
     account,
     zone: zone.id,
     x,

@@ -61,13 +61,14 @@ export class Mirror implements RefTarget {
   private decoded: Message | undefined;
 
   constructor(
-    { id, kind, isPlayer, account }: Description,
+    { id, kind, isPlayer, isProjectile, account }: Description,
     private lastZone: HomeZone,
     private readonly host: MirrorHost,
   ) {
     this.entity = new Entity(id, kind, lastZone.grid, undefined, isPlayer);
     this.entity.handle = this;
     this.entity.isMirror = true;
+    this.entity.isProjectile = isProjectile;
     this.account = account;
   }
 
@@ -168,10 +169,11 @@ export class Mirror implements RefTarget {
     if (!isStill || !isSamePosition(entity, move.position)) this.move(move);
   }
 
-  move({ position, motion, startMs }: Move): void {
+  move({ position, motion, startMs, movesItself }: Move): void {
     const { world, steps, clock } = this.host.game;
     // An empty timeline's time stands still, which would put the entity back at the start of its motion.
     if (steps.timeline.isEmpty) world.advance(steps.timeline, clock.now());
+    this.entity.movesItself = movesItself;
     if (motion) world.follow(this.entity, motion, steps.timeline, startMs);
     else world.move(this.entity, position);
   }

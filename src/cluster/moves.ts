@@ -2,6 +2,8 @@
 //
 //   0 | x y z facing                                                        moved by hand, with no known course
 //   1 | x y z facing | velocity's x y z, duration | time: u32 | start: u32    a motion, which may be one of rest
+//   2 | as 0                                                                  a classic client's own move
+//   3 | as 1 | count of corners, time confirmed or -1, 0, 0 | for each corner: x y z, its age
 //
 // Four numbers are a byte, with two bits for the size of each, and then each as nothing (0), a float32 or a float64.
 // So no number is rounded. Times are the sender's milliseconds. The receiver uses only their age when the batch was
@@ -9,20 +11,22 @@
 
 import type { Position, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
-import { STILL } from "../motion/predict";
+import { progressMs, STILL } from "../motion/predict";
 import { ByteReader } from "../protocol/byte-reader";
 import type { ByteWriter } from "../protocol/byte-writer";
-import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
+import { MAX_CORNERS, MAX_PREDICTION_MS, type Motion, type Waypoint } from "../protocol/motion";
 
 /** An older time is sent as this old. A motion has long ended by then, and the age cannot overflow. */
 export const MAX_AGE_MS: number = 60_000;
 const LONGEST_BYTES: number = 1 + 2 * (1 + 4 * 8) + 2 * 4;
 const MAX_FLOAT32: number = (2 - 2 ** -23) * 2 ** 127;
+const Form = { placed: 0, motion: 1, reported: 2, motionWithTrail: 3 } as const;
 const Size = { zero: 0, float32: 1, float64: 2 } as const;
 
 /** Where an entity is now, and the motion by which others may predict it. */
 export interface Moving extends Position {
   readonly motion: Motion | undefined;
+  readonly movesItself?: boolean;
 }
 
 export interface Move {
@@ -31,6 +35,7 @@ export interface Move {
   motion: Motion | undefined;
   /** When the owner's copy of the entity set out on the motion. A player's does so later than its client. */
   startMs: number;
+  movesItself: boolean;
 }
 
 export function appendMove(out: ByteWriter, moving: Moving, nowMs: number): void {
@@ -38,19 +43,22 @@ export function appendMove(out: ByteWriter, moving: Moving, nowMs: number): void
   const isUnderWay = motion !== undefined && motion.durationMs > 0;
   const position = isUnderWay ? motion.position : moving;
   out.reserve(LONGEST_BYTES);
-  out.view.setUint8(out.length++, motion ? 1 : 0);
+  const hasTrail = Boolean(motion?.corners?.length) || motion?.confirmedMs !== undefined;
+  const motionForm = hasTrail ? Form.motionWithTrail : Form.motion;
+  out.view.setUint8(out.length++, motion ? motionForm : moving.movesItself ? Form.reported : Form.placed);
   appendFour(out, position, position.facing);
   if (motion === undefined) return;
   appendFour(out, isUnderWay ? motion.velocity : STILL, motion.durationMs);
   out.view.setUint32(out.length, Math.round(clamp(motion.timeMs, nowMs - MAX_AGE_MS, nowMs)), true);
   out.view.setUint32(out.length + 4, Math.round(nowMs - (isUnderWay ? progressMs(motion, moving) : 0)), true);
   out.length += 8;
+  if (hasTrail) appendTrail(out, motion);
 }
 
-/** How far into a motion it comes nearest to a point. */
-function progressMs({ position, velocity: { x, y, z }, durationMs }: Motion, at: Vector): number {
-  const along = (at.x - position.x) * x + (at.y - position.y) * y + (at.z - position.z) * z;
-  return clamp((1000 * along) / (x * x + y * y + z * z) || 0, 0, durationMs);
+function appendTrail(out: ByteWriter, { corners = [], confirmedMs = -1, timeMs }: Motion): void {
+  out.reserve(LONGEST_BYTES * (1 + corners.length));
+  appendFour(out, { x: corners.length, y: confirmedMs, z: 0 }, 0);
+  for (const corner of corners) appendFour(out, corner.position, Math.round(timeMs - corner.timeMs));
 }
 
 function appendFour(out: ByteWriter, { x, y, z }: Vector, fourth: number): void {
@@ -73,28 +81,48 @@ function appendNumber(out: ByteWriter, number: number): number {
 /** Throws a RangeError if a move is cut short, or holds a number that cannot be sent to clients. */
 export class MoveReader extends ByteReader {
   private readonly view: DataView = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
-  private readonly last: Move = { position: { x: 0, y: 0, z: 0, facing: 0 }, motion: undefined, startMs: 0 };
+  private readonly last: Move = {
+    position: { x: 0, y: 0, z: 0, facing: 0 },
+    motion: undefined,
+    startMs: 0,
+    movesItself: false,
+  };
   /** The sizes of the numbers that are left of a group of four. */
   private sizes: number = 0;
 
   /** The result is reused by the next call, but its position and motion may be kept. */
   move(sentAtMs: number, nowMs: number): Move {
     const { last } = this;
-    const hasMotion = this.byte() !== 0;
+    const form = this.byte();
     this.sizes = this.byte();
     last.position = { x: this.number(), y: this.number(), z: this.number(), facing: this.number() };
     last.motion = undefined;
-    if (!hasMotion) return last;
+    last.movesItself = form === Form.reported;
+    if (form === Form.placed || form === Form.reported) return last;
     this.sizes = this.byte();
     const velocity = { x: this.number(), y: this.number(), z: this.number() };
     const durationMs = clamp(this.number(), 0, MAX_PREDICTION_MS);
     last.motion = { position: last.position, velocity, timeMs: nowMs - this.age(sentAtMs), durationMs };
     last.startMs = nowMs - this.age(sentAtMs);
+    if (form === Form.motionWithTrail) last.motion = this.withTrail(last.motion);
     return last;
   }
 
   protected uint32(): number {
     return this.view.getUint32(this.skip(4), true);
+  }
+
+  private withTrail(motion: Motion): Motion {
+    this.sizes = this.byte();
+    const [count, confirmedMs] = [this.number(), this.number(), this.number(), this.number()];
+    if (count > MAX_CORNERS) throw new RangeError(`a move has ${count} corners`);
+    const corners: Waypoint[] = [];
+    while (corners.length < count) {
+      this.sizes = this.byte();
+      const position = { x: this.number(), y: this.number(), z: this.number(), facing: motion.position.facing };
+      corners.push({ position, timeMs: motion.timeMs - clamp(this.number(), 0, MAX_AGE_MS) });
+    }
+    return { ...motion, corners, confirmedMs: confirmedMs < 0 ? undefined : Math.min(confirmedMs, MAX_PREDICTION_MS) };
   }
 
   /** Never negative, or clients would treat every later motion as stale. */

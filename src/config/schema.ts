@@ -131,6 +131,7 @@ export const settingsFields = z.strictObject({
   minFlushIntervalMs: integer(0, 1000).default(0),
   topSpeed: orOff(decimal(0, 1e9)).default("off"),
   maxLagMs: integer(100, 60_000).default(3000),
+  maxRewindMs: integer(0, 1500).default(750),
 
   maxConnections: integer(1, 1_000_000).default(12_000),
   maxConnectionsPerAddress: orOff(integer(1, 1_000_000)).default("off"),

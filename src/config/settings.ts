@@ -67,6 +67,7 @@ export interface Settings extends KcpTuning, TokenSettings, NatsSettings {
   readonly minFlushIntervalMs: number;
   readonly topSpeed: number | "off";
   readonly maxLagMs: number;
+  readonly maxRewindMs: number;
 
   readonly maxConnections: number;
   readonly maxConnectionsPerAddress: number | "off";

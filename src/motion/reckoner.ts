@@ -1,5 +1,6 @@
 import type { Position, Vector } from "../api/position";
 import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
+import { legBetween, Trail } from "./corners";
 import { distance, isSamePosition, predict, restingAt, SEND_INTERVAL_MS, STILL, turnBetween } from "./predict";
 import { VelocityEstimator } from "./velocity-estimator";
 
@@ -9,6 +10,10 @@ export const REFRESH_MS: number = 450;
 const TURN_TOLERANCE_DEGREES: number = 20;
 /** A step of this many tolerances, with a sudden change of velocity, is a jump and gives no speed. */
 const JUMP_TOLERANCES: number = 4;
+
+/** The most time that the estimator looks back over, and the least over which a speed means anything. */
+const MEASURED_OVER_MS: number = 80;
+const MIN_LEG_MS: number = 12;
 
 /** What a mover may know better than its positions show. */
 interface Course {
@@ -29,6 +34,9 @@ export class Reckoner {
   private received: Motion;
   private sentAtMs: number = Number.NEGATIVE_INFINITY;
   private hasDiverged: boolean = false;
+  /** The mover gave its velocity itself. */
+  private isVelocityGiven: boolean = false;
+  private readonly trail: Trail;
 
   constructor(
     private readonly tolerance: number,
@@ -37,6 +45,7 @@ export class Reckoner {
     private readonly asReceived: (motion: Motion) => Motion = (motion: Motion): Motion => motion,
   ) {
     this.estimator = new VelocityEstimator(JUMP_TOLERANCES * tolerance);
+    this.trail = new Trail(tolerance);
     this.current = this.sent = this.received = restingAt(start, 0);
   }
 
@@ -50,11 +59,24 @@ export class Reckoner {
     return sent.durationMs === 0 ? restAtMs : Math.min(restAtMs, sentAtMs + MAX_INTERVAL_MS);
   }
 
+  /** The latest time at which the last motion that was sent was still right, or undefined if it has ceased to be. */
+  get confirmedToMs(): number | undefined {
+    return this.hasDiverged || this.current.durationMs === 0 ? undefined : this.current.timeMs;
+  }
+
   /** Starts again from a place that receivers have learnt of in some other way. */
   reset(position: Position): void {
     this.estimator.reset();
+    this.trail.clear();
     this.current = this.sent = this.received = restingAt(position, 0);
     this.hasDiverged = false;
+  }
+
+  /** Receivers have been told of the latest position as the end of a course. The velocity is still known. */
+  restart(): void {
+    this.trail.clear();
+    this.trail.add(this.current);
+    this.sent = this.received = restingAt(this.current.position, this.current.timeMs);
   }
 
   /** A repeated position is ignored, so a mover may report more often than it moves. `position` is not copied. */
@@ -64,6 +86,8 @@ export class Reckoner {
     const velocity = course?.velocity ?? measured;
     const durationMs = course?.destination ? travelMs(position, velocity, course.destination) : MAX_PREDICTION_MS;
     this.current = { position, velocity: durationMs > 0 ? velocity : STILL, timeMs, durationMs };
+    this.isVelocityGiven = course?.velocity !== undefined || course?.destination !== undefined;
+    this.trail.add(this.current);
 
     const { sent } = this;
     const refreshAtMs = this.sentAtMs + REFRESH_MS;
@@ -96,11 +120,22 @@ export class Reckoner {
   /** The motion to transmit, due or not, if there is anything new. */
   take(nowMs: number): Motion | undefined {
     if (this.current === this.sent) return undefined;
-    this.sent = this.current;
+    this.sent = this.current = this.withCorners(this.current);
+    if (this.sent.durationMs === 0) this.trail.clear();
     this.received = this.asReceived(this.sent);
     this.sentAtMs = nowMs;
     this.hasDiverged = false;
     return this.sent;
+  }
+
+  /** A velocity that was measured across a sharp corner is wrong, and the leg since that corner gives a better one. */
+  private withCorners(motion: Motion): Motion {
+    const corners = this.trail.takeCorners();
+    const last = corners.at(-1);
+    if (last === undefined) return motion;
+    const { velocity, durationMs } = legBetween(last, motion);
+    const isBetter = durationMs < MEASURED_OVER_MS && durationMs >= MIN_LEG_MS && motion.velocity !== STILL;
+    return { ...motion, velocity: isBetter && !this.isVelocityGiven ? velocity : motion.velocity, corners };
   }
 }
 

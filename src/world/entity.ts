@@ -57,6 +57,10 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
   observer: EntityObserver | undefined;
   /** Replicates the entity to other nodes. Unlike `observer`, it is told of moves while the entity is in no cell. */
   published: EntityObserver | undefined;
+  /** While it has no motion: its own client made its last move, so it is likely to go on. */
+  movesItself: boolean = false;
+  /** Set before it is shown. */
+  isProjectile: boolean = false;
   /** Another node owns it. */
   isMirror: boolean = false;
   /** The game layer's object for this entity. The world never reads it. */

@@ -32,6 +32,8 @@ export class Path {
   loss = 0;
   duplication = 0;
   jitterMs = 0;
+  /** The stream has the same jitter and loss. A lost write comes a round trip late, and holds up those behind it. */
+  isStreamImpaired = false;
   blocked: Way[] = [];
   /** The share of datagrams that the server's own send buffer has no room for. */
   ownDrops = 0;
@@ -51,6 +53,7 @@ export class Path {
   /** Loses all that is in flight on the latest connection. Only the ends that are named find out. */
   cut = (..._told: ("client" | "server")[]) => {};
   private wireFreeAtMs = 0;
+  private readonly streamFreeAtMs = { up: 0, down: 0 };
   private lastSealed = new Uint8Array();
   private readonly cipher = {
     scratch: cipher.scratch,
@@ -134,7 +137,14 @@ export class Path {
     this.packets.push({ way, bytes, frames: bytes, isDatagram: false, atMs: this.clock.now() });
     queue.push(() => arrive(bytes));
     // Whichever timer fires takes the oldest, so order holds.
-    this.clock.after(stallMs + this.travelMs(way, bytes), () => queue.shift()?.());
+    this.clock.after(stallMs + this.travelMs(way, bytes) + this.impairmentMs(way), () => queue.shift()?.());
+  }
+
+  private impairmentMs(way: Way) {
+    if (!this.isStreamImpaired) return 0;
+    const ownMs = this.random() * this.jitterMs + (this.random() < this.loss ? 2.5 * this.delayMs : 0);
+    this.streamFreeAtMs[way] = Math.max(this.streamFreeAtMs[way], this.clock.now() + ownMs);
+    return this.streamFreeAtMs[way] - this.clock.now();
   }
 
   private datagram(way: Way, bytes: Uint8Array, port: number, arrive: (bytes: Uint8Array) => void) {

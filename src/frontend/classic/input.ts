@@ -35,6 +35,7 @@ function moveRoute({ hooks, incidents, world }: InputParts): RouteSpec {
     // A rule may teleport the player, as a portal does. The move must not then undo the teleport.
     shouldContinue: (player: PlayerHandle): boolean => !player.moveGuard.hasJumped,
     onRejected(player: PlayerHandle, ending: RouteOutcome<GameStep>, asked: unknown): void {
+      player.hasOwnMove = false;
       announceRefusal(player, ending);
       if (ending.kind !== "malformed" && isFinitePosition(asked as Position)) world.correct(player.entity);
     },

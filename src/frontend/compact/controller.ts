@@ -6,6 +6,11 @@ import type { Controller } from "../../game/entities/controller";
 import type { HomeZone } from "../../game/entities/home-zone";
 import type { PlayerHandle } from "../../game/entities/player";
 import { type MoveClient, type MoveParts, MoveProcessor, type MoveValidator } from "../../game/movement/move-processor";
+import type { Follow } from "../../motion/smoother";
+import type { Sight } from "../../protocol/compact/sight";
+import type { Entity } from "../../world/entity";
+import { Rewind } from "./rewind";
+import { holds } from "./view/baseline";
 import type { Replicas } from "./view/replicas";
 import type { CompactViewer } from "./view/viewer";
 
@@ -13,6 +18,7 @@ export interface ControllerParts extends MoveParts {
   readonly settings: Settings;
   readonly clock: Clock;
   readonly replicas: Replicas;
+  readonly snapshotIntervalMs: number;
   readonly validator: MoveValidator<PlayerHandle>;
 }
 
@@ -20,6 +26,9 @@ export interface ControllerParts extends MoveParts {
 export class CompactController implements Controller, MoveClient {
   readonly moves: MoveProcessor<PlayerHandle>;
   private zone: HomeZone;
+  /** What the client said of its screen with the message being handled, and what the server made of that. */
+  private sight: Sight | undefined;
+  private rewind: { readonly arrivedAtMs: number; readonly screen: Rewind } | undefined;
   private loading: { readonly place: number; readonly cancelTimer: Cancel } | undefined;
 
   constructor(
@@ -66,6 +75,33 @@ export class CompactController implements Controller, MoveClient {
   sendShift(shift: Vector): void {
     this.viewer.shift = shift;
     this.parts.world.outbox.requestWrite(this.viewer);
+  }
+
+  setFollow(follow: Follow): void {
+    this.viewer.startTracking().follow = follow;
+  }
+
+  beginMessage(sight: Sight | undefined): void {
+    this.sight = sight;
+    this.rewind = undefined;
+  }
+
+  positionSeen(other: Entity, arrivedAtMs: number): Position | undefined {
+    const { viewer, parts, player } = this;
+    const { replicas, settings, snapshotIntervalMs: intervalMs } = parts;
+    replicas.isRecording = true;
+    if (other.stage !== "present" || !holds(viewer.shown, other.id)) return undefined;
+    if (this.rewind?.arrivedAtMs !== arrivedAtMs) {
+      // An older sight is of an earlier message. The game is asking from a timer, or from a move.
+      const sight = arrivedAtMs === player.messageArrivedAtMs ? this.sight : undefined;
+      const limits = { maxRewindMs: settings.maxRewindMs, intervalMs };
+      const tracking = viewer.startTracking();
+      this.rewind = {
+        arrivedAtMs,
+        screen: new Rewind(sight, arrivedAtMs - replicas.epochMs, tracking, this.link, limits),
+      };
+    }
+    return this.rewind.screen.positionOf(other, replicas.of(other).history, this.moves.confirmed);
   }
 
   noteJump(): void {

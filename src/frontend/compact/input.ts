@@ -3,13 +3,15 @@ import type { Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { GameRouter, RouteTable } from "../../game/routing/routes";
-import { LoadedSchema } from "../../gen/ninegrid/compact_pb";
+import { FollowSchema, LoadedSchema } from "../../gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../../gen/ninegrid/failure_pb";
+import { FOLLOW_MODES } from "../../motion/smoother";
 import { BuiltInId } from "../../protocol/built-in-messages";
 import { ByteReader } from "../../protocol/byte-reader";
 import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../../protocol/compact/datagram";
 import { type FrameHandler, FrameType, isMessage, isNumbered, readMessageHead } from "../../protocol/compact/frames";
 import { readPong } from "../../protocol/compact/ping";
+import { readSight, type Sight } from "../../protocol/compact/sight";
 import { protobufDecoder } from "../../protocol/decoder";
 import type { Session } from "../../session/session";
 import type { CompactController } from "./controller";
@@ -20,6 +22,7 @@ import type { Replicas } from "./view/replicas";
 /** Marks a move in the inbox that came by UDP. No frame has this type. */
 const DATAGRAM_MOVE: number = 0x100 + FrameType.move;
 const decodeLoaded = protobufDecoder(LoadedSchema);
+const decodeFollow = protobufDecoder(FollowSchema);
 
 export interface CompactInputParts {
   readonly replicas: Replicas;
@@ -33,6 +36,8 @@ export class CompactInput implements DatagramOwner {
   link: Link | undefined;
   /** Set once the player has joined. */
   controller: CompactController | undefined;
+  /** What the client was drawing, for its next message. */
+  private sight: Sight | undefined;
 
   constructor(
     private readonly session: Session,
@@ -65,7 +70,7 @@ export class CompactInput implements DatagramOwner {
         const end = source.at;
         if (!session.admitFrame(end - start)) return;
         if (type === FrameType.move) this.enqueue(DATAGRAM_MOVE, datagram, start, end);
-        if (type === FrameType.unreliable) this.enqueue(type, datagram, start, end);
+        if (type === FrameType.unreliable || type === FrameType.sight) this.enqueue(type, datagram, start, end);
         if (type === FrameType.pong) this.link?.handlePong(readPong(datagram, start, end), true, session.receivedAtMs);
       }
     } catch (error) {
@@ -85,16 +90,26 @@ export class CompactInput implements DatagramOwner {
           type === DATAGRAM_MOVE,
         );
       if (isMessage(type)) return this.handleMessage(player, type, source);
-      if (type === FrameType.loaded) this.controller?.finishLoading(decodeLoaded(bytes, start, end).place);
+      if (type === FrameType.confirm) this.controller?.moves.confirmCourse(source.varint(), source.varint());
+      else if (type === FrameType.sight) this.sight = readSight(source);
+      else if (type === FrameType.follow) this.readFollow(bytes, start, end);
+      else if (type === FrameType.loaded) this.controller?.finishLoading(decodeLoaded(bytes, start, end).place);
       else if (type !== FrameType.padding) incidents.report("unknown-message", { player: player.id, type });
     } catch (error) {
       this.endForBadFrame(error);
     }
   }
 
+  private readFollow(bytes: Uint8Array, start: number, end: number): void {
+    const { mode, kinds, within } = decodeFollow(bytes, start, end);
+    this.controller?.setFollow({ mode: FOLLOW_MODES[mode] ?? "spline", kinds, within: within < 1e9 ? within : 0 });
+  }
+
   private handleMessage(player: PlayerHandle, type: number, source: ByteReader): Eventually<void> {
     const { lead, id } = readMessageHead(type, source);
     if (id === BuiltInId.move) throw new Error("a move has a frame type of its own");
+    this.controller?.beginMessage(this.sight);
+    this.sight = undefined;
     player.ticket = type === FrameType.ticketed ? lead : 0;
     if (player.ticket === 0 || this.parts.routes.get(id)?.isRequest)
       return this.parts.router.dispatch(player, id, source.bytes, source.at, source.end);

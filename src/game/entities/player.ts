@@ -1,13 +1,13 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { Accounts } from "../../accounts/accounts";
 import type { LoadedCharacter } from "../../accounts/loaded-character";
-import type { Player } from "../../api/entities";
+import type { EntityRef, Player, RayHit, RayOptions } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Volume } from "../../api/level";
 import type { LinkStats } from "../../api/link-stats";
 import type { SavedShape } from "../../api/saved";
 import type { Point, Position, Vector } from "../../api/values";
-import { checkText } from "../../base/checks";
+import { checkKeys, checkText } from "../../base/checks";
 import type { Clock } from "../../base/clock";
 import type { Protocol } from "../../base/telemetry";
 import { TokenBucket } from "../../base/token-bucket";
@@ -17,7 +17,7 @@ import { boxAround } from "../../level/walls";
 import type { Inbox } from "../../session/inbox";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
-import { checkKickReason, checkNumber, checkPoint } from "../hooks/arguments";
+import { checkKickReason, checkNumber, checkPoint, checkRadius } from "../hooks/arguments";
 import { freePlace, wayOut } from "../movement/free-place";
 import { MoveGuard } from "../movement/move-guard";
 import type { Groups } from "../node/groups";
@@ -25,6 +25,7 @@ import type { ActionLimits } from "./action-limit";
 import type { Controller } from "./controller";
 import type { HomeZone } from "./home-zone";
 import { type EntityParts, OwnedEntity } from "./owned-entity";
+import { nearbySeen, raycastSeen, type Screen } from "./seen";
 import { changedState } from "./state";
 
 /** The memory that a held message takes in addition to its body. */
@@ -47,6 +48,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   messageArrivedAtMs: number = 0;
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
+  /** A classic client's move has passed the server's checks, and the rules are about to apply it. */
+  hasOwnMove: boolean = false;
   inbox: Inbox | undefined;
   hasAppeared: boolean = false;
   /** Set for a compact client, once it has joined. */
@@ -165,6 +168,40 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     if (way) this.teleport(way);
   }
 
+  positionSeen(other: EntityRef): Position {
+    if (typeof other?.id !== "number") throw new TypeError("positionSeen takes an entity, or a reference to one");
+    for (const cell of this.entity.cell?.around ?? []) {
+      const entity = cell.entities.find(({ id }: Entity) => id === other.id);
+      if (entity && entity !== this.entity) return this.screen.positionOf(entity);
+    }
+    return other.id === this.id ? this.screen.eye : other.position;
+  }
+
+  nearbySeen(radius: number): EntityRef[] {
+    return nearbySeen(this.screen, checkRadius(radius));
+  }
+
+  raycastSeen(to: Point, options: RayOptions = {}): RayHit | undefined {
+    checkKeys("raycastSeen's options", options, ["radius", "canHit"]);
+    const { screen } = this;
+    const { radius = 0.5, canHit = (): boolean => true } = options;
+    return raycastSeen(screen, checkPoint(to, screen.eye), checkRadius(radius), canHit);
+  }
+
+  /** Outside a handler, it is the screen that the player would have for a message that arrived now. */
+  private get screen(): Screen {
+    const { entity, controller, zone, inbox, parts } = this;
+    const arrivedAtMs = inbox?.isBusy ? this.messageArrivedAtMs : parts.clock.now();
+    const { walls } = zone;
+    function positionOf(other: Entity): Position {
+      const { x, y, z, facing } = other;
+      const seen = controller?.positionSeen(other, arrivedAtMs) ?? { x, y, z, facing };
+      // As the client does, for what smoothing has put in a wall.
+      return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
+    }
+    return { entity, eye: inbox?.isBusy ? this.confirmedPosition : this.position, walls, positionOf };
+  }
+
   setPrivateState(changes: object): void {
     if (!this.exists) return;
     const { value, bytes } = changedState(this.definition.privateState, this.currentPrivateState, changes);
@@ -229,6 +266,8 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
 
   override moveTo(point: Point): void {
     const moves = this.exists ? this.controller?.moves : undefined;
+    this.entity.movesItself = this.hasOwnMove;
+    this.hasOwnMove = false;
     if (moves === undefined) super.moveTo(point);
     else if (moves.isOwnMove(point)) {
       const to = checkPoint(point, this.entity);

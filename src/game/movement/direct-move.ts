@@ -28,7 +28,8 @@ export function checkDirectMove(
     return false;
   }
   call.content = to;
-  if (moveGuard.allows(entity, call.content, arrivedAtMs)) return true;
+  mover.hasOwnMove = moveGuard.allows(entity, call.content, arrivedAtMs);
+  if (mover.hasOwnMove) return true;
   incidents.report("too-fast", { player: entity.id, topSpeed: moveGuard.topSpeed });
   return false;
 }

@@ -43,6 +43,14 @@ export class MoveGuard {
     return isAllowed;
   }
 
+  /** As `allows`, for a way that leads through some corners. */
+  allowsPath(points: readonly Position[], nowMs: number): boolean {
+    const legs = points.slice(1).map((to: Position, index: number) => groundDistance(points[index] ?? to, to));
+    const length = legs.reduce((sum: number, leg: number) => sum + leg, 0);
+    if (this.topSpeed === Number.POSITIVE_INFINITY) return true;
+    return length <= this.credit.available(nowMs) && this.credit.take(length, nowMs);
+  }
+
   wouldAllow(from: Position, to: Position, nowMs: number): boolean {
     return this.topSpeed === Number.POSITIVE_INFINITY || groundDistance(from, to) <= this.credit.available(nowMs);
   }

@@ -8,7 +8,7 @@ import { boxAround } from "../../level/walls";
 import { difference, distance, isSamePosition, predict, STILL, shifted } from "../../motion/predict";
 import { stopAtWalls } from "../../motion/stop-at-walls";
 import { BuiltInId } from "../../protocol/built-in-messages";
-import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
+import { MAX_PREDICTION_MS, type Motion, type Waypoint } from "../../protocol/motion";
 import type { World } from "../../world/world";
 import type { Call } from "../hooks/pipeline";
 import type { Mover } from "./mover";
@@ -104,7 +104,9 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.cell === undefined) return;
     const reported = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
     const onMap = player.entity.grid.clamp(reported);
-    const to = player.walls ? checkWalls(player, this.confirmed, onMap, this.rounding) : onMap;
+    const corners = motion.corners?.length ? this.checkCorners(motion.corners, onMap, arrivedAtMs) : undefined;
+    const from = corners?.at(-1)?.position ?? this.confirmed;
+    const to = player.walls ? checkWalls(player, from, onMap, this.rounding) : onMap;
     // A client sends each corner that it turns on the stream, and a datagram may have overtaken that.
     if (to === undefined && mayOvertake && number > this.lastMoveNumber + 1) return;
     this.lastMoveNumber = number;
@@ -114,12 +116,21 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       return this.correct();
     }
     const asked = to === onMap ? reported : to;
-    if (!player.moveGuard.allows(this.anchor, to, arrivedAtMs)) {
+    if (corners === undefined && !player.moveGuard.allows(this.anchor, to, arrivedAtMs)) {
       parts.incidents.report("too-fast", { player: player.entity.id, topSpeed: player.moveGuard.topSpeed });
       return this.correct();
     }
-    if (this.validator.acceptsAll) return this.accept(motion, asked, to, to, arrivedAtMs);
-    return this.attemptReport(motion, asked, to, arrivedAtMs);
+    const checked = motion.corners ? { ...motion, corners } : motion;
+    if (this.validator.acceptsAll) return this.accept(checked, asked, to, to, arrivedAtMs);
+    return this.attemptReport(checked, asked, to, arrivedAtMs);
+  }
+
+  /** The client says that it has kept to the course of a move for this long. */
+  confirmCourse(number: number, confirmedMs: number): void {
+    const { course } = this;
+    if (number !== this.lastMoveNumber || course?.confirmedMs === undefined || confirmedMs <= course.confirmedMs)
+      return;
+    this.parts.world.setMotion(this.player.entity, { ...course, confirmedMs, corners: undefined });
   }
 
   /** A rejected step ends the course but sends no correction, since the client may never have gone there. */
@@ -202,6 +213,23 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return this.placeNumber;
   }
 
+  /** Corners are drawn, so they must pass as moves do. Undefined if they do not, and the move is then judged without them. */
+  private checkCorners(reported: readonly Waypoint[], to: Position, arrivedAtMs: number): Waypoint[] | undefined {
+    const { player, shift, rounding } = this;
+    const corners: Waypoint[] = [];
+    let from = this.confirmed;
+    for (const { position, timeMs } of reported) {
+      const end = checkWalls(player, from, player.entity.grid.clamp(shifted(position, shift)), rounding);
+      if (end === undefined || timeMs > arrivedAtMs || timeMs < (corners.at(-1)?.timeMs ?? timeMs)) return undefined;
+      corners.push({ position: end, timeMs });
+      from = end;
+    }
+    const path = [this.anchor, ...corners.map(({ position }: Waypoint) => position), to];
+    return checkWalls(player, from, to, rounding) && player.moveGuard.allowsPath(path, arrivedAtMs)
+      ? corners
+      : undefined;
+  }
+
   /** Apart from `report`, which would otherwise allocate this closure's variables on every call. */
   private attemptReport(motion: Motion, asked: Position, to: Position, arrivedAtMs: number): Eventually<void> {
     return this.attempt(to, false, () => this.accept(motion, asked, to, this.player.position, arrivedAtMs));
@@ -222,8 +250,14 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
     const velocity = this.player.moveGuard.clampVelocity(reported);
     const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
-    const course = stopAtWalls({ position, velocity, timeMs, durationMs }, this.player.walls);
+    const { corners, confirmedMs } = motion;
+    const plain = { position, velocity, timeMs, durationMs };
+    const course = stopAtWalls(
+      corners || confirmedMs === 0 ? { ...plain, corners, confirmedMs } : plain,
+      this.player.walls,
+    );
     this.anchor = to;
+    if (corners) for (const corner of corners) this.confirm(corner.position);
     this.confirm(position);
     this.lagMs = arrivedAtMs - timeMs;
     const { world, steps } = this.parts;
@@ -249,7 +283,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     this.confirm(carried(this.confirmed));
     if (course === undefined) return;
     const position = walls ? carried(course.position) : shifted(course.position, by);
-    this.parts.world.setMotion(entity, stopAtWalls({ ...course, position }, walls));
+    this.parts.world.setMotion(entity, stopAtWalls({ ...course, position, corners: undefined }, walls));
     this.parts.steps.ensureScheduled(this);
   }
 

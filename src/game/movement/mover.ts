@@ -10,6 +10,7 @@ export interface Mover {
   readonly position: Position;
   readonly moveGuard: MoveGuard;
   readonly inbox: Inbox | undefined;
+  hasOwnMove: boolean;
   /** Undefined if its zone has no level, or it is exempt. */
   readonly walls: Geometry | undefined;
   /** Tells the triggers of a straight move that cannot be taken back. */

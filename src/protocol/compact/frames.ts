@@ -31,6 +31,10 @@ export const FrameType = {
   shift: 17,
   sequence: 18,
   walls: 19,
+  confirm: 20,
+  follow: 21,
+  sight: 22,
+  track: 23,
 } as const;
 
 /** A client keeps the walls of this many of the levels that it was last in, and is not sent those again. */
@@ -43,7 +47,7 @@ export const MESSAGE_OVERHEAD_BYTES: number = 16;
 export type FrameHandler = (type: number, bytes: Uint8Array, start: number, end: number) => void;
 
 const UNNUMBERED_BITS: number = (
-  ["padding", "hello", "welcome", "close", "ping", "pong", "snapshot", "unreliable", "sequence"] as const
+  ["padding", "hello", "welcome", "close", "ping", "pong", "snapshot", "unreliable", "sequence", "track"] as const
 ).reduce((bits: number, name) => bits | (1 << FrameType[name]), 0);
 
 /** Both sides count the numbered frames, so that they can tell which to send again. */

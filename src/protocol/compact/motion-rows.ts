@@ -4,7 +4,7 @@ import type { Position } from "../../api/position";
 import { clamp } from "../../base/clamp";
 import type { ByteReader } from "../byte-reader";
 import type { ByteWriter } from "../byte-writer";
-import { MAX_PREDICTION_MS, type Motion } from "../motion";
+import { MAX_CORNERS, MAX_PREDICTION_MS, type Motion, type Waypoint } from "../motion";
 import { wrapDegrees } from "../quantizer";
 import { appendSigned, appendVarint } from "../varint";
 import type { Row } from "./table";
@@ -26,10 +26,15 @@ export const Column = {
 } as const;
 export const SNAPSHOT_COLUMNS: number = Column.kind;
 export const VIEW_COLUMNS: number = Column.kind + 1;
+/** A track frame's rows have these in place of the kind. */
+export const TrackColumn = { lag: 11, flags: 12 } as const;
+export const TRACK_COLUMNS: number = TrackColumn.flags + 1;
+export const TrackFlag = { extra: 1, jump: 2 } as const;
+const MoveFlag = { confirms: 1 } as const;
 /** The `jumps` column counts teleports modulo this. */
 export const JUMP_CYCLE: number = 4;
 
-const TIME_STEP_MS: number = 4;
+export const TIME_STEP_MS: number = 4;
 /** A century, which a varint holds with room to spare. */
 const MAX_TIME_STEPS: number = 2 ** 40;
 /** One step of velocity, in steps of position a second. */
@@ -113,6 +118,10 @@ export class MotionCodec {
     };
   }
 
+  lagOf(trackRow: Row): number {
+    return (trackRow[TrackColumn.lag] ?? 0) * TIME_STEP_MS;
+  }
+
   /** The position as the receiver will decode it. */
   rounded({ x, y, z, facing }: Position): Position {
     const round = (value: number): number => this.positionSteps(value) * this.precision;
@@ -131,6 +140,14 @@ export class MotionCodec {
     appendVarint(out, number);
     appendVarint(out, place);
     for (let column: number = Column.time; column <= Column.vy; column++) appendSigned(out, row[column] ?? 0);
+    const { corners = [], confirmedMs, timeMs } = motion;
+    const flags = confirmedMs === undefined ? 0 : MoveFlag.confirms;
+    if (flags + corners.length > 0) appendVarint(out, flags);
+    for (const { position, timeMs: turnedAtMs } of corners) {
+      appendVarint(out, Math.max(0, Math.round(timeMs - turnedAtMs)));
+      for (const axis of ["x", "z", "y"] as const)
+        appendSigned(out, this.positionSteps(position[axis]) - (row[Column[axis]] ?? 0));
+    }
   }
 
   readMove(source: ByteReader, offsetMs: number): Move {
@@ -138,7 +155,20 @@ export class MotionCodec {
     const place = source.varint();
     const { row } = this;
     for (let column: number = Column.time; column <= Column.vy; column++) row[column] = source.signed();
-    return { number, place, motion: this.load(row, offsetMs) };
+    const motion = this.load(row, offsetMs);
+    return { number, place, motion: source.remaining > 0 ? this.readRest(source, motion) : motion };
+  }
+
+  private readRest(source: ByteReader, motion: Motion): Motion {
+    const confirmedMs = source.varint() & MoveFlag.confirms ? 0 : undefined;
+    const corners: Waypoint[] = [];
+    const read = (column: number): number => this.coordinateOf((this.row[column] ?? 0) + source.signed());
+    while (source.remaining > 0 && corners.length < MAX_CORNERS) {
+      const timeMs = motion.timeMs - source.varint();
+      const [x, z, y] = [read(Column.x), read(Column.z), read(Column.y)];
+      corners.push({ position: { x, y, z, facing: motion.position.facing }, timeMs });
+    }
+    return { ...motion, corners, confirmedMs };
   }
 
   private coordinateOf(steps: number = 0): number {

@@ -11,7 +11,7 @@ import { BitReader, MAX_WIDTH } from "./bits";
 export type Row = number[];
 
 /** Each row gets at least `columnCount` values. Any further columns come from a later version, and do no harm. */
-export function readTable(source: ByteReader, columnCount: number): Row[] {
+export function readTable(source: ByteReader, columnCount: number, mayRepeatIds: boolean = false): Row[] {
   const count = source.varint();
   if (count === 0) return [];
   let id = source.varint();
@@ -22,7 +22,8 @@ export function readTable(source: ByteReader, columnCount: number): Row[] {
     columns.push(column);
   }
   // With this check each row takes at least a bit, so a short table cannot claim a huge count.
-  if (count > 1 && columns[0]?.width === 0) throw new RangeError("a table repeats an id");
+  const isDistinct = columns.slice(0, mayRepeatIds ? columnCount : 1).some(({ width }) => width > 0);
+  if (count > 1 && !isDistinct) throw new RangeError("a table repeats an id");
 
   const bits = new BitReader(source);
   const rows: Row[] = [];

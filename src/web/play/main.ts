@@ -14,6 +14,7 @@ const ABOUT: Readonly<Record<Following, string>> = {
   raw: "Others jump to each update as it comes, with no dead reckoning.",
   linear: "Others are predicted, and head straight for each correction.",
   spline: "Others are predicted, and curve into each correction.",
+  interpolate: "Others are drawn a little in the past, on their true path.",
 };
 
 /** The page: one connection at a time, and the loop that moves and draws it. */

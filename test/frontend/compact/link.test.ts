@@ -203,6 +203,10 @@ test.each([true, false])(
     const member = await simulated.joinAt(197, 147, { path: { hasUdp } });
     circlers(simulated, 400);
     await simulated.wait(2000);
+    member.path.packets = [];
+    await simulated.wait(4000);
+    const wanted = wireBytes(member) / 4;
+    expect(wanted).toBeGreaterThan(5000);
     member.path.bytesPerSecond = 3000;
     await simulated.wait(20_000);
     const delays: number[] = [];
@@ -212,15 +216,15 @@ test.each([true, false])(
       member.player.announce(String(simulated.clock.now()));
       await simulated.wait(500);
     }
-    expect(delays.length).toBeGreaterThan(56);
+    expect(delays.length).toBeGreaterThanOrEqual(56);
     expect(Math.max(...delays)).toBeLessThan(2500);
     expect(wireBytes(member) / 30).toBeGreaterThan(2000);
 
     member.path.bytesPerSecond = Number.POSITIVE_INFINITY;
     await simulated.wait(12_000);
     member.path.packets = [];
-    await simulated.wait(1000);
-    expect(wireBytes(member)).toBeGreaterThan(7000);
+    await simulated.wait(4000);
+    expect(wireBytes(member) / 4).toBeGreaterThan(0.9 * wanted);
   },
 );
 

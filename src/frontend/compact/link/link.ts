@@ -89,6 +89,11 @@ export class Link {
     return this.monitor.stats;
   }
 
+  /** How many numbered frames have been sent, over all of the session's connections. */
+  get sentCount(): number {
+    return this.frames.count;
+  }
+
   isBackedUp(nowMs: number): boolean {
     return (
       this.isClosed ||

@@ -1,11 +1,14 @@
 import type { Clock } from "../../../base/clock";
-import { isSamePosition, restingAt } from "../../../motion/predict";
+import { isSamePosition, predict, progressMs, restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
+import { Retracer } from "../../../motion/retracer";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
 import { stopAtWalls } from "../../../motion/stop-at-walls";
-import { Column, JUMP_CYCLE, type MotionCodec } from "../../../protocol/compact/motion-rows";
-import type { Motion } from "../../../protocol/motion";
+import { Column, JUMP_CYCLE, type MotionCodec, TRACK_COLUMNS } from "../../../protocol/compact/motion-rows";
+import type { Row } from "../../../protocol/compact/table";
+import { MAX_PREDICTION_MS, type Motion, type Waypoint } from "../../../protocol/motion";
 import type { Entity, EntityObserver } from "../../../world/entity";
+import { History } from "./history";
 import { Field, type ReplicaTable } from "./replica-table";
 
 export interface ReplicaHost {
@@ -14,6 +17,8 @@ export interface ReplicaHost {
   readonly codec: MotionCodec;
   readonly tolerance: number;
   readonly epochMs: number;
+  /** Every replica keeps a history. */
+  readonly isRecording: boolean;
 }
 
 /** Keeps an entity's row up to date, and holds what a round needs only when the row's event revision has changed. */
@@ -23,9 +28,11 @@ export class Replica implements EntityObserver {
   /** The revision of the last teleport or stop. */
   landingRevision: number = 0;
   private jumpRevision: number = 0;
-  /** Set only while the entity moves with no motion of its own, and the server works one out. */
-  private reckoning: { readonly reckoner: Reckoner; readonly sendTimes: SendTimeEstimator } | undefined;
+  /** Works out motions while the entity has none: for a classic client's own moves, or for the game's. */
+  private source: Reckoner | Retracer | undefined;
+  private sendTimes: SendTimeEstimator | undefined;
   private motion: Motion;
+  private recorded: History | undefined;
 
   constructor(
     private readonly entity: Entity,
@@ -43,26 +50,45 @@ export class Replica implements EntityObserver {
     this.store(this.motion);
   }
 
+  /** From the first time that it is read, each motion is kept. */
+  get history(): History {
+    const { host, entity, row } = this;
+    this.recorded ??= new History(
+      this.copyRow(),
+      host.table.get(row, Field.motionRevision),
+      entity.isPlayer,
+      host,
+      this.serverMs,
+    );
+    return this.recorded;
+  }
+
   /** Called just before the row is sent, if its due time has come. */
   refresh(nowMs: number): void {
-    const motion = this.reckoning?.reckoner.poll(nowMs);
-    if (motion) this.store(this.withinWalls(motion));
+    const { source, recorded, host } = this;
+    const motion = source?.poll(nowMs);
+    if (motion) this.store(motion.durationMs < MAX_PREDICTION_MS ? motion : this.withinWalls(motion));
+    if (motion) this.confirm(source?.confirmedToMs);
+    if (recorded && recorded.dueAtMs <= nowMs - host.epochMs) {
+      recorded.wait(nowMs - host.epochMs);
+      this.noteMotion();
+    }
     this.updateDueTime();
   }
 
   moved(): void {
     const { motion } = this.entity;
-    if (motion === undefined) this.reckon();
-    else if (motion !== this.motion) this.adopt(motion);
+    if (motion === undefined) this.observe();
+    else if (motion !== this.motion) this.adopt(motion, false);
   }
 
   jumped(): void {
-    const { row } = this;
+    const { row, entity } = this;
     const { table } = this.host;
     // The teleport counter has 2 bits, so increment it once per send.
     if (table.get(row, Field.sentRevision) > this.jumpRevision)
       table.set(row, Column.jumps, (table.get(row, Column.jumps) + 1) % JUMP_CYCLE);
-    this.moved();
+    this.adopt(entity.motion ?? restingAt(entity, 0), true);
     this.jumpRevision = this.noteEvent();
   }
 
@@ -72,23 +98,35 @@ export class Replica implements EntityObserver {
     if (state) this.host.table.setState(this.row, state, revision);
   }
 
-  private adopt(motion: Motion): void {
-    this.reckoning = undefined;
-    this.store(motion);
+  private get serverMs(): number {
+    return this.host.clock.now() - this.host.epochMs;
+  }
+
+  private adopt(motion: Motion, isJump: boolean): void {
+    const { confirmedMs } = motion;
+    const isSameCourse = Boolean(confirmedMs) && !this.source && isSamePosition(motion.position, this.motion.position);
+    this.source = this.sendTimes = undefined;
+    if (!isSameCourse) this.store(motion, isJump);
+    if (confirmedMs !== undefined) this.confirm(this.motion.timeMs + confirmedMs);
+    this.motion = isSameCourse ? this.motion : motion;
     this.updateDueTime();
   }
 
-  private reckon(): void {
-    const { host } = this;
-    const { x, y, z, facing } = this.entity;
-    // A new reckoner takes the entity to be at rest where its motion began, and would see no change.
-    if (!this.reckoning && isSamePosition(this.entity, this.motion.position) && host.table.isMoving(this.row))
-      this.store(restingAt(this.entity, this.motion.timeMs));
-    this.reckoning ??= {
-      reckoner: new Reckoner(host.tolerance, this.motion.position, (motion: Motion) => this.withinWalls(motion)),
-      sendTimes: new SendTimeEstimator(),
-    };
-    this.reckoning.reckoner.observe({ x, y, z, facing }, this.reckoning.sendTimes.madeAt(host.clock.now()));
+  private observe(): void {
+    const { host, entity, motion } = this;
+    const { x, y, z, facing } = entity;
+    const nowMs = host.clock.now();
+    if (this.source === undefined || this.source instanceof Reckoner !== entity.movesItself) {
+      const start = entity.movesItself ? motion.position : predict(motion, nowMs);
+      // A new source takes the entity to be at rest at its start, and would see no change.
+      if (isSamePosition(entity, start) && host.table.isMoving(this.row)) this.store(restingAt(entity, motion.timeMs));
+      this.sendTimes = entity.movesItself ? new SendTimeEstimator() : undefined;
+      const reckoner = new Reckoner(host.tolerance, start, (guess: Motion) => this.withinWalls(guess));
+      this.source = entity.movesItself ? reckoner : new Retracer(host.tolerance, start, reckoner);
+    }
+    const timeMs = this.sendTimes?.madeAt(nowMs) ?? nowMs;
+    this.source.observe({ x, y, z, facing }, timeMs);
+    this.confirm(this.source.confirmedToMs);
     this.updateDueTime();
   }
 
@@ -98,21 +136,58 @@ export class Replica implements EntityObserver {
     return walls?.isFlat && !walls.isWalkable(motion.position, 0) ? motion : stopAtWalls(motion, walls);
   }
 
-  private updateDueTime(): void {
-    this.host.table.set(this.row, Field.dueAtMs, this.reckoning?.reckoner.dueAtMs ?? Number.POSITIVE_INFINITY);
+  private confirm(timeMs: number | undefined): void {
+    if (timeMs !== undefined && this.recorded?.confirm(timeMs - this.host.epochMs, this.serverMs)) this.noteMotion();
   }
 
-  private store(motion: Motion): void {
-    const { row } = this;
-    const { table, codec, epochMs } = this.host;
+  private updateDueTime(): void {
+    const { source, recorded, host } = this;
+    const waitAtMs = recorded ? recorded.dueAtMs + host.epochMs : Number.POSITIVE_INFINITY;
+    host.table.set(this.row, Field.dueAtMs, Math.min(source?.dueAtMs ?? waitAtMs, waitAtMs));
+  }
+
+  private store(given: Motion, isJump: boolean = false): void {
+    const { row, host } = this;
+    const { table, codec, epochMs } = host;
+    // The constructor's motion has no row before it.
+    const history = host.isRecording && given !== this.motion ? this.history : this.recorded;
+    const motion = history ? this.record(history, given, isJump) : given;
     // Clients order rows by time, so the time must be later than that of any row already sent.
-    const wasSent = table.get(row, Field.sentRevision) > table.get(row, Field.motionRevision);
-    const earliest = table.get(row, Column.time) + (wasSent ? 1 : 0);
+    const wasSent = table.get(row, Field.sentRevision) > table.get(row, Field.motionRevision) || history?.last.isExtra;
+    const earliest = (history?.last.row[Column.time] ?? table.get(row, Column.time)) + (wasSent ? 1 : 0);
     codec.store(table.values, row, motion, -epochMs);
     table.set(row, Column.time, Math.max(table.get(row, Column.time), earliest));
-    table.set(row, Field.motionRevision, table.nextRevision());
-    this.motion = motion;
+    const revision = this.noteMotion();
+    history?.add(this.copyRow(), revision, isJump, this.serverMs);
+    this.motion = given;
     if (!table.isMoving(row)) this.landingRevision = this.noteEvent();
+  }
+
+  /** Gives the history a motion's corners. A stop or a jump that the server made has an old time, and gets its true one. */
+  private record(history: History, given: Motion, isJump: boolean): Motion {
+    const { motion: last, host } = this;
+    const isUndated = given.durationMs === 0 && given.timeMs <= last.timeMs;
+    const reachedAtMs =
+      isJump || last.durationMs === 0 ? host.clock.now() : last.timeMs + progressMs(last, given.position);
+    const motion = isUndated || isJump ? { ...given, timeMs: reachedAtMs } : given;
+    const inServerTime = <Dated extends Waypoint>(dated: Dated): Dated => ({
+      ...dated,
+      timeMs: dated.timeMs - host.epochMs,
+    });
+    history.addCorners((motion.corners ?? []).map(inServerTime), inServerTime(motion), this.serverMs);
+    return motion;
+  }
+
+  private copyRow(): Row {
+    const row = new Array<number>(TRACK_COLUMNS).fill(0);
+    for (let column = 0; column < Column.kind; column++) row[column] = this.host.table.get(this.row, column);
+    return row;
+  }
+
+  private noteMotion(): number {
+    const revision = this.host.table.nextRevision();
+    this.host.table.set(this.row, Field.motionRevision, revision);
+    return revision;
   }
 
   private noteEvent(): number {

@@ -18,6 +18,9 @@ export class Replicas implements ReplicaHost {
   readonly tolerance: number;
   /** The frame that names each kind, indexed by kind number. */
   readonly kindFrames: Uint8Array[] = [];
+  readonly projectileKinds: Set<number> = new Set();
+  /** Set for good once the game has asked what a player saw, or a projectile has been in sight. */
+  isRecording: boolean = false;
   private readonly kindNumbers: Map<string, number> = new Map();
 
   constructor(
@@ -31,10 +34,15 @@ export class Replicas implements ReplicaHost {
   }
 
   rowOf(entity: Entity): number {
-    if (entity.observer instanceof Replica) return entity.observer.row;
+    return this.of(entity).row;
+  }
+
+  of(entity: Entity): Replica {
+    if (entity.observer instanceof Replica) return entity.observer;
+    this.isRecording ||= entity.isProjectile;
     const replica = new Replica(entity, this.kindOf(entity), this);
     entity.observer = replica;
-    return replica.row;
+    return replica;
   }
 
   /** Frees the row of an entity that has left the world. */
@@ -43,14 +51,21 @@ export class Replicas implements ReplicaHost {
     entity.observer = undefined;
   }
 
-  kindOf({ kind: name, isPlayer }: Entity): number {
-    const key = `${isPlayer} ${name}`;
+  kindOf({ kind: name, isPlayer, isProjectile }: Entity): number {
+    const key = `${isPlayer} ${isProjectile} ${name}`;
     const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
     if (number < this.kindFrames.length) return number;
     this.kindFrames.push(
-      controlFrame(FrameType.kind, KindSchema, { number, name, isPlayer, nameField: this.nameFieldOf(name) }),
+      controlFrame(FrameType.kind, KindSchema, {
+        number,
+        name,
+        isPlayer,
+        isProjectile,
+        nameField: this.nameFieldOf(name),
+      }),
     );
     this.kindNumbers.set(key, number);
+    if (isProjectile) this.projectileKinds.add(number);
     return number;
   }
 }

@@ -19,6 +19,8 @@ export interface Snapshot {
   readonly costBytes: number;
 }
 
+export const NO_ROWS: Snapshot = { frames: [], soleId: undefined, costBytes: 0 };
+
 export class SnapshotEncoder {
   private readonly rows: IntList = new IntList();
   private readonly out: CompactWriter = new CompactWriter();

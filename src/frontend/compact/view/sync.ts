@@ -10,11 +10,12 @@ import { CellReplicas } from "./cell-replicas";
 import { PacketWriter } from "./packet-writer";
 import { Pending } from "./priority-accumulator";
 import type { Replicas } from "./replicas";
-import type { Snapshot } from "./snapshot";
+import { NO_ROWS, type Snapshot } from "./snapshot";
 import { SnapshotScheduler } from "./snapshot-scheduler";
+import type { Tracking } from "./tracking";
 import { TransientEncoder } from "./transients";
 import { type View, ViewBuilder } from "./view-builder";
-import { unchanged } from "./view-delta";
+import { unchanged, type ViewDelta } from "./view-delta";
 import { CompactViewer } from "./viewer";
 
 /** A snapshot with fewer rows would be mostly header. A client with too small a budget gets fewer rounds instead. */
@@ -131,11 +132,18 @@ export class CompactSync {
     if (mustSkip) return true;
 
     const view = this.views.asSeenBy(viewer.player, shared);
-    const snapshot = this.snapshotFor(viewer, view, credit, nowMs);
+    const tracking = this.replicas.isRecording ? viewer.startTracking() : viewer.tracking;
+    const roomBytes = roomFor(viewer, credit, nowMs);
+    const snapshot = tracking
+      ? this.trackFor(viewer, tracking, view, roomBytes)
+      : this.snapshotFor(viewer, view, roomBytes);
+    // A track by UDP is repeated in the next round, so the last round with any motion must have one more.
+    const mustRepeat = tracking !== undefined && link.hasUdp && viewer.hadMotion;
+    viewer.hadMotion = view.hasMotion;
     viewer.snapshotRevision = view.baseline.revision;
     viewer.snapshotAtMs = nowMs;
     this.sendBundle(viewer, view, snapshot, nowMs);
-    return view.hasMotion || viewer.pending !== undefined;
+    return view.hasMotion || mustRepeat || viewer.pending !== undefined;
   }
 
   /** Forgets the messages that all of the cell's clients have been given. */
@@ -162,18 +170,46 @@ export class CompactSync {
   private sendOwnFrames(viewer: CompactViewer, shared: View | undefined, nowMs: number): void {
     const view = shared && this.views.asSeenBy(viewer.player, shared);
     if (view && viewer.welcome) viewer.snapshotRevision = view.baseline.revision;
-    this.packetWriter.deliver(viewer, view ? this.views.deltaFrom(viewer.shown, view) : unchanged(viewer.shown), nowMs);
+    const delta = view ? this.views.deltaFrom(viewer.shown, view) : unchanged(viewer.shown);
+    const sentCount = viewer.tracking && viewer.link.sentCount;
+    this.packetWriter.deliver(viewer, delta, nowMs);
+    if (sentCount !== undefined) this.noteWrites(viewer, delta, sentCount, false, nowMs);
   }
 
   private sendBundle(viewer: CompactViewer, view: View, snapshot: Snapshot | undefined, nowMs: number): void {
-    this.bundleWriter.send(viewer, this.views.deltaFrom(viewer.shown, view), snapshot, nowMs);
+    const delta = this.views.deltaFrom(viewer.shown, view);
+    const sentCount = viewer.tracking && viewer.link.sentCount;
+    this.bundleWriter.send(viewer, delta, snapshot, nowMs);
+    if (sentCount !== undefined) this.noteWrites(viewer, delta, sentCount, snapshot !== undefined, nowMs);
   }
 
-  private snapshotFor(viewer: CompactViewer, view: View, credit: number, nowMs: number): Snapshot | undefined {
-    const { link, snapshotRevision, player } = viewer;
-    // Positions get at least half of the budget, however much the state changes cost.
-    const share = (link.budget.bytesPerSecond / 2) * Math.min((nowMs - viewer.snapshotAtMs) / 1000, 1);
-    const roomBytes = Math.max(credit, share);
+  private noteWrites(
+    viewer: CompactViewer,
+    delta: ViewDelta,
+    countBefore: number,
+    isRound: boolean,
+    nowMs: number,
+  ): void {
+    const { tracking, link } = viewer;
+    const write = { sentAtMs: nowMs - this.replicas.epochMs, revision: delta.to.revision };
+    if (delta.frames.hasRows) tracking?.noteWrite({ ...write, frames: [countBefore + 1, link.sentCount] });
+    if (isRound) tracking?.noteWrite(write);
+  }
+
+  /** A client that has no room for whole tracks gets what any other would, and interpolates between those rows. */
+  private trackFor(viewer: CompactViewer, tracking: Tracking, view: View, roomBytes: number): Snapshot | undefined {
+    const known = tracking.known(viewer.link.hasUdp);
+    tracking.noteRound(view.baseline);
+    const whole = tracking.interpolates && !viewer.pending ? this.views.trackSince(known, view, "whole") : undefined;
+    if (whole && whole.costBytes <= roomBytes) return whole;
+    const snapshot = this.snapshotFor(viewer, view, roomBytes) ?? NO_ROWS;
+    // A stamp alone is worth a packet only to a client that is waiting to draw on.
+    const needsStamp = snapshot.frames.length > 0 || tracking.interpolates || this.views.hasProjectiles(view);
+    return needsStamp ? this.views.trackSince(known, view, snapshot) : undefined;
+  }
+
+  private snapshotFor(viewer: CompactViewer, view: View, roomBytes: number): Snapshot | undefined {
+    const { snapshotRevision, player } = viewer;
     if (viewer.pending === undefined) {
       const whole = this.views.snapshotSince(snapshotRevision, view);
       if (whole.costBytes <= roomBytes)
@@ -185,6 +221,11 @@ export class CompactSync {
     viewer.pending = pending.ids.length > 0 ? pending : undefined;
     return partial;
   }
+}
+
+/** Positions get at least half of the budget, however much the state changes cost. */
+function roomFor({ link, snapshotAtMs }: CompactViewer, credit: number, nowMs: number): number {
+  return Math.max(credit, (link.budget.bytesPerSecond / 2) * Math.min((nowMs - snapshotAtMs) / 1000, 1));
 }
 
 function isBehind({ link, missedRound }: CompactViewer, nowMs: number): boolean {

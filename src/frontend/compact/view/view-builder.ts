@@ -8,7 +8,15 @@ import { type Pending, PriorityAccumulator } from "./priority-accumulator";
 import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
 import { type Snapshot, SnapshotEncoder } from "./snapshot";
+import { TrackEncoder } from "./tracks";
 import { DeltaEncoder, type ViewDelta } from "./view-delta";
+
+/** Track frames, and what they were made from. `after` is "whole" if they take the place of a snapshot. */
+interface Track {
+  readonly known: Baseline;
+  readonly after: Snapshot | "whole";
+  readonly frames: Snapshot;
+}
 
 /** What some clients see now. It lasts for one send, and remembers what was encoded for one so that the others share it. */
 export interface View {
@@ -21,10 +29,13 @@ export interface View {
   readonly deltas: ViewDelta[];
   readonly snapshots: { readonly since: number; readonly snapshot: Snapshot }[];
   movers: MovingSet | undefined;
+  tracks: Track[] | undefined;
+  hasProjectiles: boolean | undefined;
 }
 
 export class ViewBuilder {
   private readonly snapshots: SnapshotEncoder;
+  private readonly tracks: TrackEncoder;
   private readonly priorities: PriorityAccumulator = new PriorityAccumulator();
   private readonly deltas: DeltaEncoder;
   private readonly sorter: BaselineSorter;
@@ -32,6 +43,7 @@ export class ViewBuilder {
 
   constructor(private readonly replicas: Replicas) {
     this.snapshots = new SnapshotEncoder(replicas.table);
+    this.tracks = new TrackEncoder(replicas);
     this.deltas = new DeltaEncoder(replicas);
     this.sorter = new BaselineSorter(replicas.table);
   }
@@ -81,6 +93,21 @@ export class ViewBuilder {
     return snapshot;
   }
 
+  hasProjectiles(view: View): boolean {
+    view.hasProjectiles ??= this.tracks.hasProjectiles(view.baseline);
+    return view.hasProjectiles;
+  }
+
+  trackSince(known: Baseline, view: View, after: Track["after"]): Snapshot {
+    const { baseline, nowMs } = view;
+    view.tracks ??= [];
+    for (const track of view.tracks) if (track.known === known && track.after === after) return track.frames;
+    const frames =
+      after === "whole" ? this.tracks.whole(known, baseline, nowMs) : this.tracks.after(after, known, baseline, nowMs);
+    view.tracks.push({ known, after, frames });
+    return frames;
+  }
+
   /** For a client that has room for only some rows. The others stay in `pending`. */
   partialSnapshotSince(revision: number, view: View, pending: Pending, eye: Entity, room: number): Snapshot {
     view.movers ??= new MovingSet(view.baseline, this.replicas, view.nowMs);
@@ -98,6 +125,16 @@ export class ViewBuilder {
       hasMotion ||= table.isMoving(row) || table.get(row, Field.dueAtMs) < Number.POSITIVE_INFINITY;
     }
     const baseline = this.sorter.sort(rows, similar);
-    return { baseline, hasMotion, hidden, nowMs, deltas: [], snapshots: [], movers: undefined };
+    return {
+      baseline,
+      hasMotion,
+      hidden,
+      nowMs,
+      deltas: [],
+      snapshots: [],
+      movers: undefined,
+      tracks: undefined,
+      hasProjectiles: undefined,
+    };
   }
 }

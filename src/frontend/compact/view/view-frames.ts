@@ -12,9 +12,11 @@ export interface ViewFrames {
   readonly leaves: Uint8Array;
   /** How many frames there are in both. */
   readonly count: number;
+  /** There is a view frame with rows in it. */
+  readonly hasRows: boolean;
 }
 
-export const NO_VIEW_FRAMES: ViewFrames = { entries: NO_BYTES, leaves: NO_BYTES, count: 0 };
+export const NO_VIEW_FRAMES: ViewFrames = { entries: NO_BYTES, leaves: NO_BYTES, count: 0, hasRows: false };
 
 /** Gathers the changes to a view, and frames them. Rows and ids must be added in order of id. */
 export class ViewFrameWriter {
@@ -41,6 +43,7 @@ export class ViewFrameWriter {
   /** `values` holds the rows. Leaves this writer empty. */
   take(values: Float64Array): ViewFrames {
     const { out, reused, kinds, left } = this;
+    const hasRows = this.rows.length > 0;
     const hasView = this.rows.length + this.patches.length > 0;
     const count = +(reused.length > 0) + kinds.length + +hasView + +(left.length > 0);
     if (count === 0) return NO_VIEW_FRAMES;
@@ -52,7 +55,7 @@ export class ViewFrameWriter {
     this.appendLeaves(left);
     const leaves = out.length > 0 ? out.take() : NO_BYTES;
     out.reset();
-    return { entries, leaves, count };
+    return { entries, leaves, count, hasRows };
   }
 
   private appendView(values: Float64Array): void {

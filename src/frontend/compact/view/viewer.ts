@@ -9,6 +9,7 @@ import { type Outlet, ViewerOf } from "../../../world/viewer";
 import type { Link } from "../link/link";
 import { type Baseline, EMPTY_BASELINE } from "./baseline";
 import type { Pending } from "./priority-accumulator";
+import { Tracking } from "./tracking";
 
 /** What one compact client has been sent, and the frames that wait for its next write. */
 export class CompactViewer extends ViewerOf<Entity> {
@@ -22,6 +23,8 @@ export class CompactViewer extends ViewerOf<Entity> {
   missedRound: boolean = false;
   /** Set only while some rows are pending. */
   pending: Pending | undefined;
+  hadMotion: boolean = false;
+  tracking: Tracking | undefined;
   privateLog: StateLog | undefined;
   privateRevision: number = 0;
   sentPrivateState: Uint8Array | undefined;
@@ -39,6 +42,11 @@ export class CompactViewer extends ViewerOf<Entity> {
     public link: Link,
   ) {
     super(outlet);
+  }
+
+  startTracking(): Tracking {
+    this.tracking ??= new Tracking(this.snapshotRevision);
+    return this.tracking;
   }
 
   /** Notes that the client has some walls from now on, and returns whether it had them before. */

@@ -1,0 +1,122 @@
+import type { Position, Vector } from "../api/position";
+import type { Clock } from "../base/clock";
+import { lengthOf } from "../level/walls";
+import { difference, shifted } from "../motion/predict";
+import { type Follow, interpolatedShare, Smoother } from "../motion/smoother";
+import { interpolate, type Key, MIN_LAG_MS, mix, prune } from "../motion/track";
+import { Column, type MotionCodec, TrackColumn, TrackFlag } from "../protocol/compact/motion-rows";
+import type { Row } from "../protocol/compact/table";
+import type { Kind } from "./control";
+import type { ClientLevel } from "./level";
+import type { Timeline } from "./timeline";
+
+/** What the drawings of one view share. */
+export interface Canvas {
+  readonly clock: Clock;
+  readonly codec: MotionCodec;
+  readonly timeline: Timeline;
+  readonly intervalMs: number;
+  readonly follow: Follow;
+  readonly level: ClientLevel | undefined;
+  readonly clockOffsetMs: number;
+  /** Where the client's own player is. */
+  readonly eye: Position;
+}
+
+/** One entity's rows, and where they put it on the screen. */
+export class Drawing {
+  private readonly smoother: Smoother;
+  /** In server time. */
+  private readonly keys: Key[] = [];
+
+  constructor(
+    /** The last row that dead reckoning took. */
+    private row: Row,
+    private readonly kind: Kind,
+    private readonly canvas: Canvas,
+  ) {
+    this.smoother = new Smoother(canvas.codec.load(row, canvas.clockOffsetMs));
+    this.addKey(row, MIN_LAG_MS, false, false);
+    this.restart();
+  }
+
+  /** How much of its position is interpolated. A projectile's always is, since only that ends where it hit. */
+  get share(): number {
+    const { canvas, kind } = this;
+    const distance = (): number => lengthOf(this.smoother.positionAt(canvas.clock.now()), canvas.eye);
+    return kind.isProjectile ? 1 : interpolatedShare(canvas.follow, kind.name, distance);
+  }
+
+  get lagMs(): number {
+    return this.keys.at(-1)?.lagMs ?? MIN_LAG_MS;
+  }
+
+  get isOnCourse(): boolean {
+    return (this.row[Column.duration] ?? 0) > 0;
+  }
+
+  get position(): Position {
+    const { canvas, smoother, share } = this;
+    const timeMs = this.timeOnTrack(canvas.timeline.read());
+    const shown = share > 0 ? interpolate(this.keys, timeMs) : undefined;
+    const reckoned = shown && share === 1 ? shown : smoother.positionAt(canvas.clock.now());
+    const drawn = shown && share < 1 ? mix(reckoned, shown, share) : reckoned;
+    return canvas.level ? { ...drawn, ...canvas.level.keepOut(drawn, smoother.motion) } : drawn;
+  }
+
+  get velocity(): Vector {
+    const { canvas, keys, share } = this;
+    const reckoned = this.smoother.velocityAt(canvas.clock.now());
+    if (share === 0) return reckoned;
+    const timeMs = canvas.timeline.read();
+    const isJumping = keys.some((key: Key) => key.isJump && Math.abs(key.motion.timeMs + key.lagMs - timeMs) <= 1);
+    const shown = difference(interpolate(keys, timeMs), interpolate(keys, timeMs - 1), isJumping ? 0 : 1000);
+    return shifted(reckoned, difference(shown, reckoned), share);
+  }
+
+  /** Starts dead reckoning afresh, in the client's present mode. */
+  restart(): void {
+    const { follow, intervalMs, clock } = this.canvas;
+    this.smoother.setMode(follow.mode, intervalMs, clock.now());
+  }
+
+  /** Reads the last row again, with the offset to server time as it is now. */
+  retime(): void {
+    this.reckon(this.row, false);
+  }
+
+  /** Only a view frame may teleport. Any other row with a different teleport count is dropped. */
+  takeRow(row: Row, mayJump: boolean): void {
+    const hasJumped = row[Column.jumps] !== this.row[Column.jumps];
+    if (hasJumped ? !mayJump : (row[Column.time] ?? 0) <= (this.row[Column.time] ?? 0)) return;
+    this.reckon(row, hasJumped);
+    this.addKey(row, this.lagMs, hasJumped, false);
+  }
+
+  takeTrackRow(row: Row): void {
+    const flags = row[TrackColumn.flags] ?? 0;
+    if ((flags & TrackFlag.extra) === 0) this.takeRow(row, false);
+    this.addKey(row, this.canvas.codec.lagOf(row), (flags & TrackFlag.jump) > 0, true);
+  }
+
+  private timeOnTrack(timeMs: number): number {
+    const { horizonMs } = this.canvas.timeline;
+    return this.kind.isProjectile && this.isOnCourse ? Math.min(timeMs, horizonMs) : timeMs;
+  }
+
+  private reckon(row: Row, snaps: boolean): void {
+    const { codec, clockOffsetMs, clock } = this.canvas;
+    this.row = row;
+    this.smoother.update(codec.load(row, clockOffsetMs), snaps, clock.now());
+  }
+
+  /** A row that came outside a track frame has only a guess at its lag, which a track frame's replaces. */
+  private addKey(row: Row, lagMs: number, isJump: boolean, replaces: boolean): void {
+    const { keys, canvas } = this;
+    const motion = canvas.codec.load(row, 0);
+    const before = keys.findLastIndex((key: Key) => key.motion.timeMs < motion.timeMs);
+    const isKnown = keys[before + 1]?.motion.timeMs === motion.timeMs;
+    if (replaces || !isKnown) keys.splice(before + 1, +isKnown, { motion, lagMs, isJump });
+    prune(keys, canvas.timeline.serverMs);
+  }
+}

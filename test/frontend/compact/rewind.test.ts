@@ -1,0 +1,147 @@
+import { describe, expect, test } from "bun:test";
+import { CompactWriter, FrameType } from "../../../src/protocol/compact/frames";
+import { appendSight } from "../../../src/protocol/compact/sight";
+import { cluster } from "../../support/cluster";
+import { BAD_LINK, dodger } from "../../support/fights";
+import { Orc } from "../../support/game";
+import { levelFiles, ROOMS, SPAWN } from "../../support/levels";
+import { apart, world } from "../../support/network";
+
+const SHOT = 5000;
+const levelOf = levelFiles();
+const shoot = (client) => client.send(SHOT, new Uint8Array());
+const p99 = (errors) => errors.sort((a, b) => a - b)[Math.floor(errors.length * 0.99)];
+const judgeInto = (seen) => (game) => game.on(SHOT, (player) => seen.push(player.positionSeen(player.nearby(60)[0])));
+
+describe.each([
+  ["spline", undefined],
+  ["linear", undefined],
+  ["raw", undefined],
+  ["interpolate", undefined],
+  ["interpolate", { within: 3 }],
+])("for %s %j,", (follow, interpolate) => {
+  test.each([true, false])("with UDP %p, the server knows where a dodging player was drawn", async (udp) => {
+    const [seen, drawn] = [[], []];
+    const { joinAt, play, random, wait } = await world(judgeInto(seen));
+    const options = { path: BAD_LINK, udp, follow, interpolate };
+    const [target, { client }] = [await joinAt(200, 150, options), await joinAt(200, 150, options)];
+    const step = dodger(target.client, random);
+    await play(20_000, (seconds) => {
+      step();
+      const { position } = client.entities.get(target.client.id);
+      if (Math.round(seconds * 50) % 3 === 0 && drawn.push(position)) shoot(client);
+    });
+    await wait(1000);
+    expect(p99(drawn.map((position, index) => apart(position, seen[index])).slice(10))).toBeLessThan(0.15);
+  });
+});
+
+test.each(["spline", "interpolate"])("for %s, it knows that of another node's player too", async (follow) => {
+  const [seen, drawn] = [[], []];
+  const { nodes, wait, settled, random } = await cluster(2, judgeInto(seen));
+  const [target, client] = await settled(
+    Promise.all(nodes.map((node) => node.dialCompact({ follow, udp: false }).joining)),
+  );
+  for (const each of [target, client]) each.move({ x: 200, z: 150 });
+  await wait(1500);
+  const step = dodger(target, random);
+  for (let frame = 0; frame < 400; frame++) {
+    await wait(20);
+    step();
+    drawn.push(client.entities.get(target.id).position);
+    shoot(client);
+  }
+  await wait(200);
+  expect(p99(drawn.map((position, index) => apart(position, seen[index])).slice(30))).toBeLessThan(0.15);
+  if (follow === "interpolate")
+    expect(Math.max(...drawn.slice(1).map((at, index) => apart(at, drawn[index])))).toBeLessThan(0.4);
+});
+
+test.each([
+  [5, 750, 350],
+  [300, 400, 400],
+])("a liar %d ms away, with maxRewindMs %d, gets at most %d ms", async (delayMs, maxRewindMs, boundMs) => {
+  const seen = [];
+  const { game, engine, joinAt, wait } = await world(judgeInto(seen), { maxRewindMs });
+  const { path } = await joinAt(200, 150, { follow: "interpolate", path: { delayMs } });
+  const orc = game.mainZone.spawn(Orc, { x: 180, z: 150 });
+  orc.walkTo({ x: 220, z: 150 }, 10);
+  await wait(2500);
+  const out = new CompactWriter();
+  const frame = out.beginFrame(FrameType.sight);
+  const longAgoMs = game.now() - engine.links.epochMs - 1800;
+  appendSight(out, { drawnAtMs: longAgoMs, timelineMs: longAgoMs, rounds: [], views: [] });
+  out.endFrame(frame);
+  out.appendMessage(FrameType.message, 0, SHOT, new Uint8Array());
+  path.toServer.receive(out.take());
+  // A server entity is itself shown a tick late.
+  expect((orc.position.x - seen[0].x) * 100).toBeWithin(200, boundMs + 60);
+});
+
+test("the first shot, and one from a client that says nothing, are estimated", async () => {
+  const seen = [];
+  const { game, joinAt, wait, playerAt } = await world(judgeInto(seen));
+  const orc = game.mainZone.spawn(Orc, { x: 180, z: 150 });
+  const { client } = await joinAt(200, 150, { path: { delayMs: 75 } });
+  orc.walkTo({ x: 220, z: 150 }, 9);
+  await wait(1230);
+  const { position } = client.entities.get(orc.id);
+  shoot(client);
+  await wait(100);
+  expect(apart(position, seen[0])).toBeLessThan(0.5);
+  const classic = await playerAt(200, 150);
+  expect(
+    game
+      .localPlayers()
+      .find(({ id }) => id === classic.id)
+      .positionSeen(orc),
+  ).toEqual(orc.position);
+});
+
+test("until a game asks, nothing is recorded or sent for it", async () => {
+  const { engine, joinAt, play, random } = await world((game) => game.on(SHOT, () => {}));
+  const [target, { client, path }] = [await joinAt(200, 150), await joinAt(200, 150)];
+  const step = dodger(target.client, random);
+  await play(1000, () => step() && shoot(client));
+  const { packets } = path;
+  const count = (way, type) => Object.assign(path, { packets: [...packets] }).take(way, type).length;
+  expect([count("down", FrameType.track), count("up", FrameType.sight), engine.parts.replicas.isRecording]).toEqual([
+    0,
+    0,
+    false,
+  ]);
+});
+
+test("queries by radius and by ray go by the screen, and respect walls and visibility", async () => {
+  const found = {};
+  const setUp = (game) =>
+    game.on(SHOT, (player) => {
+      const ray = (z, options) => player.raycastSeen({ x: 20, z }, options);
+      Object.assign(found, {
+        near: player.nearbySeen(4).map(({ id }) => id),
+        ahead: ray(2),
+        past: ray(2, { canHit: () => false }),
+        aside: ray(-9),
+      });
+    });
+  const { game, joinAt, wait, play } = await world(setUp, { level: levelOf(ROOMS, SPAWN) });
+  const { client } = await joinAt(8, 2, { follow: "interpolate", path: { delayMs: 150 } });
+  const spawn = (x, z, options) => game.mainZone.spawn(Orc, { x, z }, options);
+  const [runner, behind] = [spawn(9.2, 0), spawn(6, 2)];
+  spawn(11.5, 2);
+  spawn(8.6, 2, { visibility: "none" });
+  await wait(500);
+  runner.walkTo({ x: 9.2, z: 12 }, 12);
+  let hasShot = false;
+  await play(1500, () => {
+    if (hasShot || client.entities.get(runner.id).position.z < 1.9) return;
+    hasShot = true;
+    shoot(client);
+  });
+  expect(found.near).toEqual([runner.id, behind.id]);
+  expect([found.ahead.entity.id, found.past, found.aside]).toEqual([
+    runner.id,
+    { point: { x: 10, y: 0, z: 2 }, entity: undefined },
+    { point: expect.anything(), entity: undefined },
+  ]);
+});
