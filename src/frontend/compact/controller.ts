@@ -27,7 +27,7 @@ export class CompactController implements Controller, MoveClient {
   readonly moves: MoveProcessor<PlayerHandle>;
   private zone: HomeZone;
   /** What the client said of its screen with the message being handled, and what the server made of that. */
-  private sight: Sight | undefined;
+  private sight: { readonly arrivedAtMs: number; readonly said: Sight } | undefined;
   private rewind: { readonly arrivedAtMs: number; readonly screen: Rewind } | undefined;
   private loading: { readonly place: number; readonly cancelTimer: Cancel } | undefined;
 
@@ -82,18 +82,18 @@ export class CompactController implements Controller, MoveClient {
   }
 
   beginMessage(sight: Sight | undefined): void {
-    this.sight = sight;
+    this.sight = sight && { arrivedAtMs: this.player.messageArrivedAtMs, said: sight };
     this.rewind = undefined;
   }
 
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined {
-    const { viewer, parts, player } = this;
+    const { viewer, parts } = this;
     const { replicas, settings, snapshotIntervalMs: intervalMs } = parts;
     replicas.isRecording = true;
     if (other.stage !== "present" || !holds(viewer.shown, other.id)) return undefined;
     if (this.rewind?.arrivedAtMs !== arrivedAtMs) {
       // An older sight is of an earlier message. The game is asking from a timer, or from a move.
-      const sight = arrivedAtMs === player.messageArrivedAtMs ? this.sight : undefined;
+      const sight = arrivedAtMs === this.sight?.arrivedAtMs ? this.sight.said : undefined;
       const limits = { maxRewindMs: settings.maxRewindMs, intervalMs };
       const tracking = viewer.startTracking();
       this.rewind = {

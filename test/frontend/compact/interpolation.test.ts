@@ -168,6 +168,20 @@ describe.each(["spline", "linear", "interpolate"])("no motion is invented for %s
   });
 });
 
+test("a client that vouches for its course far ahead is still seen to move", async () => {
+  const { game, joinAt, play, wait } = await world();
+  const [cheat, { client }] = [await joinAt(200, 150, { follow, udp: false }), await joinAt(200, 150, { follow })];
+  const step = () => cheat.client.move({ x: cheat.client.position.x + 0.1, z: 150 });
+  await play(500, step);
+  const [number] = cheat.path.take("up", FrameType.move).at(-1).payload;
+  cheat.path.stalledUntilMs = game.now() + 5000;
+  await wait(400);
+  cheat.path.toServer.receive(Uint8Array.of(FrameType.confirm, 4, number, 0xff, 0xff, 0x7f));
+  cheat.player.teleport({ x: 190, z: 150 });
+  await play(1500, () => client.entities.get(cheat.client.id).position);
+  expect(client.entities.get(cheat.client.id).position.x).toBe(190);
+});
+
 test("bad options are refused", async () => {
   const { start } = await world();
   for (const interpolate of [{ kind: ["orc"] }, { kinds: "orc" }, { kinds: [] }, { within: 0 }])

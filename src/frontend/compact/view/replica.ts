@@ -107,7 +107,8 @@ export class Replica implements EntityObserver {
     const isSameCourse = Boolean(confirmedMs) && !this.source && isSamePosition(motion.position, this.motion.position);
     this.source = this.sendTimes = undefined;
     if (!isSameCourse) this.store(motion, isJump);
-    if (confirmedMs !== undefined) this.confirm(this.motion.timeMs + confirmedMs);
+    // Nobody can vouch for the future, and a row dated there would hold back all that follow.
+    if (confirmedMs !== undefined) this.confirm(Math.min(this.motion.timeMs + confirmedMs, this.host.clock.now()));
     this.motion = isSameCourse ? this.motion : motion;
     this.updateDueTime();
   }
