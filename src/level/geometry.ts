@@ -22,19 +22,27 @@ export interface Pathfinder {
   search(from: Point, to: Point, radius: number): PathSearch;
 }
 
+/** Is charged for work, in the units of a `PathSearch`. */
+export interface Budget {
+  spend(work: number): void;
+}
+
 /** One zone's walls and closed doors, whether its level is tiles or a 3D scene. Arguments are finite, and have been checked. */
 export interface Geometry {
   readonly paths: Pathfinder;
   /** Its walls have no height, and it has no floors. */
   readonly isFlat?: boolean;
+  /** The length by which its details are measured: a tile's side, or 1 in a 3D scene. */
+  readonly unit: number;
   isWalkable(point: Point, radius: number): boolean;
   raycast(from: Point, to: Point, radius: number): Vector | undefined;
   nearestWalkable(point: Point, radius: number): Vector | undefined;
   /**
    * Judges a player's move from a place that was accepted before. It gives `to` itself if the player can have gone
    * there, a free place within `slack` of it if only rounding put it in a wall, and otherwise undefined.
+   * `budget` is charged for the search for a way around, if the straight line is blocked.
    */
-  checkStep(from: Vector, to: Vector, slack: number): Vector | undefined;
+  checkStep(from: Vector, to: Vector, slack: number, budget?: Budget): Vector | undefined;
   /** Where a player ends who is carried toward `to`. It is `to` itself if nothing is in the way. */
   slide(from: Vector, to: Vector): Vector;
   /** The share of a straight way, from 0 to 1, that a player can go. It ends short of any wall. */

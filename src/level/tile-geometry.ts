@@ -1,5 +1,5 @@
 import type { Point, Vector } from "../api/position";
-import type { Geometry, Pathfinder } from "./geometry";
+import type { Budget, Geometry, Pathfinder } from "./geometry";
 import { nearestWalkable } from "./nearest-walkable";
 import { lengthOf, type Spot, type Walls } from "./walls";
 
@@ -14,11 +14,14 @@ const BENDS: readonly number[] = [0.125, -0.125, 0.25, -0.25, 0.5, -0.5];
 /** A tile level is flat: its walls have no height, and each result keeps the height that it was given. */
 export class TileGeometry implements Geometry {
   readonly isFlat: boolean = true;
+  readonly unit: number;
 
   constructor(
     private readonly walls: Walls,
     readonly paths: Pathfinder,
-  ) {}
+  ) {
+    this.unit = walls.map.tileSize;
+  }
 
   isWalkable(point: Point, radius: number): boolean {
     return this.walls.isWalkable(point, radius);
@@ -33,9 +36,11 @@ export class TileGeometry implements Geometry {
     return spot && atHeight(spot, point);
   }
 
-  checkStep(from: Vector, to: Vector, slack: number): Vector | undefined {
+  checkStep(from: Vector, to: Vector, slack: number, budget?: Budget): Vector | undefined {
     const entry = this.walls.firstHit(from, to);
-    if (entry === undefined || this.cutsCorner(from, to, entry)) return to;
+    if (entry === undefined) return to;
+    budget?.spend((BENDS.length * lengthOf(from, to)) / this.unit);
+    if (this.cutsCorner(from, to, entry)) return to;
     const end = this.slide(from, to);
     return lengthOf(end, to) <= slack + this.margin ? end : undefined;
   }
@@ -49,7 +54,7 @@ export class TileGeometry implements Geometry {
   }
 
   private get margin(): number {
-    return MARGIN * this.walls.map.tileSize;
+    return MARGIN * this.unit;
   }
 
   private cutsCorner(from: Spot, to: Spot, entry: number): boolean {
@@ -57,7 +62,7 @@ export class TileGeometry implements Geometry {
     const share = (entry + 1 - (walls.firstHit(to, from) ?? 0)) / 2;
     const [spanX, spanZ] = [to.x - from.x, to.z - from.z];
     return BENDS.some((depth: number): boolean => {
-      const aside = (depth * walls.map.tileSize) / lengthOf(from, to);
+      const aside = (depth * this.unit) / lengthOf(from, to);
       const bend = { x: from.x + spanX * share + spanZ * aside, z: from.z + spanZ * share - spanX * aside };
       return walls.isWalkable(bend) && (walls.firstHit(from, bend) ?? walls.firstHit(bend, to)) === undefined;
     });

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { move } from "../support/classic";
 import { temporaryFolders } from "../support/folder";
 import { Orc } from "../support/game";
 import { record, world } from "../support/network";
@@ -81,4 +82,25 @@ test("an honest player who hugs a wall through the doorway, climbs the ramp and 
   }
   await wait(700);
   expect([places, player.position]).toMatchObject([[], { x: 12, y: 0, z: 16 }]);
+});
+
+test("a wall that reaches the map's edge cannot be passed there, by a step or a course", async () => {
+  const { walls } = (await joined()).game.mainZone;
+  expect(walls.checkStep({ x: 15.5, y: 0, z: 0.3 }, { x: 17.5, y: 0, z: 0.3 }, 0.05)).toBeUndefined();
+  expect(walls.reach({ x: 13, y: 0, z: 1 }, { x: 21, y: 0, z: -7 })).toBe(1 / 8);
+});
+
+test("blocked steps use up a client's budget, so that it cannot keep the server searching", async () => {
+  const { game, playerAt, wait } = await world(undefined, { level });
+  const client = await playerAt(12, 26);
+  const [player] = game.localPlayers();
+  player.teleport({ x: 15, y: 0, z: 5 });
+  await wait(1100);
+  for (let count = 0; count < 300; count++) client.send(move(18, 5));
+  client.send(move(14, 5));
+  await wait(100);
+  expect(player.position.x).toBe(15);
+  client.send(move(14, 5));
+  await wait(100);
+  expect(player.position.x).toBe(14);
 });

@@ -170,3 +170,36 @@ test("a door that closes on a player moves it aside, but never through a wall", 
   game.mainZone.spawn(Orc, { x: 1, z: 1 }).blocks = { minX: 7, maxX: 10, minZ: 0, maxZ: 5 };
   expect([game.mainZone.level.isWalkable(player.position), player.position.x < 10]).toEqual([true, true]);
 });
+
+test("logging in under a closed door leads through no wall", async () => {
+  const { game, server, clock } = await start(undefined, { level });
+  const ada = await server.connect({ account: "ada" });
+  ada.player.teleport({ x: 9.9, z: 2.5 });
+  ada.close();
+  await clock.advance();
+  game.mainZone.spawn(Orc, { x: 1, z: 1 }).blocks = { minX: 7, maxX: 10, minZ: 0, maxZ: 5 };
+  const { position } = await server.connect({ account: "ada" });
+  expect([game.mainZone.level.isWalkable(position), position.x < 10]).toEqual([true, true]);
+});
+
+test("the way out from under a door is looked for in tiles, whatever their size", async () => {
+  const { game, playerAt } = await start(undefined, { level, levelOptions: { tileSize: 32 } });
+  const { player } = await playerAt(318, 80);
+  game.mainZone.spawn(Orc, { x: 1, z: 1 }).blocks = { minX: 224, maxX: 320, minZ: 0, maxZ: 160 };
+  expect([game.mainZone.level.isWalkable(player.position), player.position.x < 320]).toEqual([true, true]);
+});
+
+test("a client whose moves are costly to check is refused until it has paid for them, and no other is", async () => {
+  const { server, clock } = await start(undefined, {
+    level: levelOf([".".repeat(1000)], [{ name: "spawn", x: 1, z: 0 }]),
+  });
+  const [hog, other] = [await server.connect(), await server.connect()];
+  for (let count = 0; count < 200; count++) hog.move({ x: count % 2 ? 1 : 999, z: 0.5 });
+  for (const client of [hog, other]) client.move({ x: 500, z: 0.5 });
+  await clock.advance();
+  expect([hog.player.position.x === 500, other.player.position.x]).toEqual([false, 500]);
+  await clock.advance(100);
+  hog.move({ x: 500, z: 0.5 });
+  await clock.advance();
+  expect(hog.player.position.x).toBe(500);
+});

@@ -18,8 +18,9 @@ import type { Inbox } from "../../session/inbox";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
 import { checkKickReason, checkNumber, checkPoint, checkRadius } from "../hooks/arguments";
-import { freePlace, wayOut } from "../movement/free-place";
+import { freePlace, returningPlace, wayOut } from "../movement/free-place";
 import { MoveGuard } from "../movement/move-guard";
+import { createWallBudget } from "../movement/wall-check";
 import type { Groups } from "../node/groups";
 import type { ActionLimits } from "./action-limit";
 import type { Controller } from "./controller";
@@ -42,6 +43,7 @@ export interface PlayerParts extends EntityParts {
 export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   readonly isPlayer: true = true;
   readonly moveGuard: MoveGuard;
+  readonly wallBudget: TokenBucket = createWallBudget();
   readonly chatRate: TokenBucket;
   readonly mayAct: (nowMs: number) => boolean;
   /** When the message that is being handled arrived. It may have waited in the inbox since. */
@@ -81,7 +83,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     viewer.entity = this.entity;
     world.outbox.open(viewer);
     const { place } = loaded;
-    world.move(this.entity, place && savedZone ? freePlace(place, place, zone.walls) : zone.spawnPoint());
+    world.move(
+      this.entity,
+      place && savedZone ? returningPlace(place, zone.walls, zone.plan.level?.geometry) : zone.spawnPoint(),
+    );
     population.add(this.entity);
     zone.add(this.entity);
   }

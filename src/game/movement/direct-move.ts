@@ -22,7 +22,7 @@ export function checkDirectMove(
     return false;
   }
   if (moveGuard.predatesJump(entity, call.content, arrivedAtMs)) return false;
-  const to = checkWalls(mover, entity, entity.grid.clamp(call.content));
+  const to = checkWalls(mover, entity, entity.grid.clamp(call.content), arrivedAtMs);
   if (to === undefined) {
     incidents.report("through-wall", { player: entity.id });
     return false;

@@ -13,9 +13,9 @@ import type { World } from "../../world/world";
 import type { Call } from "../hooks/pipeline";
 import type { Mover } from "./mover";
 import type { Stepper, Steps } from "./steps";
-import { checkWalls } from "./wall-check";
+import { chargeForCourse, checkWalls } from "./wall-check";
 
-/** A client's reports do not yet know of the latest shift, which may carry them this far into a wall. */
+/** A client's reports do not yet know of the latest shift, which may carry them into a wall: by this many tiles or units, whichever is more. */
 const MAX_SHIFT_INTO_WALL: number = 1;
 
 /** Runs a move through the game's middleware and rules. */
@@ -96,7 +96,8 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   /** How far a report may be from where the client means to be. */
   private get rounding(): number {
-    return this.client.precision + Math.min(distance(this.shift, STILL), MAX_SHIFT_INTO_WALL);
+    const limit = MAX_SHIFT_INTO_WALL * Math.max(1, this.player.walls?.unit ?? 1);
+    return this.client.precision + Math.min(distance(this.shift, STILL), limit);
   }
 
   report({ number, place, motion }: MoveReport, arrivedAtMs: number, mayOvertake: boolean = false): Eventually<void> {
@@ -106,7 +107,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const onMap = player.entity.grid.clamp(reported);
     const corners = motion.corners?.length ? this.checkCorners(motion.corners, onMap, arrivedAtMs) : undefined;
     const from = corners?.at(-1)?.position ?? this.confirmed;
-    const to = player.walls ? checkWalls(player, from, onMap, this.rounding) : onMap;
+    const to = player.walls ? checkWalls(player, from, onMap, arrivedAtMs, this.rounding) : onMap;
     // A client sends each corner that it turns on the stream, and a datagram may have overtaken that.
     if (to === undefined && mayOvertake && number > this.lastMoveNumber + 1) return;
     this.lastMoveNumber = number;
@@ -219,13 +220,13 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const corners: Waypoint[] = [];
     let from = this.confirmed;
     for (const { position, timeMs } of reported) {
-      const end = checkWalls(player, from, player.entity.grid.clamp(shifted(position, shift)), rounding);
+      const end = checkWalls(player, from, player.entity.grid.clamp(shifted(position, shift)), arrivedAtMs, rounding);
       if (end === undefined || timeMs > arrivedAtMs || timeMs < (corners.at(-1)?.timeMs ?? timeMs)) return undefined;
       corners.push({ position: end, timeMs });
       from = end;
     }
     const path = [this.anchor, ...corners.map(({ position }: Waypoint) => position), to];
-    return checkWalls(player, from, to, rounding) && player.moveGuard.allowsPath(path, arrivedAtMs)
+    return checkWalls(player, from, to, arrivedAtMs, rounding) && player.moveGuard.allowsPath(path, arrivedAtMs)
       ? corners
       : undefined;
   }
@@ -256,6 +257,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       corners || confirmedMs === 0 ? { ...plain, corners, confirmedMs } : plain,
       this.player.walls,
     );
+    chargeForCourse(this.player, course);
     this.anchor = to;
     if (corners) for (const corner of corners) this.confirm(corner.position);
     this.confirm(position);

@@ -1,4 +1,5 @@
 import type { Position, Vector } from "../../api/position";
+import type { TokenBucket } from "../../base/token-bucket";
 import type { Geometry } from "../../level/geometry";
 import type { Inbox } from "../../session/inbox";
 import type { PlayerEntity } from "../../world/entity";
@@ -13,6 +14,8 @@ export interface Mover {
   hasOwnMove: boolean;
   /** Undefined if its zone has no level, or it is exempt. */
   readonly walls: Geometry | undefined;
+  /** The work that checking its moves against those may still take. */
+  readonly wallBudget: TokenBucket;
   /** Tells the triggers of a straight move that cannot be taken back. */
   noteMove(from: Vector, to: Vector): void;
 }

@@ -1,6 +1,7 @@
 // A client that samples its walk cuts the corners that it turns, and the edges that it jumps or drops over.
 
 import type { Vector } from "../../api/position";
+import type { Budget } from "../geometry";
 import { MinHeap } from "../paths/min-heap";
 import { lengthOf, type Spot } from "../walls";
 import type { Obstacles } from "./obstacles";
@@ -17,6 +18,8 @@ const MAX_LAYERS: number = 2;
 const LAST_LEG: number = 1;
 /** Bounds the work that one bad report can cause. */
 const MAX_POINTS: number = 500;
+/** About how many rays the search for one bend takes. */
+const BEND_RAYS: number = 16;
 const MOVES: readonly (readonly [ahead: number, aside: number, up: number])[] = [
   [1, 0, 0],
   [0, 1, 0],
@@ -36,12 +39,13 @@ interface Candidate {
   readonly distance: number;
 }
 
-/** Whether there is a way near a blocked line. Every leg is tested, so none leads through anything. */
-export function hasDetour(obstacles: Obstacles, from: Vector, to: Vector, blocked: Hit): boolean {
+/** Whether there is a way near a blocked line. Every leg is tested, so none leads through anything or off the map. */
+export function hasDetour(obstacles: Obstacles, from: Vector, to: Vector, blocked: Hit, budget?: Budget): boolean {
   const length = lengthOf(from, to);
   const [x, z] = length > 0 ? [(to.x - from.x) / length, (to.z - from.z) / length] : [1, 0];
   const step = { x: x * SPACING, z: z * SPACING };
-  return hasBend(obstacles, from, to, step, blocked) || searchLattice(obstacles, from, to, step);
+  budget?.spend(BEND_RAYS * (1 + length / 2));
+  return hasBend(obstacles, from, to, step, blocked) || searchLattice(obstacles, from, to, step, budget);
 }
 
 /** Most detours have one bend, beside or above the middle of what blocks the line. */
@@ -49,7 +53,7 @@ function hasBend(obstacles: Obstacles, from: Vector, to: Vector, step: Spot, blo
   const middle = between(from, to, (blocked.share + 1 - (obstacles.firstHit(to, from, CRACK)?.share ?? 0)) / 2);
   const isClear = (aside: number, up: number): boolean => {
     const bend = { x: middle.x + aside * step.z, y: middle.y + up * LAYER_SPACING, z: middle.z - aside * step.x };
-    return !obstacles.firstHit(from, bend, CRACK) && !obstacles.firstHit(bend, to, CRACK);
+    return isOpen(obstacles, from, bend) && isOpen(obstacles, bend, to);
   };
   for (let depth = 1; depth <= MAX_ASIDE; depth++)
     if (isClear(depth, 0) || isClear(-depth, 0) || (depth <= MAX_LAYERS && isClear(0, depth))) return true;
@@ -57,7 +61,13 @@ function hasBend(obstacles: Obstacles, from: Vector, to: Vector, step: Spot, blo
 }
 
 /** Nearest to the goal first. `step` is the lattice's spacing along the line. */
-function searchLattice(obstacles: Obstacles, from: Vector, to: Vector, { x: stepX, z: stepZ }: Spot): boolean {
+function searchLattice(
+  obstacles: Obstacles,
+  from: Vector,
+  to: Vector,
+  { x: stepX, z: stepZ }: Spot,
+  budget: Budget | undefined,
+): boolean {
   const layers = (to.y - from.y) / LAYER_SPACING;
   const [lowest, highest] = [Math.min(0, layers) - MAX_LAYERS, Math.max(0, layers) + MAX_LAYERS];
   const length = lengthOf(from, to) / SPACING;
@@ -72,8 +82,10 @@ function searchLattice(obstacles: Obstacles, from: Vector, to: Vector, { x: step
     const next = candidates[open.pop()];
     if (!next) break;
     const key = keyOf(next.ahead, next.aside, next.up);
-    if (reached.has(key) || obstacles.firstHit(next.previous, next.point, CRACK)) continue;
-    if (next.distance <= LAST_LEG && !obstacles.firstHit(next.point, to, CRACK)) return true;
+    if (reached.has(key)) continue;
+    budget?.spend(1);
+    if (!isOpen(obstacles, next.previous, next.point)) continue;
+    if (next.distance <= LAST_LEG && isOpen(obstacles, next.point, to)) return true;
     reached.add(key);
     for (const move of MOVES) {
       const ahead = next.ahead + move[0];
@@ -91,4 +103,9 @@ function searchLattice(obstacles: Obstacles, from: Vector, to: Vector, { x: step
     }
   }
   return false;
+}
+
+function isOpen(obstacles: Obstacles, from: Vector, to: Vector): boolean {
+  const { minX, maxX, minZ, maxZ } = obstacles.bounds;
+  return to.x >= minX && to.x <= maxX && to.z >= minZ && to.z <= maxZ && !obstacles.firstHit(from, to, CRACK);
 }

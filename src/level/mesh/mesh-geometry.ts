@@ -1,5 +1,5 @@
 import type { Point, Vector } from "../../api/position";
-import type { Doors, Geometry } from "../geometry";
+import type { Budget, Doors, Geometry } from "../geometry";
 import type { MeshData } from "./data";
 import { type Ground, rounded } from "./ground";
 import { MeshPathfinder } from "./mesh-pathfinder";
@@ -14,6 +14,7 @@ const FLOOR_LEVEL: number = 0.3;
 
 /** One zone's view of a 3D level. It shares everything but its doors. */
 export class MeshGeometry implements Geometry {
+  readonly unit: number = 1;
   readonly paths: MeshPathfinder;
   private readonly obstacles: Obstacles;
   private readonly places: Places;
@@ -51,8 +52,8 @@ export class MeshGeometry implements Geometry {
     return { x: rounded(x), y: rounded(y), z: rounded(z) };
   }
 
-  checkStep(from: Vector, to: Vector, slack: number): Vector | undefined {
-    return checkStep(this.obstacles, from, to, slack);
+  checkStep(from: Vector, to: Vector, slack: number, budget?: Budget): Vector | undefined {
+    return checkStep(this.obstacles, from, to, slack, budget);
   }
 
   slide(from: Vector, to: Vector): Vector {

@@ -1,4 +1,5 @@
 import type { Volume } from "../../api/level";
+import type { Area } from "../../api/map";
 import type { Vector } from "../../api/position";
 import { type EdgeVisitor, Gap, Sweep } from "../contacts";
 import type { Doors } from "../geometry";
@@ -12,10 +13,14 @@ const UP: Vector = { x: 0, y: 1, z: 0 };
 
 /** The solid triangles, with one zone's closed doors. */
 export class Obstacles {
+  readonly bounds: Area;
+
   constructor(
     private readonly level: MeshData,
     private readonly doors: Doors,
-  ) {}
+  ) {
+    this.bounds = level.bounds;
+  }
 
   /** A line that starts in a door hits it at once. */
   firstHit(from: Vector, to: Vector, margin: number): Hit | undefined {

@@ -1,6 +1,8 @@
 // A player is checked as one point inside its body, which must never cross a surface. Its engine keeps the rest clear.
 
 import type { Vector } from "../../api/position";
+import type { Budget } from "../geometry";
+import { spanWithin } from "../span-within";
 import { hasDetour } from "./detour";
 import type { Obstacles } from "./obstacles";
 import { CRACK, type Hit } from "./rays";
@@ -14,9 +16,15 @@ const MAX_DEFLECTIONS: number = 3;
 /** A surface whose normal rises more than this is one to stand on. */
 const FLOOR_NORMAL: number = 0.5;
 
-export function checkStep(obstacles: Obstacles, from: Vector, to: Vector, slack: number): Vector | undefined {
+export function checkStep(
+  obstacles: Obstacles,
+  from: Vector,
+  to: Vector,
+  slack: number,
+  budget?: Budget,
+): Vector | undefined {
   const hit = hitOf(obstacles, from, to);
-  if (!hit || hasDetour(obstacles, raised(from, LIFT), raised(to, LIFT), hit)) return to;
+  if (!hit || hasDetour(obstacles, raised(from, LIFT), raised(to, LIFT), hit, budget)) return to;
   const end = slide(obstacles, from, to);
   return sizeOf(minus(end, to)) <= slack + 2 * MARGIN ? end : undefined;
 }
@@ -40,9 +48,11 @@ export function slide(obstacles: Obstacles, from: Vector, to: Vector): Vector {
   return [at, firstStop].find((end?: Vector) => end && !hitOf(obstacles, from, end)) ?? from;
 }
 
+/** It ends at the map's edge too. Beyond that a course would be drawn along the edge, through any wall that reaches it. */
 export function reach(obstacles: Obstacles, from: Vector, to: Vector): number {
   const hit = hitOf(obstacles, from, to);
-  return hit ? shareBefore(hit, from, to) : 1;
+  const [, leavesMap] = spanWithin(obstacles.bounds, from, to);
+  return Math.min(hit ? shareBefore(hit, from, to) : 1, Math.max(0, leavesMap));
 }
 
 function hitOf(obstacles: Obstacles, from: Vector, to: Vector): Hit | undefined {

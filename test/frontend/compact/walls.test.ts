@@ -197,3 +197,14 @@ test("a state that a client wrote cannot make its player a door", async () => {
   await wait(300);
   expect(client.entities.get(forger.client.id).blocks).toBeUndefined();
 });
+
+test("a conveyor corrects nobody at a wall of large tiles either", async () => {
+  const { game, joinAt, play, wait } = await world(undefined, { level, levelOptions: { tileSize: 32 } });
+  const { client, player, path } = await joinAt(256, 16, { path: { delayMs: 100 } });
+  const stop = game.every(50, () => player.moveTo({ x: player.position.x + 4.8, z: player.position.z }));
+  path.packets.length = 0;
+  await play(2000, () => stepBy(client, 1.5, 1));
+  stop();
+  await wait(1000);
+  expect([player.position.z, path.take("down", FrameType.place)]).toEqual([expect.closeTo(116, 1), []]);
+});
