@@ -41,7 +41,10 @@ export class Walls {
   }
 
   isWalkable(spot: Spot, radius: number = 0): boolean {
-    return this.isOnMap(spot) && !this.isInside(spot) && this.gapAt(spot, radius).distance > this.radiusInTiles(radius);
+    if (!this.isOnMap(spot) || this.isInside(spot)) return false;
+    // The cost grows with the radius squared, and a smaller body often fails already.
+    if (radius > 2 * this.map.tileSize && !this.isWalkable(spot, radius / 2)) return false;
+    return this.gapAt(spot, radius).distance > this.radiusInTiles(radius);
   }
 
   /** The share of the way at which a body first touches a wall, or undefined if it touches none. */

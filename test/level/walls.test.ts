@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, spyOn, test } from "bun:test";
 import { AreaIndex, overlaps } from "../../src/level/area-index";
 import { nearestWalkable } from "../../src/level/nearest-walkable";
 import { TileGeometry } from "../../src/level/tile-geometry";
@@ -171,4 +171,13 @@ test("a step may cut a corner that it turned, and one that rounding put in a wal
 
 test("a map with no free place has no nearest one", () => {
   expect(nearestWalkable(new Walls(wallMapOf(["##", "##"])), at(1, 1), 0)).toBeUndefined();
+});
+
+test("the search for a place that fits nowhere gives up early, but any amount of rock is crossed", () => {
+  const cells = new Walls(wallMapOf(Array.from({ length: 300 }, (_, row) => (row % 3 ? "#.." : "###").repeat(100))));
+  const tries = spyOn(cells, "isWalkable");
+  expect(nearestWalkable(cells, at(150, 150), 40)).toBeUndefined();
+  expect(tries.mock.calls.filter(([, radius]) => radius >= 40).length).toBeLessThan(30_000);
+  const rock = new Walls(wallMapOf(Array.from({ length: 300 }, (_, row) => (row ? "#" : ".") + "#".repeat(299))));
+  expect(lengthOf(nearestWalkable(rock, at(299, 299), 0), at(1, 1))).toBeLessThan(0.1);
 });
