@@ -41,7 +41,10 @@ export class ClientLevel implements ZoneLevel {
 
   /** Where the player ends on its way to `to`. It keeps far enough off that rounding cannot put it in a wall. */
   slide(from: Spot, to: Spot, radius: number = 0): Spot {
-    return this.walls.slide(from, to, Math.max(radius, Math.min(this.precision, this.walls.map.tileSize / 4)));
+    const { map } = this.walls;
+    // A door may close on a player that the server has beside it. That one must not be stuck, so the server decides.
+    const walls = this.walls.isWalkable(from) ? this.walls : new Walls(map);
+    return walls.slide(from, to, Math.max(radius, Math.min(this.precision, map.tileSize / 4)));
   }
 
   /** Where to draw an entity that smoothing or rounding has put at `drawn`. */

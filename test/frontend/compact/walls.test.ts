@@ -208,3 +208,15 @@ test("a conveyor corrects nobody at a wall of large tiles either", async () => {
   await wait(1000);
   expect([player.position.z, path.take("down", FrameType.place)]).toEqual([expect.closeTo(116, 1), []]);
 });
+
+test("a player who steps just into a door that it has not yet heard of can walk away", async () => {
+  const { game, joinAt, play, wait } = await world(undefined, { level });
+  const door = game.mainZone.spawn(Orc, { x: 10.5, z: 5.5 });
+  const { client, player } = await joinAt(9.9, 5.5, { path: { delayMs: 100 } });
+  door.blocks = DOORWAY;
+  client.move({ x: 10.03, z: 5.5 });
+  await wait(1000);
+  await play(1000, () => stepBy(client, -0.1, 0));
+  await wait(1000);
+  expect(player.position.x).toBeLessThan(6);
+});
