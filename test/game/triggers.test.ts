@@ -101,3 +101,15 @@ test("a player who is loading its zone is not yet in a trigger", async () => {
   await wait(500);
   expect([...heard]).toEqual(["enter hero"]);
 });
+
+test("a step across two triggers that share an edge leaves one before it enters the other", async () => {
+  const { game, playerAt, clock } = await start();
+  const client = await playerAt(190, 150);
+  const heard = watch(game.mainZone, PIT, [], "west");
+  watch(game.mainZone, { ...PIT, minX: 201, maxX: 202 }, heard, "east");
+  watch(game.mainZone, { ...PIT, minX: 203, maxX: 203 }, heard, "line");
+  for (const x of [205, 190]) client.move({ x, z: 150 });
+  await clock.advance();
+  const order = ["west", "east", "line", "line", "east", "west"];
+  expect([...heard]).toEqual(order.flatMap((name) => [`enter ${name}`, `leave ${name}`]));
+});

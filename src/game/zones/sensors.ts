@@ -14,6 +14,14 @@ export interface Sensor extends Volume {
   crossed(entity: Entity, isInside: boolean): void;
 }
 
+interface Crossing {
+  readonly sensor: Sensor;
+  readonly isInside: boolean;
+  /** The shares of the move at which this happens, and at which the sensor was entered. */
+  readonly share: number;
+  readonly enteredAt: number;
+}
+
 /** Tells the sensors of one zone when this node's entities cross them. It is given only moves that cannot be taken back. */
 export class Sensors {
   private readonly index: AreaIndex<Sensor> = new AreaIndex(BUCKET_SIZE);
@@ -45,14 +53,19 @@ export class Sensors {
     const touched = this.touched.get(entity);
     const near = this.index.near(boxAround(from, to));
     if (touched === undefined && near.length === 0) return;
-    const crossings: [share: number, sensor: Sensor, isInside: boolean][] = [];
+    const crossings: Crossing[] = [];
     for (const sensor of new Set([...(touched ?? []), ...near])) {
       const [wasInside, isInside] = [touched?.has(sensor) ?? false, contains(sensor, to)];
       const [enters, leaves] = spanWithin(sensor, from, to);
-      if (!wasInside && (isInside || enters <= leaves)) crossings.push([enters, sensor, true]);
-      if (!isInside && (wasInside || enters <= leaves)) crossings.push([enters <= leaves ? leaves : 0, sensor, false]);
+      const isTouched = enters <= leaves;
+      const enteredAt = wasInside ? -1 : enters;
+      if (!wasInside && (isInside || isTouched)) crossings.push({ sensor, isInside: true, share: enters, enteredAt });
+      if (!isInside && (wasInside || isTouched))
+        crossings.push({ sensor, isInside: false, share: isTouched ? leaves : 0, enteredAt });
     }
-    for (const [, sensor, isInside] of crossings.sort(([a], [b]) => a - b)) this.cross(entity, sensor, isInside);
+    // At an edge that two share, the one that was entered first is left before the other is entered.
+    crossings.sort((a: Crossing, b: Crossing): number => a.share - b.share || a.enteredAt - b.enteredAt);
+    for (const { sensor, isInside } of crossings) this.cross(entity, sensor, isInside);
   }
 
   remove(entity: Entity): void {
