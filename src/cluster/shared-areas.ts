@@ -17,7 +17,7 @@ interface RemoteArea {
   readonly node: number;
   readonly area: SharedArea;
   /** Set once its zone is known here. */
-  remove: Cancel | undefined;
+  installed: { readonly zone: ZoneHandle; readonly remove: Cancel } | undefined;
 }
 
 /**
@@ -29,8 +29,8 @@ export class SharedAreas {
   version: number = 0;
   private readonly own: Map<number, AreaInit> = new Map();
   private readonly byNode: Map<number, Map<number, RemoteArea>> = new Map();
-  /** By zone id. A zone is announced only after its set-up, which has closed its doors by then. */
-  private readonly waiting: Map<number, Set<RemoteArea>> = new Map();
+  /** By zone id, known here or not. A zone is announced only after its set-up, which has closed its doors by then. */
+  private readonly byZone: Map<number, Set<RemoteArea>> = new Map();
   /** The last applied version of each other node's list. */
   private readonly versions: Map<number, number> = new Map();
   private readonly behind: Set<number> = new Set();
@@ -67,11 +67,10 @@ export class SharedAreas {
     };
   }
 
-  /** Called when this node has learnt of a zone. */
+  /** Called when this node has learnt of a zone, which may be one that it had destroyed. */
   addZone(zone: ZoneHandle): void {
-    const areas = this.waiting.get(zone.id) ?? [];
-    this.waiting.delete(zone.id);
-    for (const remote of areas) this.install(remote, zone);
+    for (const remote of this.byZone.get(zone.id) ?? [])
+      if (remote.installed?.zone !== zone) this.install(remote, zone);
   }
 
   compare(node: number, { areasVersion }: Beat): void {
@@ -98,11 +97,11 @@ export class SharedAreas {
     for (const area of added) {
       if (known.has(area.id)) continue;
       checkVolume("an area", area);
-      const remote: RemoteArea = { node, area, remove: undefined };
+      const remote: RemoteArea = { node, area, installed: undefined };
       const zone = this.zones.withId(area.zone);
       known.set(area.id, remote);
+      this.byZone.getOrInsertComputed(area.zone, () => new Set()).add(remote);
       if (zone) this.install(remote, zone);
-      else this.waiting.getOrInsertComputed(area.zone, () => new Set()).add(remote);
     }
     for (const id of gone) {
       const remote = known.get(id);
@@ -115,12 +114,14 @@ export class SharedAreas {
   private install(remote: RemoteArea, zone: ZoneHandle): void {
     const { node, area } = remote;
     const volume = checkVolume("an area", area);
-    remote.remove = area.isTrigger ? this.crossings.watch(node, area.id, zone, volume) : zone.addDoor(volume);
+    remote.installed?.remove();
+    const remove = area.isTrigger ? this.crossings.watch(node, area.id, zone, volume) : zone.addDoor(volume);
+    remote.installed = { zone, remove };
   }
 
   private drop(remote: RemoteArea): void {
     const { zone } = remote.area;
-    remote.remove?.();
-    if (this.waiting.get(zone)?.delete(remote) && this.waiting.get(zone)?.size === 0) this.waiting.delete(zone);
+    remote.installed?.remove();
+    if (this.byZone.get(zone)?.delete(remote) && this.byZone.get(zone)?.size === 0) this.byZone.delete(zone);
   }
 }

@@ -113,3 +113,28 @@ test("a trigger that every node makes while it is defined also fires once", asyn
   await nodes[1].playerAt(4.5, 2);
   expect(heard.flat()).toEqual(["enter 4.5"]);
 });
+
+test("a door whose area changes is never open in between on another node", async () => {
+  const { nodes, wait } = await cluster(2, undefined, { level });
+  const door = nodes[0].game.mainZone.spawn(Orc, { x: 10.5, z: 5.5 });
+  door.blocks = DOORWAY;
+  await wait(50);
+  let count = 0;
+  nodes[0].link.drops = () => ++count > 1;
+  door.blocks = { ...DOORWAY, maxX: 12 };
+  await wait(50);
+  expect(isOpen(nodes[1])).toBe(false);
+});
+
+test("a zone that comes back, since its owner missed its destruction, has its doors again", async () => {
+  const close = (zone) => Object.assign(zone.spawn(Orc, { x: 1, z: 1 }), { blocks: DOORWAY });
+  const { nodes, wait, settled } = await cluster(2, (game) => game.onZoneSetup("cave", close));
+  await settled(nodes[0].game.createZone("cave", { level }));
+  await wait(50);
+  nodes[0].link.isCut = true;
+  nodes[1].game.zone("cave").destroy();
+  await wait(100);
+  nodes[0].link.isCut = false;
+  await wait(3000);
+  expect(isOpen(nodes[1], "cave")).toBe(false);
+});

@@ -66,8 +66,9 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
     const area = given === undefined ? undefined : checkVolume("the area that an entity blocks", given);
     if (!this.exists || Bun.deepEquals(area, former?.area)) return;
     if (zone.level === undefined) throw new Error(`nothing can block in "${zone.name}", since the zone has no level`);
-    for (const undo of former?.undo ?? []) undo();
     this.door = area && { area, undo: [zone.addDoor(area), parts.cluster.shareArea(zone.id, area)] };
+    // Only now, or other nodes would have it open between the two messages.
+    for (const undo of former?.undo ?? []) undo();
     this.setState({});
   }
 
