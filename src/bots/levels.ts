@@ -36,7 +36,7 @@ export class BotLevels {
 export class BotLevel {
   readonly walls: Walls;
   private readonly radius: number;
-  private readonly open: OpenAreas;
+  readonly open: OpenAreas;
   private pathfinder: Pathfinder | undefined;
 
   constructor(map: WallMap) {
@@ -48,12 +48,7 @@ export class BotLevel {
   /** Where a step toward `to` ends. */
   slide(from: Spot, to: Spot): Spot {
     const { walls, radius } = this;
-    return this.isOpen(from, to, radius) ? walls.clamp(to.x, to.z) : walls.slide(from, to, radius);
-  }
-
-  /** A quick test. If it is true, no wall comes within `margin` of the box around the two. */
-  isOpen(a: Spot, b: Spot, margin: number): boolean {
-    return this.open.has(boxAround(a, b, margin));
+    return this.open.has(boxAround(from, to, radius)) ? walls.clamp(to.x, to.z) : walls.slide(from, to, radius);
   }
 
   isFree(spot: Spot): boolean {

@@ -19,6 +19,7 @@ import { MotionCodec, type Move } from "../protocol/compact/motion-rows";
 import type { Motion } from "../protocol/motion";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
 import type { BotLevel } from "./levels";
+import { Origins } from "./origins";
 
 /** The client would set a timer for a move that is due this soon. Steps come a little early or late, so that is common. */
 const NEARLY_DUE_MS: number = 20;
@@ -68,8 +69,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   private walls: Walls | undefined;
   /** The walls that came for the next Place, which names them. */
   private newWalls: Uint8Array | undefined;
-  /** The places from which the server may check the next move, as in the library's Mover. */
-  private origins: Position[] = [];
+  private readonly origins: Origins = new Origins();
   private hasJoined: boolean = false;
 
   constructor(
@@ -164,7 +164,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.position = { x, y, z, facing };
     this.unconfirmed = undefined;
     this.reckoner.reset(this.position);
-    this.origins = [this.position];
+    this.origins.reset(this.position);
     if (zone) {
       this.zone = { name: zone.name, map: zone };
       this.level = zone.walls ? this.levelWith(zone.walls) : undefined;
@@ -190,12 +190,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   }
 
   private turnsCorner(walls: Walls, position: Position): boolean {
-    const { level, shift, codec } = this;
-    for (const from of this.origins) {
-      if (shift === STILL && level?.isOpen(from, position, codec.precision)) continue;
-      if (walls.firstHit(this.onServer(from), this.onServer(position)) !== undefined) return true;
-    }
-    return false;
+    const { level, origins, shift, codec } = this;
+    if (shift === STILL && level?.open.has(origins.boxTo(position, codec.precision))) return false;
+    const to = this.onServer(position);
+    return origins.places.some((from: Position) => walls.firstHit(this.onServer(from), to) !== undefined);
   }
 
   private onServer(position: Position): Position {
@@ -214,7 +212,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.unconfirmed = undefined;
     if (move === undefined) return;
     this.append(move);
-    if (this.walls) this.origins = [move.motion.position];
+    if (this.walls) this.origins.reset(move.motion.position);
   }
 
   private sendLatest(): void {
@@ -232,9 +230,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     const isDatagram = connection.fitsDatagram(out.length);
     if (isDatagram) connection.sendDatagram(out.contents());
     // No move follows a stop, so it is repeated on the stream.
-    const isInDoubt = isDatagram && motion.durationMs > 0 && this.origins.length < MAX_IN_DOUBT;
+    const isInDoubt = isDatagram && motion.durationMs > 0 && this.origins.places.length < MAX_IN_DOUBT;
     this.unconfirmed = isInDoubt ? move : undefined;
-    if (this.walls) this.origins = isInDoubt ? [...this.origins, motion.position] : [motion.position];
+    if (this.walls && isInDoubt) this.origins.add(motion.position);
+    else if (this.walls) this.origins.reset(motion.position);
     if (!isInDoubt) connection.sendOnStream(out.take());
     out.length = 0;
   }

@@ -3,6 +3,7 @@ import { BotLevel } from "../../src/bots/levels";
 import { type BotPlan, BotPool } from "../../src/bots/pool";
 import { findTarget } from "../../src/bots/target";
 import { BASIC_SHAPES } from "../../src/level/wall-map";
+import { boxAround } from "../../src/level/walls";
 import { Orc } from "../support/game";
 import { DOORWAY, levelFiles, ROOMS, SPAWN } from "../support/levels";
 import { seeded, seeds } from "../support/random";
@@ -63,7 +64,7 @@ test.each(seeds(3))("no step passes a wall, also at the map's edge, and an open 
     const from = { x: -3 + 16 * random(), z: 5 + 12 * random() };
     const to = { x: from.x + 8 * (random() - 0.5), z: from.z + 8 * (random() - 0.5) };
     if (!level.isFree(from)) continue;
-    const isOpen = level.isOpen(from, to, 0.6);
+    const isOpen = level.open.has(boxAround(from, to, 0.6));
     outcomes.add(isOpen);
     if (isOpen) expect(level.walls.firstHit(from, to, 0.6)).toBeUndefined();
     expect(level.walls.firstHit(from, level.slide(from, to))).toBeUndefined();
