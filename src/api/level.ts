@@ -17,7 +17,7 @@ export interface Level {
   raycast(from: Point, to: Point, options?: BodyOptions): Vector | undefined;
   /** Points from `from` to `to`, both included, or undefined when there is no way. */
   findPath(from: Point, to: Point, options?: BodyOptions): Vector[] | undefined;
-  /** The point itself if it is walkable. Undefined only if no place is. */
+  /** The point itself if it is walkable. Undefined if no place is, or if the body fits none of the few thousand nearest tiles. */
   nearestWalkable(point: Point, options?: BodyOptions): Vector | undefined;
 }
 

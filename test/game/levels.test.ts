@@ -58,6 +58,7 @@ test.each([
   [{ level: 7 }, /level must be a string/],
   [{ level, levelOptions: { tileSize: 0 } }, /levelOptions\.tileSize must be/],
   [{ level, levelOptions: { solid: [] } }, /solid/],
+  [{ level, levelOptions: { mirrorX: true } }, /a tile map, which has no levelOptions\.mirrorX/],
   [{ levelOptions: {} }, /needs a level/],
 ])("a zone with %j is refused, and its name stays free", async (options, message) => {
   const { game } = await start();
