@@ -2,7 +2,7 @@ import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
 import type { Frozen, Kind, SavedOf, StateOf } from "./kinds";
 import type { BodyOptions, Volume } from "./level";
 import type { Audience, LinkStats, Point, Position, TimerOwner, Vector, Visibility } from "./values";
-import type { Zone } from "./zones";
+import type { SpawnOptions, Zone } from "./zones";
 
 /**
  * A live, read-only reference to an entity, which is what queries return. To change the entity,
@@ -46,6 +46,8 @@ export interface Entity<K extends Kind = Kind> extends Omit<EntityRef<K>, "is">,
   moveTo(point: Point): void;
   /** A jump, which clients should not smooth. */
   teleport(point: Point): void;
+  /** Spawns a projectile here, which flies straight until it hits an entity or a wall, or its range ends. It cannot be moved. */
+  shoot<Bolt extends Kind>(kind: Bolt, options: ShotOptions<Bolt>): Npc<Bolt>;
   /** Changes zone. With no point, it lands in the zone's spawn area. */
   enter(zone: Zone, point?: Point): void;
   /** The other entities within a ground distance, including hidden ones. Throws past `maxNearbyRadius`. */
@@ -97,6 +99,20 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   save(): Promise<void>;
   joinGroup(name: string): void;
   leaveGroup(name: string): void;
+}
+
+export interface ShotOptions<K extends Kind> extends SpawnOptions<K> {
+  /** Gives the direction. The projectile flies on past it. */
+  readonly toward: Point;
+  /** Units a second. */
+  readonly speed: number;
+  readonly range: number;
+  /** How near it must pass to an entity. The default is 0.5. Walls stop only its centre. */
+  readonly radius?: number;
+  /** Runs once, with the projectile where it hit, which then despawns. No target means a wall or a door. */
+  readonly onHit?: (projectile: Npc<K>, target: EntityRef | undefined) => unknown;
+  /** It passes through each entity for which this returns false. It never hits its shooter, a projectile, or what its shooter may not see. */
+  readonly canHit?: (other: EntityRef) => boolean;
 }
 
 export interface RayOptions {

@@ -3,7 +3,7 @@ import type { Clock } from "../base/clock";
 import { lengthOf } from "../level/walls";
 import { difference, shifted } from "../motion/predict";
 import { type Follow, interpolatedShare, Smoother } from "../motion/smoother";
-import { interpolate, type Key, MIN_LAG_MS, mix, prune } from "../motion/track";
+import { interpolate, type Key, MIN_LAG_MS, mix, prune, shownAtMs } from "../motion/track";
 import { Column, type MotionCodec, TrackColumn, TrackFlag } from "../protocol/compact/motion-rows";
 import type { Row } from "../protocol/compact/table";
 import type { Kind } from "./control";
@@ -28,6 +28,9 @@ export class Drawing {
   private readonly smoother: Smoother;
   /** In server time. */
   private readonly keys: Key[] = [];
+  /** The newest stamp when it left the view. Later ones say nothing of it. */
+  private lastStampMs: number | undefined;
+  private wasDrawnSpent: boolean = false;
 
   constructor(
     /** The last row that dead reckoning took. */
@@ -55,8 +58,22 @@ export class Drawing {
     return (this.row[Column.duration] ?? 0) > 0;
   }
 
+  get isProjectile(): boolean {
+    return this.kind.isProjectile;
+  }
+
+  get isSpent(): boolean {
+    return this.isProjectile && !this.isOnCourse;
+  }
+
+  /** When a projectile is drawn as far as it is known to have gone. */
+  get endMs(): number {
+    return this.isOnCourse ? (this.lastStampMs ?? this.canvas.timeline.horizonMs) : shownAtMs(this.keys.at(-1) as Key);
+  }
+
   get position(): Position {
     const { canvas, smoother, share } = this;
+    this.wasDrawnSpent ||= this.isSpent && this.keys.length === 1;
     const timeMs = this.timeOnTrack(canvas.timeline.read());
     const shown = share > 0 ? interpolate(this.keys, timeMs) : undefined;
     const reckoned = shown && share === 1 ? shown : smoother.positionAt(canvas.clock.now());
@@ -72,6 +89,10 @@ export class Drawing {
     const isJumping = keys.some((key: Key) => key.isJump && Math.abs(key.motion.timeMs + key.lagMs - timeMs) <= 1);
     const shown = difference(interpolate(keys, timeMs), interpolate(keys, timeMs - 1), isJumping ? 0 : 1000);
     return shifted(reckoned, difference(shown, reckoned), share);
+  }
+
+  noteLeave(): void {
+    this.lastStampMs = this.canvas.timeline.horizonMs;
   }
 
   /** Starts dead reckoning afresh, in the client's present mode. */
@@ -95,13 +116,14 @@ export class Drawing {
 
   takeTrackRow(row: Row): void {
     const flags = row[TrackColumn.flags] ?? 0;
+    // Its end came before its start, and it must not go back there.
+    if (this.wasDrawnSpent) return;
     if ((flags & TrackFlag.extra) === 0) this.takeRow(row, false);
     this.addKey(row, this.canvas.codec.lagOf(row), (flags & TrackFlag.jump) > 0, true);
   }
 
   private timeOnTrack(timeMs: number): number {
-    const { horizonMs } = this.canvas.timeline;
-    return this.kind.isProjectile && this.isOnCourse ? Math.min(timeMs, horizonMs) : timeMs;
+    return this.isProjectile && this.isOnCourse ? Math.min(timeMs, this.endMs) : timeMs;
   }
 
   private reckon(row: Row, snaps: boolean): void {

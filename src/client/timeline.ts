@@ -37,6 +37,8 @@ export class Timeline {
   private views: Receipt[] = [];
   private drawn: Pick<Sight, "drawnAtMs" | "timelineMs"> | undefined;
   private readonly waiting: { readonly atMs: number; readonly run: () => void }[] = [];
+  /** These keep no order, and hold nothing up. */
+  private readonly alarms: Set<{ readonly atMs: () => number; readonly run: () => void }> = new Set();
   private cancelTimer: Cancel | undefined;
 
   constructor(
@@ -86,16 +88,24 @@ export class Timeline {
   }
 
   /** Runs `run` once the timeline is `lagMs` past the moment at which the server sent what is now being read. */
-  schedule(lagMs: number, run: () => void): void {
-    this.waiting.push({ atMs: this.serverMs - this.link.stats.roundTripMs / 2 + lagMs, run });
+  schedule(lagMs: number, run: () => void, notBeforeMs: number = 0): void {
+    this.waiting.push({ atMs: Math.max(this.serverMs - this.link.stats.roundTripMs / 2 + lagMs, notBeforeMs), run });
+    this.poll();
+  }
+
+  /** Runs `run` once the timeline is `holdMs` past now and past a time, which may still change. */
+  setAlarm(timeMs: () => number, holdMs: number, run: () => void): void {
+    const nowMs = this.advance();
+    this.alarms.add({ atMs: (): number => Math.max(timeMs(), nowMs) + holdMs, run });
     this.poll();
   }
 
   /** Runs all that waits, at once. */
   drain(): void {
+    for (let next = this.waiting.shift(); next; next = this.waiting.shift()) next.run();
+    for (const alarm of this.alarms) if (this.alarms.delete(alarm)) alarm.run();
     this.cancelTimer?.();
     this.cancelTimer = undefined;
-    for (let next = this.waiting.shift(); next; next = this.waiting.shift()) next.run();
   }
 
   private withReceipt(receipts: readonly Receipt[], of: number): Receipt[] {
@@ -104,13 +114,14 @@ export class Timeline {
 
   private poll(): void {
     this.cancelTimer ??= this.clock.after(POLL_MS, (): void => {
-      const { waiting, serverMs } = this;
+      const { waiting, alarms, serverMs } = this;
       const timeMs = this.advance();
       // A time in the far future comes from before a jump of the clock.
       const isDue = (atMs: number): boolean => atMs <= timeMs || atMs > serverMs + JUMP_MS;
       while (waiting[0] && isDue(waiting[0].atMs)) waiting.shift()?.run();
+      for (const alarm of alarms) if (isDue(alarm.atMs()) && alarms.delete(alarm)) alarm.run();
       this.cancelTimer = undefined;
-      if (waiting.length > 0) this.poll();
+      if (waiting.length + alarms.size > 0) this.poll();
     });
   }
 

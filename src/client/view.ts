@@ -17,6 +17,9 @@ import type { ClientParts } from "./parts";
 import { decodePlain } from "./plain-protobuf";
 import { Timeline } from "./timeline";
 
+/** A spent projectile is shown at its end for this long, which is a frame or two. */
+const SPENT_MS: number = 32;
+
 interface Entry {
   readonly entity: RemoteEntity;
   readonly drawing: Drawing;
@@ -103,6 +106,10 @@ export class View implements Canvas {
     }
     this.updateBound();
     this.tell(source, (patches: ByteReader) => this.show(entered, patches));
+    for (const [id = 0] of rows) {
+      const entry = this.known.get(id);
+      if (entry?.drawing.isSpent) this.land(entry);
+    }
   }
 
   readPrivateState(source: ByteReader): void {
@@ -129,6 +136,8 @@ export class View implements Canvas {
       const entry = this.known.get(id);
       if (entry === undefined) continue;
       this.known.delete(id);
+      entry.drawing.noteLeave();
+      if (entry.drawing.isProjectile && entry.drawing.isOnCourse) this.withdrawAtEnd(entry, 0);
       if (!this.delaysEvents && !(this.isLive && entry.drawing.share > 0)) this.hide(entry);
       else this.schedule(this.delaysEvents ? MIN_LAG_MS : entry.drawing.lagMs, () => this.hide(entry));
     }
@@ -145,15 +154,31 @@ export class View implements Canvas {
     return this.isLive && this.follow.mode === "interpolate" && this.parts.options.interpolate?.events === true;
   }
 
-  private schedule(lagMs: number, work: () => void): void {
+  private schedule(lagMs: number, work: () => void, notBeforeMs?: number): void {
+    this.timeline.schedule(lagMs, () => this.runLate(work), notBeforeMs);
+  }
+
+  private runLate(work: () => void): void {
     const { listeners, link } = this.parts;
-    this.timeline.schedule(lagMs, (): void => {
-      try {
-        listeners.batch(work);
-      } catch (cause) {
-        link.close(new ClientError("bad-frame", `A frame could not be read: ${messageOf(cause)}.`));
-      }
-    });
+    try {
+      listeners.batch(work);
+    } catch (cause) {
+      link.close(new ClientError("bad-frame", `A frame could not be read: ${messageOf(cause)}.`));
+    }
+  }
+
+  /** The server keeps a spent projectile for longer than it should be seen. What follows the hit waits for it to be drawn. */
+  private land(entry: Entry): void {
+    if (this.delaysEvents) this.schedule(MIN_LAG_MS, () => this.withdrawAtEnd(entry, SPENT_MS), entry.drawing.endMs);
+    else this.withdrawAtEnd(entry, SPENT_MS);
+  }
+
+  private withdrawAtEnd(entry: Entry, holdMs: number): void {
+    this.timeline.setAlarm(
+      () => entry.drawing.endMs,
+      holdMs,
+      () => this.runLate(() => this.withdraw(entry)),
+    );
   }
 
   private updateBound(): void {
@@ -194,8 +219,8 @@ export class View implements Canvas {
       entered.map(({ entity }: Entry) => entity),
     );
     for (const entry of changed) {
-      if (entry) listeners.emit("state", entry.entity);
-      else listeners.emit("ownState");
+      if (entry === undefined) listeners.emit("ownState");
+      else if (entities.has(entry.entity.id)) listeners.emit("state", entry.entity);
     }
   }
 
@@ -206,7 +231,13 @@ export class View implements Canvas {
 
   private hide(entry: Entry | undefined): void {
     if (entry === undefined || this.shown.get(entry.entity.id) !== entry) return;
-    for (const byId of [this.shown, this.doors, this.parts.entities]) byId.delete(entry.entity.id);
-    this.parts.listeners.emit("leave", entry.entity);
+    for (const byId of [this.shown, this.doors]) byId.delete(entry.entity.id);
+    this.withdraw(entry);
+  }
+
+  /** Takes an entity from the program. Frames may still name it until it is hidden. */
+  private withdraw({ entity }: Entry): void {
+    const { entities, listeners } = this.parts;
+    if (entities.get(entity.id) === entity && entities.delete(entity.id)) listeners.emit("leave", entity);
   }
 }

@@ -18,7 +18,7 @@ import type { Reach } from "../game/node/cluster";
 import type { Kinds } from "../game/node/kinds";
 import type { Population } from "../game/node/population";
 import type { Description } from "../gen/ninegrid/cluster_pb";
-import { isSamePosition } from "../motion/predict";
+import { isSamePosition, predict } from "../motion/predict";
 import { NO_BYTES } from "../protocol/byte-writer";
 import { protobufDecoder } from "../protocol/decoder";
 import { Entity, type PlayerEntity } from "../world/entity";
@@ -156,11 +156,14 @@ export class Mirror implements RefTarget {
     const isNew = this.feed === undefined;
     const isJump = isNew || description.hasJumped || zone !== this.lastZone;
     if (isJump) this.place(description, zone);
+    // A projectile's first row must be its course, since one at rest has ended.
+    if (entity.isProjectile) this.move(move);
     this.applyDescription(description);
     this.feed?.members.delete(this.id);
     this.feed = feed;
     feed.members.set(this.id, this);
     if (isNew) this.host.game.world.show(entity);
+    if (entity.isProjectile) return;
     // Clients that have not yet been told that the entity left must be told that it moved.
     if (isNew && entity.shownCell) this.place(description, zone);
     if (isJump) this.host.game.world.noteJump(entity);
@@ -171,6 +174,12 @@ export class Mirror implements RefTarget {
 
   move({ position, motion, startMs, movesItself }: Move): void {
     const { world, steps, clock } = this.host.game;
+    if (motion && this.entity.isProjectile) {
+      // It goes only as far as its owner has swept its way.
+      world.step(this.entity, predict(motion, motion.timeMs + (motion.confirmedMs ?? 0)));
+      world.setMotion(this.entity, motion);
+      return;
+    }
     // An empty timeline's time stands still, which would put the entity back at the start of its motion.
     if (steps.timeline.isEmpty) world.advance(steps.timeline, clock.now());
     this.entity.movesItself = movesItself;

@@ -10,8 +10,9 @@ import { Ticker } from "./hooks/ticker";
 import { Timers } from "./hooks/timers";
 import { Walks } from "./movement/walks";
 import { Navigators } from "./navigation/navigators";
+import { type ProjectileParts, Projectiles } from "./projectiles/projectiles";
 
-interface LoopParts {
+interface LoopParts extends ProjectileParts {
   readonly settings: Settings;
   readonly clock: Clock;
   readonly log: Log;
@@ -21,12 +22,13 @@ interface LoopParts {
   readonly faults: Faults;
 }
 
-/** The game's tick: searches for paths, walks, then timers, then the tick hooks. */
+/** The game's tick: searches for paths, walks, timers, the tick hooks, and then projectiles, against where all that left their targets. */
 export class GameLoop {
   readonly ticker: Ticker;
   readonly timers: Timers;
   readonly walks: Walks;
   readonly navigators: Navigators;
+  readonly projectiles: Projectiles;
 
   constructor(
     private readonly parts: LoopParts,
@@ -38,6 +40,7 @@ export class GameLoop {
     this.timers = new Timers(this.ticker);
     this.walks = new Walks(world, this.ticker, parts);
     this.navigators = new Navigators(this.walks, this.ticker, 1000 / settings.tickRate);
+    this.projectiles = new Projectiles(world, this.ticker, parts);
   }
 
   /** Timers and walks already run while the world is set up. Tick hooks start after that. */
@@ -61,6 +64,13 @@ export class GameLoop {
     this.walks.advance();
     this.timers.runThrough(tick);
     if (phase.current === "running") for (const hook of hooks.tick) faults.call(hook, seconds);
-    return hooks.tick.length > 0 || !this.timers.isEmpty || !this.walks.isEmpty || !this.navigators.isEmpty;
+    this.projectiles.advance();
+    return (
+      hooks.tick.length > 0 ||
+      !this.projectiles.isEmpty ||
+      !this.timers.isEmpty ||
+      !this.walks.isEmpty ||
+      !this.navigators.isEmpty
+    );
   }
 }

@@ -27,11 +27,23 @@ export interface Budget {
   spend(work: number): void;
 }
 
+/** What a level with heights has for things that fly. */
+export interface Space {
+  readonly bodyHeight: number;
+  /** A point at floor level stands for the middle of a walker there. Any other is returned as it is. */
+  middleOf(point: Vector): Vector;
+  /** The ends of the line that `raycast` tests. */
+  lineOfSight(from: Point, to: Point): [Vector, Vector];
+  /** The first point on a wall, floor or door, along exactly this line. */
+  firstHit(from: Vector, to: Vector): Vector | undefined;
+}
+
 /** One zone's walls and closed doors, whether its level is tiles or a 3D scene. Arguments are finite, and have been checked. */
 export interface Geometry {
   readonly paths: Pathfinder;
   /** Its walls have no height, and it has no floors. */
   readonly isFlat?: boolean;
+  readonly space?: Space;
   /** The length by which its details are measured: a tile's side, or 1 in a 3D scene. */
   readonly unit: number;
   isWalkable(point: Point, radius: number): boolean;

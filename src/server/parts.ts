@@ -28,6 +28,7 @@ import type { Navigators } from "../game/navigation/navigators";
 import { Groups } from "../game/node/groups";
 import { Kinds } from "../game/node/kinds";
 import { Population } from "../game/node/population";
+import type { Projectiles } from "../game/projectiles/projectiles";
 import type { RouteTable } from "../game/routing/routes";
 import { Zones } from "../game/zones/zones";
 import type { LevelCache } from "../level/load/level-cache";
@@ -104,6 +105,7 @@ export class Parts {
   readonly timers: Timers;
   readonly walks: Walks;
   readonly navigators: Navigators;
+  readonly projectiles: Projectiles;
   readonly steps: Steps;
   readonly tells: Tells;
   readonly chat: Chat;
@@ -137,6 +139,7 @@ export class Parts {
     this.timers = this.loop.timers;
     this.walks = this.loop.walks;
     this.navigators = this.loop.navigators;
+    this.projectiles = this.loop.projectiles;
     this.steps = new Steps(world, clock, log);
     this.tells = new Tells(settings.maxQueuedTells, this);
     this.chat = new Chat(this);

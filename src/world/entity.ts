@@ -61,6 +61,8 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
   movesItself: boolean = false;
   /** Set before it is shown. */
   isProjectile: boolean = false;
+  /** Counts its teleports. */
+  jumpCount: number = 0;
   /** Another node owns it. */
   isMirror: boolean = false;
   /** The game layer's object for this entity. The world never reads it. */
@@ -80,6 +82,11 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
   note(event: "moved" | "jumped" | "changed"): void {
     this.observer?.[event]();
     this.published?.[event]();
+  }
+
+  /** A projectile that has ended, and stays only until clients know where. */
+  get isSpent(): boolean {
+    return this.isProjectile && !this.motion?.durationMs;
   }
 
   /** Whether others may have gained or lost sight of it since the last flush. */

@@ -81,6 +81,7 @@ export class World {
   /** Marks the last move as a teleport, which nobody should smooth. */
   noteJump(entity: Entity): void {
     entity.motion = restingAt(entity, 0);
+    entity.jumpCount++;
     entity.note("jumped");
   }
 
@@ -183,7 +184,7 @@ export class World {
       for (const entity of cell.entities) {
         const dx = entity.x - x;
         const dz = entity.z - z;
-        if (dx * dx + dz * dz <= radius * radius && entity !== centre) found.push(entity);
+        if (dx * dx + dz * dz <= radius * radius && entity !== centre && !entity.isSpent) found.push(entity);
       }
     }
     return found;

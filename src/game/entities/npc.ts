@@ -24,6 +24,11 @@ export interface NpcParts extends EntityParts {
   readonly navigators: Navigators;
 }
 
+export function checkRoom({ population, settings }: NpcParts): void {
+  if (population.npcsInProcess >= settings.maxNpcs)
+    throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);
+}
+
 /** See `Npc` in the API. */
 export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
   readonly isPlayer: false = false;

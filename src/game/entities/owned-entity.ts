@@ -1,5 +1,5 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
-import type { EntityRef } from "../../api/entities";
+import type { EntityRef, Npc, ShotOptions } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Audience, Point, Position, SendOptions, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
@@ -18,6 +18,7 @@ import type { Kinds } from "../node/kinds";
 import { type Population, refOf } from "../node/population";
 import { ReadOnlyRef } from "./entity-ref";
 import type { HomeZone, HomeZones } from "./home-zone";
+import type { Launcher } from "./launcher";
 import { changedState } from "./state";
 
 export interface EntityParts extends AudienceParts, TimerParts {
@@ -27,6 +28,7 @@ export interface EntityParts extends AudienceParts, TimerParts {
   readonly tells: Tells;
   readonly chat: Chat;
   readonly zones: HomeZones;
+  readonly projectiles: Launcher;
 }
 
 /** What players and server entities have in common. See `Entity` in the API for each member's meaning. */
@@ -132,6 +134,11 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     this.place(point ?? target.spawnPoint(), target, true);
   }
 
+  shoot<K extends Kind>(kind: K, options: ShotOptions<K>): Npc<K> {
+    // One class serves every kind, as for a spawn.
+    return this.parts.projectiles.shoot(this.entity, this.eye, this.zone, kind, options as never) as Npc<K>;
+  }
+
   nearby(radius: number): EntityRef[] {
     const { world, settings } = this.parts;
     checkNumber("nearby's radius (see maxNearbyRadius)", radius, 0, settings.maxNearbyRadius);
@@ -173,6 +180,11 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     this.currentZone.noteMove(this.entity, this.entity, this.entity);
   }
 
+  /** Where it aims from. */
+  protected get eye(): Position {
+    return this.position;
+  }
+
   protected publishState(bytes: Uint8Array): void {
     this.parts.world.setState(this.entity, bytes);
   }
@@ -198,8 +210,12 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   protected retire(): void {
     this.timers.end();
     this.parts.chat.forget(this.entity);
-    this.parts.world.remove(this.entity);
+    this.leaveWorld();
     this.currentZone.remove(this.entity);
+  }
+
+  protected leaveWorld(): void {
+    this.parts.world.remove(this.entity);
   }
 
   private postNearby(message: ClientMessage): void {

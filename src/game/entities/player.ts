@@ -193,6 +193,11 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     return raycastSeen(screen, checkPoint(to, screen.eye), checkRadius(radius), canHit);
   }
 
+  /** For the message being handled, it is where the client last said that it was. */
+  protected override get eye(): Position {
+    return this.inbox?.isBusy ? this.confirmedPosition : this.position;
+  }
+
   /** Outside a handler, it is the screen that the player would have for a message that arrived now. */
   private get screen(): Screen {
     const { entity, controller, zone, inbox, parts } = this;
@@ -204,7 +209,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
       // As the client does, for what smoothing has put in a wall.
       return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
     }
-    return { entity, eye: inbox?.isBusy ? this.confirmedPosition : this.position, walls, positionOf };
+    return { entity, eye: this.eye, walls, positionOf };
   }
 
   setPrivateState(changes: object): void {

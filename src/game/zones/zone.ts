@@ -11,7 +11,7 @@ import { noDoors } from "../../level/load/loaded-level";
 import { type Entity, hasViewer, type PlayerEntity, type WorldGrid } from "../../world/entity";
 import { handleOf } from "../entities/handles";
 import type { HomeZone, HomeZones } from "../entities/home-zone";
-import { NpcHandle, type NpcParts } from "../entities/npc";
+import { checkRoom, NpcHandle, type NpcParts } from "../entities/npc";
 import { checkVolume } from "../hooks/arguments";
 import type { Phase } from "../hooks/phase";
 import { TimerScope } from "../hooks/timer-scope";
@@ -97,13 +97,12 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
   }
 
   spawn<K extends Kind>(kind: K, point: Point, options: SpawnOptions<K> = {}): Npc<K> {
-    const { kinds, population, settings, zones } = this.parts;
+    const { kinds, zones } = this.parts;
     this.parts.phase.checkDefined("spawn");
     zones.checkAlive(this);
     kinds.add(kind);
     checkKeys("spawn's options", options, ["state", "visibility"]);
-    if (population.npcsInProcess >= settings.maxNpcs)
-      throw new RangeError(`cannot spawn: there are already maxNpcs (${settings.maxNpcs})`);
+    checkRoom(this.parts);
     // One class serves every kind. The kind's schemas make its types true at run time.
     return new NpcHandle(this.parts, kind, this, point, options) as unknown as Npc<K>;
   }

@@ -1,5 +1,5 @@
 import type { Point, Vector } from "../../api/position";
-import type { Budget, Doors, Geometry } from "../geometry";
+import type { Budget, Doors, Geometry, Space } from "../geometry";
 import type { MeshData } from "./data";
 import { type Ground, rounded } from "./ground";
 import { MeshPathfinder } from "./mesh-pathfinder";
@@ -13,7 +13,8 @@ import { between, raised } from "./vectors";
 const FLOOR_LEVEL: number = 0.3;
 
 /** One zone's view of a 3D level. It shares everything but its doors. */
-export class MeshGeometry implements Geometry {
+export class MeshGeometry implements Geometry, Space {
+  readonly space: Space = this;
   readonly unit: number = 1;
   readonly paths: MeshPathfinder;
   private readonly obstacles: Obstacles;
@@ -29,6 +30,10 @@ export class MeshGeometry implements Geometry {
     this.paths = new MeshPathfinder(level, doors, ground, this.obstacles, this.places);
   }
 
+  get bodyHeight(): number {
+    return this.level.walkers.height;
+  }
+
   isWalkable(point: Point, radius: number): boolean {
     const floor = this.floorFor(point, radius);
     return floor !== undefined && this.isJustAbove(point, floor);
@@ -42,9 +47,16 @@ export class MeshGeometry implements Geometry {
 
   /** Floors and ceilings stop the centre. Walls also stop a level disc around it. */
   raycast(from: Point, to: Point, radius: number): Vector | undefined {
+    return this.firstHit(...this.lineOfSight(from, to), radius);
+  }
+
+  lineOfSight(from: Point, to: Point): [Vector, Vector] {
     const fromY = from.y ?? this.heightFor(from, to.y);
-    const start = this.aimAt({ x: from.x, y: fromY, z: from.z });
-    const end = this.aimAt({ x: to.x, y: to.y ?? this.heightFor(to, fromY), z: to.z });
+    const toY = to.y ?? this.heightFor(to, fromY);
+    return [this.middleOf({ x: from.x, y: fromY, z: from.z }), this.middleOf({ x: to.x, y: toY, z: to.z })];
+  }
+
+  firstHit(start: Vector, end: Vector, radius: number = 0): Vector | undefined {
     const touch = radius > SEAM ? this.obstacles.firstTouch(start, end, radius) : undefined;
     const share = Math.min(this.obstacles.firstHit(start, end, SEAM)?.share ?? Infinity, touch ?? Infinity);
     if (share > 1) return undefined;
@@ -91,8 +103,7 @@ export class MeshGeometry implements Geometry {
     return floors.sort((a: number, b: number): number => Math.abs(a - near) - Math.abs(b - near))[0] ?? near;
   }
 
-  /** A point at floor level stands for the middle of a walker there. */
-  private aimAt(point: Vector): Vector {
+  middleOf(point: Vector): Vector {
     const floor = this.ground.heightNear(point, point.y, FLOOR_LEVEL);
     return floor === undefined ? point : { ...point, y: floor + this.level.walkers.height / 2 };
   }

@@ -4,11 +4,16 @@ import { APPROACH_MS, type Key, MIN_LAG_MS, prune, shownAtMs } from "../../../mo
 import { Column, type MotionCodec, TIME_STEP_MS, TrackColumn, TrackFlag } from "../../../protocol/compact/motion-rows";
 import type { Row } from "../../../protocol/compact/table";
 import type { Motion, Waypoint } from "../../../protocol/motion";
+import type { Entity } from "../../../world/entity";
 
 /** A lag falls toward what is needed over about this long, so that it covers a link's worse moments too. */
 const LAG_MEMORY_MS: number = 4000;
 /** A client that dates its moves further back gains no more time unseen. */
 const MAX_STEADY_LAG_MS: number = 600;
+/** A projectile's lag is a tick, in which its way is swept, and this much for a tick that is a little late. */
+const SWEEP_SLACK_MS: number = 18;
+/** Another node's has this much more, for the wait of a batch and the bus's jitter. */
+const MIRROR_SLACK_MS: number = 40;
 
 /** A key as clients are sent it. */
 export interface Entry extends Key {
@@ -20,6 +25,7 @@ export interface Entry extends Key {
 
 export interface HistoryHost {
   readonly codec: MotionCodec;
+  readonly tickMs: number;
   readonly table: { nextRevision(): number };
 }
 
@@ -37,13 +43,15 @@ export class History {
   constructor(
     row: Row,
     revision: number,
-    /** Its motions come from a client, and so cannot be shown as soon as the server's own. */
-    private readonly isPlayer: boolean,
+    private readonly entity: Pick<Entity, "isPlayer" | "isProjectile" | "isMirror">,
     private readonly host: HistoryHost,
     nowMs: number,
   ) {
     this.course = host.codec.load(row, 0);
-    if (isPlayer) this.lagMs += APPROACH_MS;
+    // A player's motions come from a client, and so cannot be shown as soon as the server's own.
+    if (entity.isPlayer) this.lagMs += APPROACH_MS;
+    if (entity.isProjectile)
+      this.lagMs = Math.max(MIN_LAG_MS, host.tickMs + SWEEP_SLACK_MS) + (entity.isMirror ? MIRROR_SLACK_MS : 0);
     this.push(row, 0, nowMs, this.lagMs, revision);
   }
 
@@ -68,10 +76,12 @@ export class History {
 
   add(row: Row, revision: number, isJump: boolean, nowMs: number): void {
     const wasJump = this.last.isJump && this.last.row[Column.time] === row[Column.time];
+    // Unless it has had to wait, no client has drawn a projectile this far. With more lag it would fly on meanwhile.
+    const isInTime = this.entity.isProjectile && !this.isWaiting;
     this.course = this.host.codec.load(row, 0);
     this.confirmedToMs = Number.POSITIVE_INFINITY;
     this.isWaiting = false;
-    this.push(row, isJump || wasJump ? TrackFlag.jump : 0, nowMs, nowMs - this.course.timeMs, revision);
+    this.push(row, isJump || wasJump ? TrackFlag.jump : 0, nowMs, isInTime ? 0 : nowMs - this.course.timeMs, revision);
   }
 
   /** The sender was still on its course at that time. Returns whether that ends a wait. */
@@ -80,7 +90,8 @@ export class History {
     this.confirmedToMs = timeMs;
     this.isWaiting = false;
     if (!isWaiting) return false;
-    this.lagMs = Math.max(this.lagMs, Math.min(nowMs - confirmedToMs, MAX_STEADY_LAG_MS));
+    if (!this.entity.isProjectile)
+      this.lagMs = Math.max(this.lagMs, Math.min(nowMs - confirmedToMs, MAX_STEADY_LAG_MS));
     const durationMs = Math.max(0, course.timeMs + course.durationMs - timeMs);
     this.addExtra({ ...course, position: predict(course, timeMs), timeMs, durationMs }, nowMs);
     return true;
@@ -95,8 +106,8 @@ export class History {
 
   /** A moving player's motion must be here a whole approach before it is shown. A stop is known only a while after. */
   private adaptLag({ timeMs, durationMs }: Motion, nowMs: number): void {
-    if (durationMs === 0) return;
-    const neededMs = Math.min(nowMs - timeMs + (this.isPlayer ? APPROACH_MS : 0), MAX_STEADY_LAG_MS);
+    if (durationMs === 0 || this.entity.isProjectile) return;
+    const neededMs = Math.min(nowMs - timeMs + (this.entity.isPlayer ? APPROACH_MS : 0), MAX_STEADY_LAG_MS);
     const kept = Math.exp(-Math.max(0, timeMs - this.course.timeMs) / LAG_MEMORY_MS);
     this.lagMs = Math.max(MIN_LAG_MS, neededMs, neededMs + (this.lagMs - neededMs) * kept);
   }

@@ -4,7 +4,13 @@ import { Reckoner } from "../../../motion/reckoner";
 import { Retracer } from "../../../motion/retracer";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
 import { stopAtWalls } from "../../../motion/stop-at-walls";
-import { Column, JUMP_CYCLE, type MotionCodec, TRACK_COLUMNS } from "../../../protocol/compact/motion-rows";
+import {
+  Column,
+  JUMP_CYCLE,
+  type MotionCodec,
+  TIME_STEP_MS,
+  TRACK_COLUMNS,
+} from "../../../protocol/compact/motion-rows";
 import type { Row } from "../../../protocol/compact/table";
 import { MAX_PREDICTION_MS, type Motion, type Waypoint } from "../../../protocol/motion";
 import type { Entity, EntityObserver } from "../../../world/entity";
@@ -16,6 +22,7 @@ export interface ReplicaHost {
   readonly clock: Clock;
   readonly codec: MotionCodec;
   readonly tolerance: number;
+  readonly tickMs: number;
   readonly epochMs: number;
   /** Every replica keeps a history. */
   readonly isRecording: boolean;
@@ -48,6 +55,11 @@ export class Replica implements EntityObserver {
     this.changed();
     this.motion = entity.motion?.durationMs ? entity.motion : restingAt(entity, host.clock.now());
     this.store(this.motion);
+    if (!entity.isProjectile) return;
+    // It must never be drawn past what has been swept, and only a history can make it wait.
+    this.recorded = this.history;
+    this.confirmCourse(this.motion);
+    this.updateDueTime();
   }
 
   /** From the first time that it is read, each motion is kept. */
@@ -56,7 +68,7 @@ export class Replica implements EntityObserver {
     this.recorded ??= new History(
       this.copyRow(),
       host.table.get(row, Field.motionRevision),
-      entity.isPlayer,
+      entity,
       host,
       this.serverMs,
     );
@@ -107,8 +119,7 @@ export class Replica implements EntityObserver {
     const isSameCourse = Boolean(confirmedMs) && !this.source && isSamePosition(motion.position, this.motion.position);
     this.source = this.sendTimes = undefined;
     if (!isSameCourse) this.store(motion, isJump);
-    // Nobody can vouch for the future, and a row dated there would hold back all that follow.
-    if (confirmedMs !== undefined) this.confirm(Math.min(this.motion.timeMs + confirmedMs, this.host.clock.now()));
+    this.confirmCourse(motion);
     this.motion = isSameCourse ? this.motion : motion;
     this.updateDueTime();
   }
@@ -135,6 +146,14 @@ export class Replica implements EntityObserver {
   private withinWalls(motion: Motion): Motion {
     const { walls } = this.entity.grid;
     return walls?.isFlat && !walls.isWalkable(motion.position, 0) ? motion : stopAtWalls(motion, walls);
+  }
+
+  private confirmCourse({ confirmedMs }: Motion): void {
+    if (confirmedMs === undefined) return;
+    // A row's time is rounded, and a fast projectile goes far in that.
+    const certainMs = this.entity.isProjectile ? confirmedMs - TIME_STEP_MS / 2 : confirmedMs;
+    // Nobody can vouch for the future, and a row dated there would hold back all that follow.
+    this.confirm(Math.min(this.motion.timeMs + certainMs, this.host.clock.now()));
   }
 
   private confirm(timeMs: number | undefined): void {
@@ -167,7 +186,7 @@ export class Replica implements EntityObserver {
   /** Gives the history a motion's corners. A stop or a jump that the server made has an old time, and gets its true one. */
   private record(history: History, given: Motion, isJump: boolean): Motion {
     const { motion: last, host } = this;
-    const isUndated = given.durationMs === 0 && given.timeMs <= last.timeMs;
+    const isUndated = given.durationMs === 0 && (given.timeMs <= last.timeMs || this.entity.isProjectile);
     const reachedAtMs =
       isJump || last.durationMs === 0 ? host.clock.now() : last.timeMs + progressMs(last, given.position);
     const motion = isUndated || isJump ? { ...given, timeMs: reachedAtMs } : given;

@@ -9,6 +9,7 @@ import { ReplicaTable } from "./replica-table";
 interface MotionSettings {
   readonly positionPrecision: number;
   readonly motionTolerance: number;
+  readonly tickRate: number;
 }
 
 /** Makes each entity's replica when a compact client first needs it. Until then, an entity costs nothing here. */
@@ -16,10 +17,11 @@ export class Replicas implements ReplicaHost {
   readonly table: ReplicaTable<Replica> = new ReplicaTable();
   readonly codec: MotionCodec;
   readonly tolerance: number;
+  readonly tickMs: number;
   /** The frame that names each kind, indexed by kind number. */
   readonly kindFrames: Uint8Array[] = [];
   readonly projectileKinds: Set<number> = new Set();
-  /** Set for good once the game has asked what a player saw, or a projectile has been in sight. */
+  /** Set for good once the game has asked what a player saw. */
   isRecording: boolean = false;
   private readonly kindNumbers: Map<string, number> = new Map();
 
@@ -31,6 +33,7 @@ export class Replicas implements ReplicaHost {
   ) {
     this.codec = new MotionCodec(settings.positionPrecision);
     this.tolerance = settings.motionTolerance;
+    this.tickMs = 1000 / settings.tickRate;
   }
 
   rowOf(entity: Entity): number {
@@ -39,7 +42,6 @@ export class Replicas implements ReplicaHost {
 
   of(entity: Entity): Replica {
     if (entity.observer instanceof Replica) return entity.observer;
-    this.isRecording ||= entity.isProjectile;
     const replica = new Replica(entity, this.kindOf(entity), this);
     entity.observer = replica;
     return replica;

@@ -132,7 +132,8 @@ export class CompactSync {
     if (mustSkip) return true;
 
     const view = this.views.asSeenBy(viewer.player, shared);
-    const tracking = this.replicas.isRecording ? viewer.startTracking() : viewer.tracking;
+    const needsTracks = this.replicas.isRecording || this.views.hasProjectiles(view);
+    const tracking = needsTracks ? viewer.startTracking() : viewer.tracking;
     const roomBytes = roomFor(viewer, credit, nowMs);
     const snapshot = tracking
       ? this.trackFor(viewer, tracking, view, roomBytes)
