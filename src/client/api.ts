@@ -60,6 +60,8 @@ export interface ZoneInfo {
 
 /** The same walls as the server's, with the closed doors that are in view. */
 export interface ZoneLevel extends Pick<Level, "isWalkable" | "raycast"> {
+  /** A tile's side in world units. */
+  readonly tileSize: number;
   /** For drawing. It gives the x and z of each corner in turn, for the piece of wall in each tile that the area touches. */
   forEachWall(area: Area, visit: (corners: number[]) => void): void;
 }

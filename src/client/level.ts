@@ -27,6 +27,10 @@ export class ClientLevel implements ZoneLevel {
     });
   }
 
+  get tileSize(): number {
+    return this.walls.map.tileSize;
+  }
+
   isWalkable(point: Point, options?: BodyOptions): boolean {
     return this.walls.isWalkable(point, options?.radius);
   }

@@ -13,6 +13,8 @@ import { checkLoginIntent, checkNoneEmpty } from "./protections";
 import { settingsFields, settingsSchema } from "./schema";
 import type { Settings } from "./settings";
 
+const ANY_LEVEL: number = 2 ** 20;
+
 /** Something to tell the operator that does not stop start-up. */
 export interface Notice {
   readonly level: "info" | "warn";
@@ -30,9 +32,16 @@ export interface Reading {
 /** Each layer overrides the ones before it, and all override the defaults. A bad value is named with its origin. */
 export function resolveSettings(layers: readonly Layer[]): Settings {
   checkNoneEmpty(layers);
-  const settings = resolveBy(settingsSchema, layers);
+  const settings = resolveBy(settingsSchema, [...roomForSpawn(layers), ...layers]);
   checkLoginIntent(settings, layers);
   return settings;
+}
+
+/** A level's bounds are not known yet, and a spawn area for it must not be refused for lying off the default map. */
+function roomForSpawn(layers: readonly Layer[]): Layer[] {
+  const world = { minX: -ANY_LEVEL, maxX: ANY_LEVEL, minZ: -ANY_LEVEL, maxZ: ANY_LEVEL };
+  const isNeeded = layerOf(["level"], layers) && layerOf(["world", "spawn"], layers);
+  return isNeeded ? [{ origin: "for the level", values: { world } }] : [];
 }
 
 /** Checks only the admin address. `ninegrid health` lacks the server's flags, so other settings may look invalid to it. */

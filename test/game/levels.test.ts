@@ -25,6 +25,14 @@ test("the setting gives the main zone its walls, bounds, spawn area and objects,
   expect(JSON.stringify(lines.find(({ message }) => message === "loaded a level"))).toContain("walls");
 });
 
+test("a spawn area in the settings comes before the level's own, and must be on the level", async () => {
+  const spawn = { minX: 20, maxX: 22, minZ: 4, maxZ: 6 };
+  const { server } = await start(undefined, { level, world: { spawn } });
+  expect((await server.connect()).position).toMatchObject({ x: 21, z: 5 });
+  const refused = await failure(createServer({ level, world: { spawn: { ...spawn, maxX: 30 } }, log() {} }));
+  expect(refused.message).toContain("world.spawn.maxX must be on the map (0 to 24)");
+});
+
 test("a zone without a level has none, and one with nothing solid says so", async () => {
   const { game, lines } = await start();
   expect(game.mainZone.level).toBeUndefined();

@@ -1,5 +1,7 @@
 import type { Area, MapOptions, ZoneMap } from "../../api/map";
 import { clamp } from "../../base/clamp";
+import { messageOf } from "../../base/errors";
+import { StartupError } from "../../base/startup-error";
 import { resolveMap } from "../../config/resolve";
 import type { LoadedLevel } from "../../level/load/loaded-level";
 
@@ -8,10 +10,16 @@ export function mapOfLevel({ bounds, spawn }: LoadedLevel, options: MapOptions =
   return resolveMap({ ...options, ...bounds, spawn: options.spawn ?? (spawn && cutTo(bounds, spawn.area)) });
 }
 
-/** The `world` setting always has a spawn area, so here the level's own comes first. */
-export function mainMapOf(level: LoadedLevel, world: ZoneMap): ZoneMap {
-  const fits = Bun.deepEquals(cutTo(level.bounds, world.spawn), world.spawn);
-  return mapOfLevel(level, { ...world, spawn: fits && !level.spawn ? world.spawn : undefined });
+/** The `world` setting always has a spawn area, which counts here only if it is not the default one. */
+export function mainMapOf(level: LoadedLevel, { spawn, ...grid }: ZoneMap): ZoneMap {
+  const isGiven = !Bun.deepEquals(spawn, resolveMap(grid).spawn);
+  try {
+    return mapOfLevel(level, { ...grid, spawn: isGiven ? spawn : undefined });
+  } catch (cause) {
+    throw new StartupError(`world does not fit the level: ${messageOf(cause).replaceAll("map.", "world.")}.`, {
+      cause,
+    });
+  }
 }
 
 function cutTo(bounds: Area, { minX, maxX, minZ, maxZ }: Area): Area {

@@ -2,7 +2,6 @@ import type { Area } from "../../api/map";
 import type { Position, ZoneInfo } from "../../client/browser";
 import { Cell, Grid } from "../../world/grid";
 import type { Camera } from "../camera";
-import { tileSizeOf } from "./scale";
 
 const MAP_COLOUR: string = "#111a2c";
 const SIGHT_COLOUR: string = "#182640";
@@ -34,7 +33,7 @@ export function drawGround(camera: Camera, zone: ZoneInfo, self: Position): void
   const { minX, maxX, minZ, maxZ } = camera.area;
   const [first, last] = [grid.cellAt(minX, minZ), grid.cellAt(maxX, maxZ)];
   const [left, top, width, height] = camera.rectOf(map);
-  const tile = tileSizeOf(zone);
+  const tile = zone.level?.tileSize;
   if (tile) {
     context.fillStyle = TILE_LINE_COLOUR;
     const firstEdge = (from: number, edge: number): number =>

@@ -1,5 +1,4 @@
 import type { Position, ZoneInfo } from "../../client/browser";
-import { ClientLevel } from "../../client/level";
 import type { Camera } from "../camera";
 
 /** Units a second, on a map with no level. */
@@ -12,19 +11,15 @@ const TILES_ON_SCREEN: number = 34;
 
 /** The player's speed and size. On a level they go by its tiles. */
 export function bodyIn(zone: ZoneInfo): { readonly speed: number; readonly radius: number } {
-  const tile = tileSizeOf(zone);
+  const tile = zone.level?.tileSize;
   return tile ? { speed: TILES_PER_SECOND * tile, radius: RADIUS_IN_TILES * tile } : { speed: OPEN_SPEED, radius: 0 };
-}
-
-export function tileSizeOf({ level }: ZoneInfo): number | undefined {
-  return level instanceof ClientLevel ? level.walls.map.tileSize : undefined;
 }
 
 /** Centres the camera on the player, at a scale that suits the zone. */
 export function aim(camera: Camera, zone: ZoneInfo, self: Position): void {
   const { width, height } = camera;
   const { minX, minZ, cellX, cellZ } = zone.map;
-  const tile = tileSizeOf(zone);
+  const tile = zone.level?.tileSize;
   if (tile === undefined) {
     // All nine cells fit a wide screen, wherever the player stands in its cell. A tall screen zooms in.
     const fit = Math.min(width / (4.1 * cellX), height / (4.1 * cellZ));
