@@ -16,7 +16,7 @@ export function mainMapOf(level: LoadedLevel, { spawn, ...grid }: ZoneMap): Zone
   try {
     return mapOfLevel(level, { ...grid, spawn: isGiven ? spawn : undefined });
   } catch (cause) {
-    throw new StartupError(`world does not fit the level: ${messageOf(cause).replaceAll("map.", "world.")}.`, {
+    throw new StartupError(`world does not fit the level: ${String(messageOf(cause)).replaceAll("map.", "world.")}.`, {
       cause,
     });
   }
