@@ -101,6 +101,17 @@ for (const { version, path } of RELEASES) {
       await until(() => ada.entities.size === 0);
     });
 
+    test("sees a projectile fly, end where it hit, and go", async () => {
+      const { server, join, playerOf } = await start();
+      const ada = await join({ follow: "raw" });
+      const toward = server.game.mainZone.spawn(Wolf, { x: 176.5, z: 150 }).position;
+      const { id } = playerOf(ada).shoot(Wolf, { toward, speed: 15, range: 40 });
+      await until(() => ada.entities.has(id));
+      const seen = ada.entities.get(id);
+      await until(() => !ada.entities.has(id));
+      expect(seen.position).toMatchObject({ x: 176, z: 150 });
+    });
+
     test("follows state, a teleport and a change of zone", async () => {
       const { server, join, playerOf } = await start();
       const loaded = [];
