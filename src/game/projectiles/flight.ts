@@ -1,5 +1,6 @@
 import type { Area } from "../../api/map";
 import type { Vector } from "../../api/position";
+import { overlaps } from "../../level/area-index";
 import { difference, STILL } from "../../motion/predict";
 import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
 import type { Entity } from "../../world/entity";
@@ -119,11 +120,14 @@ export class Flight {
   private firstHit(step: Step, fromMs: number, toMs: number, nowMs: number): Contact | undefined {
     const { entity, plan, parts } = this;
     const [from, to] = step;
-    const { minX, maxX, minZ, maxZ } = boxOf(from, to, plan.radius);
+    const box = boxOf(from, to, plan.radius);
+    const { minX, maxX, minZ, maxZ } = box;
     const contacts: Contact[] = [];
     // The area takes in the next step too, so that those near it have been seen once by then.
     for (const cell of entity.grid.cellsWithin(this.areaAround(from, toMs + parts.tickMs))) {
-      for (const target of parts.targets.in(cell, nowMs)) {
+      const near = parts.targets.in(cell, nowMs);
+      if (!overlaps(near, box)) continue;
+      for (const target of near.targets) {
         const { x, z, fromX, fromZ } = target;
         if ((x < minX && fromX < minX) || (x > maxX && fromX > maxX)) continue;
         if ((z < minZ && fromZ < minZ) || (z > maxZ && fromZ > maxZ) || this.spared?.has(target.entity)) continue;
@@ -131,7 +135,9 @@ export class Flight {
         if (share !== undefined) contacts.push({ target, share });
       }
     }
-    return contacts.sort((a: Contact, b: Contact) => a.share - b.share).find(({ target }) => this.hits(target));
+    if (contacts.length === 0) return undefined;
+    contacts.sort((a: Contact, b: Contact) => a.share - b.share);
+    return contacts.find(({ target }: Contact) => this.hits(target));
   }
 
   private hits(target: Target): boolean {

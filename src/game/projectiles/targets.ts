@@ -62,9 +62,27 @@ export class Target {
   }
 }
 
+/** One cell's targets, and the box around all their steps. */
+export class CellTargets implements Area {
+  readonly targets: Target[] = [];
+  minX: number = Number.POSITIVE_INFINITY;
+  maxX: number = Number.NEGATIVE_INFINITY;
+  minZ: number = Number.POSITIVE_INFINITY;
+  maxZ: number = Number.NEGATIVE_INFINITY;
+
+  add(target: Target): void {
+    const { x, z, fromX, fromZ } = target;
+    this.targets.push(target);
+    this.minX = Math.min(this.minX, x, fromX);
+    this.maxX = Math.max(this.maxX, x, fromX);
+    this.minZ = Math.min(this.minZ, z, fromZ);
+    this.maxZ = Math.max(this.maxZ, z, fromZ);
+  }
+}
+
 /** The entities near projectiles. Each cell is read once in a tick, however many projectiles ask for it. */
 export class Targets {
-  private readonly byCell: Map<WorldCell, Target[]> = new Map();
+  private readonly byCell: Map<WorldCell, CellTargets> = new Map();
   private seen: Map<Entity, Target> = new Map();
   private seenBefore: Map<Entity, Target> = new Map();
 
@@ -83,16 +101,19 @@ export class Targets {
     for (const cell of grid.cellsWithin(area)) this.in(cell, nowMs);
   }
 
-  in(cell: WorldCell, nowMs: number): readonly Target[] {
+  in(cell: WorldCell, nowMs: number): CellTargets {
     const known = this.byCell.get(cell);
     if (known) return known;
-    const targets: Target[] = [];
-    for (const entity of cell.entities) if (!entity.isProjectile) targets.push(this.of(entity, nowMs));
+    const targets = new CellTargets();
+    for (const entity of cell.entities) if (!entity.isProjectile) targets.add(this.of(entity, nowMs));
     this.byCell.set(cell, targets);
     return targets;
   }
 
   private of(entity: Entity, nowMs: number): Target {
+    // It has changed cell since it was seen in this tick.
+    const known = this.seen.get(entity);
+    if (known) return known;
     const before = this.seenBefore.get(entity);
     before?.look(nowMs);
     const target = before ?? new Target(entity, nowMs);

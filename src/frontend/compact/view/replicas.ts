@@ -20,7 +20,8 @@ export class Replicas implements ReplicaHost {
   readonly tickMs: number;
   /** The frame that names each kind, indexed by kind number. */
   readonly kindFrames: Uint8Array[] = [];
-  readonly projectileKinds: Set<number> = new Set();
+  /** Also by kind number. Empty until a projectile has been in sight. */
+  readonly projectileKinds: boolean[] = [];
   /** Set for good once the game has asked what a player saw. */
   isRecording: boolean = false;
   private readonly kindNumbers: Map<string, number> = new Map();
@@ -67,7 +68,7 @@ export class Replicas implements ReplicaHost {
       }),
     );
     this.kindNumbers.set(key, number);
-    if (isProjectile) this.projectileKinds.add(number);
+    if (isProjectile) this.projectileKinds[number] = true;
     return number;
   }
 }

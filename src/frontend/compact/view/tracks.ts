@@ -12,7 +12,7 @@ import { TableWriter } from "../../../protocol/compact/table-writer";
 import { appendVarint } from "../../../protocol/varint";
 import { DATAGRAM_COST_BYTES } from "../link/link";
 import { DATAGRAM_ROOM_BYTES } from "../link/side-channel";
-import { type Baseline, holds } from "./baseline";
+import type { Baseline } from "./baseline";
 import { Field } from "./replica-table";
 import type { Replicas } from "./replicas";
 import type { Snapshot } from "./snapshot";
@@ -39,17 +39,19 @@ export class TrackEncoder {
 
   hasProjectiles({ rows }: Baseline): boolean {
     const { table, projectileKinds } = this.replicas;
-    return projectileKinds.size > 0 && rows.some((row: number) => projectileKinds.has(table.get(row, Column.kind)));
+    return projectileKinds.length > 0 && rows.some((row: number) => projectileKinds[table.get(row, Column.kind) | 0]);
   }
 
   private rowsSince(known: Baseline, view: Baseline, onlyProjectiles: boolean): Row[] {
     const { table, projectileKinds } = this.replicas;
     const rows: Row[] = [];
-    for (let index = 0; index < view.rows.length; index++) {
+    for (let index = 0, old = 0; index < view.rows.length; index++) {
       const row = view.rows[index] ?? 0;
-      const isProjectile = projectileKinds.size > 0 && projectileKinds.has(table.get(row, Column.kind));
+      const isProjectile = projectileKinds[table.get(row, Column.kind) | 0] === true;
       if (onlyProjectiles && !isProjectile) continue;
-      const isNew = known.ids !== view.ids && !holds(known, view.ids[index] ?? 0);
+      const id = view.ids[index] ?? 0;
+      while (old < known.ids.length && (known.ids[old] ?? 0) < id) old++;
+      const isNew = old === known.ids.length || known.ids[old] !== id;
       if (!isNew && table.get(row, Field.motionRevision) <= known.revision) continue;
       const entries = table.ownerOf(row)?.history.entries ?? [];
       // Where an entity was before it came into view is not this client's to know.
@@ -85,7 +87,9 @@ export class TrackEncoder {
     starts.clear();
     for (let index = start; index < end; index++) {
       starts.push((index - start) * TRACK_COLUMNS);
-      values.set(rows[index] ?? [], (index - start) * TRACK_COLUMNS);
+      const row = rows[index] ?? [];
+      for (let column = 0; column < TRACK_COLUMNS; column++)
+        values[(index - start) * TRACK_COLUMNS + column] = row[column] ?? 0;
     }
     const frame = out.beginFrame(FrameType.track);
     appendVarint(out, stampMs);
