@@ -1,5 +1,18 @@
 export type { Departure } from "./api/departure";
-export type { Entity, EntityRef, FollowOptions, Npc, Player, RayHit, RayOptions, ShotOptions } from "./api/entities";
+export type {
+  Dash,
+  DashAttempt,
+  Entity,
+  EntityRef,
+  FollowOptions,
+  MoveRejection,
+  Npc,
+  Player,
+  RayHit,
+  RayOptions,
+  RejectionReason,
+  ShotOptions,
+} from "./api/entities";
 export { defineGame, type Game, type GameDefinition, type Group, type Middleware } from "./api/game";
 export { defineKind, type Kind } from "./api/kinds";
 export type { BodyOptions, Level, LevelObject, LevelOptions, Volume } from "./api/level";

@@ -48,6 +48,12 @@ export interface Entity<K extends Kind = Kind> extends Omit<EntityRef<K>, "is">,
   teleport(point: Point): void;
   /** Spawns a projectile here, which flies straight until it hits an entity or a wall, or its range ends. It cannot be moved. */
   shoot<Bolt extends Kind>(kind: Bolt, options: ShotOptions<Bolt>): Npc<Bolt>;
+  /**
+   * Moves it by that much over that time, in a straight line that ends at the first wall. Its own moves wait meanwhile.
+   * What is left of an earlier push is added, and a teleport ends it.
+   */
+  push(by: Omit<Point, "facing">, durationMs: number): void;
+  readonly isPushed: boolean;
   /** Changes zone. With no point, it lands in the zone's spawn area. */
   enter(zone: Zone, point?: Point): void;
   /** The other entities within a ground distance, including hidden ones. Throws past `maxNearbyRadius`. */
@@ -80,6 +86,8 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   readonly groups: ReadonlySet<string>;
   /** Ground units a second. A faster move is rejected. 0 roots the player, and Infinity turns the check off. */
   topSpeed: number;
+  /** The dash that its client may start by itself. A classic client cannot. */
+  dash: Dash | undefined;
   /** Lets the player pass through the level's walls and doors. */
   ignoresWalls: boolean;
   /** Where this player's screen had `other` when it sent the message being handled. Out of its view, where `other` is. */
@@ -113,6 +121,31 @@ export interface ShotOptions<K extends Kind> extends SpawnOptions<K> {
   readonly onHit?: (projectile: Npc<K>, target: EntityRef | undefined) => unknown;
   /** It passes through each entity for which this returns false. It never hits its shooter, a projectile, or what its shooter may not see. */
   readonly canHit?: (other: EntityRef) => boolean;
+}
+
+export interface Dash {
+  /** In ground units. */
+  readonly distance: number;
+  /** From 20 to 1,000. */
+  readonly durationMs: number;
+  /** From the start of one dash to the start of the next. */
+  readonly cooldownMs: number;
+}
+
+/** A dash that a client has started, within its grant. A wall may yet stop it short. */
+export interface DashAttempt {
+  readonly from: Position;
+  readonly to: Position;
+  readonly durationMs: number;
+}
+
+/** "dash" is one that was not granted, too long or too early. "rule" is the game's own rule or middleware. */
+export type RejectionReason = "speed" | "wall" | "dash" | "rule";
+
+export interface MoveRejection {
+  readonly reason: RejectionReason;
+  /** Where the move would have put the player. */
+  readonly to: Position;
 }
 
 export interface RayOptions {

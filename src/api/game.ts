@@ -3,7 +3,7 @@ import type { Eventually } from "../base/eventually";
 import type { Log } from "../base/log";
 import type { ArgumentsOf, ArgumentTypes, CommandOptions } from "./commands";
 import type { Departure } from "./departure";
-import type { EntityRef, Npc, Player } from "./entities";
+import type { DashAttempt, EntityRef, MoveRejection, Npc, Player } from "./entities";
 import { defineKind, type Frozen, type Kind, type SavedOf } from "./kinds";
 import type { Drafts, Login, Participants, RecordRef } from "./saved";
 import type { Audience, Point, Position, TimerOwner } from "./values";
@@ -72,6 +72,10 @@ export interface GameHooks<P extends Kind = Kind> {
    * `isPredicted` marks the server's own steps between a compact client's reports, which may overshoot a stop.
    */
   onMove(rule: (player: Player<P>, to: Position, isPredicted: boolean) => Verdict<Point>): void;
+  /** Runs for each dash that is within `player.dash`. Return false, or throw a Refusal, and the client is put back. */
+  onDash(rule: (player: Player<P>, dash: DashAttempt) => Verdict<true>): void;
+  /** Runs for each of a client's moves that is rejected, and never for a predicted step. Lag can cause one too. */
+  onMoveRejected(hook: (player: Player<P>, rejection: MoveRejection) => unknown): void;
   /** Runs before the default rule, which is `player.act(action)`. It can only stop the action, not replace it. */
   onAction(rule: (player: Player<P>, action: number) => Verdict<true>): void;
 

@@ -31,6 +31,7 @@ const LOG_MESSAGES = {
   kicked: "the game kicked a player",
   "too-fast": "rejected a move: over the player's top speed",
   "through-wall": "rejected a move: through a wall or a closed door",
+  "bad-dash": "rejected a dash: not granted, too long or too early",
   "unknown-message": "skipped a message: unknown id",
   "malformed-message": "skipped a message: malformed body",
   "stray-datagram": "skipped a datagram: repeated, forged, or of no session",

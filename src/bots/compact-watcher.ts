@@ -15,6 +15,7 @@ import { BuiltInId } from "../protocol/built-in-messages";
 import { ByteReader } from "../protocol/byte-reader";
 import { FrameType, isMessage, readMessageHead } from "../protocol/compact/frames";
 import { Column, MotionCodec, SNAPSHOT_COLUMNS } from "../protocol/compact/motion-rows";
+import { readMove } from "../protocol/compact/read-move";
 import { readTable } from "../protocol/compact/table";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
 import type { BotLevel } from "./levels";
@@ -173,7 +174,7 @@ class NotingLink extends ServerLink {
   private findMove(): void {
     const frame = new ByteReader(this.out.bytes, 0, this.out.length);
     if (frame.remaining === 0 || frame.byte() !== FrameType.move) return;
-    const { x, z } = IN_STEPS.readMove(new ByteReader(frame.take(frame.varint())), 0).motion.position;
+    const { x, z } = readMove(IN_STEPS, new ByteReader(frame.take(frame.varint())), 0).motion.position;
     this.noteMove(x, z);
   }
 }

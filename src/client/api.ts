@@ -50,6 +50,20 @@ export interface MoveOptions extends BodyOptions {
   readonly destination?: Omit<Point, "facing">;
 }
 
+export interface DashOptions extends BodyOptions {
+  /** Less than was granted, as when your own physics finds a wall in the way. */
+  readonly distance?: number;
+}
+
+/** The dash that the game has granted. */
+export interface DashStatus {
+  readonly distance: number;
+  readonly durationMs: number;
+  readonly cooldownMs: number;
+  /** What is left of the cooldown. */
+  readonly readyInMs: number;
+}
+
 export interface ZoneInfo {
   readonly name: string;
   readonly type: string;
@@ -93,6 +107,8 @@ export interface ClientEvents {
   ownState: [];
   /** The server has moved the player, or has rejected a move. Base the next move on this position. */
   place: [position: Position, isTeleport: boolean];
+  /** The game is pushing the player. `position` glides there, and a "place" follows when it arrives. */
+  push: [to: Position, durationMs: number];
   /** Comes just before the "place" in the new zone. */
   zone: [zone: ZoneInfo];
   /** `from` is 0 for the server's own lines. `name` is as in `RemoteEntity`, even for a speaker who is out of view. */
@@ -115,6 +131,10 @@ export interface Client {
   readonly id: number;
   /** The latest of what was given to `move` and where the server put the player. */
   readonly position: Position;
+  /** Set while `position` moves by itself. `move` is ignored meanwhile. */
+  readonly glide: "push" | "dash" | undefined;
+  /** Undefined unless the game has granted a dash. */
+  readonly dashStatus: DashStatus | undefined;
   readonly zone: ZoneInfo;
   /** The others in view. */
   readonly entities: ReadonlyMap<number, RemoteEntity>;
@@ -131,6 +151,8 @@ export interface Client {
 
   /** Call it as often as you like: the client decides when to send. It slides along walls, and is ignored while a zone loads. */
   move(point: Point, options?: MoveOptions): void;
+  /** Starts the granted dash at once, and slides along walls. Returns false if it cannot start now. `y` gives a slope. */
+  dash(direction: Omit<Point, "facing">, options?: DashOptions): boolean;
   say(text: string): void;
   act(action: number): void;
   send<Schema extends DescMessage>(schema: Schema, message: MessageInitShape<Schema>, options?: SendOptions): void;

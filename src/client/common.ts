@@ -9,6 +9,8 @@ export type {
   Client,
   ClientEvents,
   ConnectOptions,
+  DashOptions,
+  DashStatus,
   Following,
   InterpolateOptions,
   MoveOptions,

@@ -104,6 +104,15 @@ export const PLACE: Layout<Place> = {
     },
   ],
   ignoresWalls: [8, "bool"],
+  push: [9, { x: [1, "double"], y: [2, "double"], z: [3, "double"], durationMs: [4, "uint32"] }],
+};
+
+export type DashGrant = Plain<compact.Dash>;
+export const DASH: Layout<DashGrant> = {
+  number: [1, "uint32"],
+  distance: [2, "double"],
+  durationMs: [3, "double"],
+  cooldownMs: [4, "double"],
 };
 
 export const SHIFT: Layout<Plain<compact.Shift>> = { x: [1, "double"], y: [2, "double"], z: [3, "double"] };

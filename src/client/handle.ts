@@ -6,7 +6,17 @@ import { messageOf } from "../base/errors";
 import { BuiltInId } from "../protocol/built-in-messages";
 import { FrameType } from "../protocol/compact/frames";
 import { checkSchema, encodeBody, encodeMessage } from "../protocol/encode-message";
-import type { Client, ClientEvents, Following, MoveOptions, RemoteEntity, Unsubscribe, ZoneInfo } from "./api";
+import type {
+  Client,
+  ClientEvents,
+  DashOptions,
+  DashStatus,
+  Following,
+  MoveOptions,
+  RemoteEntity,
+  Unsubscribe,
+  ZoneInfo,
+} from "./api";
 import { ACTION, TALK } from "./control";
 import { ClientError } from "./error";
 import { callIsolated, type Handler } from "./listeners";
@@ -22,6 +32,7 @@ const EVENTS: readonly string[] = [
   "state",
   "ownState",
   "place",
+  "push",
   "zone",
   "chat",
   "action",
@@ -52,6 +63,14 @@ export class ClientHandle implements Client {
 
   get position(): Position {
     return this.#session.mover.position;
+  }
+
+  get glide(): Client["glide"] {
+    return this.#session.mover.glide?.cause;
+  }
+
+  get dashStatus(): DashStatus | undefined {
+    return this.#session.dasher.status;
   }
 
   get zone(): ZoneInfo {
@@ -99,6 +118,11 @@ export class ClientHandle implements Client {
   move(point: Point, options?: MoveOptions): void {
     if (this.status !== "closed" && this.#session.zone && !this.#session.loading)
       this.#session.mover.move(point, options, this.zone);
+  }
+
+  dash(direction: Point, options?: DashOptions): boolean {
+    const { dasher, zone, loading } = this.#session;
+    return dasher.dash(direction, options, this.status === "connected" && !loading ? zone : undefined);
   }
 
   say(text: string): void {

@@ -4,7 +4,8 @@ import { FOLLOW_MODES } from "../motion/smoother";
 import type { ByteReader } from "../protocol/byte-reader";
 import { FrameType, isMessage } from "../protocol/compact/frames";
 import type { Following, ZoneInfo } from "./api";
-import { FOLLOW, LOADED, PLACE, SHIFT, type Welcome } from "./control";
+import { DASH, FOLLOW, LOADED, PLACE, SHIFT, type Welcome } from "./control";
+import { Dasher } from "./dasher";
 import { ClientError } from "./error";
 import { ClientLevel } from "./level";
 import { Messages } from "./messages";
@@ -17,6 +18,7 @@ import { View } from "./view";
 export class ClientSession {
   readonly view: View;
   readonly mover: Mover;
+  readonly dasher: Dasher;
   readonly messages: Messages;
   zone: ZoneInfo | undefined;
   /** Called when the server has let the player into a zone that it loaded. */
@@ -24,8 +26,8 @@ export class ClientSession {
   /** Set while a zone loads. It never rejects. */
   loading: Promise<void> | undefined;
   /** The walls that came for the next Place. */
-  private newWalls: WallMap | undefined;
-  private hasEnded: boolean = false;
+  #newWalls: WallMap | undefined;
+  #hasEnded: boolean = false;
 
   constructor(
     readonly welcome: Welcome,
@@ -35,6 +37,7 @@ export class ClientSession {
     const { kinds = [], within = 0 } = parts.options.interpolate ?? {};
     const follow = { mode: "spline", kinds: [...kinds], within: within < 1e9 ? within : 0 } as const;
     this.mover = new Mover(welcome, parts.link, parts.clock);
+    this.dasher = new Dasher(this.mover, parts.clock);
     this.view = new View(welcome, parts, this.mover, follow);
     this.messages = new Messages(parts, this.mover, this.view, welcome.maxMessageBytes);
     this.setFollowing(following);
@@ -45,7 +48,7 @@ export class ClientSession {
     if (mode === view.follow.mode) return;
     view.setFollow({ ...view.follow, mode });
     // All of a game's clients draw alike, so one that interpolates knows that others will need more of its own moves.
-    mover.confirmsCourses = mode === "interpolate";
+    mover.sender.confirmsCourses = mode === "interpolate";
     const follow = { mode: FOLLOW_MODES.indexOf(mode), kinds: [...view.follow.kinds], within: view.follow.within };
     parts.link.out.appendFrame(FrameType.follow, encodePlain(FOLLOW, follow));
     parts.link.sendOnStream();
@@ -60,10 +63,11 @@ export class ClientSession {
     else if (type === FrameType.leave) view.readLeave(payload);
     else if (type === FrameType.kind) view.readKind(payload);
     else if (type === FrameType.privateState) view.tell(payload, (own: ByteReader) => view.readPrivateState(own));
-    else if (type === FrameType.walls) this.newWalls = decodeWallMap(payload);
-    else if (type === FrameType.place) this.readPlace(payload);
-    else if (type === FrameType.shift) this.readShift(payload);
-    else if (type === FrameType.loaded) this.enter();
+    else if (type === FrameType.walls) this.#newWalls = decodeWallMap(payload);
+    else if (type === FrameType.place) this.#readPlace(payload);
+    else if (type === FrameType.shift) this.#readShift(payload);
+    else if (type === FrameType.dash) this.dasher.grant = decodePlain(DASH, payload.take());
+    else if (type === FrameType.loaded) this.#enter();
     else if (isMessage(type)) view.tell(payload, (own: ByteReader) => this.messages.read(type, own));
   }
 
@@ -74,7 +78,7 @@ export class ClientSession {
   }
 
   end(error: ClientError): void {
-    this.hasEnded = true;
+    this.#hasEnded = true;
     this.mover.stop();
     // Messages that wait for the timeline have arrived, and must not be lost.
     this.view.timeline.drain();
@@ -82,13 +86,13 @@ export class ClientSession {
     this.view.clear();
   }
 
-  private enter(): void {
+  #enter(): void {
     this.view.isLive = true;
     this.onEntered();
   }
 
   /** Nothing of the old zone waits for the timeline, since it would be shown in the new one. */
-  private leaveZone(): void {
+  #leaveZone(): void {
     const { view, parts } = this;
     view.timeline.drain();
     if (!view.isLive) return;
@@ -97,44 +101,48 @@ export class ClientSession {
     if (parts.options.loadZone === undefined) parts.clock.after(0, () => Object.assign(view, { isLive: true }));
   }
 
-  private readPlace(payload: ByteReader): void {
+  #readPlace(payload: ByteReader): void {
     const place = decodePlain(PLACE, payload.take());
-    if (place.zone) this.leaveZone();
-    if (place.zone) this.view.level = this.levelWith(place.zone.walls);
+    if (place.zone) this.#leaveZone();
+    if (place.zone) this.view.level = this.#levelWith(place.zone.walls);
     const { level } = this.view;
-    this.mover.putAt(place, place.ignoresWalls ? undefined : level);
+    const { listeners } = this.parts;
+    const { x, y, z, facing, push, isTeleport } = place;
+    const onPushEnd = (): void => listeners.emit("place", this.mover.position, false);
+    this.mover.putAt(place, place.ignoresWalls ? undefined : level, onPushEnd);
     const { position } = this.mover;
     if (place.zone) {
       const { name, type, minX, maxX, minZ, maxZ, cellX, cellZ } = place.zone;
       this.zone = Object.freeze({ name, type, map: Object.freeze({ minX, maxX, minZ, maxZ, cellX, cellZ }), level });
-      this.load(this.zone, place.number);
-      this.parts.listeners.emit("zone", this.zone);
+      this.#load(this.zone, place.number);
+      listeners.emit("zone", this.zone);
     }
-    this.parts.listeners.emit("place", position, place.isTeleport);
+    if (!push || isTeleport) listeners.emit("place", position, isTeleport);
+    if (push) listeners.emit("push", Object.freeze({ x, y, z, facing }), push.durationMs);
   }
 
-  private levelWith(hash: string): ClientLevel | undefined {
+  #levelWith(hash: string): ClientLevel | undefined {
     const { walls } = this.parts;
     if (hash === "") return undefined;
-    const map = this.newWalls ?? walls.get(hash);
+    const map = this.#newWalls ?? walls.get(hash);
     if (map === undefined) throw new Error("its zone's walls were never sent");
-    this.newWalls = undefined;
+    this.#newWalls = undefined;
     walls.set(hash, map);
     return new ClientLevel(map, this.view.doors, this.welcome.precision);
   }
 
-  private readShift(payload: ByteReader): void {
+  #readShift(payload: ByteReader): void {
     this.mover.shiftTo(decodePlain(SHIFT, payload.take()));
     this.parts.listeners.emit("place", this.mover.position, false);
   }
 
   /** Loads run one at a time. A waiting load is skipped if the zone has changed again. */
-  private load(zone: ZoneInfo, place: number): void {
+  #load(zone: ZoneInfo, place: number): void {
     const { link, options } = this.parts;
     const { loadZone } = options;
     if (loadZone === undefined) return;
     const finish = (): void => {
-      if (zone !== this.zone || this.hasEnded) return;
+      if (zone !== this.zone || this.#hasEnded) return;
       this.loading = undefined;
       link.out.appendFrame(FrameType.loaded, encodePlain(LOADED, { place }));
       link.sendOnStream();
@@ -142,7 +150,7 @@ export class ClientSession {
     const fail = (cause: unknown): void =>
       link.close(new ClientError("load-failed", `loadZone failed: ${messageOf(cause)}`, { cause }));
     this.loading = Promise.resolve(this.loading)
-      .then(() => (zone === this.zone && !this.hasEnded ? loadZone(zone) : undefined))
+      .then(() => (zone === this.zone && !this.#hasEnded ? loadZone(zone) : undefined))
       .then(finish, fail);
   }
 }

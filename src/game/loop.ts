@@ -8,6 +8,7 @@ import type { Hooks } from "./hooks/hooks";
 import type { Phase } from "./hooks/phase";
 import { Ticker } from "./hooks/ticker";
 import { Timers } from "./hooks/timers";
+import type { Pushes } from "./movement/pushes";
 import { Walks } from "./movement/walks";
 import { Navigators } from "./navigation/navigators";
 import { type ProjectileParts, Projectiles } from "./projectiles/projectiles";
@@ -20,6 +21,7 @@ interface LoopParts extends ProjectileParts {
   readonly phase: Phase;
   readonly hooks: Hooks;
   readonly faults: Faults;
+  readonly pushes: Pushes;
 }
 
 /** The game's tick: searches for paths, walks, timers, the tick hooks, and then projectiles, against where all that left their targets. */

@@ -18,6 +18,26 @@ export interface Motion extends Waypoint {
   readonly confirmedMs?: number;
 }
 
+/** A client's report of its course. */
+export interface Move {
+  /** Counts up, so that an overtaken move can be dropped. */
+  readonly number: number;
+  /** The number of the latest Place that the client had received. */
+  readonly place: number;
+  readonly motion: Motion;
+  /** How many dashes the client has started since that Place, so that a move which overtakes one can be dropped. */
+  readonly dashCount?: number;
+  /** Set if this move starts a dash. */
+  readonly dash?: DashEnd;
+}
+
+export interface DashEnd {
+  /** The number of the Dash that allows it. */
+  readonly grant: number;
+  /** Exact, as a velocity and a duration would not be. */
+  readonly to: Position;
+}
+
 /** How long a prediction runs when its sender goes quiet. */
 export const MAX_PREDICTION_MS: number = 1200;
 export const MAX_CORNERS: number = 3;

@@ -22,6 +22,7 @@ import type { Timers } from "../game/hooks/timers";
 import { GameLoop } from "../game/loop";
 import { MessageCatalog } from "../game/messages/catalog";
 import { Tells } from "../game/messages/tells";
+import { Pushes } from "../game/movement/pushes";
 import { Steps } from "../game/movement/steps";
 import type { Walks } from "../game/movement/walks";
 import type { Navigators } from "../game/navigation/navigators";
@@ -107,6 +108,7 @@ export class Parts {
   readonly navigators: Navigators;
   readonly projectiles: Projectiles;
   readonly steps: Steps;
+  readonly pushes: Pushes;
   readonly tells: Tells;
   readonly chat: Chat;
   readonly actionLimits: ActionLimits;
@@ -135,6 +137,7 @@ export class Parts {
     this.incidents = new Incidents(log);
     this.faults = new Faults(log);
     this.accounts = new Accounts(this);
+    this.pushes = new Pushes(world, clock, log);
     this.loop = new GameLoop(this, world);
     this.timers = this.loop.timers;
     this.walks = this.loop.walks;

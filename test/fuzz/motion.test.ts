@@ -6,6 +6,7 @@ import { isFinitePosition } from "../../src/game/hooks/arguments";
 import { ByteReader } from "../../src/protocol/byte-reader";
 import { ByteWriter } from "../../src/protocol/byte-writer";
 import { MotionCodec, SNAPSHOT_COLUMNS } from "../../src/protocol/compact/motion-rows";
+import { readMove } from "../../src/protocol/compact/read-move";
 import { readTable } from "../../src/protocol/compact/table";
 import { MAX_PREDICTION_MS } from "../../src/protocol/motion";
 import { appendTable } from "../support/rows";
@@ -62,7 +63,7 @@ fuzzReader(
 fuzzReader(
   "a client's move gives a finite motion",
   (out, dice) => codec.appendMove(out, { number: dice.below(999), place: 1, motion: anyMotion(dice) }, 0),
-  (bytes) => codec.readMove(new ByteReader(bytes), 0).motion,
+  (bytes) => readMove(codec, new ByteReader(bytes), 0).motion,
   checkMotion,
 );
 

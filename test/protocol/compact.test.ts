@@ -182,7 +182,7 @@ const valuesOf = (layout) =>
     { noNullPrototype: true },
   );
 
-test.each(["Welcome", "Close", "Ping", "Pong", "Place", "Shift", "Loaded", "Kind"])(
+test.each(["Welcome", "Close", "Ping", "Pong", "Place", "Shift", "Dash", "Loaded", "Kind"])(
   "the client's %s is the generated one",
   (name) => {
     const [layout, schema] = [Reflect.get(control, name.toUpperCase()), Reflect.get(compact, `${name}Schema`)];

@@ -9,6 +9,7 @@ import { ByteReader } from "../../src/protocol/byte-reader";
 import { DatagramSeal } from "../../src/protocol/compact/datagram";
 import { CompactWriter, controlFrame, FrameType, readMessageHead } from "../../src/protocol/compact/frames";
 import { emptyRow, MotionCodec } from "../../src/protocol/compact/motion-rows";
+import { readMove } from "../../src/protocol/compact/read-move";
 import { storeSequence } from "../../src/protocol/compact/sequence";
 import { StateCopy } from "../../src/protocol/compact/state-patch";
 import { readTable } from "../../src/protocol/compact/table";
@@ -56,7 +57,7 @@ test("motions and moves", () => {
     expect([stored.slice(1, 10), codec.load(row, 0)]).toEqual([row.slice(1, 10), motion]);
   }
   for (const { move, frame } of vectors.moves) {
-    expect([bytesOf(frame)[0], codec.readMove(payloadOf(frame), 0)]).toEqual([FrameType.move, move]);
+    expect([bytesOf(frame)[0], readMove(codec, payloadOf(frame), 0)]).toEqual([FrameType.move, move]);
     expect(written((out) => codec.appendMove(out, move, 0))).toBe(frame.slice(4));
   }
 });

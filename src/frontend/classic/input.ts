@@ -35,7 +35,9 @@ function moveRoute({ hooks, incidents, world }: InputParts): RouteSpec {
     // A rule may teleport the player, as a portal does. The move must not then undo the teleport.
     shouldContinue: (player: PlayerHandle): boolean => !player.moveGuard.hasJumped,
     onRejected(player: PlayerHandle, ending: RouteOutcome<GameStep>, asked: unknown): void {
+      const isByRule = player.hasOwnMove && !player.moveGuard.hasJumped;
       player.hasOwnMove = false;
+      if (isByRule) player.noteRejection("rule", asked as Position);
       announceRefusal(player, ending);
       if (ending.kind !== "malformed" && isFinitePosition(asked as Position)) world.correct(player.entity);
     },

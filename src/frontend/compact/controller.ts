@@ -1,11 +1,12 @@
 import type { LinkStats } from "../../api/link-stats";
 import type { Position, Vector } from "../../api/position";
-import type { Cancel, Clock } from "../../base/clock";
-import type { Settings } from "../../config/settings";
+import type { Cancel } from "../../base/clock";
 import type { Controller } from "../../game/entities/controller";
 import type { HomeZone } from "../../game/entities/home-zone";
 import type { PlayerHandle } from "../../game/entities/player";
-import { type MoveClient, type MoveParts, MoveProcessor, type MoveValidator } from "../../game/movement/move-processor";
+import type { MoveClient } from "../../game/movement/move-client";
+import { type MoveParts, MoveProcessor, type MoveValidator } from "../../game/movement/move-processor";
+import type { Push } from "../../game/movement/pushes";
 import type { Follow } from "../../motion/smoother";
 import type { Sight } from "../../protocol/compact/sight";
 import type { Entity } from "../../world/entity";
@@ -15,8 +16,6 @@ import type { Replicas } from "./view/replicas";
 import type { CompactViewer } from "./view/viewer";
 
 export interface ControllerParts extends MoveParts {
-  readonly settings: Settings;
-  readonly clock: Clock;
   readonly replicas: Replicas;
   readonly snapshotIntervalMs: number;
   readonly validator: MoveValidator<PlayerHandle>;
@@ -26,6 +25,7 @@ export interface ControllerParts extends MoveParts {
 export class CompactController implements Controller, MoveClient {
   readonly moves: MoveProcessor<PlayerHandle>;
   private zone: HomeZone;
+  private sentDashNumber: number = 0;
   /** What the client said of its screen with the message being handled, and what the server made of that. */
   private sight: { readonly arrivedAtMs: number; readonly said: Sight } | undefined;
   private rewind: { readonly arrivedAtMs: number; readonly screen: Rewind } | undefined;
@@ -40,6 +40,7 @@ export class CompactController implements Controller, MoveClient {
     this.moves = new MoveProcessor(player, this, parts, parts.validator);
     this.zone = player.zone;
     this.announceZone();
+    this.noteLimits();
   }
 
   get link(): LinkStats {
@@ -58,11 +59,13 @@ export class CompactController implements Controller, MoveClient {
     this.viewer.link.checkClock(madeAtMs, arrivedAtMs);
   }
 
-  sendPlace(number: number, isTeleport: boolean): void {
+  sendPlace(number: number, isTeleport: boolean, push: Push | undefined): void {
     const { viewer } = this;
+    const { x, y, z, facing } = this.player.position;
     const unsent = viewer.place;
     viewer.place = {
-      ...this.player.position,
+      ...(push?.to ?? { x, y, z, facing }),
+      push: push && { x, y, z, durationMs: Math.max(0, Math.ceil(push.endMs - this.parts.clock.now())) },
       number,
       isTeleport: isTeleport || unsent?.isTeleport,
       ignoresWalls: this.player.ignoresWalls,
@@ -75,6 +78,17 @@ export class CompactController implements Controller, MoveClient {
   sendShift(shift: Vector): void {
     this.viewer.shift = shift;
     this.parts.world.outbox.requestWrite(this.viewer);
+  }
+
+  noteLimits(): void {
+    const { player, viewer, parts } = this;
+    const { moveGuard, dashGuard } = player;
+    viewer.link.isWatched = moveGuard.hasLimit || player.dash !== undefined;
+    this.moves.lag.setWatched(viewer.link.isWatched, parts.clock.now());
+    if (dashGuard === undefined || dashGuard.number === this.sentDashNumber) return;
+    this.sentDashNumber = dashGuard.number;
+    viewer.dash = { ...dashGuard.current, number: dashGuard.number };
+    parts.world.outbox.requestWrite(viewer);
   }
 
   setFollow(follow: Follow): void {

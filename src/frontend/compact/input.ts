@@ -11,6 +11,7 @@ import { ByteReader } from "../../protocol/byte-reader";
 import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../../protocol/compact/datagram";
 import { type FrameHandler, FrameType, isMessage, isNumbered, readMessageHead } from "../../protocol/compact/frames";
 import { readPong } from "../../protocol/compact/ping";
+import { readMove } from "../../protocol/compact/read-move";
 import { readSight, type Sight } from "../../protocol/compact/sight";
 import { protobufDecoder } from "../../protocol/decoder";
 import type { Session } from "../../session/session";
@@ -47,6 +48,7 @@ export class CompactInput implements DatagramOwner {
 
   streamFrame(type: number, bytes: Uint8Array, start: number, end: number): void {
     const { link, session } = this;
+    if (link?.isWatched && !link.hasUdp) this.controller?.moves.lag.hear(session.receivedAtMs);
     try {
       if (link && isNumbered(type)) link.receivedCount++;
       if (type === FrameType.pong) link?.handlePong(readPong(bytes, start, end), false, session.receivedAtMs);
@@ -63,6 +65,7 @@ export class CompactInput implements DatagramOwner {
     const { session } = this;
     const source = new ByteReader(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES);
     session.noteDatagram(datagram.length, datagram.length - source.remaining);
+    if (this.link?.isWatched && this.link.hasUdp) this.controller?.moves.lag.hear(session.receivedAtMs);
     try {
       while (source.remaining > 0) {
         const type = source.byte();
@@ -85,7 +88,7 @@ export class CompactInput implements DatagramOwner {
       const source = new ByteReader(bytes, start, end);
       if (type === FrameType.move || type === DATAGRAM_MOVE)
         return this.controller?.moves.report(
-          replicas.codec.readMove(source, -replicas.epochMs),
+          readMove(replicas.codec, source, -replicas.epochMs),
           player.messageArrivedAtMs,
           type === DATAGRAM_MOVE,
         );

@@ -76,6 +76,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     session.attach(pending.connection);
     input.link = viewer.link = parts.links.open(session, sent, pending.udp, input);
     viewer.link.receivedCount = receivedCount;
+    input.controller?.noteLimits();
     viewer.link.resume(this.welcome(true), parts.clock.now());
     parts.telemetry.resumedCount++;
     parts.log("info", "player resumed", { player: viewer.entity?.id, address: pending.connection.address });

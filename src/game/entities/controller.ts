@@ -10,4 +10,6 @@ export interface Controller {
   /** Where its screen had an entity when it sent what arrived at that time. Undefined if it did not show it. */
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined;
   noteJump(): void;
+  /** The player's top speed or dash has changed. */
+  noteLimits(): void;
 }

@@ -128,6 +128,14 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
     this.parts.walks.end(this.entity);
   }
 
+  notePush(): void {
+    this.parts.navigators.notePush(this.entity);
+  }
+
+  notePushEnd(): void {
+    this.parts.walks.resume(this.entity);
+  }
+
   despawn(): void {
     if (!this.exists) return;
     this.stop();

@@ -5,6 +5,7 @@ import type { Audience, Point, Position, SendOptions, Visibility } from "../../a
 import type { Zone } from "../../api/zones";
 import { checkAction, checkText } from "../../base/checks";
 import type { Settings } from "../../config/settings";
+import type { Geometry } from "../../level/geometry";
 import { BuiltInId, encodeAction } from "../../protocol/built-in-messages";
 import type { Message as ClientMessage, Entity } from "../../world/entity";
 import { admits } from "../../world/visibility";
@@ -14,6 +15,7 @@ import type { SetUpLease } from "../hooks/lease-scope";
 import { type TimerParts, TimerScope } from "../hooks/timer-scope";
 import { type AudienceParts, Handle, Recipients } from "../messages/recipients";
 import type { Tells } from "../messages/tells";
+import type { Push, Pushes } from "../movement/pushes";
 import type { Kinds } from "../node/kinds";
 import { type Population, refOf } from "../node/population";
 import { ReadOnlyRef } from "./entity-ref";
@@ -21,12 +23,15 @@ import type { HomeZone, HomeZones } from "./home-zone";
 import type { Launcher } from "./launcher";
 import { changedState } from "./state";
 
+const MAX_PUSH_MS: number = 60_000;
+
 export interface EntityParts extends AudienceParts, TimerParts {
   readonly settings: Settings;
   readonly population: Population;
   readonly kinds: Kinds;
   readonly tells: Tells;
   readonly chat: Chat;
+  readonly pushes: Pushes;
   readonly zones: HomeZones;
   readonly projectiles: Launcher;
 }
@@ -55,6 +60,8 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   }
 
   abstract kick(reason?: string): void;
+  abstract notePush(push: Push): void;
+  abstract notePushEnd(): void;
 
   get ref(): EntityRef {
     this.reference ??= new ReadOnlyRef(this.parts, this);
@@ -79,6 +86,15 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
 
   get zone(): HomeZone {
     return this.currentZone;
+  }
+
+  /** The walls that hold it. */
+  get walls(): Geometry | undefined {
+    return this.currentZone.walls;
+  }
+
+  get isPushed(): boolean {
+    return this.exists && this.parts.pushes.has(this.entity);
   }
 
   get position(): Position {
@@ -127,6 +143,19 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
 
   teleport(point: Point): void {
     this.place(point, this.currentZone, true);
+  }
+
+  push(by: Point, durationMs: number): void {
+    const { x, y, z } = checkPoint(by, { y: 0, facing: 0 });
+    checkNumber("a push's time in milliseconds", durationMs, 0, MAX_PUSH_MS);
+    const { entity } = this;
+    // Nobody sees a player who is joining or loading.
+    if (entity.cell === undefined) this.moveTo({ x: entity.x + x, y: entity.y + y, z: entity.z + z });
+    else this.parts.pushes.start(this, by, durationMs);
+  }
+
+  notePushStep(from: Position, to: Position): void {
+    this.currentZone.noteMove(this.entity, from, to);
   }
 
   enter(zone: Zone, point?: Point): void {
@@ -235,6 +264,7 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     const { entity, currentZone: former, position: from } = this;
     const asked = checkPoint(point, from);
     if (!this.exists) return;
+    if (isJump) this.parts.pushes.cancel(entity);
     this.willMove(isJump, zone);
     this.parts.world.move(entity, this.confine(zone.grid.clamp(asked), point, zone, isJump), zone.grid);
     if (zone !== former) {
@@ -243,5 +273,6 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
       zone.add(entity);
     }
     this.didMove(isJump, from);
+    this.parts.pushes.carry(entity);
   }
 }

@@ -1,7 +1,7 @@
 import type { DescMessage, Message } from "@bufbuild/protobuf";
 import type { Accounts } from "../../accounts/accounts";
 import type { LoadedCharacter } from "../../accounts/loaded-character";
-import type { EntityRef, Player, RayHit, RayOptions } from "../../api/entities";
+import type { Dash, EntityRef, Player, RayHit, RayOptions, RejectionReason } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { Volume } from "../../api/level";
 import type { LinkStats } from "../../api/link-stats";
@@ -18,8 +18,11 @@ import type { Inbox } from "../../session/inbox";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
 import { checkKickReason, checkNumber, checkPoint, checkRadius } from "../hooks/arguments";
+import { DashGuard } from "../movement/dash-guard";
 import { freePlace, returningPlace, wayOut } from "../movement/free-place";
 import { MoveGuard } from "../movement/move-guard";
+import type { Push } from "../movement/pushes";
+import { type RejectionParts, reportRejection } from "../movement/rejections";
 import { createWallBudget } from "../movement/wall-check";
 import type { Groups } from "../node/groups";
 import type { ActionLimits } from "./action-limit";
@@ -32,7 +35,7 @@ import { changedState } from "./state";
 /** The memory that a held message takes in addition to its body. */
 const HELD_COST_BYTES: number = 64;
 
-export interface PlayerParts extends EntityParts {
+export interface PlayerParts extends EntityParts, RejectionParts {
   readonly clock: Clock;
   readonly accounts: Accounts;
   readonly groups: Groups;
@@ -44,6 +47,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   readonly isPlayer: true = true;
   readonly moveGuard: MoveGuard;
   readonly wallBudget: TokenBucket = createWallBudget();
+  dashGuard: DashGuard | undefined;
   readonly chatRate: TokenBucket;
   readonly mayAct: (nowMs: number) => boolean;
   /** When the message that is being handled arrived. It may have waited in the inbox since. */
@@ -131,6 +135,16 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   set topSpeed(speed: number) {
     this.moveGuard.setTopSpeed(checkNumber("topSpeed", speed, 0, Number.POSITIVE_INFINITY), this.parts.clock.now());
     this.controller?.moves.switchToSteps();
+    this.controller?.noteLimits();
+  }
+
+  get dash(): Dash | undefined {
+    return this.dashGuard?.current;
+  }
+
+  set dash(dash: Dash | undefined) {
+    this.dashGuard ??= new DashGuard(this.parts.settings.maxLagMs);
+    if (this.dashGuard.grant(dash, this.parts.clock.now()) && this.exists) this.controller?.noteLimits();
   }
 
   get ignoresWalls(): boolean {
@@ -146,7 +160,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     else this.controller?.moves.correct();
   }
 
-  get walls(): Geometry | undefined {
+  override get walls(): Geometry | undefined {
     return this.isExempt ? undefined : this.zone.walls;
   }
 
@@ -156,6 +170,25 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
 
   noteMove(from: Vector, to: Vector): void {
     this.zone.noteMove(this.entity, from, to);
+  }
+
+  noteRejection(reason: RejectionReason, to: Position): void {
+    reportRejection(this, reason, to, this.parts);
+  }
+
+  notePush(push: Push): void {
+    if (this.controller) this.controller.moves.notePush(push);
+    else this.moveGuard.notePush(this.position);
+  }
+
+  override notePushStep(from: Position, to: Position): void {
+    if (this.controller) this.controller.moves.confirm(to);
+    else super.notePushStep(from, to);
+  }
+
+  notePushEnd(): void {
+    if (this.controller) this.controller.moves.notePushEnd();
+    else this.moveGuard.notePushEnd(this.position, this.parts.clock.now());
   }
 
   /** A door has just closed. */

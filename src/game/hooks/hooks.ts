@@ -1,5 +1,5 @@
 import type { Departure } from "../../api/departure";
-import type { EntityRef, Player } from "../../api/entities";
+import type { DashAttempt, EntityRef, MoveRejection, Player } from "../../api/entities";
 import type { Incoming } from "../../api/game";
 import type { Login } from "../../api/saved";
 import type { Zone } from "../../api/zones";
@@ -22,6 +22,8 @@ export interface MiddlewareEntry {
 export class Hooks {
   readonly middleware: MiddlewareEntry[] = [];
   readonly rules: Readonly<Record<BuiltIn, MessageHook[]>> = { chat: [], move: [], action: [] };
+  readonly dash: Hook<[player: HookedPlayer, dash: DashAttempt]>[] = [];
+  readonly moveRejected: Hook<[player: HookedPlayer, rejection: MoveRejection]>[] = [];
   readonly login: Hook<[login: Login]>[] = [];
   readonly savedChange: Hook<[player: HookedPlayer]>[] = [];
   readonly join: Hook<[player: HookedPlayer]>[] = [];

@@ -23,13 +23,11 @@ export function checkDirectMove(
   }
   if (moveGuard.predatesJump(entity, call.content, arrivedAtMs)) return false;
   const to = checkWalls(mover, entity, entity.grid.clamp(call.content), arrivedAtMs);
-  if (to === undefined) {
-    incidents.report("through-wall", { player: entity.id });
+  if (to === undefined || !moveGuard.allows(entity, to, arrivedAtMs)) {
+    mover.noteRejection(to ? "speed" : "wall", call.content);
     return false;
   }
   call.content = to;
-  mover.hasOwnMove = moveGuard.allows(entity, call.content, arrivedAtMs);
-  if (mover.hasOwnMove) return true;
-  incidents.report("too-fast", { player: entity.id, topSpeed: moveGuard.topSpeed });
-  return false;
+  mover.hasOwnMove = true;
+  return true;
 }

@@ -1,56 +1,40 @@
+import type { DashAttempt } from "../../api/entities";
 import type { Area } from "../../api/map";
 import type { Position, Vector } from "../../api/position";
 import { clamp } from "../../base/clamp";
+import type { Clock } from "../../base/clock";
 import { andThen, type Eventually } from "../../base/eventually";
-import type { Incidents } from "../../base/incidents";
+import type { Settings } from "../../config/settings";
 import { overlaps } from "../../level/area-index";
 import { boxAround } from "../../level/walls";
 import { difference, distance, isSamePosition, predict, STILL, shifted } from "../../motion/predict";
 import { stopAtWalls } from "../../motion/stop-at-walls";
 import { BuiltInId } from "../../protocol/built-in-messages";
-import { MAX_PREDICTION_MS, type Motion, type Waypoint } from "../../protocol/motion";
+import { MAX_PREDICTION_MS, type Motion, type Move } from "../../protocol/motion";
 import type { World } from "../../world/world";
 import type { Call } from "../hooks/pipeline";
+import type { LagAllowance } from "./lag-allowance";
+import type { MoveClient } from "./move-client";
 import type { Mover } from "./mover";
+import type { Push, Pushes } from "./pushes";
+import { type CheckedReport, ReportChecker } from "./report-checker";
 import type { Stepper, Steps } from "./steps";
-import { chargeForCourse, checkWalls } from "./wall-check";
-
-/** A client's reports do not yet know of the latest shift, which may carry them into a wall: by this many tiles or units, whichever is more. */
-const MAX_SHIFT_INTO_WALL: number = 1;
+import { chargeForCourse } from "./wall-check";
 
 /** Runs a move through the game's middleware and rules. */
 export interface MoveValidator<Player> {
   /** The game has no middleware or rule for moves, so every move is accepted unchanged. */
   readonly acceptsAll: boolean;
   run(player: Player, call: Call): Eventually<void>;
-}
-
-/** A client's report of its course. */
-interface MoveReport {
-  /** A sequence number, so that an old report can be dropped. */
-  readonly number: number;
-  /** The number of the last place that the client had received. */
-  readonly place: number;
-  readonly motion: Motion;
-}
-
-/** The client that reports the moves. */
-export interface MoveClient {
-  /** The client rounds positions to a multiple of this. */
-  readonly precision: number;
-  rounded(position: Position): Position;
-  /** Measures the client's clock again if a move's timestamp is impossible. */
-  checkClock(madeAtMs: number, arrivedAtMs: number): void;
-  /** Tells the client where the player is. This replaces any shift. */
-  sendPlace(number: number, isTeleport: boolean): void;
-  /** Tells the client how far the game has moved the player since the last place. */
-  sendShift(shift: Vector): void;
+  allowsDash(player: Player, dash: DashAttempt): Eventually<boolean>;
 }
 
 export interface MoveParts {
   readonly world: World;
   readonly steps: Steps;
-  readonly incidents: Incidents;
+  readonly pushes: Pushes;
+  readonly clock: Clock;
+  readonly settings: Settings;
 }
 
 /**
@@ -60,16 +44,14 @@ export interface MoveParts {
  */
 export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   bucket: number = 0;
-  /** The last position that no report can take back. Walls are checked from here. */
-  confirmed: Position;
-  private placeNumber: number = 0;
-  private lastMoveNumber: number = 0;
-  /** How far the game has moved the player since the last place. The client's reports do not include this. */
-  private shift: Vector = STILL;
+  private readonly checker: ReportChecker;
   /** Steps are delayed by the last report's latency, so that they follow the client and do not run ahead of it. */
   private lagMs: number = 0;
-  /** Where the client last said that it was, or was told to be. Top speed is measured from here. */
-  private anchor: Position;
+  /** The course is a dash, whose steps are not held to the top speed. */
+  private isDashing: boolean = false;
+  /** While it lasts, the client's reports are ignored. */
+  private push: Push | undefined;
+  private hasIgnoredReport: boolean = false;
   /** The move that the game's rules are still running on. */
   private pending: { readonly call: Call; readonly to: Position; readonly place: number } | undefined;
   /** The rules are running at this moment, and are not waiting for anything. */
@@ -81,57 +63,49 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     private readonly parts: MoveParts,
     private readonly validator: MoveValidator<Player>,
   ) {
-    this.anchor = this.confirmed = player.position;
+    this.checker = new ReportChecker(player, client, parts.clock, parts.settings.maxLagMs);
+  }
+
+  /** The last position that no report can take back. */
+  get confirmed(): Position {
+    return this.checker.confirmed;
+  }
+
+  get lag(): LagAllowance {
+    return this.checker.lag;
   }
 
   /** False once the game has put the player elsewhere, after which the rest of the rules are skipped. */
   get isPendingStillValid(): boolean {
-    return this.pending?.place === this.placeNumber;
+    return this.pending?.place === this.checker.placeNumber;
   }
 
+  /** The client's own course, if it is on one. */
   private get course(): Motion | undefined {
     const { motion } = this.player.entity;
-    return motion && motion.durationMs > 0 ? motion : undefined;
+    return motion && motion.durationMs > 0 && this.push === undefined ? motion : undefined;
   }
 
-  /** How far a report may be from where the client means to be. */
-  private get rounding(): number {
-    const limit = MAX_SHIFT_INTO_WALL * Math.max(1, this.player.walls?.unit ?? 1);
-    return this.client.precision + Math.min(distance(this.shift, STILL), limit);
-  }
-
-  report({ number, place, motion }: MoveReport, arrivedAtMs: number, mayOvertake: boolean = false): Eventually<void> {
-    const { player, parts } = this;
-    if (place !== this.placeNumber || number <= this.lastMoveNumber || player.entity.cell === undefined) return;
-    const reported = this.shift === STILL ? motion.position : shifted(motion.position, this.shift);
-    const onMap = player.entity.grid.clamp(reported);
-    const corners = motion.corners?.length ? this.checkCorners(motion.corners, onMap, arrivedAtMs) : undefined;
-    const from = corners?.at(-1)?.position ?? this.confirmed;
-    const to = player.walls ? checkWalls(player, from, onMap, arrivedAtMs, this.rounding) : onMap;
-    // A client sends each corner that it turns on the stream, and a datagram may have overtaken that.
-    if (to === undefined && mayOvertake && number > this.lastMoveNumber + 1) return;
-    this.lastMoveNumber = number;
-    if (motion.durationMs > 0) this.client.checkClock(motion.timeMs, arrivedAtMs);
-    if (to === undefined) {
-      parts.incidents.report("through-wall", { player: player.entity.id });
-      return this.correct();
-    }
-    const asked = to === onMap ? reported : to;
-    if (corners === undefined && !player.moveGuard.allows(this.anchor, to, arrivedAtMs)) {
-      parts.incidents.report("too-fast", { player: player.entity.id, topSpeed: player.moveGuard.topSpeed });
-      return this.correct();
-    }
-    const checked = motion.corners ? { ...motion, corners } : motion;
-    if (this.validator.acceptsAll) return this.accept(checked, asked, to, to, arrivedAtMs);
-    return this.attemptReport(checked, asked, to, arrivedAtMs);
+  report(move: Move, arrivedAtMs: number, isDatagram: boolean): Eventually<void> {
+    const { player, checker } = this;
+    if (this.push) this.parts.pushes.finishIfDue(player.entity);
+    if (!checker.admit(move) || player.entity.cell === undefined) return;
+    this.hasIgnoredReport = this.push !== undefined;
+    const report = this.push ? undefined : checker.check(move, arrivedAtMs, isDatagram);
+    if (report === undefined) return;
+    if (typeof report !== "string")
+      return this.validator.acceptsAll ? this.accept(report, report.to) : this.attemptReport(report);
+    const to = checker.positionOf(move.dash && report === "dash" ? move.dash.to : move.motion.position);
+    this.correct();
+    player.noteRejection(report, to);
   }
 
   /** The client says that it has kept to the course of a move for this long. */
   confirmCourse(number: number, confirmedMs: number): void {
     const { course } = this;
-    if (number !== this.lastMoveNumber || course?.confirmedMs === undefined || confirmedMs <= course.confirmedMs)
-      return;
-    this.parts.world.setMotion(this.player.entity, { ...course, confirmedMs, corners: undefined });
+    if (number !== this.checker.lastMoveNumber || course?.confirmedMs === undefined) return;
+    if (confirmedMs > course.confirmedMs)
+      this.parts.world.setMotion(this.player.entity, { ...course, confirmedMs, corners: undefined });
   }
 
   /** A rejected step ends the course but sends no correction, since the client may never have gone there. */
@@ -142,7 +116,8 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     if (course === undefined || player.inbox?.isBusy) return course !== undefined;
     const to = player.entity.grid.clamp(predict(course, nowMs - this.lagMs));
     const isLast = nowMs - this.lagMs >= course.timeMs + course.durationMs;
-    if (!player.moveGuard.wouldAllow(this.anchor, to, nowMs) || isSamePosition(player.entity, to)) {
+    const isTooFast = !this.isDashing && !player.moveGuard.wouldAllow(this.checker.anchor, to, nowMs);
+    if (isTooFast || isSamePosition(player.entity, to)) {
       this.endStep(to, isLast);
     } else if (this.validator.acceptsAll) {
       this.parts.world.step(player.entity, to);
@@ -156,7 +131,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   /** Makes the rest of the course in steps, for when one of them may be refused or held up. */
   switchToSteps(): void {
     const { entity } = this.player;
-    if (entity.timeline === undefined) return;
+    if (entity.timeline === undefined || this.push) return;
     this.parts.world.freeze(entity);
     this.parts.steps.schedule(this);
   }
@@ -173,6 +148,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   /** A door has just closed, which may be in the way of the course. */
   noteDoor(door: Area): void {
+    if (this.push) return;
     const { course, confirmed, pending, player, parts } = this;
     const { walls, entity } = player;
     const end = course ? predict(course, Number.POSITIVE_INFINITY) : entity;
@@ -185,11 +161,22 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     else if (course) parts.world.setMotion(entity, stopAtWalls(course, walls));
   }
 
-  /** Stops the player where it is, and tells its client. */
+  notePush(push: Push): void {
+    this.chargeSteps();
+    this.push = push;
+    this.place(false);
+  }
+
+  /** A client that knows no pushes has landed at once, and may have walked on from there. */
+  notePushEnd(): void {
+    this.push = undefined;
+    if (this.hasIgnoredReport) this.place(false);
+  }
+
+  /** Stops the player where it is, unless it is being pushed, and tells its client. */
   correct(): void {
-    // The player keeps the distance stepped since the last report, so charge it to the speed check.
-    this.player.moveGuard.charge(this.anchor, this.player.entity);
-    this.parts.world.stop(this.player.entity);
+    this.chargeSteps();
+    if (this.push === undefined) this.parts.world.stop(this.player.entity);
     this.place(false);
   }
 
@@ -198,6 +185,8 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const { pending, player, course } = this;
     const from = player.position;
     move();
+    // A push has been given a new end, and the client told of that.
+    if (this.push) return;
     // Send a place where a shift would be wrong: a shift has no facing, and could count a pending move twice.
     if (pending || player.entity.isLoading || from.facing !== player.entity.facing) this.place(false);
     else this.addShift(difference(player.entity, from), course);
@@ -206,77 +195,98 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   /** Tells the client where it is, and from then on drops the moves that the client made before it got this place. */
   place(isTeleport: boolean): number {
     const { position } = this.player;
-    this.shift = STILL;
     this.confirm(position, isTeleport ? position : this.confirmed);
-    // Rounded as the client will report it, so that a player whose top speed is 0 can still turn.
-    this.anchor = this.player.entity.grid.clamp(this.client.rounded(position));
-    this.client.sendPlace(++this.placeNumber, isTeleport);
-    return this.placeNumber;
+    this.isDashing = this.hasIgnoredReport = false;
+    const number = this.checker.restartAt(this.push?.to ?? position);
+    this.client.sendPlace(number, isTeleport, this.push);
+    return number;
   }
 
-  /** Corners are drawn, so they must pass as moves do. Undefined if they do not, and the move is then judged without them. */
-  private checkCorners(reported: readonly Waypoint[], to: Position, arrivedAtMs: number): Waypoint[] | undefined {
-    const { player, shift, rounding } = this;
-    const corners: Waypoint[] = [];
-    let from = this.confirmed;
-    for (const { position, timeMs } of reported) {
-      const end = checkWalls(player, from, player.entity.grid.clamp(shifted(position, shift)), arrivedAtMs, rounding);
-      if (end === undefined || timeMs > arrivedAtMs || timeMs < (corners.at(-1)?.timeMs ?? timeMs)) return undefined;
-      corners.push({ position: end, timeMs });
-      from = end;
-    }
-    const path = [this.anchor, ...corners.map(({ position }: Waypoint) => position), to];
-    return checkWalls(player, from, to, arrivedAtMs, rounding) && player.moveGuard.allowsPath(path, arrivedAtMs)
-      ? corners
-      : undefined;
+  /** Tells the triggers of a move that cannot be taken back. */
+  confirm(position: Position, from: Position = this.confirmed): void {
+    this.checker.confirmed = position;
+    this.player.noteMove(from, position);
+  }
+
+  /** The player keeps the distance stepped since the last report, so charge it to the speed check. */
+  private chargeSteps(): void {
+    if (!this.isDashing && !this.push) this.player.moveGuard.charge(this.checker.anchor, this.player.entity);
   }
 
   /** Apart from `report`, which would otherwise allocate this closure's variables on every call. */
-  private attemptReport(motion: Motion, asked: Position, to: Position, arrivedAtMs: number): Eventually<void> {
-    return this.attempt(to, false, () => this.accept(motion, asked, to, this.player.position, arrivedAtMs));
+  private attemptReport(report: CheckedReport): Eventually<void> {
+    return this.attempt(report.to, false, () => this.accept(report, this.player.position));
   }
 
-  /** The client asked to be at `asked`, which is `to` on the map, and the rules have put it at `position`. */
-  private accept(motion: Motion, asked: Position, to: Position, position: Position, arrivedAtMs: number): void {
+  /** The rules have put the player at `position`. */
+  private accept(report: CheckedReport, position: Position): Eventually<void> {
+    const { motion, asked, to, dash } = report;
     const { durationMs } = motion;
     // A rule may set the height of every move, to follow the ground. The client must not be corrected each time for that.
     const isTaken = durationMs > 0 ? isSameGround(position, to) : isSamePosition(position, to);
     // A client that stops off the map is corrected. Without a shift, allow for the client's rounding.
-    const slack = this.shift === STILL ? this.client.precision : 0;
+    const slack = this.checker.shift === STILL ? this.client.precision : 0;
     if (!isTaken || (durationMs === 0 && distance(asked, to) > slack)) {
       this.parts.world.step(this.player.entity, position);
-      this.correct();
-      return;
+      return this.correct();
     }
-    const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
-    const velocity = this.player.moveGuard.clampVelocity(reported);
-    const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
-    const { corners, confirmedMs } = motion;
-    const plain = { position, velocity, timeMs, durationMs };
-    const course = stopAtWalls(
-      corners || confirmedMs === 0 ? { ...plain, corners, confirmedMs } : plain,
-      this.player.walls,
-    );
-    chargeForCourse(this.player, course);
-    this.anchor = to;
-    if (corners) for (const corner of corners) this.confirm(corner.position);
+    this.checker.anchor = to;
+    this.isDashing = false;
+    if (motion.corners) for (const corner of motion.corners) this.confirm(corner.position);
     this.confirm(position);
-    this.lagMs = arrivedAtMs - timeMs;
+    if (dash) return this.attemptDash(report, dash.by, dash.durationMs);
+    const reported = position.y === to.y ? motion.velocity : { ...motion.velocity, y: 0 };
+    this.checker.course = this.setOut(report, this.player.moveGuard.clampVelocity(reported), durationMs);
+  }
+
+  private attemptDash(report: CheckedReport, by: Vector, durationMs: number): Eventually<void> {
+    const { player, checker, confirmed: from } = this;
+    const { placeNumber } = checker;
+    const to = player.entity.grid.clamp(shifted(from, by));
+    this.parts.world.step(player.entity, from);
+    return andThen(
+      this.validator.allowsDash(player, { from: { ...from }, to: { ...to }, durationMs }),
+      (isAllowed: boolean): void => {
+        if (placeNumber !== checker.placeNumber || player.entity.stage === "gone") return;
+        if (!isAllowed) {
+          this.correct();
+          player.noteRejection("rule", to);
+          return;
+        }
+        this.isDashing = true;
+        checker.anchor = player.entity.grid.clamp(shifted(checker.anchor, by));
+        checker.course = undefined;
+        this.setOut(report, difference(to, from, 1000 / durationMs), durationMs);
+      },
+    );
+  }
+
+  /** Starts a course from the confirmed position, and returns it. */
+  private setOut({ motion, arrivedAtMs }: CheckedReport, velocity: Vector, durationMs: number): Motion {
+    const { player, confirmed: position } = this;
     const { world, steps } = this.parts;
-    if (this.validator.acceptsAll && this.player.moveGuard.allowsCourseOf(durationMs)) {
-      world.follow(this.player.entity, course, steps.timeline, arrivedAtMs);
-      return;
+    const { corners, confirmedMs } = motion;
+    const timeMs = clamp(motion.timeMs, arrivedAtMs - MAX_PREDICTION_MS, arrivedAtMs);
+    const plain = { position, velocity, timeMs, durationMs };
+    const course = stopAtWalls(corners || confirmedMs === 0 ? { ...plain, corners, confirmedMs } : plain, player.walls);
+    chargeForCourse(player, course);
+    this.lagMs = arrivedAtMs - timeMs;
+    if (this.validator.acceptsAll && player.moveGuard.allowsCourseOf(durationMs)) {
+      world.follow(player.entity, course, steps.timeline, arrivedAtMs);
+      return course;
     }
-    if (this.validator.acceptsAll) world.step(this.player.entity, position);
-    world.setMotion(this.player.entity, course);
+    if (this.validator.acceptsAll) world.step(player.entity, position);
+    world.setMotion(player.entity, course);
     if (durationMs > 0) steps.schedule(this);
+    return course;
   }
 
   /** Unlike a place, a shift voids no move, so a player can walk on a conveyor. */
   private addShift(by: Vector, course: Motion | undefined): void {
-    this.shift = shifted(this.shift, by);
-    this.anchor = shifted(this.anchor, by);
-    this.client.sendShift(this.shift);
+    const { checker } = this;
+    checker.shift = shifted(checker.shift, by);
+    checker.anchor = shifted(checker.anchor, by);
+    this.client.sendShift(checker.shift);
     const { walls, entity } = this.player;
     const carried = (from: Position): Position => {
       const to = entity.grid.clamp(shifted(from, by));
@@ -290,13 +300,13 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   }
 
   /** `finish` runs when the rules are done, unless the game has overruled the move meanwhile. */
-  private attempt(to: Position, isPredicted: boolean, finish: () => void): Eventually<void> {
+  private attempt(to: Position, isPredicted: boolean, finish: () => Eventually<void>): Eventually<void> {
     const call: Call = { id: BuiltInId.move, name: "move", content: to, isPredicted };
-    this.pending = { call, to, place: this.placeNumber };
-    return andThen(this.runRules(call), (): void => {
+    this.pending = { call, to, place: this.checker.placeNumber };
+    return andThen(this.runRules(call), (): Eventually<void> => {
       const isValid = this.isPendingStillValid && this.player.entity.stage !== "gone";
       this.pending = undefined;
-      if (isValid) finish();
+      if (isValid) return finish();
     });
   }
 
@@ -311,11 +321,6 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   private endStep(to: Position, isLast: boolean): void {
     if (isLast || !isSameGround(this.player.entity, to)) this.parts.world.stop(this.player.entity);
-  }
-
-  private confirm(position: Position, from: Position = this.confirmed): void {
-    this.confirmed = position;
-    this.player.noteMove(from, position);
   }
 }
 

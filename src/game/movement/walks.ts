@@ -8,6 +8,7 @@ import type { Entity, WorldTimeline } from "../../world/entity";
 import { Timeline } from "../../world/timeline";
 import type { World } from "../../world/world";
 import type { Ticker } from "../hooks/ticker";
+import type { Pushes } from "./pushes";
 
 /** Keeps rounding from adding a tick to a walk that takes a whole number of them. */
 const ROUNDING_MS: number = 1e-6;
@@ -47,12 +48,13 @@ type Trail = readonly [entity: Entity, zone: WalkZone, points: readonly Vector[]
 
 interface WalkParts {
   readonly clock: Clock;
+  readonly pushes: Pushes;
   readonly settings: Pick<Settings, "tickRate" | "motionTolerance">;
 }
 
 /**
  * The entities that are walking somewhere. Each is given a course at each corner and twice a second, and costs nothing
- * in between.
+ * in between. A walk waits while its walker is pushed.
  */
 export class Walks {
   private readonly byEntity: Map<Entity, Progress> = new Map();
@@ -72,6 +74,10 @@ export class Walks {
     return this.byEntity.size === 0;
   }
 
+  isWaiting(entity: Entity): boolean {
+    return this.parts.pushes.has(entity);
+  }
+
   of(entity: Entity): Walk | undefined {
     return this.byEntity.get(entity)?.walk;
   }
@@ -86,14 +92,20 @@ export class Walks {
     const toldAtMs = this.byEntity.get(entity)?.toldAtMs ?? Number.NEGATIVE_INFINITY;
     this.byEntity.set(entity, { walk, passed: 0, courseDueAtMs: 0, dueAtMs: 0, toldAtMs });
     // An earlier walk must not take it any further.
-    this.world.freeze(entity);
+    if (!this.isWaiting(entity)) this.world.freeze(entity);
     this.ticker.wake();
   }
 
   end(entity: Entity): void {
-    if (!this.byEntity.delete(entity)) return;
+    if (!this.byEntity.delete(entity) || this.isWaiting(entity)) return;
     this.world.freeze(entity);
     this.world.stop(entity);
+  }
+
+  /** Takes a walk up again from where the walker now is. */
+  resume(entity: Entity): void {
+    const progress = this.byEntity.get(entity);
+    if (progress) Object.assign(progress, { courseDueAtMs: 0, dueAtMs: 0, toldAtMs: Number.NEGATIVE_INFINITY });
   }
 
   /** The entity's zone is getting its first trigger. */
@@ -109,7 +121,7 @@ export class Walks {
     const trails: Trail[] = [];
     // Courses come before the timeline moves, which would stop a walker at the end of its course, at each corner.
     this.byEntity.forEach((progress: Progress, entity: Entity): void => {
-      if (progress.dueAtMs > timeMs) return;
+      if (progress.dueAtMs > timeMs || this.isWaiting(entity)) return;
       const { walk, passed } = progress;
       const from = walk.zone.hasTriggers ? placeOf(entity) : undefined;
       try {

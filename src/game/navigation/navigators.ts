@@ -75,6 +75,15 @@ export class Navigators {
     navigator.goal.end?.();
   }
 
+  /** The entity is being pushed off its path. It plans again when the push ends. */
+  notePush(entity: Entity): void {
+    const navigator = this.byEntity.get(entity);
+    if (navigator === undefined) return;
+    this.planner.cancel(navigator);
+    this.walks.end(entity);
+    navigator.isOutdated = true;
+  }
+
   /** A door has just closed. */
   noteDoor(zone: NavigationZone, door: Volume): void {
     if (this.byEntity.size > 0) this.closed.getOrInsertComputed(zone, noDoors).add(door);
@@ -94,6 +103,7 @@ export class Navigators {
 
   private review(navigator: Navigator): void {
     const { entity, goal } = navigator;
+    if (this.walks.isWaiting(entity)) return;
     const doors = this.closed.size > 0 ? this.closed.get(goal.terrain.zone) : undefined;
     if (doors) navigator.noteDoors(doors);
     if (goal instanceof Pursuit && goal.pack.isGone) {

@@ -49,6 +49,10 @@ export class ProjectileHandle extends NpcHandle {
     this.willMove();
   }
 
+  override push(): void {
+    this.willMove();
+  }
+
   override stop(): void {
     this.despawn();
   }

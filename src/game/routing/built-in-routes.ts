@@ -1,8 +1,10 @@
 // Chat, moves and actions. The server's guards come first, so that they hold whatever a game's rules do.
 
+import type { DashAttempt } from "../../api/entities";
+import { Refusal } from "../../api/refusal";
 import type { Point, Position } from "../../api/values";
 import { checkText } from "../../base/checks";
-import { type Eventually, isPending } from "../../base/eventually";
+import { andThen, type Eventually, isPending } from "../../base/eventually";
 import { ActionSchema, TalkSchema } from "../../gen/pb/classic_pb";
 import { BuiltInId } from "../../protocol/built-in-messages";
 import { protobufDecoder } from "../../protocol/decoder";
@@ -10,10 +12,17 @@ import type { Chat } from "../chat/chat";
 import type { PlayerHandle } from "../entities/player";
 import { checkPoint } from "../hooks/arguments";
 import type { BuiltIn, Hooks, MessageHook } from "../hooks/hooks";
-import type { Call } from "../hooks/pipeline";
+import { type Call, runPipeline } from "../hooks/pipeline";
 import type { MoveValidator } from "../movement/move-processor";
-import { runRoute } from "./router";
-import { completeRoute, type GameStep, type RouteParts, type RouteSpec, type RouteTable } from "./routes";
+import { type RouteOutcome, runRoute } from "./router";
+import {
+  announceRefusal,
+  completeRoute,
+  type GameStep,
+  type RouteParts,
+  type RouteSpec,
+  type RouteTable,
+} from "./routes";
 
 export const BUILT_IN_IDS: Readonly<Record<BuiltIn, number>> = {
   chat: BuiltInId.talk,
@@ -41,14 +50,31 @@ export function moveRules({ rules }: Hooks): Pick<RouteSpec, "id" | "name" | "st
 export function moveValidator(parts: RouteParts): MoveValidator<PlayerHandle> {
   const shouldContinue = (player: PlayerHandle): boolean => player.controller?.moves.isPendingStillValid ?? false;
   const spec: RouteSpec = { ...moveRules(parts.hooks), decode: (): undefined => undefined, shouldContinue };
-  const reported = completeRoute(spec, parts);
+  function onRejected(player: PlayerHandle, ending: RouteOutcome<GameStep>, to: unknown): void {
+    announceRefusal(player, ending);
+    // A rule that has put the player elsewhere, as a portal does, has rejected nothing.
+    if (shouldContinue(player)) player.noteRejection("rule", to as Position);
+  }
+  const reported = completeRoute({ ...spec, onRejected }, parts);
   // A predicted step may overshoot to where the player never went, so the player is not told of a Refusal.
   const predicted = completeRoute({ ...spec, onRejected: (): void => {} }, parts);
   return {
     // The one step is the default rule.
     acceptsAll: reported.steps.length === 1,
     run: (player: PlayerHandle, call: Call) => runRoute(call.isPredicted ? predicted : reported, player, call),
+    allowsDash: dashRules(parts),
   };
+}
+
+function dashRules({ hooks, faults, clock, settings }: RouteParts): MoveValidator<PlayerHandle>["allowsDash"] {
+  const pipeline = { steps: hooks.dash, clock, timeoutMs: settings.handlerTimeoutMs };
+  return (player: PlayerHandle, dash: DashAttempt): Eventually<boolean> =>
+    andThen(runPipeline(pipeline, player, dash), (outcome): boolean => {
+      if (outcome.kind !== "failed") return outcome.kind === "done";
+      if (outcome.error instanceof Refusal) player.announce(outcome.error.message);
+      else faults.report(outcome.step, outcome.error, { player: player.id });
+      return false;
+    });
 }
 
 function chatRoute({ hooks, chat }: BuiltInParts): RouteSpec {

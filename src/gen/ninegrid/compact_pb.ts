@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/compact.proto.
  */
 export const file_ninegrid_compact: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCLvAQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUSFAoMaXNfcmVzdW1hYmxlGAYgASgIEg4KBmNsaWVudBgHIAEoCRINCgV3YWxscxgIIAMoCRotCgtQYXJhbXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIk8KBlJlc3VtZRIOCgZzZWNyZXQYASABKAwSEAoIcmVjZWl2ZWQYAiABKA0SDwoHZHJvcHBlZBgDIAEoDRISCgpvcl9ub3RoaW5nGAQgASgIIqACCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SFQoNcmVzdW1lX3NlY3JldBgLIAEoDBISCgppc19yZXN1bWVkGAwgASgIEhAKCHJlY2VpdmVkGA0gASgNEh8KA3VkcBgOIAEoCzISLm5pbmVncmlkLlVkcE9mZmVySgQIChALIl8KCFVkcE9mZmVyEgwKBGhvc3QYASABKAkSDAoEcG9ydBgCIAEoDRIPCgdzZXNzaW9uGAMgASgHEhIKCmNsaWVudF9rZXkYBCABKAwSEgoKc2VydmVyX2tleRgFIAEoDCK3BAoFQ2xvc2USJgoGcmVhc29uGAEgASgOMhYubmluZWdyaWQuQ2xvc2UuUmVhc29uEg8KB21lc3NhZ2UYAiABKAki9AMKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABITCg9SRUFTT05fU0hVVERPV04QARISCg5SRUFTT05fUkVGVVNFRBACEhEKDVJFQVNPTl9LSUNLRUQQAxIWChJSRUFTT05fU0VSVkVSX0ZVTEwQBBIXChNSRUFTT05fQUREUkVTU19GVUxMEAUSFgoSUkVBU09OX0JBRF9WRVJTSU9OEAYSFAoQUkVBU09OX0JBRF9GUkFNRRAHEhoKFlJFQVNPTl9GUkFNRV9UT09fTEFSR0UQCBIYChRSRUFTT05fRlJBTUVfVElNRU9VVBAJEhwKGFJFQVNPTl9IQU5EU0hBS0VfVElNRU9VVBAKEhcKE1JFQVNPTl9MT0FEX1RJTUVPVVQQCxIPCgtSRUFTT05fSURMRRAMEhUKEVJFQVNPTl9SQVRFX0xJTUlUEA0SEgoOUkVBU09OX0JBQ0tMT0cQDhIWChJSRUFTT05fU0xPV19SRUFERVIQDxIZChVSRUFTT05fTE9HSU5fUkVRVUlSRUQQEBIUChBSRUFTT05fQkFEX1RPS0VOEBESGAoUUkVBU09OX1RPS0VOX0VYUElSRUQQEhITCg9SRUFTT05fUkVQTEFDRUQQExIWChJSRUFTT05fVU5BVkFJTEFCTEUQFCJKCgRQaW5nEgoKAmlkGAEgASgNEiQKBGxpbmsYAiABKAsyFi5uaW5lZ3JpZC5NZWFzdXJlbWVudHMSEAoIcmVjZWl2ZWQYAyABKA0ibAoMTWVhc3VyZW1lbnRzEhUKDXJvdW5kX3RyaXBfbXMYASABKAISEQoJaml0dGVyX21zGAIgASgCEgwKBGxvc3MYAyABKAISFwoPY2xvY2tfb2Zmc2V0X21zGAQgASgBEgsKA3VkcBgFIAEoCCJJCgRQb25nEgoKAmlkGAEgASgNEhAKCGNsb2NrX21zGAIgASgBEhAKCHJlY2VpdmVkGAMgASgNEhEKCWRhdGFncmFtcxgEIAEoDSKSAQoFUGxhY2USDgoGbnVtYmVyGAEgASgNEgkKAXgYAiABKAESCQoBeRgDIAEoARIJCgF6GAQgASgBEg4KBmZhY2luZxgFIAEoARITCgtpc190ZWxlcG9ydBgGIAEoCBIcCgR6b25lGAcgASgLMg4ubmluZWdyaWQuWm9uZRIVCg1pZ25vcmVzX3dhbGxzGAggASgIIo0BCgRab25lEgwKBG5hbWUYASABKAkSDAoEdHlwZRgCIAEoCRINCgVtaW5feBgDIAEoARINCgVtYXhfeBgEIAEoARINCgVtaW5fehgFIAEoARINCgVtYXhfehgGIAEoARIOCgZjZWxsX3gYByABKAESDgoGY2VsbF96GAggASgBEg0KBXdhbGxzGAkgASgJIigKBVNoaWZ0EgkKAXgYASABKAESCQoBeRgCIAEoARIJCgF6GAMgASgBIhcKBkxvYWRlZBINCgVwbGFjZRgBIAEoDSIXCgdTcGVha2VyEgwKBG5hbWUYDyABKAkiYgoES2luZBIOCgZudW1iZXIYASABKA0SDAoEbmFtZRgCIAEoCRIRCglpc19wbGF5ZXIYAyABKAgSEgoKbmFtZV9maWVsZBgEIAEoDRIVCg1pc19wcm9qZWN0aWxlGAUgASgIIjUKBkZvbGxvdxIMCgRtb2RlGAEgASgNEg0KBWtpbmRzGAIgAygJEg4KBndpdGhpbhgDIAEoAWIGcHJvdG8z");
+  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCLvAQoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUSFAoMaXNfcmVzdW1hYmxlGAYgASgIEg4KBmNsaWVudBgHIAEoCRINCgV3YWxscxgIIAMoCRotCgtQYXJhbXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIk8KBlJlc3VtZRIOCgZzZWNyZXQYASABKAwSEAoIcmVjZWl2ZWQYAiABKA0SDwoHZHJvcHBlZBgDIAEoDRISCgpvcl9ub3RoaW5nGAQgASgIIqACCgdXZWxjb21lEg8KB3ZlcnNpb24YASABKA0SCgoCaWQYAiABKA0SEQoJcHJlY2lzaW9uGAMgASgBEhEKCXRvbGVyYW5jZRgEIAEoARIcChRzbmFwc2hvdF9pbnRlcnZhbF9tcxgFIAEoDRIQCghlcG9jaF9tcxgGIAEoARIPCgd0aW1lX21zGAcgASgBEhkKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNEhIKCnRpbWVvdXRfbXMYCSABKA0SFQoNcmVzdW1lX3NlY3JldBgLIAEoDBISCgppc19yZXN1bWVkGAwgASgIEhAKCHJlY2VpdmVkGA0gASgNEh8KA3VkcBgOIAEoCzISLm5pbmVncmlkLlVkcE9mZmVySgQIChALIl8KCFVkcE9mZmVyEgwKBGhvc3QYASABKAkSDAoEcG9ydBgCIAEoDRIPCgdzZXNzaW9uGAMgASgHEhIKCmNsaWVudF9rZXkYBCABKAwSEgoKc2VydmVyX2tleRgFIAEoDCK3BAoFQ2xvc2USJgoGcmVhc29uGAEgASgOMhYubmluZWdyaWQuQ2xvc2UuUmVhc29uEg8KB21lc3NhZ2UYAiABKAki9AMKBlJlYXNvbhIWChJSRUFTT05fVU5TUEVDSUZJRUQQABITCg9SRUFTT05fU0hVVERPV04QARISCg5SRUFTT05fUkVGVVNFRBACEhEKDVJFQVNPTl9LSUNLRUQQAxIWChJSRUFTT05fU0VSVkVSX0ZVTEwQBBIXChNSRUFTT05fQUREUkVTU19GVUxMEAUSFgoSUkVBU09OX0JBRF9WRVJTSU9OEAYSFAoQUkVBU09OX0JBRF9GUkFNRRAHEhoKFlJFQVNPTl9GUkFNRV9UT09fTEFSR0UQCBIYChRSRUFTT05fRlJBTUVfVElNRU9VVBAJEhwKGFJFQVNPTl9IQU5EU0hBS0VfVElNRU9VVBAKEhcKE1JFQVNPTl9MT0FEX1RJTUVPVVQQCxIPCgtSRUFTT05fSURMRRAMEhUKEVJFQVNPTl9SQVRFX0xJTUlUEA0SEgoOUkVBU09OX0JBQ0tMT0cQDhIWChJSRUFTT05fU0xPV19SRUFERVIQDxIZChVSRUFTT05fTE9HSU5fUkVRVUlSRUQQEBIUChBSRUFTT05fQkFEX1RPS0VOEBESGAoUUkVBU09OX1RPS0VOX0VYUElSRUQQEhITCg9SRUFTT05fUkVQTEFDRUQQExIWChJSRUFTT05fVU5BVkFJTEFCTEUQFCJKCgRQaW5nEgoKAmlkGAEgASgNEiQKBGxpbmsYAiABKAsyFi5uaW5lZ3JpZC5NZWFzdXJlbWVudHMSEAoIcmVjZWl2ZWQYAyABKA0ibAoMTWVhc3VyZW1lbnRzEhUKDXJvdW5kX3RyaXBfbXMYASABKAISEQoJaml0dGVyX21zGAIgASgCEgwKBGxvc3MYAyABKAISFwoPY2xvY2tfb2Zmc2V0X21zGAQgASgBEgsKA3VkcBgFIAEoCCJJCgRQb25nEgoKAmlkGAEgASgNEhAKCGNsb2NrX21zGAIgASgBEhAKCHJlY2VpdmVkGAMgASgNEhEKCWRhdGFncmFtcxgEIAEoDSKwAQoFUGxhY2USDgoGbnVtYmVyGAEgASgNEgkKAXgYAiABKAESCQoBeRgDIAEoARIJCgF6GAQgASgBEg4KBmZhY2luZxgFIAEoARITCgtpc190ZWxlcG9ydBgGIAEoCBIcCgR6b25lGAcgASgLMg4ubmluZWdyaWQuWm9uZRIVCg1pZ25vcmVzX3dhbGxzGAggASgIEhwKBHB1c2gYCSABKAsyDi5uaW5lZ3JpZC5QdXNoIjwKBFB1c2gSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAESEwoLZHVyYXRpb25fbXMYBCABKA0iUgoERGFzaBIOCgZudW1iZXIYASABKA0SEAoIZGlzdGFuY2UYAiABKAESEwoLZHVyYXRpb25fbXMYAyABKAESEwoLY29vbGRvd25fbXMYBCABKAEijQEKBFpvbmUSDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEg0KBW1pbl94GAMgASgBEg0KBW1heF94GAQgASgBEg0KBW1pbl96GAUgASgBEg0KBW1heF96GAYgASgBEg4KBmNlbGxfeBgHIAEoARIOCgZjZWxsX3oYCCABKAESDQoFd2FsbHMYCSABKAkiKAoFU2hpZnQSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAEiFwoGTG9hZGVkEg0KBXBsYWNlGAEgASgNIhcKB1NwZWFrZXISDAoEbmFtZRgPIAEoCSJiCgRLaW5kEg4KBm51bWJlchgBIAEoDRIMCgRuYW1lGAIgASgJEhEKCWlzX3BsYXllchgDIAEoCBISCgpuYW1lX2ZpZWxkGAQgASgNEhUKDWlzX3Byb2plY3RpbGUYBSABKAgiNQoGRm9sbG93EgwKBG1vZGUYASABKA0SDQoFa2luZHMYAiADKAkSDgoGd2l0aGluGAMgASgBYgZwcm90bzM");
 
 /**
  * A client's first frame.
@@ -575,6 +575,13 @@ export type Place = Message<"ninegrid.Place"> & {
    * @generated from field: bool ignores_walls = 8;
    */
   ignoresWalls: boolean;
+
+  /**
+   * Present if the place is the end of a push. The server ignores moves until the push is over.
+   *
+   * @generated from field: ninegrid.Push push = 9;
+   */
+  push?: Push | undefined;
 };
 
 /**
@@ -583,6 +590,84 @@ export type Place = Message<"ninegrid.Place"> & {
  */
 export const PlaceSchema: GenMessage<Place> = /*@__PURE__*/
   messageDesc(file_ninegrid_compact, 8);
+
+/**
+ * @generated from message ninegrid.Push
+ */
+export type Push = Message<"ninegrid.Push"> & {
+  /**
+   * Where the server has the player now.
+   *
+   * @generated from field: double x = 1;
+   */
+  x: number;
+
+  /**
+   * @generated from field: double y = 2;
+   */
+  y: number;
+
+  /**
+   * @generated from field: double z = 3;
+   */
+  z: number;
+
+  /**
+   * How long the rest of the way takes.
+   *
+   * @generated from field: uint32 duration_ms = 4;
+   */
+  durationMs: number;
+};
+
+/**
+ * Describes the message ninegrid.Push.
+ * Use `create(PushSchema)` to create a new message.
+ */
+export const PushSchema: GenMessage<Push> = /*@__PURE__*/
+  messageDesc(file_ninegrid_compact, 9);
+
+/**
+ * From the server: the dash that the client may start. It replaces any earlier one.
+ *
+ * @generated from message ninegrid.Dash
+ */
+export type Dash = Message<"ninegrid.Dash"> & {
+  /**
+   * A client names it in each dash.
+   *
+   * @generated from field: uint32 number = 1;
+   */
+  number: number;
+
+  /**
+   * In ground units.
+   *
+   * @generated from field: double distance = 2;
+   */
+  distance: number;
+
+  /**
+   * 0 if the client may not dash.
+   *
+   * @generated from field: double duration_ms = 3;
+   */
+  durationMs: number;
+
+  /**
+   * From the start of one dash to the start of the next. The next also waits for the duration.
+   *
+   * @generated from field: double cooldown_ms = 4;
+   */
+  cooldownMs: number;
+};
+
+/**
+ * Describes the message ninegrid.Dash.
+ * Use `create(DashSchema)` to create a new message.
+ */
+export const DashSchema: GenMessage<Dash> = /*@__PURE__*/
+  messageDesc(file_ninegrid_compact, 10);
 
 /**
  * @generated from message ninegrid.Zone
@@ -641,7 +726,7 @@ export type Zone = Message<"ninegrid.Zone"> & {
  * Use `create(ZoneSchema)` to create a new message.
  */
 export const ZoneSchema: GenMessage<Zone> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 9);
+  messageDesc(file_ninegrid_compact, 11);
 
 /**
  * From the server: how far the game has carried the player in all, since the last Place.
@@ -670,7 +755,7 @@ export type Shift = Message<"ninegrid.Shift"> & {
  * Use `create(ShiftSchema)` to create a new message.
  */
 export const ShiftSchema: GenMessage<Shift> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 10);
+  messageDesc(file_ninegrid_compact, 12);
 
 /**
  * From a client that loads zones: it is ready to enter one. The server sends it back after the zone's view.
@@ -691,7 +776,7 @@ export type Loaded = Message<"ninegrid.Loaded"> & {
  * Use `create(LoadedSchema)` to create a new message.
  */
 export const LoadedSchema: GenMessage<Loaded> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 11);
+  messageDesc(file_ninegrid_compact, 13);
 
 /**
  * On this protocol, it is joined on to the BroadCast of a chat line whose speaker has a name.
@@ -710,7 +795,7 @@ export type Speaker = Message<"ninegrid.Speaker"> & {
  * Use `create(SpeakerSchema)` to create a new message.
  */
 export const SpeakerSchema: GenMessage<Speaker> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 12);
+  messageDesc(file_ninegrid_compact, 14);
 
 /**
  * From the server, ahead of the first entity of a kind.
@@ -753,7 +838,7 @@ export type Kind = Message<"ninegrid.Kind"> & {
  * Use `create(KindSchema)` to create a new message.
  */
 export const KindSchema: GenMessage<Kind> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 13);
+  messageDesc(file_ninegrid_compact, 15);
 
 /**
  * From a client that does not follow by spline: how it draws others. The server needs that to judge what it saw.
@@ -788,5 +873,5 @@ export type Follow = Message<"ninegrid.Follow"> & {
  * Use `create(FollowSchema)` to create a new message.
  */
 export const FollowSchema: GenMessage<Follow> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 14);
+  messageDesc(file_ninegrid_compact, 16);
 

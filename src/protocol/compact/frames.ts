@@ -35,6 +35,7 @@ export const FrameType = {
   follow: 21,
   sight: 22,
   track: 23,
+  dash: 24,
 } as const;
 
 /** A client keeps the walls of this many of the levels that it was last in, and is not sent those again. */

@@ -2,9 +2,8 @@
 
 import type { Position } from "../../api/position";
 import { clamp } from "../../base/clamp";
-import type { ByteReader } from "../byte-reader";
 import type { ByteWriter } from "../byte-writer";
-import { MAX_CORNERS, MAX_PREDICTION_MS, type Motion, type Waypoint } from "../motion";
+import { MAX_PREDICTION_MS, type Motion, type Move } from "../motion";
 import { wrapDegrees } from "../quantizer";
 import { appendSigned, appendVarint } from "../varint";
 import type { Row } from "./table";
@@ -30,7 +29,9 @@ export const VIEW_COLUMNS: number = Column.kind + 1;
 export const TrackColumn = { lag: 11, flags: 12 } as const;
 export const TRACK_COLUMNS: number = TrackColumn.flags + 1;
 export const TrackFlag = { extra: 1, jump: 2 } as const;
-const MoveFlag = { confirms: 1 } as const;
+export const MoveFlag = { confirms: 1, dash: 2 } as const;
+/** A move's count of dashes is in the bits above its flags. */
+export const DASH_COUNT_UNIT: number = 4;
 /** The `jumps` column counts teleports modulo this. */
 export const JUMP_CYCLE: number = 4;
 
@@ -43,23 +44,15 @@ const MAX_VELOCITY_STEPS: number = 2 ** 15 - 1;
 /** As large as a map can be. Only y can reach this, since x and z are clamped to the map. */
 const MAX_COORDINATE: number = 1e9;
 
-export interface Move {
-  /** Counts up, so that an overtaken move can be dropped. */
-  readonly number: number;
-  /** The number of the latest Place that the client had received. */
-  readonly place: number;
-  readonly motion: Motion;
-}
-
 export function emptyRow(): Row {
   return [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 }
 
 /** Quantizes motions to one precision. Rounding is to the nearest step from zero, so no map is too large. */
 export class MotionCodec {
-  private readonly velocityStep: number;
+  readonly velocityStep: number;
   /** Holds a move while it is read or written. */
-  private readonly row: Row = emptyRow();
+  readonly row: Row = emptyRow();
 
   constructor(readonly precision: number) {
     this.velocityStep = precision * VELOCITY_STEP;
@@ -84,17 +77,6 @@ export class MotionCodec {
     // A speed that was rounded up must not carry the prediction past its destination. At least one step is left, since 0 is rest.
     const share = Math.hypot(velocity.x, velocity.y, velocity.z) / (Math.hypot(vx, vy, vz) * this.velocityStep) || 1;
     values[start + Column.duration] = Math.max(1, Math.floor((durationMs * Math.min(share, 1)) / TIME_STEP_MS));
-  }
-
-  /** Where the row at `start` puts its entity along one axis, at a server time. */
-  predictAxis(values: Float64Array, start: number, place: number, speed: number, timeMs: number): number {
-    const steps = clamp(
-      timeMs / TIME_STEP_MS - (values[start + Column.time] ?? 0),
-      0,
-      values[start + Column.duration] ?? 0,
-    );
-    const distance = ((values[start + speed] ?? 0) * this.velocityStep * steps * TIME_STEP_MS) / 1000;
-    return (values[start + place] ?? 0) * this.precision + distance;
   }
 
   /** Gives finite and bounded values, whatever the row holds. `offsetMs` is as for `store`. */
@@ -134,44 +116,33 @@ export class MotionCodec {
     return this.load(this.row, 0);
   }
 
-  appendMove(out: ByteWriter, { number, place, motion }: Move, offsetMs: number): void {
+  appendMove(out: ByteWriter, { number, place, motion, dashCount = 0, dash }: Move, offsetMs: number): void {
     const { row } = this;
     this.store(row, 0, motion, offsetMs);
     appendVarint(out, number);
     appendVarint(out, place);
     for (let column: number = Column.time; column <= Column.vy; column++) appendSigned(out, row[column] ?? 0);
     const { corners = [], confirmedMs, timeMs } = motion;
-    const flags = confirmedMs === undefined ? 0 : MoveFlag.confirms;
+    const flags =
+      (confirmedMs === undefined ? 0 : MoveFlag.confirms) + (dash ? MoveFlag.dash : 0) + dashCount * DASH_COUNT_UNIT;
     if (flags + corners.length > 0) appendVarint(out, flags);
+    if (dash) {
+      appendVarint(out, dash.grant);
+      this.appendOffset(out, dash.to);
+    }
     for (const { position, timeMs: turnedAtMs } of corners) {
       appendVarint(out, Math.max(0, Math.round(timeMs - turnedAtMs)));
-      for (const axis of ["x", "z", "y"] as const)
-        appendSigned(out, this.positionSteps(position[axis]) - (row[Column[axis]] ?? 0));
+      this.appendOffset(out, position);
     }
   }
 
-  readMove(source: ByteReader, offsetMs: number): Move {
-    const number = source.varint();
-    const place = source.varint();
-    const { row } = this;
-    for (let column: number = Column.time; column <= Column.vy; column++) row[column] = source.signed();
-    const motion = this.load(row, offsetMs);
-    return { number, place, motion: source.remaining > 0 ? this.readRest(source, motion) : motion };
+  /** A place, in steps from that of the move in `row`. */
+  private appendOffset(out: ByteWriter, position: Position): void {
+    for (const axis of ["x", "z", "y"] as const)
+      appendSigned(out, this.positionSteps(position[axis]) - (this.row[Column[axis]] ?? 0));
   }
 
-  private readRest(source: ByteReader, motion: Motion): Motion {
-    const confirmedMs = source.varint() & MoveFlag.confirms ? 0 : undefined;
-    const corners: Waypoint[] = [];
-    const read = (column: number): number => this.coordinateOf((this.row[column] ?? 0) + source.signed());
-    while (source.remaining > 0 && corners.length < MAX_CORNERS) {
-      const timeMs = motion.timeMs - source.varint();
-      const [x, z, y] = [read(Column.x), read(Column.z), read(Column.y)];
-      corners.push({ position: { x, y, z, facing: motion.position.facing }, timeMs });
-    }
-    return { ...motion, corners, confirmedMs };
-  }
-
-  private coordinateOf(steps: number = 0): number {
+  coordinateOf(steps: number = 0): number {
     return clamp(steps * this.precision, -MAX_COORDINATE, MAX_COORDINATE);
   }
 
@@ -183,6 +154,24 @@ export class MotionCodec {
   private velocitySteps(value: number): number {
     return clamp(Math.round(value / this.velocityStep), -MAX_VELOCITY_STEPS, MAX_VELOCITY_STEPS) | 0;
   }
+}
+
+/** Where the row at `start` puts its entity along one axis, at a server time. */
+export function predictAxis(
+  codec: MotionCodec,
+  values: Float64Array,
+  start: number,
+  place: number,
+  speed: number,
+  timeMs: number,
+): number {
+  const steps = clamp(
+    timeMs / TIME_STEP_MS - (values[start + Column.time] ?? 0),
+    0,
+    values[start + Column.duration] ?? 0,
+  );
+  const distance = ((values[start + speed] ?? 0) * codec.velocityStep * steps * TIME_STEP_MS) / 1000;
+  return (values[start + place] ?? 0) * codec.precision + distance;
 }
 
 function speedOf(steps: number | undefined, step: number): number {

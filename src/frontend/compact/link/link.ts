@@ -22,6 +22,8 @@ export const DATAGRAM_COST_BYTES: number = 28 + DATAGRAM_OVERHEAD_BYTES;
 /** A ping that is due waits this long for other traffic, so that both share one packet. */
 const PIGGYBACK_MS: number = 150;
 const KEEP_ALIVE_PIGGYBACK_MS: number = 1000;
+/** A watched client that has sent nothing for this long is quiet. */
+const QUIET_MS: number = 150;
 /** Only a later datagram shows a client that it has missed one. After this long with none, the stream makes sure. */
 const TAIL_MS: number = 250;
 /** An overloaded server has slower rounds, and must not add a stream write to each. So it waits for two, up to this. */
@@ -61,6 +63,9 @@ export class Link {
   /** The connection had a queue after the last write. Only a write can start a queue. */
   private hadQueue: boolean = false;
   isClosed: boolean = false;
+  /** Its silences are measured, so it is pinged more often while its client has nothing to say. */
+  isWatched: boolean = false;
+  private pongAtMs: number = 0;
   bytesSent: number = 0;
   private unpingedStreamBytes: number = 0;
   /** How many numbered frames were received, over all of the session's connections. */
@@ -196,6 +201,7 @@ export class Link {
   /** Called a few times a second. Sends what could not be piggybacked, and handles time-outs. */
   check(nowMs: number): void {
     if (nowMs >= this.tailAtMs) this.resolveDoubt(nowMs);
+    if (this.isWatched) this.pingIfQuiet(nowMs);
     if (nowMs < this.checkAtMs) return;
     const { linkTimeoutMs } = this.parts.settings;
     if (this.monitor.streamWaitMs(nowMs) > linkTimeoutMs) {
@@ -210,6 +216,7 @@ export class Link {
   }
 
   handlePong(pong: Pong, isDatagram: boolean, nowMs: number): void {
+    this.pongAtMs = nowMs;
     this.frames.acknowledge(pong.received);
     this.followMonitor(this.monitor.handlePong(pong, isDatagram, nowMs), nowMs);
   }
@@ -229,6 +236,15 @@ export class Link {
 
   private get streamPiggybackMs(): number {
     return this.hasUdp ? KEEP_ALIVE_PIGGYBACK_MS : PIGGYBACK_MS;
+  }
+
+  private pingIfQuiet(nowMs: number): void {
+    const { receivedAtMs } = this.session;
+    const isQuiet = receivedAtMs === this.pongAtMs || nowMs - receivedAtMs >= QUIET_MS;
+    if (!isQuiet || this.bytesSent === 0 || !this.monitor.requestExtraPing(nowMs)) return;
+    this.readMonitor(nowMs);
+    if (this.hasUdp) this.sendDatagram(NO_BYTES, nowMs);
+    else this.write(this.emptyScratch(), nowMs);
   }
 
   /** Emptied here, so that an exception can never leave one client's frames in it for another. */

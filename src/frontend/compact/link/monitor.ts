@@ -16,6 +16,8 @@ const KEEP_ALIVE_INTERVAL_MS: number = 5000;
 const QUICK_PING_INTERVAL_MS: number = 200;
 /** The shortest interval between the extra pings for a client whose clock disagrees with ours. */
 const CLOCK_PING_INTERVAL_MS: number = 200;
+/** The shortest interval between the extra pings for a quiet client. Links are checked every 200 ms, which makes it 400. */
+const EXTRA_PING_INTERVAL_MS: number = 300;
 /** More pings would tell nothing new about a stalled stream. */
 const MAX_UNANSWERED: number = 8;
 const PINGS_TO_GIVE_UP_UDP: number = 4;
@@ -53,6 +55,7 @@ export class LinkMonitor {
   private mustSendStats: boolean = true;
   /** The clock offset that the client was last told on the stream. */
   private sentOffsetMs: number | undefined;
+  private mustPingUdp: boolean = false;
   private mistimedMoveAtMs: number = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -85,6 +88,7 @@ export class LinkMonitor {
   udpPingAtMs(nowMs: number): number {
     const { unanswered, lastSentAtMs } = this.udpPings;
     if (!this.hasUdp || !this.mayPingUdp(nowMs)) return Number.POSITIVE_INFINITY;
+    if (this.mustPingUdp) return Number.NEGATIVE_INFINITY;
     const overdueAtMs = this.waitingSinceMs(unanswered[0], nowMs) + this.meter.roundTripMs;
     return Math.min(lastSentAtMs + UDP_PING_INTERVAL_MS, Math.max(lastSentAtMs + QUICK_PING_INTERVAL_MS, overdueAtMs));
   }
@@ -120,9 +124,19 @@ export class LinkMonitor {
       });
     const measurements = best && { roundTripMs, jitterMs, loss, udp: this.hasUdp, clockOffsetMs: best.clockOffsetMs };
     appendPing(out, id, measurements, receivedCount);
+    this.mustPingUdp = false;
     if (isDatagram) return;
     this.mustSendStats = false;
     this.sentOffsetMs = best?.clockOffsetMs;
+  }
+
+  /** Makes a ping due on the channel that moves take, unless one has just gone or several are unanswered. */
+  requestExtraPing(nowMs: number): boolean {
+    const { unanswered, lastSentAtMs } = this.hasUdp ? this.udpPings : this.streamPings;
+    if (unanswered.length > 1 || nowMs - lastSentAtMs < EXTRA_PING_INTERVAL_MS) return false;
+    if (this.hasUdp) this.mustPingUdp = true;
+    else this.mustSendStats = true;
+    return true;
   }
 
   /** This and the next two return whether to ping the stream at once. */

@@ -1,6 +1,6 @@
 import type { Vector } from "../../../api/position";
 import { IntList } from "../../../base/int-list";
-import { Column, SNAPSHOT_COLUMNS } from "../../../protocol/compact/motion-rows";
+import { Column, predictAxis, SNAPSHOT_COLUMNS } from "../../../protocol/compact/motion-rows";
 import { PackedRows } from "../../../protocol/compact/table-writer";
 import type { Baseline } from "./baseline";
 import { Field } from "./replica-table";
@@ -30,8 +30,8 @@ export class MovingSet {
     for (let index = 0; index < rows.length; index++) {
       const row = rows.at(index);
       this.ids[index] = table.get(row, Column.id);
-      this.x[index] = codec.predictAxis(table.values, row, Column.x, Column.vx, nowMs - epochMs);
-      this.z[index] = codec.predictAxis(table.values, row, Column.z, Column.vz, nowMs - epochMs);
+      this.x[index] = predictAxis(codec, table.values, row, Column.x, Column.vx, nowMs - epochMs);
+      this.z[index] = predictAxis(codec, table.values, row, Column.z, Column.vz, nowMs - epochMs);
       this.revisions[index] = table.get(row, Field.motionRevision);
     }
     this.centreX = meanOf(this.x, (x: number) => x);

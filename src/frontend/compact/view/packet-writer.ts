@@ -1,8 +1,8 @@
 // A write to one client's stream has this order:
 //
-//   welcome | walls | place | shift | kinds | view | private state | messages | leaves | loaded
+//   welcome | walls | place | shift | dash | kinds | view | private state | messages | leaves | loaded
 
-import { LoadedSchema, PlaceSchema, ShiftSchema } from "../../../gen/ninegrid/compact_pb";
+import { DashSchema, LoadedSchema, PlaceSchema, ShiftSchema } from "../../../gen/ninegrid/compact_pb";
 import { BuiltInId } from "../../../protocol/built-in-messages";
 import { CompactWriter, controlFrame, FrameType, frameOf } from "../../../protocol/compact/frames";
 import { StateLog } from "../../../protocol/compact/state-patch";
@@ -43,7 +43,7 @@ export class PacketWriter {
 
   /** Whether anything other than view changes waits for this client. */
   hasPendingFrames(viewer: CompactViewer): boolean {
-    const hasFrame = (viewer.place ?? viewer.shift ?? viewer.loadedPlace) !== undefined;
+    const hasFrame = (viewer.place ?? viewer.shift ?? viewer.dash ?? viewer.loadedPlace) !== undefined;
     return hasFrame || viewer.privateState !== viewer.sentPrivateState || this.outbox.hasMessagesFor(viewer);
   }
 
@@ -77,7 +77,7 @@ export class PacketWriter {
   }
 
   private appendPlace(viewer: CompactViewer): void {
-    const { welcome, walls, place, shift } = viewer;
+    const { welcome, walls, place, shift, dash } = viewer;
     if (welcome) this.stream.append(welcome);
     if (walls && !viewer.keepWalls(place?.zone?.walls ?? "")) {
       const frame = this.wallFrames.getOrInsertComputed(walls, () => spanOf(frameOf(FrameType.walls, walls)));
@@ -85,7 +85,8 @@ export class PacketWriter {
     }
     if (place) this.stream.append(controlFrame(FrameType.place, PlaceSchema, place));
     if (shift) this.stream.append(controlFrame(FrameType.shift, ShiftSchema, shift));
-    viewer.welcome = viewer.walls = viewer.place = viewer.shift = undefined;
+    if (dash) this.stream.append(controlFrame(FrameType.dash, DashSchema, dash));
+    viewer.welcome = viewer.walls = viewer.place = viewer.shift = viewer.dash = undefined;
   }
 
   private appendPrivateState(viewer: CompactViewer): void {

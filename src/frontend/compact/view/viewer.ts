@@ -1,7 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Vector } from "../../../api/position";
 import { Recent } from "../../../base/recent";
-import type { PlaceSchema } from "../../../gen/ninegrid/compact_pb";
+import type { DashSchema, PlaceSchema } from "../../../gen/ninegrid/compact_pb";
 import { KEPT_WALLS } from "../../../protocol/compact/frames";
 import type { StateLog } from "../../../protocol/compact/state-patch";
 import type { Entity } from "../../../world/entity";
@@ -33,6 +33,7 @@ export class CompactViewer extends ViewerOf<Entity> {
   /** The walls of the zone in `place`. */
   walls: Uint8Array | undefined;
   shift: Vector | undefined;
+  dash: MessageInitShape<typeof DashSchema> | undefined;
   loadedPlace: number | undefined;
   /** The hashes of the walls that the client has. It drops old ones by the same rule. */
   private keptWalls: Recent<true> | undefined;
