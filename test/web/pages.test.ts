@@ -136,6 +136,49 @@ inBrowser("the switches reach the client, and a kick is explained and can be und
   expect(await page.evaluate(() => document.activeElement.id)).toBe("line");
 });
 
+inBrowser("every switch can be reached, whatever the screen", async () => {
+  const { url } = await serve();
+  const page = await open(url("http"), PHONE);
+  await shows(page, "#in-view", "0");
+  for (const [width, height] of [
+    [320, 600],
+    [390, 780],
+    [640, 360],
+    [1100, 640],
+  ]) {
+    await page.setViewportSize({ width, height });
+    const covered = await page.locator("#switches label").evaluateAll((labels) =>
+      labels.filter((label) => {
+        const { left, right, top, height } = label.getBoundingClientRect();
+        return [left + 1, right - 1].some((x) => !label.contains(document.elementFromPoint(x, top + height / 2)));
+      }),
+    );
+    expect([width, covered]).toEqual([width, []]);
+  }
+});
+
+inBrowser("Space dashes, a push is not fought, and a top speed of 10 rejects nothing", async () => {
+  const { url, game, warnings } = await serve({ random: () => 0.5 });
+  const page = await open(url("http"));
+  await shows(page, "#in-view", "0");
+  const [player] = game.localPlayers();
+  const { x, z } = player.position;
+  expect(await page.isVisible("#dash-hint")).toBe(false);
+  player.topSpeed = 10;
+  player.dash = { distance: 5, durationMs: 100, cooldownMs: 100 };
+  await page.locator("#dash-hint").waitFor();
+  await page.keyboard.press("Space");
+  await until(() => Math.abs(player.position.z - z - 5) < 0.1);
+
+  await page.keyboard.down("d");
+  await until(() => player.position.x > x + 2);
+  player.push({ x: 0, z: 8 }, 300);
+  await until(() => !player.isPushed);
+  const pushedToX = player.position.x;
+  await until(() => player.position.x > pushedToX + 2);
+  expect([player.position.z, warnings()]).toEqual([expect.closeTo(z + 13, 0), []]);
+});
+
 inBrowser("the play page logs in with a token from its address, and a closed page leaves at once", async () => {
   const settings = { jwtSecret: "a secret of at least thirty-two bytes" };
   const { url, game, lines } = await serve(settings);

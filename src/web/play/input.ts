@@ -24,13 +24,17 @@ export interface Stick {
 /** Where the player wants to go, from the keys or from a virtual joystick that appears under a finger. */
 export class Input {
   stick: Stick | undefined;
+  private wantsDash: boolean = false;
   private readonly held: Set<string> = new Set();
 
   constructor(canvas: HTMLCanvasElement) {
     addEventListener("keydown", (event: KeyboardEvent): void => {
       const isTyping = event.target instanceof HTMLInputElement && event.target.type === "text";
-      if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !(event.code in KEYS)) return;
-      this.held.add(event.code);
+      if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.code in KEYS) this.held.add(event.code);
+      // Space also presses a button that has the focus.
+      if (event.code === "Space" && !event.repeat && !(event.target instanceof HTMLButtonElement))
+        this.wantsDash = true;
     });
     addEventListener("keyup", ({ code }: KeyboardEvent) => this.held.delete(code));
     // A key that is released in another window sends no keyup here.
@@ -53,6 +57,13 @@ export class Input {
         if (this.stick?.pointer === pointerId) this.stick = undefined;
       });
     }
+  }
+
+  /** Whether the dash key was pressed since the last call. */
+  takeDash(): boolean {
+    const { wantsDash } = this;
+    this.wantsDash = false;
+    return wantsDash;
   }
 
   /** A vector of length 0 to 1. */

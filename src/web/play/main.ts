@@ -97,19 +97,28 @@ class PlayPage {
     this.lastFrameMs = nowMs;
     if (this.playing === undefined) return;
     const { client, stats } = this.playing;
+    this.steer(client, seconds);
+    byId("dash-hint").hidden = client.dashStatus === undefined;
+    this.renderer.draw(client, this.name, this.input.stick, nowMs);
+    stats.frame(nowMs);
+  }
+
+  /** Each step starts from the client's own position, and the client ignores it during a push or a dash. */
+  private steer(client: Client, seconds: number): void {
+    const { position, zone } = client;
+    const { speed, radius } = bodyIn(zone);
     const { x, z: up } = this.input.direction;
-    if (x !== 0 || up !== 0) {
-      const { position, zone } = client;
-      const { speed, radius } = bodyIn(zone);
-      const z = zone.level ? -up : up;
+    const z = zone.level ? -up : up;
+    const isWalking = x !== 0 || z !== 0;
+    const angle = isWalking ? Math.atan2(x, z) : (position.facing * Math.PI) / 180;
+    if (isWalking) {
       const velocity = { x: x * speed, z: z * speed };
-      const facing = (Math.atan2(x, z) * 180) / Math.PI;
+      const facing = (angle * 180) / Math.PI;
       const to = { x: position.x + velocity.x * seconds, z: position.z + velocity.z * seconds, facing };
       client.move(to, { velocity, radius });
       byId("hint").hidden = true;
     }
-    this.renderer.draw(client, this.name, this.input.stick, nowMs);
-    stats.frame(nowMs);
+    if (this.input.takeDash()) client.dash({ x: Math.sin(angle), z: Math.cos(angle) }, { radius });
   }
 }
 
