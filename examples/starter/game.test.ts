@@ -8,12 +8,13 @@ test("a spell hits what is in reach", async () => {
   const server = await createServer({ game, clock, logLevel: "warn" });
   const alice = await server.connect();
   const bob = await server.connect();
-  alice.move({ x: 300, z: 300 });
-  bob.move({ x: 303, z: 304 });
+  alice.player.teleport({ x: 300, z: 300 });
+  bob.player.teleport({ x: 303, z: 304 });
+  await clock.advance();
 
   alice.send(CastSchema, { radius: 5 });
   await clock.advance();
 
-  expect(bob.received(HitSchema)).toMatchObject([{ by: alice.id, target: bob.id, damage: 10 }]);
+  expect(bob.received(HitSchema)).toMatchObject([{ by: alice.id, target: bob.id, damage: 10, x: 303, z: 304 }]);
   await server.stop();
 });

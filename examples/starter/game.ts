@@ -5,17 +5,23 @@ const Dummy = defineKind("dummy");
 
 export default defineGame((game) => {
   game.onWorldSetup(() => {
-    game.mainZone.spawn(Dummy, { x: 185, z: 160 });
+    game.mainZone.spawn(Dummy, { x: 172, z: 145 });
   });
 
-  game.onJoin((player) => player.announce("Welcome!"));
+  game.onJoin((player) => {
+    // Units a second. The play page and the bots walk at 9.
+    player.topSpeed = 10;
+    player.announce("Welcome!");
+  });
 
   game.on(
     CastSchema,
     (player, { radius }) => {
       if (!(radius >= 0 && radius <= 20)) throw new Refusal("A spell reaches 20 units at most.");
-      for (const target of player.nearby(radius)) {
-        target.tell(HitSchema, { by: player.id, target: target.id, damage: 10 });
+      // The client draws others a little in the past, so judge by what was on its screen.
+      for (const target of player.nearbySeen(radius)) {
+        const { x, z } = player.positionSeen(target);
+        target.tell(HitSchema, { by: player.id, target: target.id, damage: 10, x, z });
       }
     },
     // In a crowd one cast is many messages, so no player may cast at will.

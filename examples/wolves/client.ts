@@ -1,11 +1,63 @@
-import { connect } from "ninegrid/client";
+import { connect, type Point, type RemoteEntity } from "ninegrid/client";
 import * as pb from "./gen/game_pb";
 
-const client = await connect(process.env.GAME_URL ?? "ws://127.0.0.1:9000", { token: process.env.TOKEN });
+const FRAME_MS: number = 20;
+const STEP: number = (8 * FRAME_MS) / 1000;
+
+const client = await connect(process.env.GAME_URL ?? "ws://127.0.0.1:9000", {
+  token: process.env.TOKEN,
+  follow: "interpolate",
+  interpolate: { kinds: ["hero", "wolf"], within: 30, events: true },
+});
+client.on(pb.HitSchema, ({ by, target, healthLeft }) => {
+  if (by === client.id) console.log(`Wolf ${target} has ${healthLeft} health left.`);
+});
 
 client.send(pb.JoinPartySchema, { name: "red" });
 const { zone } = await client.request(pb.EnterDungeonSchema, pb.DungeonEnteredSchema, {});
 console.log(`You are in ${zone}, with ${client.privateState(pb.PurseSchema).gold} gold.`);
-const wall = client.zone.level?.raycast(client.position, { x: client.position.x, z: client.zone.map.minZ });
-if (wall) console.log(`There is a wall ${(client.position.z - wall.z).toFixed(1)} tiles to the north.`);
+
+const distanceTo = ({ x, z }: Point): number => Math.hypot(x - client.position.x, z - client.position.z);
+
+function nearestWolf(): RemoteEntity | undefined {
+  return [...client.entities.values()]
+    .filter(({ kind, position }) => kind === "wolf" && !client.zone.level?.raycast(client.position, position))
+    .sort((a, b) => distanceTo(a.position) - distanceTo(b.position))[0];
+}
+
+function approach(goal: Point): void {
+  const { x, z } = client.position;
+  const distance = distanceTo(goal);
+  const way = { x: (goal.x - x) / distance, z: (goal.z - z) / distance };
+  if (distance > 6 && client.dash(way)) console.log("You dash.");
+  else client.move({ x: x + way.x * STEP, z: z + way.z * STEP });
+}
+
+async function walkTo(goal: Point): Promise<void> {
+  while (distanceTo(goal) > STEP && !nearestWolf() && (await nextFrame())) approach(goal);
+}
+
+/** Resolves with whether the hero is still in the dungeon. */
+async function nextFrame(): Promise<boolean> {
+  await new Promise((resolve) => setTimeout(resolve, FRAME_MS));
+  return client.status !== "closed" && client.zone.name === zone;
+}
+
+// Down the corridor, to where the hall is in sight.
+await walkTo({ x: 5, z: 5 });
+await walkTo({ x: 5, z: 21 });
+
+let nextAttackAtMs = 0;
+while (await nextFrame()) {
+  const at = nearestWolf()?.position;
+  if (!at) break;
+  const isInReach = distanceTo(at) < 2.5;
+  if (!isInReach) approach(at);
+  if (performance.now() < nextAttackAtMs) continue;
+  // A little over the server's cooldown, since lag can bring two messages closer together.
+  nextAttackAtMs = performance.now() + 600;
+  if (isInReach) client.send(pb.StrikeSchema, {});
+  else client.send(pb.CastSchema, { x: at.x, z: at.z });
+  console.log(isInReach ? "You strike." : "You shoot.");
+}
 client.close();

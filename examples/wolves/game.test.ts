@@ -33,9 +33,9 @@ test("a wolf chases a hero down, and the hero wakes in the town", async () => {
 
 const loneWolf = () => server.game.localNpcs(Wolf)[0];
 
-test("a wall stops a wolf's sight and a hero's spell", async () => {
+test("a wall stops a wolf's sight and a hero's bolt", async () => {
   const alice = await heroAt(55, 24.5);
-  alice.send(pb.CastSchema, {});
+  alice.send(pb.CastSchema, { x: 56.5, z: 32 });
   await clock.advance(3000);
   expect([alice.received(pb.HitSchema), loneWolf()?.position.z]).toEqual([[], 32]);
 });
@@ -83,15 +83,52 @@ test("an operator lets a hero pass through the town's wall", async () => {
   expect(await stepNorth()).toBe(17.5);
 });
 
-test("three spells kill a wolf, for a bounty", async () => {
-  const alice = await heroAt(55, 32);
+test("three bolts kill a wolf, for a bounty", async () => {
+  const alice = await heroAt(46, 32);
   for (let round = 0; round < 3; round++) {
-    alice.send(pb.CastSchema, {});
-    alice.send(pb.CastSchema, {});
-    await clock.advance(1000);
+    alice.send(pb.CastSchema, { x: 60, z: 32 });
+    alice.send(pb.StrikeSchema, {});
+    await clock.advance(600);
   }
-  expect(alice.chat.map(({ text }) => text)).toEqual(Array(3).fill("The spell is not ready."));
+  expect(alice.chat.map(({ text }) => text)).toEqual(Array(3).fill("You are not ready."));
   expect([server.game.localNpcs(Wolf).length, alice.player.privateState.gold]).toEqual([6, 5]);
+});
+
+test("a bolt flies through other heroes, and hits when it gets there", async () => {
+  const [alice, bob] = [await heroAt(40, 32), await heroAt(42, 32)];
+  alice.send(pb.CastSchema, { x: 41, z: 32 });
+  await clock.advance(400);
+  expect(bob.received(pb.HitSchema)).toEqual([]);
+  await clock.advance(300);
+  expect(bob.received(pb.HitSchema)).toMatchObject([{ by: alice.id, target: loneWolf()?.id, healthLeft: 20 }]);
+});
+
+test("a bolt needs a point to aim at", async () => {
+  const alice = await heroAt(20, 32);
+  alice.send(pb.CastSchema, { x: Number.NaN, z: 32 });
+  await clock.advance();
+  expect(alice.chat).toEqual([{ from: 0, text: "Aim at a point." }]);
+});
+
+test("a strike knocks a wolf back, and the wolf returns to bite", async () => {
+  const alice = await heroAt(54, 32);
+  alice.send(pb.StrikeSchema, {});
+  await clock.advance(250);
+  expect([loneWolf()?.state.health, loneWolf()?.position.x]).toEqual([15, expect.closeTo(59.5)]);
+  await clock.advance(1600);
+  expect([alice.player.state.health, alice.position.x]).toEqual([95, expect.closeTo(53.5)]);
+});
+
+test("moves that are often rejected get a warning", async () => {
+  await server.stop();
+  const lines: string[] = [];
+  server = await createServer({ game, clock, level, log: (_level, message) => void lines.push(message) });
+  const alice = await heroAt(20, 32);
+  for (let moves = 0; moves < 39; moves++) {
+    alice.move({ x: 20, z: 10 });
+    await clock.advance();
+  }
+  expect(lines.filter((line) => line.includes("often rejected"))).toHaveLength(1);
 });
 
 test("a sneaking hero is seen and heard by the party alone, and not by wolves", async () => {

@@ -4,19 +4,17 @@ import { addDungeon } from "./dungeon";
 import { spawnGates } from "./gates";
 import { GhostSchema } from "./gen/game_pb";
 import { Hero } from "./kinds";
+import { addMovement } from "./movement";
 import { addParties } from "./party";
 import { addTrading } from "./trade";
 import { spawnWolves } from "./wolves";
 
 export default defineGame(Hero, (game) => {
   addCombat(game);
+  addMovement(game);
   addParties(game);
   addDungeon(game);
   addTrading(game);
-
-  game.onJoin((hero) => {
-    hero.topSpeed = 10;
-  });
 
   game.onWorldSetup(() => {
     spawnWolves(game.mainZone);

@@ -4,7 +4,12 @@ import { type Offer, PurseSchema, VitalsSchema } from "./gen/game_pb";
 export const Hero = defineKind("hero", {
   state: VitalsSchema,
   privateState: PurseSchema,
-  data: () => ({ nextCastAtMs: 0, party: undefined as string | undefined, offer: undefined as Offer | undefined }),
+  data: () => ({
+    nextAttackAtMs: 0,
+    rejectedMoves: 0,
+    party: undefined as string | undefined,
+    offer: undefined as Offer | undefined,
+  }),
   saved: { initial: () => ({ gold: 0, pelts: 0 }) },
 });
 
@@ -13,6 +18,7 @@ export const Wolf = defineKind("wolf", {
   data: () => ({ prey: undefined as number | undefined }),
 });
 
+export const Bolt = defineKind("bolt");
 export const Gate = defineKind("gate");
 
 export type WolvesGame = Game<typeof Hero>;

@@ -1,4 +1,5 @@
 import type { EntityRef, Npc, Point, Zone } from "ninegrid";
+import { knockBack } from "./combat";
 import { DamageSchema } from "./gen/game_pb";
 import { Wolf } from "./kinds";
 
@@ -16,7 +17,7 @@ export function spawnWolves(zone: Zone): void {
   }
 }
 
-export function isInSight(from: Pick<EntityRef, "zone" | "position">, to: EntityRef): boolean {
+function isInSight(from: Pick<EntityRef, "zone" | "position">, to: EntityRef): boolean {
   return from.zone.level?.raycast(from.position, to.position) === undefined;
 }
 
@@ -31,5 +32,5 @@ function hunt(wolf: Npc<typeof Wolf>, bed: Point, speed: number): void {
   wolf.data.prey = prey?.id;
 
   if (prey && wolf.nearby(BITE_REACH).some(({ id }) => id === prey.id) && isInSight(wolf, prey))
-    prey.tell(DamageSchema, { by: wolf.id, amount: 5 });
+    prey.tell(DamageSchema, { by: wolf.id, amount: 5, ...knockBack(wolf.position, prey.position, 0.5) });
 }

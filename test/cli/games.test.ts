@@ -116,9 +116,16 @@ async function script(cwd: string, name: string) {
   return String(stderr);
 }
 
+/** Runs a project's client.ts against the server that writes this log. */
+async function clientOutput(cwd: string, log: () => unknown) {
+  const url = () => /ws:[^"]+/.exec(JSON.stringify(log()))?.[0];
+  await until(url);
+  return Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text();
+}
+
 test("init writes a project that serves with nothing installed, and whose test and types pass", async () => {
   const cwd = await newProject();
-  const { port, log } = await serve(["serve", "game.ts"], { cwd });
+  const { port, log } = await serve(["serve", "game.ts", "--ws-port", "0"], { cwd });
   const client = await SocketClient.join(port);
   client.send(frame(1001, hex("0d0000c842")));
   await until(() => client.linesFrom(0).length === 2);
@@ -126,6 +133,7 @@ test("init writes a project that serves with nothing installed, and whose test a
   expect(log().filter(({ level }) => level === "ERROR")).toEqual([]);
 
   expect(await script(cwd, "test")).toContain("1 pass");
+  expect(await clientOutput(cwd, log)).toBe("You hit dummy 1 at 172.0, 145.0.\n");
   writeFileSync(join(cwd, "types.ts"), readFileSync(join(root, "test/fixtures/types.ts"), "utf8"));
   writeFileSync(join(cwd, "gen/spells_pb.ts"), generated["gen/spells_pb.ts"]);
   await script(cwd, "check");
@@ -146,7 +154,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...readFileSync(join(root, "docs", page), "utf8").matchAll(/^```(?:ts|proto)(.*)\n([\s\S]*?)^```/gm),
   ];
   const steps = blocks("tutorial.md");
-  expect(steps).toHaveLength(11);
+  expect(steps).toHaveLength(12);
   cpSync(join(root, "examples/wolves/levels"), join(cwd, "levels"), { recursive: true });
   writeFileSync(join(cwd, "ninegrid.json"), JSON.stringify({ level: "levels/world.tmx" }));
   for (const [, info, code] of steps) {
@@ -167,9 +175,13 @@ test("following the tutorial builds the example, and the manual's snippets have 
   expect(await script(cwd, "test")).toContain("1 pass");
   const { port, log } = await serve(["game.ts", "--ws-port", "0"], { cwd });
   expect((await SocketClient.join(port)).id).toBe(9);
-  const url = () => /ws:[^"]+/.exec(JSON.stringify(log()))?.[0];
-  await until(url);
-  expect(await Bun.$`GAME_URL=${url()} ${process.execPath} client.ts`.cwd(cwd).text()).toMatch(
-    /You are in dungeon:party:red, with 0 gold.\nThere is a wall [1-4]\.\d tiles to the north/,
-  );
+  const story = await clientOutput(cwd, log);
+  for (const line of [
+    "You are in dungeon:party:red, with 0 gold",
+    "You dash",
+    "You shoot",
+    "You strike",
+    "has 0 health left",
+  ])
+    expect(story).toContain(line);
 }, 60_000);

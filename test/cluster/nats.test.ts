@@ -250,9 +250,10 @@ describe.skipIf(skipsNats)("through NATS", () => {
       // The first node's gate opens for her and its wolf sees her, and she kills it from the second.
       const walking = setInterval(() => ada.move({ x: ada.position.x + 0.8, z: 32 }), 100);
       await until(() => ada.position.x > 44).finally(() => clearInterval(walking));
-      const casting = setInterval(() => ada.send(pb.CastSchema, {}), 100);
+      await until(() => ada.state(pb.VitalsSchema).health < 100);
+      ada.send(pb.StrikeSchema, {});
+      const casting = setInterval(() => ada.send(pb.CastSchema, { x: 60, z: 32 }), 100);
       await until(() => ada.privateState(pb.PurseSchema).pelts === 1).finally(() => clearInterval(casting));
-      expect(ada.state(pb.VitalsSchema).health).toBeLessThan(100);
 
       const offered = new Promise((resolve) => bob.on(pb.OfferSchema, resolve));
       ada.send(pb.OfferSchema, { other: bob.id, pelts: 1, price: 0 });

@@ -11,7 +11,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file game.proto.
  */
 export const file_game: GenFile = /*@__PURE__*/
-  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIh0KBENhc3QSDgoGcmFkaXVzGAEgASgCOgWI6BzpByI4CgNIaXQSCgoCYnkYASABKAUSDgoGdGFyZ2V0GAIgASgFEg4KBmRhbWFnZRgDIAEoBToFiOgc6gdiBnByb3RvMw", [file_ninegrid_options]);
+  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIh0KBENhc3QSDgoGcmFkaXVzGAEgASgCOgWI6BzpByJOCgNIaXQSCgoCYnkYASABKAUSDgoGdGFyZ2V0GAIgASgFEg4KBmRhbWFnZRgDIAEoBRIJCgF4GAQgASgCEgkKAXoYBSABKAI6BYjoHOoHYgZwcm90bzM", [file_ninegrid_options]);
 
 /**
  * From a client: cast a spell at everything within `radius`.
@@ -52,6 +52,18 @@ export type Hit = Message<"game.Hit"> & {
    * @generated from field: int32 damage = 3;
    */
   damage: number;
+
+  /**
+   * Where the caster saw the target.
+   *
+   * @generated from field: float x = 4;
+   */
+  x: number;
+
+  /**
+   * @generated from field: float z = 5;
+   */
+  z: number;
 };
 
 /**

@@ -11,7 +11,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file game.proto.
  */
 export const file_game: GenFile = /*@__PURE__*/
-  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiJAoFUHVyc2USDAoEZ29sZBgBIAEoBRINCgVwZWx0cxgCIAEoBSIkCgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFIhYKBkJvdW50eRIMCgRnb2xkGAEgASgFIhMKBUdob3N0EgoKAm9uGAEgASgIIg0KBENhc3Q6BYjoHOkHIh4KBVNuZWFrEg4KBmhpZGRlbhgBIAEoCDoFiOgc6gciIAoJSm9pblBhcnR5EgwKBG5hbWUYASABKAk6BYjoHOsHIhUKDEVudGVyRHVuZ2VvbjoFiOgc7AciOwoFT2ZmZXISDQoFb3RoZXIYASABKAUSDQoFcGVsdHMYAiABKA0SDQoFcHJpY2UYAyABKA06BYjoHO0HIjwKBkFjY2VwdBINCgVvdGhlchgBIAEoBRINCgVwZWx0cxgCIAEoDRINCgVwcmljZRgDIAEoDToFiOgc7gciPQoDSGl0EgoKAmJ5GAEgASgFEg4KBnRhcmdldBgCIAEoBRITCgtoZWFsdGhfbGVmdBgDIAEoBToFiOgc0Q8iJQoORHVuZ2VvbkVudGVyZWQSDAoEem9uZRgBIAEoCToFiOgc0g8iHAoGVHJhZGVkEgsKA3RheBgBIAEoDToFiOgc0w9iBnByb3RvMw", [file_ninegrid_options]);
+  fileDesc("CgpnYW1lLnByb3RvEgRnYW1lIhgKBlZpdGFscxIOCgZoZWFsdGgYASABKAUiJAoFUHVyc2USDAoEZ29sZBgBIAEoBRINCgVwZWx0cxgCIAEoBSJECgZEYW1hZ2USCgoCYnkYASABKAUSDgoGYW1vdW50GAIgASgFEg4KBnB1c2hfeBgDIAEoAhIOCgZwdXNoX3oYBCABKAIiFgoGQm91bnR5EgwKBGdvbGQYASABKAUiEwoFR2hvc3QSCgoCb24YASABKAgiIwoEQ2FzdBIJCgF4GAEgASgCEgkKAXoYAiABKAI6BYjoHOkHIg8KBlN0cmlrZToFiOgc7wciHgoFU25lYWsSDgoGaGlkZGVuGAEgASgIOgWI6BzqByIgCglKb2luUGFydHkSDAoEbmFtZRgBIAEoCToFiOgc6wciFQoMRW50ZXJEdW5nZW9uOgWI6BzsByI7CgVPZmZlchINCgVvdGhlchgBIAEoBRINCgVwZWx0cxgCIAEoDRINCgVwcmljZRgDIAEoDToFiOgc7QciPAoGQWNjZXB0Eg0KBW90aGVyGAEgASgFEg0KBXBlbHRzGAIgASgNEg0KBXByaWNlGAMgASgNOgWI6BzuByI9CgNIaXQSCgoCYnkYASABKAUSDgoGdGFyZ2V0GAIgASgFEhMKC2hlYWx0aF9sZWZ0GAMgASgFOgWI6BzRDyIlCg5EdW5nZW9uRW50ZXJlZBIMCgR6b25lGAEgASgJOgWI6BzSDyIcCgZUcmFkZWQSCwoDdGF4GAEgASgNOgWI6BzTD2IGcHJvdG8z", [file_ninegrid_options]);
 
 /**
  * State that everyone in view may know, and state for the hero's own client.
@@ -69,6 +69,16 @@ export type Damage = Message<"game.Damage"> & {
    * @generated from field: int32 amount = 2;
    */
   amount: number;
+
+  /**
+   * @generated from field: float push_x = 3;
+   */
+  pushX: number;
+
+  /**
+   * @generated from field: float push_z = 4;
+   */
+  pushZ: number;
 };
 
 /**
@@ -113,11 +123,20 @@ export const GhostSchema: GenMessage<Ghost> = /*@__PURE__*/
   messageDesc(file_game, 4);
 
 /**
- * From a client.
+ * From a client. A cast shoots a bolt toward a point.
  *
  * @generated from message game.Cast
  */
 export type Cast = Message<"game.Cast"> & {
+  /**
+   * @generated from field: float x = 1;
+   */
+  x: number;
+
+  /**
+   * @generated from field: float z = 2;
+   */
+  z: number;
 };
 
 /**
@@ -126,6 +145,19 @@ export type Cast = Message<"game.Cast"> & {
  */
 export const CastSchema: GenMessage<Cast> = /*@__PURE__*/
   messageDesc(file_game, 5);
+
+/**
+ * @generated from message game.Strike
+ */
+export type Strike = Message<"game.Strike"> & {
+};
+
+/**
+ * Describes the message game.Strike.
+ * Use `create(StrikeSchema)` to create a new message.
+ */
+export const StrikeSchema: GenMessage<Strike> = /*@__PURE__*/
+  messageDesc(file_game, 6);
 
 /**
  * @generated from message game.Sneak
@@ -142,7 +174,7 @@ export type Sneak = Message<"game.Sneak"> & {
  * Use `create(SneakSchema)` to create a new message.
  */
 export const SneakSchema: GenMessage<Sneak> = /*@__PURE__*/
-  messageDesc(file_game, 6);
+  messageDesc(file_game, 7);
 
 /**
  * @generated from message game.JoinParty
@@ -159,7 +191,7 @@ export type JoinParty = Message<"game.JoinParty"> & {
  * Use `create(JoinPartySchema)` to create a new message.
  */
 export const JoinPartySchema: GenMessage<JoinParty> = /*@__PURE__*/
-  messageDesc(file_game, 7);
+  messageDesc(file_game, 8);
 
 /**
  * @generated from message game.EnterDungeon
@@ -172,7 +204,7 @@ export type EnterDungeon = Message<"game.EnterDungeon"> & {
  * Use `create(EnterDungeonSchema)` to create a new message.
  */
 export const EnterDungeonSchema: GenMessage<EnterDungeon> = /*@__PURE__*/
-  messageDesc(file_game, 8);
+  messageDesc(file_game, 9);
 
 /**
  * To sell pelts to the other hero. That hero gets it too, with the seller as the other.
@@ -201,7 +233,7 @@ export type Offer = Message<"game.Offer"> & {
  * Use `create(OfferSchema)` to create a new message.
  */
 export const OfferSchema: GenMessage<Offer> = /*@__PURE__*/
-  messageDesc(file_game, 9);
+  messageDesc(file_game, 10);
 
 /**
  * @generated from message game.Accept
@@ -228,7 +260,7 @@ export type Accept = Message<"game.Accept"> & {
  * Use `create(AcceptSchema)` to create a new message.
  */
 export const AcceptSchema: GenMessage<Accept> = /*@__PURE__*/
-  messageDesc(file_game, 10);
+  messageDesc(file_game, 11);
 
 /**
  * To clients.
@@ -257,7 +289,7 @@ export type Hit = Message<"game.Hit"> & {
  * Use `create(HitSchema)` to create a new message.
  */
 export const HitSchema: GenMessage<Hit> = /*@__PURE__*/
-  messageDesc(file_game, 11);
+  messageDesc(file_game, 12);
 
 /**
  * @generated from message game.DungeonEntered
@@ -274,7 +306,7 @@ export type DungeonEntered = Message<"game.DungeonEntered"> & {
  * Use `create(DungeonEnteredSchema)` to create a new message.
  */
 export const DungeonEnteredSchema: GenMessage<DungeonEntered> = /*@__PURE__*/
-  messageDesc(file_game, 12);
+  messageDesc(file_game, 13);
 
 /**
  * @generated from message game.Traded
@@ -291,5 +323,5 @@ export type Traded = Message<"game.Traded"> & {
  * Use `create(TradedSchema)` to create a new message.
  */
 export const TradedSchema: GenMessage<Traded> = /*@__PURE__*/
-  messageDesc(file_game, 13);
+  messageDesc(file_game, 14);
 
