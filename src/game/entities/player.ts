@@ -27,13 +27,11 @@ import { createWallBudget } from "../movement/wall-check";
 import type { Groups } from "../node/groups";
 import type { ActionLimits } from "./action-limit";
 import type { Controller } from "./controller";
+import { HeldSends } from "./held-sends";
 import type { HomeZone } from "./home-zone";
 import { type EntityParts, OwnedEntity } from "./owned-entity";
-import { nearbySeen, raycastSeen, type Screen } from "./seen";
+import { nearbySeen, positionSeen, raycastSeen, type Screen, screenOf } from "./seen";
 import { changedState } from "./state";
-
-/** The memory that a held message takes in addition to its body. */
-const HELD_COST_BYTES: number = 64;
 
 export interface PlayerParts extends EntityParts, RejectionParts {
   readonly clock: Clock;
@@ -62,8 +60,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   controller: Controller | undefined;
   private isExempt: boolean = false;
   private currentPrivateState: Message | undefined;
-  /** What the player has said or sent nearby while joining or loading a zone. */
-  private held: { readonly sends: (() => void)[]; bytes: number } | undefined;
+  private held: HeldSends | undefined;
 
   constructor(
     parts: PlayerParts,
@@ -207,12 +204,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   }
 
   positionSeen(other: EntityRef): Position {
-    if (typeof other?.id !== "number") throw new TypeError("positionSeen takes an entity, or a reference to one");
-    for (const cell of this.entity.cell?.around ?? []) {
-      const entity = cell.entities.find(({ id }: Entity) => id === other.id);
-      if (entity && entity !== this.entity) return this.screen.positionOf(entity);
-    }
-    return other.id === this.id ? this.screen.eye : other.position;
+    return positionSeen(this.screen, other);
   }
 
   nearbySeen(radius: number): EntityRef[] {
@@ -235,14 +227,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   private get screen(): Screen {
     const { entity, controller, zone, inbox, parts } = this;
     const arrivedAtMs = inbox?.isBusy ? this.messageArrivedAtMs : parts.clock.now();
-    const { walls } = zone;
-    function positionOf(other: Entity): Position {
-      const { x, y, z, facing } = other;
-      const seen = controller?.positionSeen(other, arrivedAtMs) ?? { x, y, z, facing };
-      // As the client does, for what smoothing has put in a wall.
-      return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
-    }
-    return { entity, eye: this.eye, walls, positionOf };
+    return screenOf(entity, this.eye, zone.walls, (other: Entity) => controller?.positionSeen(other, arrivedAtMs));
   }
 
   setPrivateState(changes: object): void {
@@ -312,9 +297,9 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     this.entity.movesItself = this.hasOwnMove;
     this.hasOwnMove = false;
     if (moves === undefined) super.moveTo(point);
-    else if (moves.isOwnMove(point)) {
+    else if (moves.rules.isOwnMove(point)) {
       const to = checkPoint(point, this.entity);
-      this.parts.world.step(this.entity, moves.hasChecked(to) ? to : this.confine(to, point, this.zone, false));
+      this.parts.world.step(this.entity, moves.rules.hasChecked(to) ? to : this.confine(to, point, this.zone, false));
     } else moves.carry(() => super.moveTo(point));
   }
 
@@ -328,11 +313,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   /** A joining player may still be hidden or refused, and a loading player has no neighbours yet. */
   protected override holdUntilShown(bodyBytes: number, send: (isPrivate: boolean) => void): void {
     if (!this.exists || this.session.wasDropped) return;
-    this.held ??= { sends: [], bytes: 0 };
+    this.held ??= new HeldSends();
     const { visibility } = this;
     // If it was hidden at the call and its visibility has changed since, only its own client gets the message.
-    this.held.sends.push(() => send(visibility !== "all" && !Bun.deepEquals(visibility, this.visibility)));
-    this.held.bytes += HELD_COST_BYTES + bodyBytes;
+    this.held.add(bodyBytes, () => send(visibility !== "all" && !Bun.deepEquals(visibility, this.visibility)));
     this.parts.world.outbox.countFor(this.entity.viewer, bodyBytes);
     // Otherwise a client that is slow to load could save up enough to overflow its neighbours' queues.
     if (this.held.bytes <= this.parts.settings.maxPendingBytes) return;
@@ -360,9 +344,9 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   }
 
   private sendHeld(): void {
-    const sends = this.held?.sends ?? [];
+    const { held } = this;
     this.held = undefined;
-    for (const send of sends) send();
+    held?.sendAll();
   }
 }
 

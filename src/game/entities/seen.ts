@@ -7,6 +7,7 @@ import { lengthOf } from "../../level/walls";
 import { circleHit, difference, shifted } from "../../motion/predict";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { maySee } from "../../world/sight";
+import { freePlace } from "../movement/free-place";
 import { refOf } from "../node/population";
 
 /** An entity that is now further than this from a place is not looked for there. Only a teleport goes so far in a rewind. */
@@ -18,6 +19,32 @@ export interface Screen {
   readonly eye: Position;
   readonly walls: Geometry | undefined;
   positionOf(other: Entity): Position;
+}
+
+/** `drawn` gives where the client drew an entity, if that is known. */
+export function screenOf(
+  entity: PlayerEntity,
+  eye: Position,
+  walls: Geometry | undefined,
+  drawn: (other: Entity) => Position | undefined,
+): Screen {
+  function positionOf(other: Entity): Position {
+    const { x, y, z, facing } = other;
+    const seen = drawn(other) ?? { x, y, z, facing };
+    // As the client does, for what smoothing has put in a wall.
+    return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
+  }
+  return { entity, eye, walls, positionOf };
+}
+
+export function positionSeen(screen: Screen, other: EntityRef): Position {
+  if (typeof other?.id !== "number") throw new TypeError("positionSeen takes an entity, or a reference to one");
+  if (other.id === screen.entity.id) return screen.eye;
+  for (const cell of screen.entity.cell?.around ?? []) {
+    const entity = cell.entities.find(({ id }: Entity) => id === other.id);
+    if (entity) return screen.positionOf(entity);
+  }
+  return other.position;
 }
 
 /** Nearest first. */

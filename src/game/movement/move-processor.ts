@@ -1,33 +1,23 @@
-import type { DashAttempt } from "../../api/entities";
 import type { Area } from "../../api/map";
 import type { Position, Vector } from "../../api/position";
 import { clamp } from "../../base/clamp";
 import type { Clock } from "../../base/clock";
-import { andThen, type Eventually } from "../../base/eventually";
+import type { Eventually } from "../../base/eventually";
 import type { Settings } from "../../config/settings";
 import { overlaps } from "../../level/area-index";
 import { boxAround } from "../../level/walls";
 import { difference, distance, isSamePosition, predict, STILL, shifted } from "../../motion/predict";
 import { stopAtWalls } from "../../motion/stop-at-walls";
-import { BuiltInId } from "../../protocol/built-in-messages";
 import { MAX_PREDICTION_MS, type Motion, type Move } from "../../protocol/motion";
 import type { World } from "../../world/world";
-import type { Call } from "../hooks/pipeline";
 import type { LagAllowance } from "./lag-allowance";
 import type { MoveClient } from "./move-client";
+import { isSameGround, MoveRules, type MoveValidator } from "./move-rules";
 import type { Mover } from "./mover";
 import type { Push, Pushes } from "./pushes";
 import { type CheckedReport, ReportChecker } from "./report-checker";
 import type { Stepper, Steps } from "./steps";
 import { chargeForCourse } from "./wall-check";
-
-/** Runs a move through the game's middleware and rules. */
-export interface MoveValidator<Player> {
-  /** The game has no middleware or rule for moves, so every move is accepted unchanged. */
-  readonly acceptsAll: boolean;
-  run(player: Player, call: Call): Eventually<void>;
-  allowsDash(player: Player, dash: DashAttempt): Eventually<boolean>;
-}
 
 export interface MoveParts {
   readonly world: World;
@@ -44,6 +34,7 @@ export interface MoveParts {
  */
 export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   bucket: number = 0;
+  readonly rules: MoveRules<Player>;
   private readonly checker: ReportChecker;
   /** Steps are delayed by the last report's latency, so that they follow the client and do not run ahead of it. */
   private lagMs: number = 0;
@@ -52,10 +43,6 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
   /** While it lasts, the client's reports are ignored. */
   private push: Push | undefined;
   private hasIgnoredReport: boolean = false;
-  /** The move that the game's rules are still running on. */
-  private pending: { readonly call: Call; readonly to: Position; readonly place: number } | undefined;
-  /** The rules are running at this moment, and are not waiting for anything. */
-  private isInRules: boolean = false;
 
   constructor(
     private readonly player: Player,
@@ -64,6 +51,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     private readonly validator: MoveValidator<Player>,
   ) {
     this.checker = new ReportChecker(player, client, parts.clock, parts.settings.maxLagMs);
+    this.rules = new MoveRules(player, validator, this.checker);
   }
 
   /** The last position that no report can take back. */
@@ -73,11 +61,6 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   get lag(): LagAllowance {
     return this.checker.lag;
-  }
-
-  /** False once the game has put the player elsewhere, after which the rest of the rules are skipped. */
-  get isPendingStillValid(): boolean {
-    return this.pending?.place === this.checker.placeNumber;
   }
 
   /** The client's own course, if it is on one. */
@@ -123,7 +106,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       this.parts.world.step(player.entity, to);
       this.endStep(to, isLast);
     } else {
-      player.inbox?.runIfIdle(() => this.attempt(to, true, () => this.endStep(to, isLast)));
+      player.inbox?.runIfIdle(() => this.rules.attempt(to, true, () => this.endStep(to, isLast)));
     }
     return this.course !== undefined;
   }
@@ -136,20 +119,11 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     this.parts.steps.schedule(this);
   }
 
-  /** Whether a `moveTo` call is the rules' verdict on the client's own move. It is compared with that when they end. */
-  isOwnMove(point: unknown): boolean {
-    return this.isPendingStillValid && (this.isInRules || point === this.pending?.call.content);
-  }
-
-  /** Whether that is the place of the move that the rules are running on, which has passed the walls. */
-  hasChecked(position: Position): boolean {
-    return this.pending !== undefined && isSameGround(this.pending.to, position);
-  }
-
   /** A door has just closed, which may be in the way of the course. */
   noteDoor(door: Area): void {
     if (this.push) return;
-    const { course, confirmed, pending, player, parts } = this;
+    const { course, confirmed, player, parts } = this;
+    const { pending } = this.rules;
     const { walls, entity } = player;
     const end = course ? predict(course, Number.POSITIVE_INFINITY) : entity;
     if (walls && pending && walls.checkStep(confirmed, pending.to, 0) === undefined) this.correct();
@@ -182,7 +156,8 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   /** Runs any other `moveTo` call, and tells the client of it. */
   carry(move: () => void): void {
-    const { pending, player, course } = this;
+    const { player, course } = this;
+    const { pending } = this.rules;
     const from = player.position;
     move();
     // A push has been given a new end, and the client told of that.
@@ -215,7 +190,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   /** Apart from `report`, which would otherwise allocate this closure's variables on every call. */
   private attemptReport(report: CheckedReport): Eventually<void> {
-    return this.attempt(report.to, false, () => this.accept(report, this.player.position));
+    return this.rules.attempt(report.to, false, () => this.accept(report, this.player.position));
   }
 
   /** The rules have put the player at `position`. */
@@ -241,24 +216,19 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
 
   private attemptDash(report: CheckedReport, by: Vector, durationMs: number): Eventually<void> {
     const { player, checker, confirmed: from } = this;
-    const { placeNumber } = checker;
     const to = player.entity.grid.clamp(shifted(from, by));
     this.parts.world.step(player.entity, from);
-    return andThen(
-      this.validator.allowsDash(player, { from: { ...from }, to: { ...to }, durationMs }),
-      (isAllowed: boolean): void => {
-        if (placeNumber !== checker.placeNumber || player.entity.stage === "gone") return;
-        if (!isAllowed) {
-          this.correct();
-          player.noteRejection("rule", to);
-          return;
-        }
-        this.isDashing = true;
-        checker.anchor = player.entity.grid.clamp(shifted(checker.anchor, by));
-        checker.course = undefined;
-        this.setOut(report, difference(to, from, 1000 / durationMs), durationMs);
-      },
-    );
+    return this.rules.attemptDash({ from: { ...from }, to: { ...to }, durationMs }, (isAllowed: boolean): void => {
+      if (!isAllowed) {
+        this.correct();
+        player.noteRejection("rule", to);
+        return;
+      }
+      this.isDashing = true;
+      checker.anchor = player.entity.grid.clamp(shifted(checker.anchor, by));
+      checker.course = undefined;
+      this.setOut(report, difference(to, from, 1000 / durationMs), durationMs);
+    });
   }
 
   /** Starts a course from the confirmed position, and returns it. */
@@ -299,31 +269,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     this.parts.steps.ensureScheduled(this);
   }
 
-  /** `finish` runs when the rules are done, unless the game has overruled the move meanwhile. */
-  private attempt(to: Position, isPredicted: boolean, finish: () => Eventually<void>): Eventually<void> {
-    const call: Call = { id: BuiltInId.move, name: "move", content: to, isPredicted };
-    this.pending = { call, to, place: this.checker.placeNumber };
-    return andThen(this.runRules(call), (): Eventually<void> => {
-      const isValid = this.isPendingStillValid && this.player.entity.stage !== "gone";
-      this.pending = undefined;
-      if (isValid) return finish();
-    });
-  }
-
-  private runRules(call: Call): Eventually<void> {
-    this.isInRules = true;
-    try {
-      return this.validator.run(this.player, call);
-    } finally {
-      this.isInRules = false;
-    }
-  }
-
   private endStep(to: Position, isLast: boolean): void {
     if (isLast || !isSameGround(this.player.entity, to)) this.parts.world.stop(this.player.entity);
   }
-}
-
-function isSameGround(a: Position, b: Position): boolean {
-  return a.x === b.x && a.z === b.z;
 }

@@ -1,8 +1,9 @@
 import type { RejectionReason } from "../../api/entities";
 import type { Position, Vector } from "../../api/position";
+import { clamp } from "../../base/clamp";
 import type { Clock } from "../../base/clock";
 import { lengthOf } from "../../level/walls";
-import { difference, distance, progressMs, STILL, shifted } from "../../motion/predict";
+import { difference, distance, STILL, shifted } from "../../motion/predict";
 import { REFRESH_MS } from "../../motion/reckoner";
 import type { DashEnd, Motion, Move, Waypoint } from "../../protocol/motion";
 import { LagAllowance } from "./lag-allowance";
@@ -115,8 +116,7 @@ export class ReportChecker {
     const mayLose = udp || this.lag.followsSilence(arrivedAtMs);
     const lostMs = mayLose ? Math.min(skipped, MAX_LOST_MOVES) * REFRESH_MS : 0;
     const queuedMs = this.clock.now() - arrivedAtMs;
-    const walkedMs = course ? progressMs({ ...course, position: anchor }, to) : 0;
-    const walked = course ? (lengthOf(STILL, course.velocity) * walkedMs) / 1000 : 0;
+    const walked = course ? distanceAlong(course, anchor, to) : 0;
     const lagMs = this.lag.allowedMs(arrivedAtMs) + jitterMs + lostMs + queuedMs;
     this.player.moveGuard.limitCredit(lagMs, walked, arrivedAtMs);
   }
@@ -141,4 +141,10 @@ export class ReportChecker {
     }
     return checkWalls(player, from, to, arrivedAtMs, rounding) && corners;
   }
+}
+
+/** How much of a step on the ground a course accounts for. */
+function distanceAlong({ velocity: { x, z }, durationMs }: Motion, from: Vector, to: Vector): number {
+  const speed = Math.sqrt(x * x + z * z);
+  return clamp(((to.x - from.x) * x + (to.z - from.z) * z) / speed || 0, 0, (speed * durationMs) / 1000);
 }

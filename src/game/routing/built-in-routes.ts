@@ -13,7 +13,7 @@ import type { PlayerHandle } from "../entities/player";
 import { checkPoint } from "../hooks/arguments";
 import type { BuiltIn, Hooks, MessageHook } from "../hooks/hooks";
 import { type Call, runPipeline } from "../hooks/pipeline";
-import type { MoveValidator } from "../movement/move-processor";
+import type { MoveValidator } from "../movement/move-rules";
 import { type RouteOutcome, runRoute } from "./router";
 import {
   announceRefusal,
@@ -48,7 +48,7 @@ export function moveRules({ rules }: Hooks): Pick<RouteSpec, "id" | "name" | "st
 
 /** A compact player's moves go through the same rules, but `MoveProcessor` checks and corrects them. */
 export function moveValidator(parts: RouteParts): MoveValidator<PlayerHandle> {
-  const shouldContinue = (player: PlayerHandle): boolean => player.controller?.moves.isPendingStillValid ?? false;
+  const shouldContinue = (player: PlayerHandle): boolean => player.controller?.moves.rules.isPendingStillValid ?? false;
   const spec: RouteSpec = { ...moveRules(parts.hooks), decode: (): undefined => undefined, shouldContinue };
   function onRejected(player: PlayerHandle, ending: RouteOutcome<GameStep>, to: unknown): void {
     announceRefusal(player, ending);

@@ -1,0 +1,17 @@
+/** The memory that a held message takes in addition to its body. */
+const COST_BYTES: number = 64;
+
+/** What a player has said or sent nearby while joining or loading a zone. */
+export class HeldSends {
+  bytes: number = 0;
+  private readonly sends: (() => void)[] = [];
+
+  add(bodyBytes: number, send: () => void): void {
+    this.sends.push(send);
+    this.bytes += COST_BYTES + bodyBytes;
+  }
+
+  sendAll(): void {
+    for (const send of this.sends) send();
+  }
+}
