@@ -126,6 +126,7 @@ export const KIND: Layout<Kind> = {
   isPlayer: [3, "bool"],
   nameField: [4, "uint32"],
   isProjectile: [5, "bool"],
+  lagMs: [6, "uint32"],
 };
 
 export const FOLLOW: Layout<Plain<compact.Follow>> = {

@@ -10,9 +10,6 @@ import type { Kind } from "./control";
 import type { ClientLevel } from "./level";
 import type { Timeline } from "./timeline";
 
-/** The guess until a track frame gives a projectile's lag. With too little, it would be drawn ahead of what is certain. */
-const PROJECTILE_LAG_MS: number = 108;
-
 /** What the drawings of one view share. */
 export interface Canvas {
   readonly clock: Clock;
@@ -42,7 +39,7 @@ export class Drawing {
     private readonly canvas: Canvas,
   ) {
     this.smoother = new Smoother(canvas.codec.load(row, canvas.clockOffsetMs));
-    this.addKey(row, kind.isProjectile ? PROJECTILE_LAG_MS : MIN_LAG_MS, false, false);
+    this.addKey(row, kind.lagMs || MIN_LAG_MS, false, false);
     this.restart();
   }
 

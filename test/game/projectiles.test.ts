@@ -139,7 +139,7 @@ test("it counts toward maxNpcs, can be despawned but not moved, and ends with it
   const bolt = shoot(shooter, target.position, { state: { health: 7 }, visibility: "none" });
   expect([bolt.state.health, bolt.visibility]).toEqual([7, "none"]);
   expect(() => shoot(shooter, target.position)).toThrow("maxNpcs");
-  for (const move of ["moveTo", "teleport", "walkTo", "navigateTo"])
+  for (const move of ["moveTo", "teleport", "walkTo", "navigateTo", "push"])
     expect(() => bolt[move](target.position, 1)).toThrow("cannot be moved");
   bolt.despawn();
   const cave = await game.createZone("cave");

@@ -139,19 +139,22 @@ test("a bolt that leaves the view or is despawned is not drawn past its end, and
 });
 
 test.each([
-  [500, 2],
-  [1150, 2],
-  [3000, 4],
-])("a flight of %d ms takes %d rows, and makes nobody else keep a history", async (flightMs, rowCount) => {
-  const { game, joinAt, wait } = await world();
-  const { path, player } = await joinAt(200, 150, { udp: false });
-  const { id } = player.shoot(Bolt, { toward: { x: 300, z: 150 }, speed: 5, range: flightMs / 200 });
-  await wait(flightMs + 1000);
-  const rows = path.take("down", FrameType.track).flatMap(({ payload }) => {
-    const source = new ByteReader(payload);
-    source.varint();
-    return readTable(source, TRACK_COLUMNS, true);
-  });
-  expect(rows.map(([each]) => each)).toEqual(Array(rowCount).fill(id));
-  expect([await game.find(id), player.entity.observer.recorded]).toEqual([undefined, undefined]);
-});
+  [500, 1],
+  [1150, 1],
+  [3000, 3],
+])(
+  "a flight of %d ms takes %d rows after the one that it enters with, and makes nobody else keep a history",
+  async (flightMs, rowCount) => {
+    const { game, joinAt, wait } = await world();
+    const { path, player } = await joinAt(200, 150, { udp: false });
+    const { id } = player.shoot(Bolt, { toward: { x: 300, z: 150 }, speed: 5, range: flightMs / 200 });
+    await wait(flightMs + 1000);
+    const rows = path.take("down", FrameType.track).flatMap(({ payload }) => {
+      const source = new ByteReader(payload);
+      source.varint();
+      return readTable(source, TRACK_COLUMNS, true);
+    });
+    expect(rows.map(([each]) => each)).toEqual(Array(rowCount).fill(id));
+    expect([await game.find(id), player.entity.observer.recorded]).toEqual([undefined, undefined]);
+  },
+);

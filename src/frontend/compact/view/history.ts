@@ -29,6 +29,11 @@ export interface HistoryHost {
   readonly table: { nextRevision(): number };
 }
 
+export function projectileLagMs({ isMirror }: Pick<Entity, "isMirror">, tickMs: number): number {
+  const lagMs = Math.max(MIN_LAG_MS, tickMs + SWEEP_SLACK_MS) + (isMirror ? MIRROR_SLACK_MS : 0);
+  return Math.ceil(lagMs / TIME_STEP_MS) * TIME_STEP_MS;
+}
+
 /** The last two seconds of one entity's motion, in server time. It exists only once something has needed it. */
 export class History {
   readonly entries: Entry[] = [];
@@ -50,8 +55,7 @@ export class History {
     this.course = host.codec.load(row, 0);
     // A player's motions come from a client, and so cannot be shown as soon as the server's own.
     if (entity.isPlayer) this.lagMs += APPROACH_MS;
-    if (entity.isProjectile)
-      this.lagMs = Math.max(MIN_LAG_MS, host.tickMs + SWEEP_SLACK_MS) + (entity.isMirror ? MIRROR_SLACK_MS : 0);
+    if (entity.isProjectile) this.lagMs = projectileLagMs(entity, host.tickMs);
     this.push(row, 0, nowMs, this.lagMs, revision);
   }
 

@@ -56,6 +56,8 @@ export class Replica implements EntityObserver {
     this.motion = entity.motion?.durationMs ? entity.motion : restingAt(entity, host.clock.now());
     this.store(this.motion);
     if (!entity.isProjectile) return;
+    // The view frame that brings it has its first row, and its kind has the lag. So no round need repeat them.
+    table.set(this.row, Field.motionRevision, 0);
     // It must never be drawn past what has been swept, and only a history can make it wait.
     this.recorded = this.history;
     this.confirmCourse(this.motion);

@@ -3,6 +3,7 @@ import { KindSchema } from "../../../gen/ninegrid/compact_pb";
 import { controlFrame, FrameType } from "../../../protocol/compact/frames";
 import { MotionCodec } from "../../../protocol/compact/motion-rows";
 import type { Entity } from "../../../world/entity";
+import { projectileLagMs } from "./history";
 import { Replica, type ReplicaHost } from "./replica";
 import { ReplicaTable } from "./replica-table";
 
@@ -54,8 +55,10 @@ export class Replicas implements ReplicaHost {
     entity.observer = undefined;
   }
 
-  kindOf({ kind: name, isPlayer, isProjectile }: Entity): number {
-    const key = `${isPlayer} ${isProjectile} ${name}`;
+  kindOf(entity: Entity): number {
+    const { kind: name, isPlayer, isProjectile } = entity;
+    const lagMs = isProjectile ? projectileLagMs(entity, this.tickMs) : 0;
+    const key = `${isPlayer} ${lagMs} ${name}`;
     const number = this.kindNumbers.get(key) ?? this.kindFrames.length;
     if (number < this.kindFrames.length) return number;
     this.kindFrames.push(
@@ -64,6 +67,7 @@ export class Replicas implements ReplicaHost {
         name,
         isPlayer,
         isProjectile,
+        lagMs,
         nameField: this.nameFieldOf(name),
       }),
     );

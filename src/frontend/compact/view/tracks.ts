@@ -48,7 +48,7 @@ export class TrackEncoder {
     for (let index = 0, old = 0; index < view.rows.length; index++) {
       const row = view.rows[index] ?? 0;
       const isProjectile = projectileKinds[table.get(row, Column.kind) | 0] === true;
-      if (onlyProjectiles && !isProjectile) continue;
+      if (isProjectile ? table.get(row, Field.motionRevision) === 0 : onlyProjectiles) continue;
       const id = view.ids[index] ?? 0;
       while (old < known.ids.length && (known.ids[old] ?? 0) < id) old++;
       const isNew = old === known.ids.length || known.ids[old] !== id;
