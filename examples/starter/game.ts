@@ -5,7 +5,7 @@ const Dummy = defineKind("dummy");
 
 export default defineGame((game) => {
   game.onWorldSetup(() => {
-    game.mainZone.spawn(Dummy, { x: 172, z: 145 });
+    game.mainZone.spawn(Dummy, { x: 185, z: 160 });
   });
 
   game.onJoin((player) => {

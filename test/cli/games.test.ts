@@ -133,7 +133,7 @@ test("init writes a project that serves with nothing installed, and whose test a
   expect(log().filter(({ level }) => level === "ERROR")).toEqual([]);
 
   expect(await script(cwd, "test")).toContain("1 pass");
-  expect(await clientOutput(cwd, log)).toBe("You hit dummy 1 at 172.0, 145.0.\n");
+  expect(await clientOutput(cwd, log)).toBe("You hit the dummy at 185.0, 160.0.\n");
   writeFileSync(join(cwd, "types.ts"), readFileSync(join(root, "test/fixtures/types.ts"), "utf8"));
   writeFileSync(join(cwd, "gen/spells_pb.ts"), generated["gen/spells_pb.ts"]);
   await script(cwd, "check");
