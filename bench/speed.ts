@@ -42,6 +42,8 @@ const WORKLOADS = {
   compact: FAR,
   lossy: { ...FAR, loss: 0.05 },
   turning: { ...FAR, facesAhead: true },
+  "tracks-tcp": { players: 3000, interpolates: true },
+  "tracks-ws": { players: 3000, scheme: "ws", interpolates: true },
   "four-cells": { players: 1000, field: { cols: 2, rows: 2 }, budget: BUDGET },
   "walk-7500": { players: 7500 },
   "walk-10000": { players: 10_000 },

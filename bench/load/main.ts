@@ -72,7 +72,8 @@ process.exit(0);
 async function targetOf({ protocol = "compact", scheme = "tcp", sdkFolder = "" }: LoadPlan): Promise<Target> {
   if (protocol === "colyseus") return colyseusTarget(port, sdkFolder, mapOf(plan));
   if (protocol === "udp-floor" || protocol === "tcp-floor") return floorTarget(port, protocol === "udp-floor");
-  const options = { protocol, frameLayout: "little-endian", follow: "spline", wrap: impaired(plan) } as const;
+  const follow = plan.interpolates ? "interpolate" : "spline";
+  const options = { protocol, frameLayout: "little-endian", follow, wrap: impaired(plan) } as const;
   return findTarget(`${scheme}://127.0.0.1:${port}`, options);
 }
 

@@ -9,6 +9,7 @@ export interface LoadPlan {
   readonly scheme?: "tcp" | "ws";
   /** Each player attacks once a second. */
   readonly fights?: boolean;
+  readonly interpolates?: boolean;
   readonly facesAhead?: boolean;
   /** The walk keeps to the rooms of bench/rooms.ts. The field must be square. */
   readonly hasRooms?: boolean;

@@ -33,6 +33,8 @@ export function joinWatcher(dial: Dial, bot: BotOptions, clock: Clock, options: 
 class CompactWatcher implements Bot, LinkEvents {
   private readonly parts: ClientParts;
   private current: ClientSession | undefined;
+  /** By entity in view, the time of its newest row in a track frame. */
+  private readonly heardTimes: Map<number, number> = new Map();
 
   constructor(
     dial: Dial,
@@ -56,7 +58,10 @@ class CompactWatcher implements Bot, LinkEvents {
       options: { follow },
     };
     this.parts.listeners.add("enter", ({ id }: RemoteEntity) => options.entered(id));
-    this.parts.listeners.add("leave", ({ id }: RemoteEntity) => options.left(id));
+    this.parts.listeners.add("leave", ({ id }: RemoteEntity): void => {
+      this.heardTimes.delete(id);
+      options.left(id);
+    });
     link.connect().catch(joining.reject);
   }
 
@@ -143,9 +148,14 @@ class CompactWatcher implements Bot, LinkEvents {
     const { bytes, at, end } = payload;
     this.session.handleFrame(type, payload);
     if (type === FrameType.place && !decodePlain(PLACE, bytes.subarray(at, end)).isTeleport) corrected();
-    if (type !== FrameType.snapshot) return;
-    for (const row of readTable(new ByteReader(bytes, at, end), SNAPSHOT_COLUMNS)) {
-      const id = row[Column.id] ?? 0;
+    if (type !== FrameType.snapshot && type !== FrameType.track) return;
+    const table = new ByteReader(bytes, at, end);
+    if (type === FrameType.track) table.varint();
+    for (const row of readTable(table, SNAPSHOT_COLUMNS, true)) {
+      const [id = 0, time = 0] = row;
+      // A track repeats rows, and only the first sight of each is a delay.
+      if (type === FrameType.track && time <= (this.heardTimes.get(id) ?? 0)) continue;
+      if (type === FrameType.track) this.heardTimes.set(id, time);
       const sentAtMs = sentMoves.sentAtMs(id, row[Column.x] ?? 0, row[Column.z] ?? 0);
       if (sentAtMs !== undefined && id !== this.id) heard(id, sentAtMs);
     }

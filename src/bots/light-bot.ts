@@ -1,7 +1,7 @@
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
 import { type ConnectionEvents, type LinkState, ServerConnection } from "../client/connection";
-import { PLACE, SHIFT, TALK, type Welcome } from "../client/control";
+import { FOLLOW, PLACE, SHIFT, TALK, type Welcome } from "../client/control";
 import type { ClientError } from "../client/error";
 import { MAX_IN_DOUBT } from "../client/move-sender";
 import { decodePlain, encodePlain } from "../client/plain-protobuf";
@@ -11,12 +11,14 @@ import { decodeWallMap } from "../level/wall-map";
 import type { Walls } from "../level/walls";
 import { difference, STILL, shifted } from "../motion/predict";
 import { Reckoner } from "../motion/reckoner";
+import { FOLLOW_MODES } from "../motion/smoother";
 import { stopAtWalls } from "../motion/stop-at-walls";
 import { BuiltInId } from "../protocol/built-in-messages";
 import { ByteReader } from "../protocol/byte-reader";
 import { CompactWriter, FrameType } from "../protocol/compact/frames";
 import { MotionCodec } from "../protocol/compact/motion-rows";
 import type { Motion, Move } from "../protocol/motion";
+import { appendVarint } from "../protocol/varint";
 import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
 import type { BotLevel } from "./levels";
 import { Origins } from "./origins";
@@ -33,6 +35,7 @@ export class LightBots {
   constructor(
     readonly clock: Clock,
     readonly udp: boolean,
+    readonly interpolates: boolean = false,
   ) {}
 
   join(dial: Dial, options: BotOptions): Promise<Bot> {
@@ -70,6 +73,8 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   /** The walls that came for the next Place, which names them. */
   private newWalls: Uint8Array | undefined;
   private readonly origins: Origins = new Origins();
+  /** The last motion, if it promised that its course would be confirmed. */
+  private confirming: Motion | undefined;
   private hasJoined: boolean = false;
 
   constructor(
@@ -103,9 +108,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     if (this.walls && this.turnsCorner(this.walls, unshifted)) this.sendLatest();
     this.position = to;
     reckoner.observe(unshifted, nowMs);
-    this.sendMove(
-      reckoner.poll(nowMs) ?? (reckoner.dueAtMs < nowMs + NEARLY_DUE_MS ? reckoner.take(nowMs) : undefined),
-    );
+    const motion =
+      reckoner.poll(nowMs) ?? (reckoner.dueAtMs < nowMs + NEARLY_DUE_MS ? reckoner.take(nowMs) : undefined);
+    if (motion) this.sendMove(motion);
+    else if (this.confirming) this.confirm(nowMs - this.confirming.timeMs);
   }
 
   poll(): void {
@@ -136,6 +142,9 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.id = id;
     this.reckoner = new Reckoner(tolerance, this.position, (motion: Motion) => this.asReceived(motion));
     this.codec = new MotionCodec(precision);
+    if (!this.shared.interpolates) return;
+    this.shared.out.appendFrame(FrameType.follow, encodePlain(FOLLOW, { mode: FOLLOW_MODES.indexOf("interpolate") }));
+    this.connection.sendOnStream(this.shared.out.take());
   }
 
   frame(type: number, payload: ByteReader): void {
@@ -239,7 +248,18 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   }
 
   private numbered(motion: Motion): Move {
-    return { number: ++this.moveCount, place: this.place, motion };
+    const confirms = this.shared.interpolates && motion.durationMs > 0 && !this.connection.fitsDatagram(0);
+    this.confirming = confirms ? { ...motion, confirmedMs: 0 } : undefined;
+    return { number: ++this.moveCount, place: this.place, motion: this.confirming ?? motion };
+  }
+
+  private confirm(confirmedMs: number): void {
+    const { out } = this.shared;
+    const frame = out.beginFrame(FrameType.confirm);
+    appendVarint(out, this.moveCount);
+    appendVarint(out, Math.floor(confirmedMs));
+    out.endFrame(frame);
+    this.connection.sendOnStream(out.take());
   }
 
   private append(move: Move): void {

@@ -48,7 +48,7 @@ export async function findTarget(address: string, options: TargetOptions): Promi
   opener.appendFrame(BuiltInId.heartbeat, Uint8Array.of(0));
   const dial = isKcp ? kcpDialer(url, opener.contents()) : await bulkDialer(url, ca, protocol === "classic");
   const clock = new SharedClock();
-  const light = new LightBots(clock, options.udp ?? true);
+  const light = new LightBots(clock, options.udp ?? true, options.follow === "interpolate");
   return {
     url,
     protocol,

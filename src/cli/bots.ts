@@ -21,6 +21,7 @@ const CLEAR_LINE: string = "\r\u001b[K";
 
 interface Flags extends TargetOptions {
   readonly players: number;
+  readonly interpolate?: boolean;
   readonly seconds: number;
   readonly mode: Mode;
   readonly map?: GridMap;
@@ -53,6 +54,7 @@ export function botsCommand(): Command {
       "a classic server's minX,maxX,minZ,maxZ,cellX,cellZ (default: 85,410,75,400,32,16)",
       parseMap,
     )
+    .option("--interpolate", "make compact bots ask for what a client that interpolates does")
     .option("--no-udp", "keep compact bots on their TCP streams")
     .option("--ca <file>", "a PEM certificate to trust", readText)
     .option(
@@ -66,7 +68,7 @@ export function botsCommand(): Command {
 
 async function run(address: string, flags: Flags): Promise<void> {
   const plan = { ...flags, map: flags.map ?? resolveMap(undefined), tokens: await tokensFor(flags) };
-  const target = await findTarget(address, flags);
+  const target = await findTarget(address, { ...flags, follow: flags.interpolate ? "interpolate" : undefined });
   const pool = new BotPool(target, plan);
   const show = (line: string): unknown => process.stderr.write(process.stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
   let isJoining = true;

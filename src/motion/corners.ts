@@ -1,8 +1,10 @@
 import { MAX_CORNERS, type Motion, type Waypoint } from "../protocol/motion";
-import { difference, distance, shifted } from "./predict";
+import { difference, distance, STILL, shifted } from "./predict";
 
 /** A path may stray from the line between its corners by this share of the motion tolerance. */
 const STRAY: number = 1 / 4;
+/** A change of velocity by this share is a turn of 35 degrees. */
+const GENTLE_CHANGE: number = 0.6;
 /** Samples closer in time than this add nothing but cost. */
 const MIN_GAP_MS: number = 4;
 const MAX_SAMPLES: number = 256;
@@ -37,7 +39,8 @@ export class Trail {
         const stray = from && sample && to ? strayOf(from, sample, to) : 0;
         if (stray > worstStray) [worst, worstStray, after] = [index, stray, leg];
       }
-      if (worst === 0) break;
+      const [from, corner, to] = [samples[kept[after] ?? 0], samples[worst], samples[kept[after + 1] ?? 0]];
+      if (worst === 0 || !from || !corner || !to || (worstStray < this.tolerance && isGentle(from, corner, to))) break;
       kept.splice(after + 1, 0, worst);
     }
     return kept.slice(1, -1).flatMap((index: number) => samples[index] ?? []);
@@ -49,6 +52,12 @@ export function legBetween(from: Waypoint, to: Waypoint): Motion {
   const durationMs = Math.max(1, to.timeMs - from.timeMs);
   const velocity = difference(to.position, from.position, 1000 / durationMs);
   return { position: from.position, velocity, timeMs: from.timeMs, durationMs };
+}
+
+/** A course already follows such a bend closely, so a corner there would only cost bytes. */
+function isGentle(from: Waypoint, corner: Waypoint, to: Waypoint): boolean {
+  const [before, after] = [legBetween(from, corner).velocity, legBetween(corner, to).velocity];
+  return distance(before, after) < GENTLE_CHANGE * distance(before, STILL);
 }
 
 /** In time as well as in space, so that a reversal and a pause count as corners. */

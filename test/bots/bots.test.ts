@@ -111,6 +111,7 @@ test.each([
   ["tcp", "compactPort", {}, ["--no-udp"], false],
   ["tls", "compactPort", TLS, ["--ca", TLS.tlsCert], true],
   ["ws", "wsPort", {}, [], false],
+  ["ws", "wsPort", {}, ["--interpolate"], false],
   ["tcp", "port", {}, ["--protocol", "classic"], undefined],
 ])(
   "over %s to %s, watchers and light bots alike send the game's message, and are seen where they stand",
