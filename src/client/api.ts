@@ -86,6 +86,8 @@ export interface RemoteEntity {
   /** The name of its kind. */
   readonly kind: string;
   readonly isPlayer: boolean;
+  /** Whether the game made it with `shoot`. */
+  readonly isProjectile: boolean;
   /** The string field called `name` in its state, or empty. */
   readonly name: string;
   /** Where to draw it at this moment. */

@@ -48,6 +48,10 @@ export class EntityInView implements RemoteEntity {
     this.#state = state;
   }
 
+  get isProjectile(): boolean {
+    return this.#drawing.isProjectile;
+  }
+
   get name(): string {
     return this.#state.name;
   }

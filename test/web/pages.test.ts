@@ -179,6 +179,16 @@ inBrowser("Space dashes, a push is not fought, and a top speed of 10 rejects not
   expect([player.position.z, warnings()]).toEqual([expect.closeTo(z + 13, 0), []]);
 });
 
+inBrowser("a projectile is drawn as one, with no body and no label", async () => {
+  const { url, game } = await serve({ random: () => 0.5 });
+  const page = await open(url("http"));
+  await shows(page, "#in-view", "0");
+  const [player] = game.localPlayers();
+  player.shoot(Orc, { toward: { x: 400, z: player.position.z }, speed: 8, range: 200 });
+  while (!((await drawnX(page, [0xff, 0xf3, 0xb0])) > 20));
+  expect(await drawnX(page, [0xae, 0xbb, 0xd9])).toBeNaN();
+});
+
 inBrowser("the play page logs in with a token from its address, and a closed page leaves at once", async () => {
   const settings = { jwtSecret: "a secret of at least thirty-two bytes" };
   const { url, game, lines } = await serve(settings);

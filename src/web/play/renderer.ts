@@ -1,7 +1,7 @@
 import { clamp } from "../../base/clamp";
 import type { Client, Position } from "../../client/browser";
 import { Camera } from "../camera";
-import { labelOf, NPC_COLOUR, OWN_COLOUR, playerColour } from "./appearance";
+import { labelOf, NPC_COLOUR, OWN_COLOUR, PROJECTILE_COLOUR, playerColour } from "./appearance";
 import type { Chat } from "./chat";
 import { drawGround } from "./ground";
 import { STICK_RADIUS, type Stick } from "./input";
@@ -61,7 +61,8 @@ export class Renderer {
     const labels: Label[] = [];
     for (const entity of client.entities.values()) {
       const { id, isPlayer, position, blocks } = entity;
-      if (level && blocks) continue;
+      if (entity.isProjectile) this.drawProjectile(position, ownRadius);
+      if (entity.isProjectile || (level && blocks)) continue;
       const colour = isPlayer ? playerColour(id) : NPC_COLOUR;
       const [x, y] = this.drawBody(position, colour, ownRadius * (isPlayer ? sizes.player : sizes.npc));
       const pixels = Math.hypot(x - camera.width / 2, y - camera.height / 2);
@@ -87,6 +88,21 @@ export class Renderer {
     context.drawImage(this.spriteOf(colour), -1.5 * radius, -1.5 * radius, 3 * radius, 3 * radius);
     context.restore();
     return [screenX, screenY];
+  }
+
+  /** A streak that trails behind it, so that nothing is drawn past where it hits. */
+  private drawProjectile({ x, z, facing }: Position, size: number): void {
+    const { camera } = this;
+    const { context } = camera;
+    context.save();
+    context.translate(camera.screenX(x), camera.screenY(z));
+    context.rotate((facing * Math.PI) / 180);
+    context.fillStyle = PROJECTILE_COLOUR;
+    context.beginPath();
+    context.arc(0, size / 3, size / 3, Math.PI, 0);
+    context.lineTo(0, 3 * size);
+    context.fill();
+    context.restore();
   }
 
   /** A teardrop shape that points up. Copying a sprite is much faster than filling a path each time. */
