@@ -60,7 +60,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   /** Continues on a new connection. If either side can no longer resend a missed frame, the session ends. */
   resume(pending: PendingConnection, { secret, received, dropped }: Resume): boolean {
     const { session, viewer, input, parts } = this;
-    const { sent, receivedCount } = viewer.link;
+    const { sent, receivedCount, budget } = viewer.link;
     viewer.link.prepareForResume();
     if (session.hasEnded) return false;
     if (dropped > receivedCount || !sent.rewindTo(received)) {
@@ -76,6 +76,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     session.attach(pending.connection);
     input.link = viewer.link = parts.links.open(session, sent, pending.udp, input);
     viewer.link.receivedCount = receivedCount;
+    // A link that was dropped for being slow would be flooded again.
+    viewer.link.budget.bytesPerSecond = budget.bytesPerSecond;
     input.controller?.noteLimits();
     viewer.link.resume(this.welcome(true), parts.clock.now());
     parts.telemetry.resumedCount++;

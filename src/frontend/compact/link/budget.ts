@@ -9,6 +9,8 @@ const BACK_OFF: number = 0.75;
 /** One cut keeps at least this share of the rate, since a pause at either end looks like a stalled link. */
 const DEEPEST_CUT: number = 0.25;
 const GROWTH_PER_SECOND: number = 0.4;
+/** Near the rate that the link last delivered it grows slowly, as in CUBIC, so a queue is noticed while it is short. */
+const PLATEAU = { growthPerSecond: 0.12, upTo: 1.25 } as const;
 
 /**
  * The byte rate for one client's view. It falls to what the link delivers, and then grows back. Each round reads it for
@@ -17,6 +19,7 @@ const GROWTH_PER_SECOND: number = 0.4;
 export class Budget {
   private balance: number;
   private refilledAtMs: number;
+  private plateauEnd: number = 0;
   bytesPerSecond: number;
 
   constructor(
@@ -45,6 +48,7 @@ export class Budget {
   shrink(deliveredPerSecond: number, nowMs: number): void {
     this.grownAtMs = nowMs;
     const rate = this.bytesPerSecond;
+    this.plateauEnd = deliveredPerSecond * PLATEAU.upTo;
     this.bytesPerSecond = Math.max(
       Math.min(rate, deliveredPerSecond) * BACK_OFF,
       rate * DEEPEST_CUT,
@@ -55,7 +59,8 @@ export class Budget {
 
   grow(nowMs: number): void {
     const seconds = Math.min((nowMs - this.grownAtMs) / 1000, 1);
-    this.bytesPerSecond = Math.min(this.bytesPerSecond * (1 + GROWTH_PER_SECOND * seconds), this.maxBytesPerSecond);
+    const growth = this.bytesPerSecond < this.plateauEnd ? PLATEAU.growthPerSecond : GROWTH_PER_SECOND;
+    this.bytesPerSecond = Math.min(this.bytesPerSecond * (1 + growth * seconds), this.maxBytesPerSecond);
     this.grownAtMs = nowMs;
   }
 
