@@ -192,6 +192,11 @@ export class CompactSync {
     nowMs: number,
   ): void {
     const { tracking, link } = viewer;
+    // Only a rewind reads them, and it has no history of what such a client draws.
+    if (tracking && !tracking.interpolates && !this.replicas.isRecording) {
+      if (isRound) tracking.forgetWrites(delta.to.revision);
+      return;
+    }
     const write = { sentAtMs: nowMs - this.replicas.epochMs, revision: delta.to.revision };
     if (delta.frames.hasRows) tracking?.noteWrite({ ...write, frames: [countBefore + 1, link.sentCount] });
     if (isRound) tracking?.noteWrite(write);

@@ -38,6 +38,12 @@ export class Tracking {
     this.last = baseline;
   }
 
+  /** Takes it that the client has every row up to a revision. */
+  forgetWrites(revision: number): void {
+    if (this.writes.length > 0) this.writes.length = 0;
+    this.revision = revision;
+  }
+
   noteWrite(write: Write): void {
     const { writes } = this;
     writes.push(write);
