@@ -166,6 +166,7 @@ test("following the tutorial builds the example, and the manual's snippets have 
     ...blocks("game-api.md"),
     ...blocks("client.md").slice(1),
     ...blocks("levels.md"),
+    ...blocks("combat.md"),
     ...blocks("operating.md"),
     ...blocks("accounts.md"),
   ].entries())
