@@ -29,6 +29,13 @@ export function progressMs({ position, velocity: { x, y, z }, durationMs }: Moti
   return clamp((1000 * along) / (x * x + y * y + z * z) || 0, 0, durationMs);
 }
 
+/** The same course, from a later time on. */
+export function remainderOf(motion: Motion, timeMs: number): Motion {
+  const durationMs = motion.timeMs + motion.durationMs - timeMs;
+  const position = predict(motion, timeMs);
+  return durationMs > 0 ? { position, velocity: motion.velocity, timeMs, durationMs } : restingAt(position, timeMs);
+}
+
 /** The share of a way at which it first comes within a ground distance of a point. Undefined if it never does. */
 export function circleHit(from: Vector, to: Vector, centre: Vector, radius: number): number | undefined {
   const [spanX, spanZ, x, z] = [to.x - from.x, to.z - from.z, centre.x - from.x, centre.z - from.z];

@@ -88,3 +88,19 @@ test("a mirror that appears while the move rules hold its player up stays with i
   await wait(300);
   expect(guard.nearby(100)[0].position).toEqual(nodes[0].playerOf(runner).position);
 });
+
+test.each([1200, 1600, 2000])("a walker that comes into range %d ms into its walk is drawn where it is", async (ms) => {
+  const { nodes, wait, settled } = await cluster(2);
+  const client = await settled(nodes[1].dialCompact({ udp: false }).joining);
+  client.move({ x: 400, z: 380 });
+  await wait(8000);
+  const orc = nodes[0].game.mainZone.spawn(Orc, { x: 100, z: 100 });
+  orc.walkTo({ x: 140, z: 100 }, 9);
+  await wait(ms);
+  client.move({ x: 110, z: 100 });
+  while (!client.entities.has(orc.id)) await wait(20);
+  for (let frame = 0; frame < 50; frame++) {
+    expect(Math.abs(client.entities.get(orc.id).position.x - orc.position.x)).toBeLessThan(0.5);
+    await wait(20);
+  }
+});

@@ -1,5 +1,5 @@
 import type { Clock } from "../../../base/clock";
-import { isSamePosition, predict, progressMs, restingAt } from "../../../motion/predict";
+import { isSamePosition, predict, progressMs, remainderOf, restingAt } from "../../../motion/predict";
 import { Reckoner } from "../../../motion/reckoner";
 import { Retracer } from "../../../motion/retracer";
 import { SendTimeEstimator } from "../../../motion/send-time-estimator";
@@ -177,7 +177,10 @@ export class Replica implements EntityObserver {
     // Clients order rows by time, so the time must be later than that of any row already sent.
     const wasSent = table.get(row, Field.sentRevision) > table.get(row, Field.motionRevision) || history?.last.isExtra;
     const earliest = (history?.last.row[Column.time] ?? table.get(row, Column.time)) + (wasSent ? 1 : 0);
-    codec.store(table.values, row, motion, -epochMs);
+    const earliestMs = earliest * TIME_STEP_MS + epochMs;
+    // A course that began before then, as that of a mirror which has just come into range, is sent from then on.
+    const isOlder = motion.durationMs > 0 && motion.timeMs < earliestMs - 2 * TIME_STEP_MS;
+    codec.store(table.values, row, isOlder ? remainderOf(motion, earliestMs) : motion, -epochMs);
     table.set(row, Column.time, Math.max(table.get(row, Column.time), earliest));
     const revision = this.noteMotion();
     history?.add(this.copyRow(), revision, isJump, this.serverMs);
