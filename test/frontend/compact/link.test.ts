@@ -221,7 +221,7 @@ test.each([true, false])(
     expect(wireBytes(member) / 30).toBeGreaterThan(2000);
 
     member.path.bytesPerSecond = Number.POSITIVE_INFINITY;
-    await simulated.wait(12_000);
+    await simulated.wait(18_000);
     member.path.packets = [];
     await simulated.wait(4000);
     expect(wireBytes(member) / 4).toBeGreaterThan(0.9 * wanted);

@@ -10,7 +10,7 @@ const BACK_OFF: number = 0.75;
 const DEEPEST_CUT: number = 0.25;
 const GROWTH_PER_SECOND: number = 0.4;
 /** Near the rate that the link last delivered it grows slowly, as in CUBIC, so a queue is noticed while it is short. */
-const PLATEAU = { growthPerSecond: 0.12, upTo: 1.25 } as const;
+const PLATEAU = { growthPerSecond: 0.12, width: 0.25 } as const;
 
 /**
  * The byte rate for one client's view. It falls to what the link delivers, and then grows back. Each round reads it for
@@ -19,7 +19,7 @@ const PLATEAU = { growthPerSecond: 0.12, upTo: 1.25 } as const;
 export class Budget {
   private balance: number;
   private refilledAtMs: number;
-  private plateauEnd: number = 0;
+  private deliveredPerSecond: number = 0;
   bytesPerSecond: number;
 
   constructor(
@@ -48,7 +48,7 @@ export class Budget {
   shrink(deliveredPerSecond: number, nowMs: number): void {
     this.grownAtMs = nowMs;
     const rate = this.bytesPerSecond;
-    this.plateauEnd = deliveredPerSecond * PLATEAU.upTo;
+    this.deliveredPerSecond = deliveredPerSecond;
     this.bytesPerSecond = Math.max(
       Math.min(rate, deliveredPerSecond) * BACK_OFF,
       rate * DEEPEST_CUT,
@@ -59,7 +59,8 @@ export class Budget {
 
   grow(nowMs: number): void {
     const seconds = Math.min((nowMs - this.grownAtMs) / 1000, 1);
-    const growth = this.bytesPerSecond < this.plateauEnd ? PLATEAU.growthPerSecond : GROWTH_PER_SECOND;
+    const isNearLimit = Math.abs(this.bytesPerSecond / this.deliveredPerSecond - 1) <= PLATEAU.width;
+    const growth = isNearLimit ? PLATEAU.growthPerSecond : GROWTH_PER_SECOND;
     this.bytesPerSecond = Math.min(this.bytesPerSecond * (1 + growth * seconds), this.maxBytesPerSecond);
     this.grownAtMs = nowMs;
   }
