@@ -36,15 +36,6 @@ export function remainderOf(motion: Motion, timeMs: number): Motion {
   return durationMs > 0 ? { position, velocity: motion.velocity, timeMs, durationMs } : restingAt(position, timeMs);
 }
 
-/** The share of a way at which it first comes within a ground distance of a point. Undefined if it never does. */
-export function circleHit(from: Vector, to: Vector, centre: Vector, radius: number): number | undefined {
-  const [spanX, spanZ, x, z] = [to.x - from.x, to.z - from.z, centre.x - from.x, centre.z - from.z];
-  const [span, ahead, outside] = [spanX ** 2 + spanZ ** 2, x * spanX + z * spanZ, x ** 2 + z ** 2 - radius ** 2];
-  if (outside <= 0) return 0;
-  const share = (ahead - Math.sqrt(ahead ** 2 - span * outside)) / span;
-  return share >= 0 && share <= 1 ? share : undefined;
-}
-
 /** (to − from) × scale. */
 export function difference(to: Vector, from: Vector, scale: number = 1): Vector {
   return { x: (to.x - from.x) * scale, y: (to.y - from.y) * scale, z: (to.z - from.z) * scale };

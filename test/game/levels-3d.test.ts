@@ -104,3 +104,13 @@ test("blocked steps use up a client's budget, so that it cannot keep the server 
   await wait(100);
   expect(player.position.x).toBe(14);
 });
+
+test("a ray passes over a head, and meets a body at its own height", async () => {
+  const { game, player, wait } = await joined();
+  player.teleport({ x: 5, y: 0, z: 5 });
+  const orc = game.mainZone.spawn(Orc, { x: 10, z: 5 });
+  await wait(500);
+  expect(player.raycastSeen({ x: 12, y: 20, z: 5 })).toBeUndefined();
+  const { point, entity } = player.raycastSeen({ x: 12, z: 5 });
+  expect([entity.id, point.x, point.y]).toEqual([orc.id, expect.closeTo(9.5), expect.closeTo(0.9)]);
+});

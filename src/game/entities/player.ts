@@ -7,7 +7,7 @@ import type { Volume } from "../../api/level";
 import type { LinkStats } from "../../api/link-stats";
 import type { SavedShape } from "../../api/saved";
 import type { Point, Position, Vector } from "../../api/values";
-import { checkKeys, checkText } from "../../base/checks";
+import { checkText } from "../../base/checks";
 import type { Clock } from "../../base/clock";
 import type { Protocol } from "../../base/telemetry";
 import { TokenBucket } from "../../base/token-bucket";
@@ -212,10 +212,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   }
 
   raycastSeen(to: Point, options: RayOptions = {}): RayHit | undefined {
-    checkKeys("raycastSeen's options", options, ["radius", "canHit"]);
-    const { screen } = this;
-    const { radius = 0.5, canHit = (): boolean => true } = options;
-    return raycastSeen(screen, checkPoint(to, screen.eye), checkRadius(radius), canHit);
+    return raycastSeen(this.screen, to, options);
   }
 
   /** For the message being handled, it is where the client last said that it was. */

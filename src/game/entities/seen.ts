@@ -1,17 +1,21 @@
 // Queries about a player's own screen, for judging its attacks.
 
-import type { EntityRef, RayHit } from "../../api/entities";
-import type { Position, Vector } from "../../api/position";
+import type { EntityRef, RayHit, RayOptions } from "../../api/entities";
+import type { Point, Position } from "../../api/position";
+import { checkKeys } from "../../base/checks";
+import { contactShare, firstWall, lineOfFire } from "../../level/contact";
 import type { Geometry } from "../../level/geometry";
 import { lengthOf } from "../../level/walls";
-import { circleHit, difference, shifted } from "../../motion/predict";
+import { difference, shifted } from "../../motion/predict";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { maySee } from "../../world/sight";
+import { checkPlace, checkRadius } from "../hooks/arguments";
 import { freePlace } from "../movement/free-place";
 import { refOf } from "../node/population";
 
 /** An entity that is now further than this from a place is not looked for there. Only a teleport goes so far in a rewind. */
 const MAX_REWOUND_DISTANCE: number = 24;
+const DEFAULT_RADIUS: number = 0.5;
 
 export interface Screen {
   readonly entity: PlayerEntity;
@@ -57,26 +61,30 @@ export function nearbySeen(screen: Screen, radius: number): EntityRef[] {
     .map(({ other }) => refOf(other));
 }
 
-export function raycastSeen(
-  screen: Screen,
-  to: Vector,
-  radius: number,
-  canHit: (other: EntityRef) => unknown,
-): RayHit | undefined {
+/** It meets a body as a projectile does. */
+export function raycastSeen(screen: Screen, to: Point, options: RayOptions): RayHit | undefined {
   const { eye, walls } = screen;
-  const wall = walls?.raycast(eye, to, 0);
-  const end = wall ?? to;
+  const { radius, canHit } = checkRayOptions(options);
+  const [start, aim] = lineOfFire(walls, eye, checkPlace(to));
+  const wall = firstWall(walls, start, aim);
+  const end = wall ?? aim;
   const hits = seenWithin(screen, lengthOf(eye, end) + radius).flatMap(([other, position]) => {
-    const share = circleHit(eye, end, position, radius);
-    return share === undefined ? [] : { other, position, share };
+    const share = contactShare([start, end], [position, position], radius, walls);
+    return share === undefined ? [] : { other, share };
   });
-  for (const { other, position, share } of hits.sort((a, b) => a.share - b.share)) {
-    const { x, y, z } = shifted(eye, difference(end, eye), share);
-    const point = { x, y, z };
-    // A body may reach through a thin wall, or stand on another floor.
-    if (!walls?.raycast(point, position, 0) && canHit(refOf(other))) return { point, entity: refOf(other) };
-  }
-  return wall && { point: wall, entity: undefined };
+  const hit = hits.sort((a, b) => a.share - b.share).find(({ other }) => canHit(refOf(other)));
+  if (hit === undefined) return wall && { point: wall, entity: undefined };
+  const { x, y, z } = shifted(start, difference(end, start), hit.share);
+  return { point: { x, y, z }, entity: refOf(hit.other) };
+}
+
+function checkRayOptions(options: RayOptions): Required<RayOptions> {
+  if (typeof options !== "object" || options === null)
+    throw new TypeError("raycastSeen takes its options second, as in { radius: 0.5 }");
+  checkKeys("raycastSeen's options", options, ["radius", "canHit"]);
+  const { radius = DEFAULT_RADIUS, canHit = (): boolean => true } = options;
+  if (typeof canHit !== "function") throw new TypeError(`the canHit callback must be a function, not ${typeof canHit}`);
+  return { radius: checkRadius(radius), canHit };
 }
 
 function seenWithin(screen: Screen, radius: number): [Entity, Position][] {

@@ -1,12 +1,12 @@
 import type { Area } from "../../api/map";
 import type { Vector } from "../../api/position";
 import { overlaps } from "../../level/area-index";
+import { contactShare, type Step } from "../../level/contact";
 import { difference, STILL } from "../../motion/predict";
 import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
 import type { Entity } from "../../world/entity";
 import type { World } from "../../world/world";
 import type { HomeZone } from "../entities/home-zone";
-import { contactShare, type Step } from "./contact";
 import type { Ray } from "./ray";
 import type { Target, Targets } from "./targets";
 

@@ -1,4 +1,5 @@
 import type { Point, Position, Vector } from "../../api/position";
+import { firstWall, lineOfFire } from "../../level/contact";
 import type { Geometry } from "../../level/geometry";
 import { spanWithin } from "../../level/span-within";
 import { difference, distance } from "../../motion/predict";
@@ -19,7 +20,7 @@ export class Ray {
 
   /** Aimed at its own start, it goes the way that `from` faces. */
   constructor(from: Position, toward: Point, range: number, { walls, map }: WorldGrid) {
-    const [start, aim] = walls?.space?.lineOfSight(from, toward) ?? [from, { ...toward, y: toward.y ?? from.y }];
+    const [start, aim] = lineOfFire(walls, from, toward);
     const radians = (from.facing * Math.PI) / 180;
     const apart = distance(start, aim);
     this.walls = walls;
@@ -42,8 +43,4 @@ export class Ray {
     const wall = firstWall(this.walls, from, this.at(this.length));
     return wall && length + Math.max(0, distance(from, wall) - WALL_GAP);
   }
-}
-
-export function firstWall(walls: Geometry | undefined, from: Vector, to: Vector): Vector | undefined {
-  return walls?.space ? walls.space.firstHit(from, to) : walls?.raycast(from, to, 0);
 }

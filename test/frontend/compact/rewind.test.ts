@@ -145,3 +145,20 @@ test("queries by radius and by ray go by the screen, and respect walls and visib
     { point: expect.anything(), entity: undefined },
   ]);
 });
+
+test("a ray, like a bolt, does not hit one who stands just behind the shooter", async () => {
+  const { game, joinAt, wait } = await world();
+  const { player } = await joinAt(200, 150);
+  const [, ahead] = [199.7, 205].map((x) => game.mainZone.spawn(Orc, { x, z: 150 }));
+  await wait(500);
+  expect(player.raycastSeen({ x: 220, z: 150 }).entity.id).toBe(ahead.id);
+});
+
+test.each([
+  [2, /options second/],
+  [null, /options second/],
+  [{ canHit: 3 }, /canHit callback must be a function/],
+])("a ray refuses the options %j, though it meets nothing", async (options, message) => {
+  const { player } = await (await world()).joinAt(200, 150);
+  expect(() => player.raycastSeen({ x: 220, z: 150 }, options)).toThrow(message);
+});

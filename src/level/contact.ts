@@ -1,10 +1,9 @@
-// Where a projectile's step meets a target's. Both are straight and steady, so as seen from the target it is one line.
+// Where a projectile's step or a ray meets a target's step. Both are straight and steady, so as seen from the target it is one line.
 
-import type { Vector } from "../../api/position";
-import { clamp } from "../../base/clamp";
-import type { Geometry } from "../../level/geometry";
-import { difference, shifted } from "../../motion/predict";
-import { firstWall } from "./ray";
+import type { Point, Vector } from "../api/position";
+import { clamp } from "../base/clamp";
+import { difference, shifted } from "../motion/predict";
+import type { Geometry } from "./geometry";
 
 export type Step = readonly [from: Vector, to: Vector];
 /** Shares of a step. It is empty if the first is the greater. */
@@ -34,6 +33,15 @@ export function contactShare(own: Step, other: Step, radius: number, walls: Geom
     const body = along(other, share);
     return !firstWall(walls, along(own, share), { ...body, y: body.y + toMiddle });
   });
+}
+
+/** The ends of a shot's line. A 3D level raises them off the floor. */
+export function lineOfFire(walls: Geometry | undefined, from: Vector, toward: Point): Step {
+  return walls?.space?.lineOfSight(from, toward) ?? [from, { ...toward, y: toward.y ?? from.y }];
+}
+
+export function firstWall(walls: Geometry | undefined, from: Vector, to: Vector): Vector | undefined {
+  return walls?.space ? walls.space.firstHit(from, to) : walls?.raycast(from, to, 0);
 }
 
 /** While the ground distance is within a radius. One that starts within it and draws away, as from the shooter's back, has none. */
