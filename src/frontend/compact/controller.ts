@@ -1,4 +1,5 @@
 import type { LinkStats } from "../../api/link-stats";
+import type { Area } from "../../api/map";
 import type { Position, Vector } from "../../api/position";
 import type { Cancel } from "../../base/clock";
 import type { Controller } from "../../game/entities/controller";
@@ -8,11 +9,13 @@ import type { MoveClient } from "../../game/movement/move-client";
 import { type MoveParts, MoveProcessor } from "../../game/movement/move-processor";
 import type { MoveValidator } from "../../game/movement/move-rules";
 import type { Push } from "../../game/movement/pushes";
+import { overlaps } from "../../level/area-index";
 import type { Follow } from "../../motion/smoother";
 import type { Sight } from "../../protocol/compact/sight";
 import type { Entity } from "../../world/entity";
 import { Rewind } from "./rewind";
 import { holds } from "./view/baseline";
+import type { History } from "./view/history";
 import type { Replicas } from "./view/replicas";
 import type { CompactViewer } from "./view/viewer";
 
@@ -104,8 +107,8 @@ export class CompactController implements Controller, MoveClient {
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined {
     const { viewer, parts } = this;
     const { replicas, settings, snapshotIntervalMs: intervalMs } = parts;
-    replicas.isRecording = true;
-    if (other.stage !== "present" || !holds(viewer.shown, other.id)) return undefined;
+    const history = this.historyOf(other);
+    if (history === undefined) return undefined;
     if (this.rewind?.arrivedAtMs !== arrivedAtMs) {
       // An older sight is of an earlier message. The game is asking from a timer, or from a move.
       const sight = arrivedAtMs === this.sight?.arrivedAtMs ? this.sight.said : undefined;
@@ -116,7 +119,12 @@ export class CompactController implements Controller, MoveClient {
         screen: new Rewind(sight, arrivedAtMs - replicas.epochMs, tracking, this.link, limits),
       };
     }
-    return this.rewind.screen.positionOf(other, replicas.of(other).history, this.moves.confirmed);
+    return this.rewind.screen.positionOf(other, history, this.moves.confirmed);
+  }
+
+  mayHaveDrawn(other: Entity, area: Area): boolean {
+    const history = this.historyOf(other);
+    return history !== undefined && overlaps(history.bounds, area);
   }
 
   noteJump(): void {
@@ -137,6 +145,13 @@ export class CompactController implements Controller, MoveClient {
   stop(): void {
     this.loading?.cancelTimer();
     this.loadsZones = false;
+  }
+
+  /** Undefined for one that the client does not have. */
+  private historyOf(other: Entity): History | undefined {
+    const { replicas } = this.parts;
+    replicas.isRecording = true;
+    return other.stage === "present" && holds(this.viewer.shown, other.id) ? replicas.of(other).history : undefined;
   }
 
   private announceZone(): void {

@@ -1,4 +1,5 @@
 import type { LinkStats } from "../../api/link-stats";
+import type { Area } from "../../api/map";
 import type { Position } from "../../api/position";
 import type { Entity } from "../../world/entity";
 import type { MoveProcessor } from "../movement/move-processor";
@@ -9,6 +10,8 @@ export interface Controller {
   readonly moves: Omit<MoveProcessor, "report" | "step" | "bucket">;
   /** Where its screen had an entity when it sent what arrived at that time. Undefined if it did not show it. */
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined;
+  /** False only if `positionSeen` would give no place in the area. */
+  mayHaveDrawn(other: Entity, area: Area): boolean;
   noteJump(): void;
   /** The player's top speed or dash has changed. */
   noteLimits(): void;

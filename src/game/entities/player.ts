@@ -224,7 +224,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   private get screen(): Screen {
     const { entity, controller, zone, inbox, parts } = this;
     const arrivedAtMs = inbox?.isBusy ? this.messageArrivedAtMs : parts.clock.now();
-    return screenOf(entity, this.eye, zone.walls, (other: Entity) => controller?.positionSeen(other, arrivedAtMs));
+    return screenOf(entity, this.eye, zone.walls, controller, arrivedAtMs);
   }
 
   setPrivateState(changes: object): void {

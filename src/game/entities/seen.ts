@@ -1,20 +1,21 @@
 // Queries about a player's own screen, for judging its attacks.
 
 import type { EntityRef, RayHit, RayOptions } from "../../api/entities";
+import type { Area } from "../../api/map";
 import type { Point, Position } from "../../api/position";
 import { checkKeys } from "../../base/checks";
+import { overlaps } from "../../level/area-index";
 import { contactShare, firstWall, lineOfFire } from "../../level/contact";
 import type { Geometry } from "../../level/geometry";
-import { lengthOf } from "../../level/walls";
+import { boxAround, lengthOf } from "../../level/walls";
 import { difference, shifted } from "../../motion/predict";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { maySee } from "../../world/sight";
 import { checkPlace, checkRadius } from "../hooks/arguments";
 import { freePlace } from "../movement/free-place";
 import { refOf } from "../node/population";
+import type { Controller } from "./controller";
 
-/** An entity that is now further than this from a place is not looked for there. Only a teleport goes so far in a rewind. */
-const MAX_REWOUND_DISTANCE: number = 24;
 const DEFAULT_RADIUS: number = 0.5;
 
 export interface Screen {
@@ -23,22 +24,28 @@ export interface Screen {
   readonly eye: Position;
   readonly walls: Geometry | undefined;
   positionOf(other: Entity): Position;
+  /** False only if it was not drawn there. It costs far less than `positionOf`. */
+  mayBeIn(other: Entity, area: Area): boolean;
 }
 
-/** `drawn` gives where the client drew an entity, if that is known. */
+/** For a message that arrived at that time. With no controller, the screen is taken to show the present. */
 export function screenOf(
   entity: PlayerEntity,
   eye: Position,
   walls: Geometry | undefined,
-  drawn: (other: Entity) => Position | undefined,
+  controller: Controller | undefined,
+  arrivedAtMs: number,
 ): Screen {
   function positionOf(other: Entity): Position {
     const { x, y, z, facing } = other;
-    const seen = drawn(other) ?? { x, y, z, facing };
+    const seen = controller?.positionSeen(other, arrivedAtMs) ?? { x, y, z, facing };
     // As the client does, for what smoothing has put in a wall.
     return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
   }
-  return { entity, eye, walls, positionOf };
+  function mayBeIn(other: Entity, area: Area): boolean {
+    return overlaps(boxAround(other, other), area) || (controller?.mayHaveDrawn(other, area) ?? false);
+  }
+  return { entity, eye, walls, positionOf, mayBeIn };
 }
 
 export function positionSeen(screen: Screen, other: EntityRef): Position {
@@ -54,7 +61,7 @@ export function positionSeen(screen: Screen, other: EntityRef): Position {
 /** Nearest first. */
 export function nearbySeen(screen: Screen, radius: number): EntityRef[] {
   const { eye, walls } = screen;
-  return seenWithin(screen, radius)
+  return seenIn(screen, boxAround(eye, eye, radius))
     .map(([other, position]) => ({ other, position, distance: lengthOf(eye, position) }))
     .filter(({ position, distance }) => distance <= radius && !walls?.raycast(eye, position, 0))
     .sort((a, b) => a.distance - b.distance)
@@ -68,7 +75,7 @@ export function raycastSeen(screen: Screen, to: Point, options: RayOptions): Ray
   const [start, aim] = lineOfFire(walls, eye, checkPlace(to));
   const wall = firstWall(walls, start, aim);
   const end = wall ?? aim;
-  const hits = seenWithin(screen, lengthOf(eye, end) + radius).flatMap(([other, position]) => {
+  const hits = seenIn(screen, boxAround(start, end, radius)).flatMap(([other, position]) => {
     const share = contactShare([start, end], [position, position], radius, walls);
     return share === undefined ? [] : { other, share };
   });
@@ -87,13 +94,13 @@ function checkRayOptions(options: RayOptions): Required<RayOptions> {
   return { radius: checkRadius(radius), canHit };
 }
 
-function seenWithin(screen: Screen, radius: number): [Entity, Position][] {
-  const { entity, eye } = screen;
+/** It may give some more. */
+function seenIn(screen: Screen, area: Area): [Entity, Position][] {
+  const { entity } = screen;
   const found: [Entity, Position][] = [];
   for (const cell of entity.cell?.around ?? []) {
     for (const other of cell.entities) {
-      const isNear = lengthOf(eye, other) <= radius + MAX_REWOUND_DISTANCE;
-      if (isNear && other !== entity && !other.isProjectile && maySee(entity, other))
+      if (other !== entity && !other.isProjectile && maySee(entity, other) && screen.mayBeIn(other, area))
         found.push([other, screen.positionOf(other)]);
     }
   }

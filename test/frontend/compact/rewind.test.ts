@@ -162,3 +162,26 @@ test.each([
   const { player } = await (await world()).joinAt(200, 150);
   expect(() => player.raycastSeen({ x: 220, z: 150 }, options)).toThrow(message);
 });
+
+test.each([
+  ["pushed", (orc) => orc.push({ x: 40, z: 0 }, 100)],
+  ["teleported", (orc) => orc.teleport({ x: 241, z: 150 })],
+])("queries find one that was drawn near, though it has been %s far since", async (_, remove) => {
+  let found = [];
+  const { game, joinAt, wait } = await world((game) =>
+    game.on(SHOT, (player) => {
+      found = [player.nearbySeen(3)[0]?.id, player.raycastSeen({ x: 202, z: 150 })?.entity.id];
+    }),
+  );
+  const { client } = await joinAt(200, 150, { follow: "interpolate", path: { delayMs: 75 } });
+  const orc = game.mainZone.spawn(Orc, { x: 201, z: 150 });
+  await wait(500);
+  shoot(client);
+  await wait(500);
+  remove(orc);
+  await wait(60);
+  expect(client.entities.get(orc.id).position.x).toBe(201);
+  shoot(client);
+  await wait(300);
+  expect(found).toEqual([orc.id, orc.id]);
+});

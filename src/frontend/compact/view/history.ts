@@ -1,3 +1,4 @@
+import type { Area } from "../../../api/map";
 import { legBetween } from "../../../motion/corners";
 import { predict, restingAt } from "../../../motion/predict";
 import { APPROACH_MS, type Key, MIN_LAG_MS, prune, shownAtMs } from "../../../motion/track";
@@ -61,6 +62,23 @@ export class History {
 
   get last(): Entry {
     return this.entries.at(-1) as Entry;
+  }
+
+  /** Holds every place at which a client may have drawn it. */
+  get bounds(): Area {
+    let [minX, maxX, minZ, maxZ] = [Infinity, -Infinity, Infinity, -Infinity];
+    for (const { motion } of this.entries) {
+      const { position, velocity, durationMs } = motion;
+      // Both ways, and for at least the time of a spline's curve, so as to take that in.
+      const seconds = Math.max(durationMs, APPROACH_MS) / 1000;
+      const byX = Math.abs(velocity.x) * seconds;
+      const byZ = Math.abs(velocity.z) * seconds;
+      minX = Math.min(minX, position.x - byX);
+      maxX = Math.max(maxX, position.x + byX);
+      minZ = Math.min(minZ, position.z - byZ);
+      maxZ = Math.max(maxZ, position.z + byZ);
+    }
+    return { minX, maxX, minZ, maxZ };
   }
 
   /** When the entity would be shown past what its sender has vouched for. */
