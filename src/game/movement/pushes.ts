@@ -8,6 +8,7 @@ import { MAX_PREDICTION_MS } from "../../protocol/motion";
 import type { Entity, WorldTimeline } from "../../world/entity";
 import { Timeline } from "../../world/timeline";
 import type { World } from "../../world/world";
+import { checkPoint } from "../hooks/arguments";
 import { onGround } from "./on-ground";
 
 const ADVANCE_MS: number = 20;
@@ -64,7 +65,7 @@ export class Pushes {
     const { entity, position, walls } = body;
     const earlier = this.byEntity.get(entity);
     const nowMs = this.clock.now();
-    const to = entity.grid.clamp(shifted(earlier?.to ?? position, { x, y: y ?? 0, z }));
+    const to = checkPoint(entity.grid.clamp(shifted(earlier?.to ?? position, { x, y: y ?? 0, z })), position);
     const endMs = Math.max(nowMs + durationMs, earlier?.endMs ?? nowMs);
     this.aim(body, y === undefined ? onGround(position, to, walls) : to, earlier?.atMs ?? nowMs, endMs);
   }

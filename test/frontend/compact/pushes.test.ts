@@ -194,3 +194,10 @@ test("a push checks its arguments, and moves a joining player at once", async ()
   await wait(400);
   expect([orc.position.x, orc.isPushed, warnings()]).toEqual([200, false, []]);
 });
+
+test("pushes that add up to a height that the wire cannot carry are refused", async () => {
+  const { player } = await (await world()).joinAt(200, 150);
+  const lift = () => player.push({ x: 0, y: 3e38, z: 0 }, 100);
+  lift();
+  expect(lift).toThrow(/finite/);
+});
