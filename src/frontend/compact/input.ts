@@ -84,6 +84,7 @@ export class CompactInput implements DatagramOwner {
   /** Handles a frame that the inbox has released. */
   handle(player: PlayerHandle, type: number, bytes: Uint8Array, start: number, end: number): Eventually<void> {
     const { replicas, incidents } = this.parts;
+    player.isMessageReliable = type !== FrameType.unreliable;
     try {
       const source = new ByteReader(bytes, start, end);
       if (type === FrameType.move || type === DATAGRAM_MOVE)

@@ -50,6 +50,7 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
   readonly mayAct: (nowMs: number) => boolean;
   /** When the message that is being handled arrived. It may have waited in the inbox since. */
   messageArrivedAtMs: number = 0;
+  isMessageReliable: boolean = true;
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
   /** A classic client's move has passed the server's checks, and the rules are about to apply it. */
@@ -215,9 +216,10 @@ export class PlayerHandle extends OwnedEntity<PlayerEntity, PlayerParts> {
     return raycastSeen(this.screen, to, options);
   }
 
-  /** For the message being handled, it is where the client last said that it was. */
+  /** For the message being handled, it is where the client was when it sent that. */
   protected override get eye(): Position {
-    return this.inbox?.isBusy ? this.confirmedPosition : this.position;
+    const moves = this.inbox?.isBusy ? this.controller?.moves : undefined;
+    return moves?.positionWhenSent(this.messageArrivedAtMs, this.isMessageReliable) ?? this.position;
   }
 
   /** Outside a handler, it is the screen that the player would have for a message that arrived now. */

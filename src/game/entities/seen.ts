@@ -20,7 +20,7 @@ const DEFAULT_RADIUS: number = 0.5;
 
 export interface Screen {
   readonly entity: PlayerEntity;
-  /** Where the player is, as its client last said. */
+  /** Where its own screen had the player. */
   readonly eye: Position;
   readonly walls: Geometry | undefined;
   positionOf(other: Entity): Position;

@@ -69,6 +69,15 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     return motion && motion.durationMs > 0 && this.push === undefined ? motion : undefined;
   }
 
+  /** Where the client was when it sent a message. A reliable one follows a report of that, except in a dash. */
+  positionWhenSent(arrivedAtMs: number, isReliable: boolean): Position {
+    const { course, player } = this;
+    if (this.push || (isReliable && !this.isDashing)) return this.confirmed;
+    // A course that is made in steps counts only as far as the rules have let it go.
+    if (course === undefined || player.entity.timeline === undefined) return player.position;
+    return player.entity.grid.clamp(predict(course, arrivedAtMs - this.lagMs));
+  }
+
   report(move: Move, arrivedAtMs: number, isDatagram: boolean): Eventually<void> {
     const { player, checker } = this;
     if (this.push) this.parts.pushes.finishIfDue(player.entity);

@@ -185,3 +185,37 @@ test.each([
   await wait(300);
   expect(found).toEqual([orc.id, orc.id]);
 });
+
+describe("a player aims from where its own screen had it", () => {
+  async function worstError(reliable, start, frame) {
+    const [eyes, own] = [[], []];
+    const { joinAt, wait, play } = await world((game) => game.on(SHOT, (self) => eyes.push(self.positionSeen(self))));
+    const { client, player } = await joinAt(150, 150, { path: { delayMs: 75 } });
+    player.dash = { distance: 6, durationMs: 150, cooldownMs: 500 };
+    await wait(300);
+    start(client);
+    await play(1500, (seconds) => {
+      frame(client, seconds);
+      own.push(client.position);
+      client.send(SHOT, new Uint8Array(), { reliable });
+    });
+    await wait(300);
+    expect(eyes).toHaveLength(own.length);
+    return Math.max(...eyes.map((eye, index) => apart(eye, own[index])));
+  }
+  const stand = () => {};
+
+  test.each([true, false])("in mid-dash, with reliable %p", async (reliable) => {
+    expect(await worstError(reliable, (client) => client.dash({ x: 1, z: 0 }), stand)).toBeLessThan(0.15);
+  });
+
+  test("for an unreliable message, which no move goes with", async () => {
+    const walk = (client) => client.move({ x: client.position.x + 0.18, z: 150 });
+    expect(await worstError(false, stand, walk)).toBeLessThan(0.5);
+  });
+
+  test("for a reliable one just after it stops, which the server has yet to hear of", async () => {
+    const walk = (client, seconds) => seconds < 1 && client.move({ x: client.position.x + 0.18, z: 150 });
+    expect(await worstError(true, stand, walk)).toBeLessThan(0.05);
+  });
+});
