@@ -124,6 +124,8 @@ test("moves that are often rejected get a warning", async () => {
   const lines: string[] = [];
   server = await createServer({ game, clock, level, log: (_level, message) => void lines.push(message) });
   const alice = await heroAt(20, 32);
+  // For a second after a teleport, a move toward the old place is only ignored.
+  await clock.advance(1000);
   for (let moves = 0; moves < 39; moves++) {
     alice.move({ x: 20, z: 10 });
     await clock.advance();
