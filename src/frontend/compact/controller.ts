@@ -15,7 +15,7 @@ import type { Sight } from "../../protocol/compact/sight";
 import type { Entity } from "../../world/entity";
 import { Rewind } from "./rewind";
 import { holds } from "./view/baseline";
-import type { History } from "./view/history";
+import type { Replica } from "./view/replica";
 import type { Replicas } from "./view/replicas";
 import type { CompactViewer } from "./view/viewer";
 
@@ -105,26 +105,15 @@ export class CompactController implements Controller, MoveClient {
   }
 
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined {
-    const { viewer, parts } = this;
-    const { replicas, settings, snapshotIntervalMs: intervalMs } = parts;
-    const history = this.historyOf(other);
-    if (history === undefined) return undefined;
-    if (this.rewind?.arrivedAtMs !== arrivedAtMs) {
-      // An older sight is of an earlier message. The game is asking from a timer, or from a move.
-      const sight = arrivedAtMs === this.sight?.arrivedAtMs ? this.sight.said : undefined;
-      const limits = { maxRewindMs: settings.maxRewindMs, intervalMs };
-      const tracking = viewer.startTracking();
-      this.rewind = {
-        arrivedAtMs,
-        screen: new Rewind(sight, arrivedAtMs - replicas.epochMs, tracking, this.link, limits),
-      };
-    }
-    return this.rewind.screen.positionOf(other, history, this.moves.confirmed);
+    const history = this.replicaOf(other)?.history;
+    return history && this.rewindTo(arrivedAtMs).positionOf(other, history, this.moves.confirmed);
   }
 
-  mayHaveDrawn(other: Entity, area: Area): boolean {
-    const history = this.historyOf(other);
-    return history !== undefined && overlaps(history.bounds, area);
+  mayHaveDrawn(other: Entity, area: Area, arrivedAtMs: number): boolean {
+    const { replicas, snapshotIntervalMs } = this.parts;
+    const replica = this.replicaOf(other);
+    if (replica === undefined || replica.firstRevision > this.rewindTo(arrivedAtMs).revision) return false;
+    return overlaps(replica.history.bounds(arrivedAtMs - replicas.epochMs, snapshotIntervalMs), area);
   }
 
   noteJump(): void {
@@ -147,11 +136,22 @@ export class CompactController implements Controller, MoveClient {
     this.loadsZones = false;
   }
 
-  /** Undefined for one that the client does not have. */
-  private historyOf(other: Entity): History | undefined {
+  /** Undefined for one that the client has not been sent. */
+  private replicaOf(other: Entity): Replica | undefined {
     const { replicas } = this.parts;
     replicas.isRecording = true;
-    return other.stage === "present" && holds(this.viewer.shown, other.id) ? replicas.of(other).history : undefined;
+    return other.stage === "present" && holds(this.viewer.shown, other.id) ? replicas.of(other) : undefined;
+  }
+
+  private rewindTo(arrivedAtMs: number): Rewind {
+    if (this.rewind?.arrivedAtMs === arrivedAtMs) return this.rewind.screen;
+    const { replicas, settings, snapshotIntervalMs: intervalMs } = this.parts;
+    // An older sight is of an earlier message. The game is asking from a timer, or from a move.
+    const sight = arrivedAtMs === this.sight?.arrivedAtMs ? this.sight.said : undefined;
+    const limits = { maxRewindMs: settings.maxRewindMs, intervalMs };
+    const screen = new Rewind(sight, arrivedAtMs - replicas.epochMs, this.viewer.startTracking(), this.link, limits);
+    this.rewind = { arrivedAtMs, screen };
+    return screen;
   }
 
   private announceZone(): void {

@@ -41,7 +41,7 @@ export class Rewind {
   /** Those that had arrived, in the order in which they did. */
   private readonly deliveries: Delivery[] = [];
   /** The newest revision that the client had. */
-  private readonly revision: number;
+  readonly revision: number;
 
   /** The client's word is taken only as far as its link can explain it, which allows for one retransmission. */
   constructor(

@@ -10,8 +10,8 @@ export interface Controller {
   readonly moves: Omit<MoveProcessor, "report" | "step" | "bucket">;
   /** Where its screen had an entity when it sent what arrived at that time. Undefined if it did not show it. */
   positionSeen(other: Entity, arrivedAtMs: number): Position | undefined;
-  /** False only if `positionSeen` would give no place in the area. */
-  mayHaveDrawn(other: Entity, area: Area): boolean;
+  /** False only if that screen did not have the entity, or had it outside the area. */
+  mayHaveDrawn(other: Entity, area: Area, arrivedAtMs: number): boolean;
   noteJump(): void;
   /** The player's top speed or dash has changed. */
   noteLimits(): void;

@@ -43,7 +43,7 @@ export function screenOf(
     return walls?.isFlat && walls.isWalkable(other, 0) ? freePlace(seen, seen, walls) : seen;
   }
   function mayBeIn(other: Entity, area: Area): boolean {
-    return overlaps(boxAround(other, other), area) || (controller?.mayHaveDrawn(other, area) ?? false);
+    return controller?.mayHaveDrawn(other, area, arrivedAtMs) ?? overlaps(boxAround(other, other), area);
   }
   return { entity, eye, walls, positionOf, mayBeIn };
 }

@@ -219,3 +219,22 @@ describe("a player aims from where its own screen had it", () => {
     expect(await worstError(true, stand, walk)).toBeLessThan(0.05);
   });
 });
+
+test.each(["spline", "interpolate"])("for %s, queries find one that spawns once the client has it", async (follow) => {
+  const [found, had] = [[], []];
+  const { game, joinAt, wait, play } = await world((game) =>
+    game.on(SHOT, (player) => found.push(player.nearbySeen(3).length, player.raycastSeen({ x: 205, z: 150 }) ? 1 : 0)),
+  );
+  const { client, player } = await joinAt(200, 150, { follow, path: { delayMs: 75 } });
+  const passerBy = game.mainZone.spawn(Orc, { x: 190, z: 160 });
+  player.positionSeen(passerBy);
+  passerBy.walkTo({ x: 220, z: 160 }, 5);
+  await wait(503);
+  await play(1000, (seconds) => {
+    if (seconds === 0.4) game.mainZone.spawn(Orc, { x: 201, z: 150 });
+    had.push(client.entities.size - 1, client.entities.size - 1);
+    shoot(client);
+  });
+  await wait(200);
+  expect([found, had.at(-1)]).toEqual([had, 1]);
+});

@@ -64,28 +64,25 @@ export class History {
     return this.entries.at(-1) as Entry;
   }
 
-  /** Holds every place at which a client may have drawn it. */
-  get bounds(): Area {
-    let [minX, maxX, minZ, maxZ] = [Infinity, -Infinity, Infinity, -Infinity];
-    for (const { motion } of this.entries) {
-      const { position, velocity, durationMs } = motion;
-      // Both ways, and for at least the time of a spline's curve, so as to take that in.
-      const seconds = Math.max(durationMs, APPROACH_MS) / 1000;
-      const byX = Math.abs(velocity.x) * seconds;
-      const byZ = Math.abs(velocity.z) * seconds;
-      minX = Math.min(minX, position.x - byX);
-      maxX = Math.max(maxX, position.x + byX);
-      minZ = Math.min(minZ, position.z - byZ);
-      maxZ = Math.max(maxZ, position.z + byZ);
-    }
-    return { minX, maxX, minZ, maxZ };
-  }
-
   /** When the entity would be shown past what its sender has vouched for. */
   get dueAtMs(): number {
     const { course, confirmedToMs } = this;
     const isOver = this.isWaiting || confirmedToMs >= course.timeMs + course.durationMs;
     return isOver ? Number.POSITIVE_INFINITY : confirmedToMs + this.last.lagMs;
+  }
+
+  /** Holds every place at which a client may have drawn it so far. A spline's curve lasts `curveMs`. */
+  bounds(nowMs: number, curveMs: number): Area {
+    const box = { minX: Infinity, maxX: -Infinity, minZ: Infinity, maxZ: -Infinity };
+    for (const { motion } of this.entries) {
+      const { position, velocity, timeMs, durationMs } = motion;
+      const [from, to] = [-curveMs / 1000, (Math.min(durationMs, nowMs - timeMs) + curveMs) / 1000];
+      box.minX = Math.min(box.minX, position.x + velocity.x * from, position.x + velocity.x * to);
+      box.maxX = Math.max(box.maxX, position.x + velocity.x * from, position.x + velocity.x * to);
+      box.minZ = Math.min(box.minZ, position.z + velocity.z * from, position.z + velocity.z * to);
+      box.maxZ = Math.max(box.maxZ, position.z + velocity.z * from, position.z + velocity.z * to);
+    }
+    return box;
   }
 
   /** Call it before `add`, for the corners that lead to that motion. */
