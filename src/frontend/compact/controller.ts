@@ -112,7 +112,7 @@ export class CompactController implements Controller, MoveClient {
   mayHaveDrawn(other: Entity, area: Area, arrivedAtMs: number): boolean {
     const { replicas, snapshotIntervalMs } = this.parts;
     const replica = this.replicaOf(other);
-    if (replica === undefined || replica.firstRevision > this.rewindTo(arrivedAtMs).revision) return false;
+    if (replica === undefined || !this.rewindTo(arrivedAtMs).had(replica.firstRevision)) return false;
     return overlaps(replica.history.bounds(arrivedAtMs - replicas.epochMs, snapshotIntervalMs), area);
   }
 

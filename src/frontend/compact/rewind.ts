@@ -41,7 +41,7 @@ export class Rewind {
   /** Those that had arrived, in the order in which they did. */
   private readonly deliveries: Delivery[] = [];
   /** The newest revision that the client had. */
-  readonly revision: number;
+  private readonly revision: number;
 
   /** The client's word is taken only as far as its link can explain it, which allows for one retransmission. */
   constructor(
@@ -73,6 +73,11 @@ export class Rewind {
     }
     this.deliveries.sort((a: Delivery, b: Delivery) => a.arrivedAtMs - b.arrivedAtMs);
     this.revision = Math.max(tracking.revision, ...this.deliveries.map(({ write }: Delivery) => write.revision));
+  }
+
+  /** Whether the client had been told of an entity that was first sent at that revision. */
+  had(firstRevision: number): boolean {
+    return firstRevision <= Math.max(this.revision, this.tracking.viewRevision);
   }
 
   positionOf({ kind, isProjectile }: Entity, { entries }: History, eye: Position): Position {

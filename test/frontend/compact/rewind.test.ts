@@ -238,3 +238,21 @@ test.each(["spline", "interpolate"])("for %s, queries find one that spawns once 
   await wait(200);
   expect([found, had.at(-1)]).toEqual([had, 1]);
 });
+
+test.each(["spline", "linear", "raw", "interpolate"])(
+  "for %s, the first queries find one that stands",
+  async (follow) => {
+    const found = [];
+    const { game, joinAt, wait, play } = await world((game) =>
+      game.on(SHOT, (player) => found.push(player.nearbySeen(3).length)),
+    );
+    const { client, player } = await joinAt(200, 150, { follow });
+    game.mainZone.spawn(Orc, { x: 201, z: 150 });
+    // So that it comes with the player's own frames, and not in a round.
+    player.send(SHOT, new Uint8Array());
+    await wait(1000);
+    await play(60, () => shoot(client));
+    await wait(200);
+    expect(found).toEqual([1, 1, 1]);
+  },
+);

@@ -194,6 +194,7 @@ export class CompactSync {
     const { tracking, link } = viewer;
     // Only a rewind reads them, and it has no history of what such a client draws.
     if (tracking && !tracking.interpolates && !this.replicas.isRecording) {
+      tracking.viewRevision = delta.to.revision;
       if (isRound) tracking.forgetWrites(delta.to.revision);
       return;
     }

@@ -21,8 +21,11 @@ export class Tracking {
   private last: Baseline = EMPTY_BASELINE;
   private beforeLast: Baseline = EMPTY_BASELINE;
 
-  /** The client had every row up to `revision` before the first of the writes. */
-  constructor(public revision: number) {}
+  /** Before the first of the writes, the client had every row up to `revision`, and the view as of `viewRevision`. */
+  constructor(
+    public revision: number,
+    public viewRevision: number,
+  ) {}
 
   get interpolates(): boolean {
     return this.follow.mode === "interpolate";

@@ -46,7 +46,7 @@ export class CompactViewer extends ViewerOf<Entity> {
   }
 
   startTracking(): Tracking {
-    this.tracking ??= new Tracking(this.snapshotRevision);
+    this.tracking ??= new Tracking(this.snapshotRevision, this.shown.revision);
     return this.tracking;
   }
 
