@@ -11,7 +11,7 @@ import { boxAround, lengthOf } from "../../level/walls";
 import { difference, shifted } from "../../motion/predict";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { maySee } from "../../world/sight";
-import { checkPlace, checkRadius } from "../hooks/arguments";
+import { checkAnswer, checkPlace, checkRadius } from "../hooks/arguments";
 import { freePlace } from "../movement/free-place";
 import { refOf } from "../node/population";
 import type { Controller } from "./controller";
@@ -79,7 +79,7 @@ export function raycastSeen(screen: Screen, to: Point, options: RayOptions): Ray
     const share = contactShare([start, end], [position, position], radius, walls);
     return share === undefined ? [] : { other, share };
   });
-  const hit = hits.sort((a, b) => a.share - b.share).find(({ other }) => canHit(refOf(other)));
+  const hit = hits.sort((a, b) => a.share - b.share).find(({ other }) => checkAnswer("canHit", canHit(refOf(other))));
   if (hit === undefined) return wall && { point: wall, entity: undefined };
   const { x, y, z } = shifted(start, difference(end, start), hit.share);
   return { point: { x, y, z }, entity: refOf(hit.other) };

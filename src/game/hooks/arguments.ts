@@ -3,6 +3,7 @@
 import type { BodyOptions, Volume } from "../../api/level";
 import type { Point, Position, Visibility } from "../../api/values";
 import { checkKeys, checkText } from "../../base/checks";
+import { isPending } from "../../base/eventually";
 
 const ORIGIN: Position = Object.freeze({ x: 0, y: 0, z: 0, facing: 0 });
 const MAX_RADIUS: number = 10_000;
@@ -20,6 +21,8 @@ export function checkPoint(point: Point, base: Pick<Position, "y" | "facing">): 
   const isNumeric =
     typeof x === "number" && typeof y === "number" && typeof z === "number" && typeof facing === "number";
   if (isNumeric && isFinitePosition(position)) return position;
+  if (x === undefined && Object(point).position)
+    throw new TypeError("a position is wanted here, so give the entity's `position`");
   throw new RangeError(`a position must be finite numbers, not ${Bun.inspect(position, { compact: true })}`);
 }
 
@@ -27,6 +30,12 @@ export function checkPoint(point: Point, base: Pick<Position, "y" | "facing">): 
 export function checkPlace(point: Point): Point {
   const { x, y, z } = checkPoint(point, ORIGIN);
   return { x, y: point.y === undefined ? undefined : y, z };
+}
+
+/** A promise would always count as a yes. */
+export function checkAnswer(name: string, answer: unknown): boolean {
+  if (isPending(answer)) throw new TypeError(`${name} must not be async`);
+  return Boolean(answer);
 }
 
 export function checkRadius(radius: number): number {

@@ -8,6 +8,7 @@ import type { World } from "../../world/world";
 import type { HomeZone } from "../entities/home-zone";
 import type { Launcher } from "../entities/launcher";
 import { checkRoom, type NpcParts } from "../entities/npc";
+import { checkAnswer } from "../hooks/arguments";
 import type { Ticker } from "../hooks/ticker";
 import { refOf } from "../node/population";
 import { type Ending, Flight, type FlightParts } from "./flight";
@@ -114,8 +115,10 @@ export class Projectiles implements Launcher, FlightParts {
     const groups = shooter.groups.size > 0 ? new Set(shooter.groups) : NO_GROUPS;
     return (other: Entity): boolean => {
       if (other === shooter || !admits(other.visibility, groups)) return false;
+      if (canHit === undefined) return true;
       try {
-        return canHit === undefined || Boolean(leaseScope.run(lease, () => canHit.run(refOf(other))));
+        const answer = leaseScope.run(lease, () => canHit.run(refOf(other)));
+        return checkAnswer("canHit", answer);
       } catch (error) {
         faults.report(canHit, error);
         return false;

@@ -163,6 +163,15 @@ test.each([
   expect(() => player.raycastSeen({ x: 220, z: 150 }, options)).toThrow(message);
 });
 
+test("a ray names the mistake in an entity for its point, and in an async filter", async () => {
+  const { game, joinAt, wait } = await world();
+  const { player } = await joinAt(200, 150);
+  const orc = game.mainZone.spawn(Orc, { x: 205, z: 150 });
+  await wait(500);
+  expect(() => player.raycastSeen(orc)).toThrow("give the entity's `position`");
+  expect(() => player.raycastSeen(orc.position, { canHit: async () => false })).toThrow("must not be async");
+});
+
 test.each([
   ["pushed", (orc) => orc.push({ x: 40, z: 0 }, 100)],
   ["teleported", (orc) => orc.teleport({ x: 241, z: 150 })],
