@@ -138,6 +138,8 @@ async function dodge(scheme: Scheme, joinAt: Join): Promise<void> {
       percentile(strays, 1),
       mode === "interpolate" ? 0.15 : undefined,
     );
+    const strayCount = strays.filter((stray: number) => stray > 0.15).length;
+    report(`${mode}: % of frames over 0.15 from it, ${scheme}`, (100 * strayCount) / strays.length);
     report(`${mode}: p99 of positionSeen's error, ${scheme}`, percentile(errors, 0.99), 0.15);
   }
   const misfit = (back: number): number =>

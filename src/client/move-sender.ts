@@ -9,8 +9,9 @@ import type { ServerLink } from "./server-link";
 
 /** The most moves that may be in doubt at once, since each costs a ray on every frame. */
 export const MAX_IN_DOUBT: number = 8;
-/** A turn of over 60 degrees that goes by UDP is sent again this soon, since no later move would make up for its loss. */
-const REPEAT_MS: number = 25;
+/** A turn of over 60 degrees that goes by UDP is sent again, since no later move would make up for its loss. */
+const REPEATS: number = 2;
+const REPEAT_MS: number = 15;
 /** Well inside the time for which others wait for a move before they show it. */
 const CONFIRM_MS: number = 60;
 
@@ -56,7 +57,7 @@ export class MoveSender {
     this.#unconfirmed = this.link.sendUnreliably() ? move : undefined;
     const isSharp = corners !== undefined && distance(velocity, this.#lastVelocity) > distance(velocity, STILL);
     this.#lastVelocity = velocity;
-    if (this.#unconfirmed && isSharp) this.#cancelRepeat = this.clock.after(REPEAT_MS, () => this.#repeat(move));
+    if (this.#unconfirmed && isSharp) this.#repeat(move, REPEATS);
     if (this.#unconfirmed === undefined || !this.#hasWalls) this.origins = [];
     this.origins.push(position);
     // No later move makes up for a stop or a dash, so it is repeated on the stream. The UDP copy is for speed.
@@ -95,10 +96,13 @@ export class MoveSender {
     this.#cancelRepeat?.();
   }
 
-  #repeat(move: Move): void {
-    if (move !== this.#unconfirmed) return;
-    this.#append(move);
-    this.link.sendUnreliably();
+  #repeat(move: Move, count: number): void {
+    this.#cancelRepeat = this.clock.after(REPEAT_MS, (): void => {
+      if (move !== this.#unconfirmed) return;
+      this.#append(move);
+      this.link.sendUnreliably();
+      if (count > 1) this.#repeat(move, count - 1);
+    });
   }
 
   #numbered(motion: Motion, dash?: DashEnd): Move {

@@ -26,6 +26,21 @@ describe.each([true, false])("with UDP %p, at 150 ms with jitter and loss,", (ud
   });
 });
 
+test("a sharp turn is drawn though two datagrams in a row are lost", async () => {
+  const { joinAt, play } = await world();
+  const [target, { client }] = [await joinAt(200, 150, { follow }), await joinAt(200, 150, { follow })];
+  const { path } = target;
+  const drawn = [];
+  await play(2000, (seconds) => {
+    if (seconds < 0.8) path.packets = [];
+    const lost = path.packets.filter(({ way, isDatagram }) => way === "up" && isDatagram);
+    path.blocked = seconds >= 0.8 && lost.length < 2 ? ["up"] : [];
+    target.client.move({ x: 207.2 - 9 * Math.abs(seconds - 0.8), z: 150 });
+    drawn.push(client.entities.get(target.client.id).position.x);
+  });
+  expect(Math.max(...drawn)).toBeWithin(207, 207.35);
+});
+
 test("the delay follows the link's jitter, up and down", async () => {
   const { game, joinAt, play } = await world();
   const { client, path } = await joinAt(200, 150, { follow });
