@@ -52,10 +52,10 @@ export class MoveSender {
 
   send(motion: Motion, dash?: DashEnd): void {
     const move = this.#numbered(motion, dash);
-    const { velocity, corners, position, durationMs } = motion;
+    const { velocity, position, durationMs } = motion;
     this.#append(move);
     this.#unconfirmed = this.link.sendUnreliably() ? move : undefined;
-    const isSharp = corners !== undefined && distance(velocity, this.#lastVelocity) > distance(velocity, STILL);
+    const isSharp = distance(velocity, this.#lastVelocity) > distance(velocity, STILL);
     this.#lastVelocity = velocity;
     if (this.#unconfirmed && isSharp) this.#repeat(move, REPEATS);
     if (this.#unconfirmed === undefined || !this.#hasWalls) this.origins = [];

@@ -26,19 +26,23 @@ describe.each([true, false])("with UDP %p, at 150 ms with jitter and loss,", (ud
   });
 });
 
-test("a sharp turn is drawn though two datagrams in a row are lost", async () => {
+// At 0.58 s a routine move comes just after the turn, so it is the next move that tells of it, and that has no corner.
+test.each([
+  [0.8, [0, 1]],
+  [0.58, [1]],
+])("a sharp turn at %d s is drawn, though the datagrams %j after it are lost", async (turnAt, lost) => {
   const { joinAt, play } = await world();
   const [target, { client }] = [await joinAt(200, 150, { follow }), await joinAt(200, 150, { follow })];
   const { path } = target;
   const drawn = [];
   await play(2000, (seconds) => {
-    if (seconds < 0.8) path.packets = [];
-    const lost = path.packets.filter(({ way, isDatagram }) => way === "up" && isDatagram);
-    path.blocked = seconds >= 0.8 && lost.length < 2 ? ["up"] : [];
-    target.client.move({ x: 207.2 - 9 * Math.abs(seconds - 0.8), z: 150 });
+    if (seconds < turnAt) path.packets = [];
+    const sent = path.packets.filter(({ way, isDatagram }) => way === "up" && isDatagram);
+    path.blocked = seconds >= turnAt && lost.includes(sent.length) ? ["up"] : [];
+    target.client.move({ x: 210 - 9 * Math.abs(seconds - turnAt), z: 150 });
     drawn.push(client.entities.get(target.client.id).position.x);
   });
-  expect(Math.max(...drawn)).toBeWithin(207, 207.35);
+  expect(Math.max(...drawn)).toBeWithin(209.7, 210.15);
 });
 
 test("the delay follows the link's jitter, up and down", async () => {
