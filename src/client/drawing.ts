@@ -1,7 +1,7 @@
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
 import { lengthOf } from "../level/walls";
-import { difference, shifted } from "../motion/predict";
+import { between, difference } from "../motion/predict";
 import { type Follow, interpolatedShare, Smoother } from "../motion/smoother";
 import { interpolate, type Key, MIN_LAG_MS, mix, prune, shownAtMs } from "../motion/track";
 import { Column, type MotionCodec, TrackColumn, TrackFlag } from "../protocol/compact/motion-rows";
@@ -88,7 +88,7 @@ export class Drawing {
     const timeMs = canvas.timeline.read();
     const isJumping = keys.some((key: Key) => key.isJump && Math.abs(key.motion.timeMs + key.lagMs - timeMs) <= 1);
     const shown = difference(interpolate(keys, timeMs), interpolate(keys, timeMs - 1), isJumping ? 0 : 1000);
-    return shifted(reckoned, difference(shown, reckoned), share);
+    return between(reckoned, shown, share);
   }
 
   noteLeave(): void {

@@ -2,7 +2,7 @@
 
 import type { Point, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
-import { difference, shifted } from "../motion/predict";
+import { between, difference } from "../motion/predict";
 import type { Geometry } from "./geometry";
 
 export type Step = readonly [from: Vector, to: Vector];
@@ -30,8 +30,8 @@ export function contactShare(own: Step, other: Step, radius: number, walls: Geom
   if (first > last) return undefined;
   // The radius must not reach through a wall. One that is hidden at first may be in the open as the projectile passes.
   return [first, clamp((enters + leaves) / 2, first, last), last].find((share: number): boolean => {
-    const body = along(other, share);
-    return !firstWall(walls, along(own, share), { ...body, y: body.y + toMiddle });
+    const body = between(...other, share);
+    return !firstWall(walls, between(...own, share), { ...body, y: body.y + toMiddle });
   });
 }
 
@@ -57,8 +57,4 @@ function spanLevel(start: number, change: number, reach: number): Span {
   if (change === 0) return Math.abs(start) <= reach ? ALWAYS : NEVER;
   const [low, high] = [(-reach - start) / change, (reach - start) / change];
   return change > 0 ? [low, high] : [high, low];
-}
-
-function along([from, to]: Step, share: number): Vector {
-  return shifted(from, difference(to, from), share);
 }

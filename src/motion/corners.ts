@@ -1,5 +1,5 @@
 import { MAX_CORNERS, type Motion, type Waypoint } from "../protocol/motion";
-import { difference, distance, STILL, shifted } from "./predict";
+import { between, difference, distance, STILL } from "./predict";
 
 /** A path may stray from the line between its corners by this share of the motion tolerance. */
 const STRAY: number = 1 / 4;
@@ -63,5 +63,5 @@ function isGentle(from: Waypoint, corner: Waypoint, to: Waypoint): boolean {
 /** In time as well as in space, so that a reversal and a pause count as corners. */
 function strayOf(from: Waypoint, sample: Waypoint, to: Waypoint): number {
   const share = (sample.timeMs - from.timeMs) / (to.timeMs - from.timeMs) || 0;
-  return distance(shifted(from.position, difference(to.position, from.position), share), sample.position);
+  return distance(between(from.position, to.position, share), sample.position);
 }

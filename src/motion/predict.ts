@@ -45,6 +45,15 @@ export function shifted<Place extends Vector>(place: Place, by: Vector, scale: n
   return { ...place, x: place.x + by.x * scale, y: place.y + by.y * scale, z: place.z + by.z * scale };
 }
 
+/** The place at that share of the way. It keeps the other fields of `from`. */
+export function between<Place extends Vector>(from: Place, to: Vector, share: number): Place {
+  return shifted(from, difference(to, from), share);
+}
+
+export function dot(a: Vector, b: Vector): number {
+  return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
 export function distance(a: Vector, b: Vector): number {
   return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2);
 }

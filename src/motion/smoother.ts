@@ -4,7 +4,7 @@ import type { Position, Vector } from "../api/position";
 import { clamp } from "../base/clamp";
 import { MAX_PREDICTION_MS, type Motion } from "../protocol/motion";
 import { AngleFollower, type Follower, LinearFollower, SplineFollower } from "./followers";
-import { difference, predict, STILL, shifted } from "./predict";
+import { difference, dot, predict, STILL, shifted } from "./predict";
 
 /** In the order of their numbers on the wire. */
 export const FOLLOW_MODES = ["spline", "linear", "raw", "interpolate"] as const;
@@ -73,8 +73,4 @@ export class Smoother {
     const past = dot(difference(drawn, position), approach) / dot(approach, approach);
     return past > 0 ? shifted(drawn, approach, -past) : drawn;
   }
-}
-
-function dot(a: Vector, b: Vector): number {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
 }

@@ -5,7 +5,7 @@
 import type { Position } from "../api/position";
 import type { Motion } from "../protocol/motion";
 import { wrapDegrees } from "../protocol/quantizer";
-import { difference, predict, shifted, turnBetween } from "./predict";
+import { between, predict, turnBetween } from "./predict";
 
 /** The least lag, which leaves the server a tick in which to learn of a motion's end. */
 export const MIN_LAG_MS: number = 52;
@@ -41,7 +41,7 @@ export function interpolate(keys: readonly Key[], timeMs: number): Position {
 
 export function mix(from: Position, to: Position, share: number): Position {
   const facing = wrapDegrees(from.facing + turnBetween(from.facing, to.facing) * share);
-  return { ...shifted(from, difference(to, from), share), facing };
+  return { ...between(from, to, share), facing };
 }
 
 /** Drops the keys that can no longer be shown. */

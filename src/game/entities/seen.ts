@@ -8,7 +8,7 @@ import { overlaps } from "../../level/area-index";
 import { contactShare, firstWall, lineOfFire } from "../../level/contact";
 import type { Geometry } from "../../level/geometry";
 import { boxAround, lengthOf } from "../../level/walls";
-import { difference, shifted } from "../../motion/predict";
+import { between } from "../../motion/predict";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { maySee } from "../../world/sight";
 import { checkAnswer, checkPlace, checkRadius } from "../hooks/arguments";
@@ -81,7 +81,7 @@ export function raycastSeen(screen: Screen, to: Point, options: RayOptions): Ray
   });
   const hit = hits.sort((a, b) => a.share - b.share).find(({ other }) => checkAnswer("canHit", canHit(refOf(other))));
   if (hit === undefined) return wall && { point: wall, entity: undefined };
-  const { x, y, z } = shifted(start, difference(end, start), hit.share);
+  const { x, y, z } = between(start, end, hit.share);
   return { point: { x, y, z }, entity: refOf(hit.other) };
 }
 

@@ -1,6 +1,6 @@
 import type { Position, Vector } from "../../api/position";
 import { TokenBucket } from "../../base/token-bucket";
-import { difference, shifted } from "../../motion/predict";
+import { between } from "../../motion/predict";
 import type { Waypoint } from "../../protocol/motion";
 
 /** Covers a client clock that runs fast, and rounding. */
@@ -101,7 +101,7 @@ export class MoveGuard {
 
   notePushEnd(at: Position, nowMs: number): void {
     const start = this.push?.from ?? at;
-    const from = shifted(at, difference(start, at), Math.min(1, (2 * BEHIND_PUSH) / groundDistance(start, at)));
+    const from = between(at, start, Math.min(1, (2 * BEHIND_PUSH) / groundDistance(start, at)));
     this.push = { from, reach: Number.POSITIVE_INFINITY, untilMs: nowMs + IN_FLIGHT_MS };
   }
 

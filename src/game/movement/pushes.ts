@@ -2,7 +2,7 @@ import type { Point, Position, Vector } from "../../api/position";
 import type { Clock } from "../../base/clock";
 import type { Log } from "../../base/log";
 import type { Geometry } from "../../level/geometry";
-import { difference, STILL, shifted } from "../../motion/predict";
+import { between, difference, STILL, shifted } from "../../motion/predict";
 import { REFRESH_MS } from "../../motion/reckoner";
 import { MAX_PREDICTION_MS } from "../../protocol/motion";
 import type { Entity, WorldTimeline } from "../../world/entity";
@@ -99,7 +99,7 @@ export class Pushes {
   private aim(body: Pushable, goal: Vector, atMs: number, dueMs: number): void {
     const { position: at, walls, zone } = body;
     const share = walls?.reach(at, goal) ?? 1;
-    const to = share === 1 ? { ...goal, facing: at.facing } : shifted(at, difference(goal, at), share);
+    const to = share === 1 ? { ...goal, facing: at.facing } : between(at, goal, share);
     const endMs = atMs + Math.max(MIN_COURSE_MS, (dueMs - atMs) * share);
     const progress = { body, to, endMs, at, atMs, refreshAtMs: 0, doorVersion: zone.doorVersion };
     this.byEntity.set(body.entity, progress);

@@ -5,13 +5,9 @@ import { clamp } from "../../base/clamp";
 import type { Doors } from "../../level/geometry";
 import { spanWithin } from "../../level/span-within";
 import { boxAround, lengthOf } from "../../level/walls";
-import { difference, distance, shifted } from "../../motion/predict";
+import { between, distance } from "../../motion/predict";
 
 export type Path = readonly Vector[];
-
-export function between(from: Vector, to: Vector, share: number): Vector {
-  return shifted(from, difference(to, from), share);
-}
 
 export function lengthAlong(path: Path): number {
   return path.reduce((sum: number, to: Vector, index: number) => sum + lengthOf(path[index - 1] ?? to, to), 0);

@@ -2,6 +2,7 @@ import type { Area } from "../../api/map";
 import type { Vector } from "../../api/position";
 import { overlaps } from "../../level/area-index";
 import { contactShare, type Step } from "../../level/contact";
+import { boxAround } from "../../level/walls";
 import { difference, STILL } from "../../motion/predict";
 import { MAX_PREDICTION_MS, type Motion } from "../../protocol/motion";
 import type { Entity } from "../../world/entity";
@@ -120,7 +121,7 @@ export class Flight {
   private firstHit(step: Step, fromMs: number, toMs: number, nowMs: number): Contact | undefined {
     const { entity, plan, parts } = this;
     const [from, to] = step;
-    const box = boxOf(from, to, plan.radius);
+    const box = boxAround(from, to, plan.radius);
     const { minX, maxX, minZ, maxZ } = box;
     const contacts: Contact[] = [];
     // The area takes in the next step too, so that those near it have been seen once by then.
@@ -151,20 +152,11 @@ export class Flight {
   /** Holds all that could touch it on its way from a place until a time. */
   private areaAround(from: Vector, untilMs: number): Area {
     const { ray, radius } = this.plan;
-    return boxOf(from, ray.at(this.lengthAt(untilMs)), radius + (MAX_TARGET_SPEED * this.parts.tickMs) / 1000);
+    return boxAround(from, ray.at(this.lengthAt(untilMs)), radius + (MAX_TARGET_SPEED * this.parts.tickMs) / 1000);
   }
 }
 
 interface Contact {
   readonly target: Target;
   readonly share: number;
-}
-
-function boxOf(a: Vector, b: Vector, margin: number): Area {
-  return {
-    minX: Math.min(a.x, b.x) - margin,
-    maxX: Math.max(a.x, b.x) + margin,
-    minZ: Math.min(a.z, b.z) - margin,
-    maxZ: Math.max(a.z, b.z) + margin,
-  };
 }

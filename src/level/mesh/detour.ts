@@ -1,12 +1,13 @@
 // A client that samples its walk cuts the corners that it turns, and the edges that it jumps or drops over.
 
 import type { Vector } from "../../api/position";
+import { difference } from "../../motion/predict";
 import type { Budget } from "../geometry";
 import { MinHeap } from "../paths/min-heap";
 import { lengthOf, type Spot } from "../walls";
 import type { Obstacles } from "./obstacles";
 import { CRACK, type Hit } from "./rays";
-import { between, minus, sizeOf } from "./vectors";
+import { between, sizeOf } from "./vectors";
 
 /** Between the lattice's points. It finds any gap 0.6 wide. */
 const SPACING: number = 0.35;
@@ -99,7 +100,7 @@ function searchLattice(
         y: from.y + up * LAYER_SPACING,
         z: from.z + ahead * stepZ - aside * stepX,
       };
-      offer({ ahead, aside, up, point, previous: next.point, distance: sizeOf(minus(to, point)) });
+      offer({ ahead, aside, up, point, previous: next.point, distance: sizeOf(difference(to, point)) });
     }
   }
   return false;

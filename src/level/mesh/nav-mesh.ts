@@ -1,13 +1,14 @@
 // Joins Recast's tiles into one navigation mesh, and drops what no walker should be put on.
 
 import type { Vector } from "../../api/position";
+import { difference } from "../../motion/predict";
 import { boxAround, type Spot } from "../walls";
 import { buildTree, extentOf } from "./box-tree";
 import { areaOf, centreOf, clipPortal, heightOn, type Portal, spotBetween } from "./convex";
 import { type NavMeshData, packRows, type TriangleData, type Walkers } from "./data";
 import { allCrossings } from "./rays";
 import { buildTiles } from "./recast";
-import { minus, moved, normalOf, sizeOf, vectorAt } from "./vectors";
+import { moved, normalOf, sizeOf, vectorAt } from "./vectors";
 
 const VOXELS_PER_RADIUS: number = 3;
 const MAX_VOXEL_SIZE: number = 0.2;
@@ -115,7 +116,7 @@ function isFloor(region: readonly Polygon[], solid: TriangleData, walkers: Walke
 /** Whether a line comes out of more solids than it has gone into. */
 function leavesSolid(solid: TriangleData, from: Vector, way: Vector): boolean {
   const { boxes } = solid.tree;
-  const far = moved(from, way, sizeOf(minus(vectorAt(boxes, 3), vectorAt(boxes, 0))));
+  const far = moved(from, way, sizeOf(difference(vectorAt(boxes, 3), vectorAt(boxes, 0))));
   let depth = 0;
   for (const { isFront } of allCrossings(solid, from, far, 1e-9)) {
     depth += isFront ? 1 : -1;

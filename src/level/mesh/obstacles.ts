@@ -1,13 +1,14 @@
 import type { Volume } from "../../api/level";
 import type { Area } from "../../api/map";
 import type { Vector } from "../../api/position";
+import { difference } from "../../motion/predict";
 import { type EdgeVisitor, Gap, Sweep } from "../contacts";
 import type { Doors } from "../geometry";
 import { boxAround, lengthOf } from "../walls";
 import { visitAlong } from "./box-tree";
 import type { MeshData } from "./data";
 import { firstCrossing, type Hit, SEAM } from "./rays";
-import { between, minus, normalOf, radians, sizeOf, vectorAt } from "./vectors";
+import { between, normalOf, radians, sizeOf, vectorAt } from "./vectors";
 
 const UP: Vector = { x: 0, y: 1, z: 0 };
 
@@ -51,7 +52,7 @@ export class Obstacles {
   /** Cuts the doors, and the triangles too steep to walk on, with the plane that holds the line and does not lean sideways. */
   private visitWalls(from: Vector, to: Vector, radius: number, visitor: EdgeVisitor): void {
     const { solid, walkers } = this.level;
-    const way = minus(to, from);
+    const way = difference(to, from);
     const climb = way.y / lengthOf(from, to) ** 2 || 0;
     const heightAt = (x: number, z: number): number => from.y + ((x - from.x) * way.x + (z - from.z) * way.z) * climb;
     const flattest = Math.cos(radians(walkers.maxSlope)) - SEAM;

@@ -2,9 +2,10 @@
 
 import type { Vector } from "../../api/position";
 import { clamp } from "../../base/clamp";
+import { difference, dot } from "../../motion/predict";
 import { buildTree, type ItemVisitor, visitAlong } from "./box-tree";
 import type { TriangleData } from "./data";
-import { between, cross, dot, minus, moved, normalOf, sizeOf, vectorAt } from "./vectors";
+import { between, cross, moved, normalOf, sizeOf, vectorAt } from "./vectors";
 
 /** A margin that closes only the seams that rounding leaves between triangles. */
 export const SEAM: number = 1e-4;
@@ -42,7 +43,7 @@ export function firstCrossing(solid: TriangleData, from: Vector, to: Vector, mar
 export function allCrossings(solid: TriangleData, from: Vector, to: Vector, margin: number): Crossing[] {
   const all: Crossing[] = [];
   visitAlong(solid.tree, from, to, margin, new Ray(solid.triangles, from, to, margin, all));
-  const lead = SEAM / sizeOf(minus(to, from));
+  const lead = SEAM / sizeOf(difference(to, from));
   const rank = ({ share, isFront }: Crossing): number => (isFront ? share - lead : share);
   return all.sort((a: Crossing, b: Crossing): number => rank(a) - rank(b));
 }
@@ -64,8 +65,8 @@ class Ray implements ItemVisitor {
     const { triangles, from, to } = this;
     const a = vectorAt(triangles, 9 * item);
     const normal = normalOf(a, vectorAt(triangles, 9 * item + 3), vectorAt(triangles, 9 * item + 6));
-    const before = dot(normal, minus(from, a));
-    const after = dot(normal, minus(to, a));
+    const before = dot(normal, difference(from, a));
+    const after = dot(normal, difference(to, a));
     if (before >= 0 === after >= 0) return;
     const share = before / (before - after);
     if (share < this.share) this.tryPoint(item, share, before >= 0);
@@ -91,11 +92,11 @@ class Ray implements ItemVisitor {
 
 /** Whether a point in a triangle's plane is on the triangle's side of the edge from `a` to `b`. */
 function isBehind(point: Vector, a: Vector, b: Vector, normal: Vector): boolean {
-  return dot(cross(minus(b, a), minus(point, a)), normal) >= 0;
+  return dot(cross(difference(b, a), difference(point, a)), normal) >= 0;
 }
 
 function gapTo(point: Vector, a: Vector, b: Vector): number {
-  const edge = minus(b, a);
-  const offset = minus(point, a);
+  const edge = difference(b, a);
+  const offset = difference(point, a);
   return sizeOf(moved(offset, edge, -clamp(dot(offset, edge) / dot(edge, edge), 0, 1)));
 }

@@ -2,10 +2,11 @@
 
 import { MathUtils, type mat4, type vec3, type vec4 } from "@gltf-transform/core";
 import type { Vector } from "../../api/position";
+import { dot } from "../../motion/predict";
 import { type Box, boxOf } from "./box-tree";
 import type { GltfFile } from "./gltf-file";
 import { type GltfNode, type GltfPrimitive, itemOf } from "./gltf-schema";
-import { cross, dot, vectorAt } from "./vectors";
+import { cross, vectorAt } from "./vectors";
 
 const MAX_DEPTH: number = 256;
 /** In the whole scene, solid or not, counting each instance. */

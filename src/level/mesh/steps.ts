@@ -1,12 +1,13 @@
 // A player is checked as one point inside its body, which must never cross a surface. Its engine keeps the rest clear.
 
 import type { Vector } from "../../api/position";
+import { difference, dot } from "../../motion/predict";
 import type { Budget } from "../geometry";
 import { spanWithin } from "../span-within";
 import { hasDetour } from "./detour";
 import type { Obstacles } from "./obstacles";
 import { CRACK, type Hit } from "./rays";
-import { between, dot, minus, moved, raised, sizeOf } from "./vectors";
+import { between, moved, raised, sizeOf } from "./vectors";
 
 /** The point is this far above the reported position, which may be the player's feet or its centre. */
 const LIFT: number = 0.25;
@@ -26,7 +27,7 @@ export function checkStep(
   const hit = hitOf(obstacles, from, to);
   if (!hit || hasDetour(obstacles, raised(from, LIFT), raised(to, LIFT), hit, budget)) return to;
   const end = slide(obstacles, from, to);
-  return sizeOf(minus(end, to)) <= slack + 2 * MARGIN ? end : undefined;
+  return sizeOf(difference(end, to)) <= slack + 2 * MARGIN ? end : undefined;
 }
 
 /** A straight line from `from` to the result is clear. */
@@ -40,7 +41,7 @@ export function slide(obstacles: Obstacles, from: Vector, to: Vector): Vector {
       at = goal;
       break;
     }
-    const depth = -dot(minus(goal, at), hit.normal) * (1 - hit.share);
+    const depth = -dot(difference(goal, at), hit.normal) * (1 - hit.share);
     at = between(at, goal, shareBefore(hit, at, goal));
     firstStop ??= at;
     goal = moved(goal, hit.normal, depth + clearanceFrom(hit));
@@ -60,7 +61,7 @@ function hitOf(obstacles: Obstacles, from: Vector, to: Vector): Hit | undefined 
 }
 
 function shareBefore(hit: Hit, from: Vector, to: Vector): number {
-  const approach = -dot(minus(to, from), hit.normal);
+  const approach = -dot(difference(to, from), hit.normal);
   return approach > 0 ? Math.max(0, hit.share - clearanceFrom(hit) / approach) : 0;
 }
 

@@ -1,15 +1,8 @@
 import type { Vector } from "../../api/position";
+import { difference, dot } from "../../motion/predict";
 
 export function vectorAt(numbers: ArrayLike<number>, at: number): Vector {
   return { x: numbers[at] ?? 0, y: numbers[at + 1] ?? 0, z: numbers[at + 2] ?? 0 };
-}
-
-export function minus(a: Vector, b: Vector): Vector {
-  return { x: a.x - b.x, y: a.y - b.y, z: a.z - b.z };
-}
-
-export function dot(a: Vector, b: Vector): number {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
 export function cross(a: Vector, b: Vector): Vector {
@@ -25,7 +18,7 @@ export function moved(point: Vector, by: Vector, times: number): Vector {
 }
 
 export function between(from: Vector, to: Vector, share: number): Vector {
-  return moved(from, minus(to, from), share);
+  return moved(from, difference(to, from), share);
 }
 
 export function raised({ x, y, z }: Vector, by: number): Vector {
@@ -34,7 +27,7 @@ export function raised({ x, y, z }: Vector, by: number): Vector {
 
 /** Points out of a triangle's front, and is twice as long as its area. */
 export function normalOf(a: Vector, b: Vector, c: Vector): Vector {
-  return cross(minus(b, a), minus(c, a));
+  return cross(difference(b, a), difference(c, a));
 }
 
 export function radians(degrees: number): number {
