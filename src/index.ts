@@ -19,7 +19,7 @@ export type {
 } from "./api/entities";
 export { defineGame, type Game, type GameDefinition, type Group } from "./api/game";
 export { direction, distance, isInside } from "./api/geometry";
-export type { Middleware } from "./api/hooks";
+export type { Middleware, TransferHooks } from "./api/hooks";
 export type { HttpClient, HttpHandler } from "./api/http";
 export { defineKind, type Kind, type SeenFrom } from "./api/kinds";
 export type { BodyOptions, Level, LevelObject, LevelOptions, Volume } from "./api/level";

@@ -106,6 +106,8 @@ export interface Player<K extends Kind = Kind> extends Entity<K> {
   dash: Dash | undefined;
   /** Lets the player pass through the level's walls and doors. */
   ignoresWalls: boolean;
+  /** Keeps the player on this node, in a game that allows transfers. */
+  isPinned: boolean;
   /** Where this player's screen had `other` when it sent the message being handled. Out of its view, where `other` is. */
   positionSeen(other: EntityRef): Position;
   /** Only those of a kind. */

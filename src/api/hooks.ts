@@ -39,6 +39,13 @@ export interface HandlerOptions extends TimeoutOption {
   readonly perSecond?: number;
 }
 
+export interface TransferHooks<P extends Kind = Kind> {
+  /** Runs on the node that the player is about to leave. Its timers end after this, and its messages wait. */
+  onOut?(player: Player<P>): unknown;
+  /** Runs once after each `onOut`, before the player's next message: on the new node, or on the same one if the transfer failed. */
+  onIn?(player: Player<P>): unknown;
+}
+
 /** What a game registers while it is being defined. Hooks of one sort run in the order registered. */
 export interface GameHooks<P extends Kind = Kind> {
   /** Handles a message. One player's messages run one at a time and in order, async handlers included. */
@@ -121,6 +128,11 @@ export interface GameHooks<P extends Kind = Kind> {
   onWorldSetup(hook: () => unknown): void;
   /** Runs on one node for each zone of a type, before `createZone` resolves, and again as `onWorldSetup` does. The main zone's type is "main". */
   onZoneSetup(type: string, hook: (zone: Zone) => unknown): void;
+  /**
+   * Lets compact players move to the node that serves their region or zone, and off a node that is stopping. Timers,
+   * closures and module variables stay behind, so start them again in `onIn`.
+   */
+  allowTransfers(hooks?: TransferHooks<P>): void;
   /** Runs before players are dropped. */
   onShutdown(hook: () => unknown): void;
 

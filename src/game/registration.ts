@@ -109,6 +109,18 @@ export function registration(parts: RegistrationParts): Record<keyof GameHooks, 
     onLeaveView: addTo(hooks.leaveView, "onLeaveView hook"),
     onTick: addTo(hooks.tick, "onTick hook"),
     onWorldSetup: addTo(hooks.worldSetup, "onWorldSetup hook"),
+    allowTransfers(given: { onOut?: Callback; onIn?: Callback } = {}): void {
+      parts.phase.checkDefining("allowTransfers");
+      if (hooks.transfers) throw new Error("allowTransfers was called twice: give one call both of its hooks");
+      if (typeof given !== "object" || given === null)
+        throw new TypeError("allowTransfers takes nothing, or its hooks as in { onOut, onIn }");
+      checkKeys("allowTransfers' hooks", given, ["onOut", "onIn"]);
+      const { onOut, onIn } = given;
+      hooks.transfers = {
+        out: onOut === undefined ? undefined : register("onOut hook", onOut),
+        in: onIn === undefined ? undefined : register("onIn hook", onIn),
+      };
+    },
     onShutdown: addTo(hooks.shutdown, "onShutdown hook"),
     onZoneSetup(type: string, run: Callback): void {
       const others = hooks.zoneSetup.get(checkText("a zone type", type)) ?? [];

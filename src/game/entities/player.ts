@@ -37,6 +37,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   identity: Identity | undefined;
   private currentPrivateState: Message | undefined;
   private held: HeldSends | undefined;
+  private hasPin: boolean = false;
 
   constructor(
     parts: PlayerParts,
@@ -72,6 +73,15 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
 
   get isConnected(): boolean {
     return this.presence?.isConnected ?? false;
+  }
+
+  get isPinned(): boolean {
+    return this.hasPin;
+  }
+
+  set isPinned(isPinned: boolean) {
+    if (typeof isPinned !== "boolean") throw new TypeError(`isPinned must be true or false, not ${isPinned}`);
+    this.hasPin = isPinned;
   }
 
   override get account(): string | undefined {

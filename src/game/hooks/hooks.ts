@@ -19,6 +19,11 @@ export interface MiddlewareEntry {
   readonly hook: Hook<[player: HookedPlayer, message: Incoming]>;
 }
 
+export interface TransferHookPair {
+  readonly out: Hook<[player: HookedPlayer]> | undefined;
+  readonly in: Hook<[player: HookedPlayer]> | undefined;
+}
+
 /** The hooks that a game has registered. They are complete before the game starts to run. */
 export class Hooks {
   readonly middleware: MiddlewareEntry[] = [];
@@ -39,6 +44,8 @@ export class Hooks {
   readonly worldSetup: Hook<[]>[] = [];
   readonly zoneSetup: Map<string, Hook<[zone: Zone]>[]> = new Map();
   readonly shutdown: Hook<[]>[] = [];
+  /** Undefined unless the game allows transfers. */
+  transfers: TransferHookPair | undefined;
   /** Checks that must pass before the game starts. */
   readonly startupChecks: (() => Promise<void>)[] = [];
 }

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/compact.proto.
  */
 export const file_ninegrid_compact: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCKPAgoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUSFAoMaXNfcmVzdW1hYmxlGAYgASgIEg4KBmNsaWVudBgHIAEoCRINCgV3YWxscxgIIAMoCRIeCgVsb2dpbhgJIAEoCzIPLm5pbmVncmlkLkxvZ2luGi0KC1BhcmFtc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiTwoGUmVzdW1lEg4KBnNlY3JldBgBIAEoDBIQCghyZWNlaXZlZBgCIAEoDRIPCgdkcm9wcGVkGAMgASgNEhIKCm9yX25vdGhpbmcYBCABKAgi6wIKB1dlbGNvbWUSDwoHdmVyc2lvbhgBIAEoDRIKCgJpZBgCIAEoDRIRCglwcmVjaXNpb24YAyABKAESEQoJdG9sZXJhbmNlGAQgASgBEhwKFHNuYXBzaG90X2ludGVydmFsX21zGAUgASgNEhAKCGVwb2NoX21zGAYgASgBEg8KB3RpbWVfbXMYByABKAESGQoRbWF4X21lc3NhZ2VfYnl0ZXMYCCABKA0SEgoKdGltZW91dF9tcxgJIAEoDRIVCg1yZXN1bWVfc2VjcmV0GAsgASgMEhIKCmlzX3Jlc3VtZWQYDCABKAgSEAoIcmVjZWl2ZWQYDSABKA0SHwoDdWRwGA4gASgLMhIubmluZWdyaWQuVWRwT2ZmZXISIgoHYWNjb3VudBgPIAEoCzIRLm5pbmVncmlkLkFjY291bnQSDgoGaXNfZGV2GBAgASgIEhUKDWhhc190b3Bfc3BlZWQYESABKAhKBAgKEAsiXwoIVWRwT2ZmZXISDAoEaG9zdBgBIAEoCRIMCgRwb3J0GAIgASgNEg8KB3Nlc3Npb24YAyABKAcSEgoKY2xpZW50X2tleRgEIAEoDBISCgpzZXJ2ZXJfa2V5GAUgASgMIoAFCgVDbG9zZRImCgZyZWFzb24YASABKA4yFi5uaW5lZ3JpZC5DbG9zZS5SZWFzb24SDwoHbWVzc2FnZRgCIAEoCSK9BAoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9TSFVURE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tFRBADEhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNTX0ZVTEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFEX0ZSQU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNPTl9GUkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VUEAoSFwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwSFQoRUkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYKElJFQVNPTl9TTE9XX1JFQURFUhAPEhkKFVJFQVNPTl9MT0dJTl9SRVFVSVJFRBAQEhQKEFJFQVNPTl9CQURfVE9LRU4QERIYChRSRUFTT05fVE9LRU5fRVhQSVJFRBASEhMKD1JFQVNPTl9SRVBMQUNFRBATEhYKElJFQVNPTl9VTkFWQUlMQUJMRRAUEhQKEFJFQVNPTl9CQURfTE9HSU4QFRIVChFSRUFTT05fTkFNRV9UQUtFThAWEhoKFlJFQVNPTl9UT09fTUFOWV9MT0dJTlMQFyJKCgRQaW5nEgoKAmlkGAEgASgNEiQKBGxpbmsYAiABKAsyFi5uaW5lZ3JpZC5NZWFzdXJlbWVudHMSEAoIcmVjZWl2ZWQYAyABKA0ibAoMTWVhc3VyZW1lbnRzEhUKDXJvdW5kX3RyaXBfbXMYASABKAISEQoJaml0dGVyX21zGAIgASgCEgwKBGxvc3MYAyABKAISFwoPY2xvY2tfb2Zmc2V0X21zGAQgASgBEgsKA3VkcBgFIAEoCCJJCgRQb25nEgoKAmlkGAEgASgNEhAKCGNsb2NrX21zGAIgASgBEhAKCHJlY2VpdmVkGAMgASgNEhEKCWRhdGFncmFtcxgEIAEoDSKwAQoFUGxhY2USDgoGbnVtYmVyGAEgASgNEgkKAXgYAiABKAESCQoBeRgDIAEoARIJCgF6GAQgASgBEg4KBmZhY2luZxgFIAEoARITCgtpc190ZWxlcG9ydBgGIAEoCBIcCgR6b25lGAcgASgLMg4ubmluZWdyaWQuWm9uZRIVCg1pZ25vcmVzX3dhbGxzGAggASgIEhwKBHB1c2gYCSABKAsyDi5uaW5lZ3JpZC5QdXNoIjwKBFB1c2gSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAESEwoLZHVyYXRpb25fbXMYBCABKA0iUgoERGFzaBIOCgZudW1iZXIYASABKA0SEAoIZGlzdGFuY2UYAiABKAESEwoLZHVyYXRpb25fbXMYAyABKAESEwoLY29vbGRvd25fbXMYBCABKAEijQEKBFpvbmUSDAoEbmFtZRgBIAEoCRIMCgR0eXBlGAIgASgJEg0KBW1pbl94GAMgASgBEg0KBW1heF94GAQgASgBEg0KBW1pbl96GAUgASgBEg0KBW1heF96GAYgASgBEg4KBmNlbGxfeBgHIAEoARIOCgZjZWxsX3oYCCABKAESDQoFd2FsbHMYCSABKAkiKAoFU2hpZnQSCQoBeBgBIAEoARIJCgF5GAIgASgBEgkKAXoYAyABKAEiFwoGTG9hZGVkEg0KBXBsYWNlGAEgASgNIhcKB1NwZWFrZXISDAoEbmFtZRgPIAEoCSJyCgRLaW5kEg4KBm51bWJlchgBIAEoDRIMCgRuYW1lGAIgASgJEhEKCWlzX3BsYXllchgDIAEoCBISCgpuYW1lX2ZpZWxkGAQgASgNEhUKDWlzX3Byb2plY3RpbGUYBSABKAgSDgoGbGFnX21zGAYgASgNIjUKBkZvbGxvdxIMCgRtb2RlGAEgASgNEg0KBWtpbmRzGAIgAygJEg4KBndpdGhpbhgDIAEoAWIGcHJvdG8z", [file_ninegrid_login]);
+  fileDesc("ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZCK6AgoFSGVsbG8SDwoHdmVyc2lvbhgBIAEoDRINCgV0b2tlbhgCIAEoCRIrCgZwYXJhbXMYAyADKAsyGy5uaW5lZ3JpZC5IZWxsby5QYXJhbXNFbnRyeRITCgtsb2Fkc196b25lcxgEIAEoCBIgCgZyZXN1bWUYBSABKAsyEC5uaW5lZ3JpZC5SZXN1bWUSFAoMaXNfcmVzdW1hYmxlGAYgASgIEg4KBmNsaWVudBgHIAEoCRINCgV3YWxscxgIIAMoCRIeCgVsb2dpbhgJIAEoCzIPLm5pbmVncmlkLkxvZ2luEhkKEWZvbGxvd3NfdHJhbnNmZXJzGAogASgIEg4KBnRpY2tldBgLIAEoDBotCgtQYXJhbXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIigKCFRyYW5zZmVyEgwKBHVybHMYASADKAkSDgoGdGlja2V0GAIgASgMIiwKBlJlYmFzZRIQCghzaGlmdF9tcxgBIAEoARIQCghlcG9jaF9tcxgCIAEoASJPCgZSZXN1bWUSDgoGc2VjcmV0GAEgASgMEhAKCHJlY2VpdmVkGAIgASgNEg8KB2Ryb3BwZWQYAyABKA0SEgoKb3Jfbm90aGluZxgEIAEoCCKDAwoHV2VsY29tZRIPCgd2ZXJzaW9uGAEgASgNEgoKAmlkGAIgASgNEhEKCXByZWNpc2lvbhgDIAEoARIRCgl0b2xlcmFuY2UYBCABKAESHAoUc25hcHNob3RfaW50ZXJ2YWxfbXMYBSABKA0SEAoIZXBvY2hfbXMYBiABKAESDwoHdGltZV9tcxgHIAEoARIZChFtYXhfbWVzc2FnZV9ieXRlcxgIIAEoDRISCgp0aW1lb3V0X21zGAkgASgNEhUKDXJlc3VtZV9zZWNyZXQYCyABKAwSEgoKaXNfcmVzdW1lZBgMIAEoCBIQCghyZWNlaXZlZBgNIAEoDRIfCgN1ZHAYDiABKAsyEi5uaW5lZ3JpZC5VZHBPZmZlchIiCgdhY2NvdW50GA8gASgLMhEubmluZWdyaWQuQWNjb3VudBIOCgZpc19kZXYYECABKAgSFQoNaGFzX3RvcF9zcGVlZBgRIAEoCBIWCg5pc190cmFuc2ZlcnJlZBgSIAEoCEoECAoQCyJfCghVZHBPZmZlchIMCgRob3N0GAEgASgJEgwKBHBvcnQYAiABKA0SDwoHc2Vzc2lvbhgDIAEoBxISCgpjbGllbnRfa2V5GAQgASgMEhIKCnNlcnZlcl9rZXkYBSABKAwigAUKBUNsb3NlEiYKBnJlYXNvbhgBIAEoDjIWLm5pbmVncmlkLkNsb3NlLlJlYXNvbhIPCgdtZXNzYWdlGAIgASgJIr0ECgZSZWFzb24SFgoSUkVBU09OX1VOU1BFQ0lGSUVEEAASEwoPUkVBU09OX1NIVVRET1dOEAESEgoOUkVBU09OX1JFRlVTRUQQAhIRCg1SRUFTT05fS0lDS0VEEAMSFgoSUkVBU09OX1NFUlZFUl9GVUxMEAQSFwoTUkVBU09OX0FERFJFU1NfRlVMTBAFEhYKElJFQVNPTl9CQURfVkVSU0lPThAGEhQKEFJFQVNPTl9CQURfRlJBTUUQBxIaChZSRUFTT05fRlJBTUVfVE9PX0xBUkdFEAgSGAoUUkVBU09OX0ZSQU1FX1RJTUVPVVQQCRIcChhSRUFTT05fSEFORFNIQUtFX1RJTUVPVVQQChIXChNSRUFTT05fTE9BRF9USU1FT1VUEAsSDwoLUkVBU09OX0lETEUQDBIVChFSRUFTT05fUkFURV9MSU1JVBANEhIKDlJFQVNPTl9CQUNLTE9HEA4SFgoSUkVBU09OX1NMT1dfUkVBREVSEA8SGQoVUkVBU09OX0xPR0lOX1JFUVVJUkVEEBASFAoQUkVBU09OX0JBRF9UT0tFThAREhgKFFJFQVNPTl9UT0tFTl9FWFBJUkVEEBISEwoPUkVBU09OX1JFUExBQ0VEEBMSFgoSUkVBU09OX1VOQVZBSUxBQkxFEBQSFAoQUkVBU09OX0JBRF9MT0dJThAVEhUKEVJFQVNPTl9OQU1FX1RBS0VOEBYSGgoWUkVBU09OX1RPT19NQU5ZX0xPR0lOUxAXIkoKBFBpbmcSCgoCaWQYASABKA0SJAoEbGluaxgCIAEoCzIWLm5pbmVncmlkLk1lYXN1cmVtZW50cxIQCghyZWNlaXZlZBgDIAEoDSJsCgxNZWFzdXJlbWVudHMSFQoNcm91bmRfdHJpcF9tcxgBIAEoAhIRCglqaXR0ZXJfbXMYAiABKAISDAoEbG9zcxgDIAEoAhIXCg9jbG9ja19vZmZzZXRfbXMYBCABKAESCwoDdWRwGAUgASgIIkkKBFBvbmcSCgoCaWQYASABKA0SEAoIY2xvY2tfbXMYAiABKAESEAoIcmVjZWl2ZWQYAyABKA0SEQoJZGF0YWdyYW1zGAQgASgNIrABCgVQbGFjZRIOCgZudW1iZXIYASABKA0SCQoBeBgCIAEoARIJCgF5GAMgASgBEgkKAXoYBCABKAESDgoGZmFjaW5nGAUgASgBEhMKC2lzX3RlbGVwb3J0GAYgASgIEhwKBHpvbmUYByABKAsyDi5uaW5lZ3JpZC5ab25lEhUKDWlnbm9yZXNfd2FsbHMYCCABKAgSHAoEcHVzaBgJIAEoCzIOLm5pbmVncmlkLlB1c2giPAoEUHVzaBIJCgF4GAEgASgBEgkKAXkYAiABKAESCQoBehgDIAEoARITCgtkdXJhdGlvbl9tcxgEIAEoDSJSCgREYXNoEg4KBm51bWJlchgBIAEoDRIQCghkaXN0YW5jZRgCIAEoARITCgtkdXJhdGlvbl9tcxgDIAEoARITCgtjb29sZG93bl9tcxgEIAEoASKNAQoEWm9uZRIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDQoFbWluX3gYAyABKAESDQoFbWF4X3gYBCABKAESDQoFbWluX3oYBSABKAESDQoFbWF4X3oYBiABKAESDgoGY2VsbF94GAcgASgBEg4KBmNlbGxfehgIIAEoARINCgV3YWxscxgJIAEoCSIoCgVTaGlmdBIJCgF4GAEgASgBEgkKAXkYAiABKAESCQoBehgDIAEoASIXCgZMb2FkZWQSDQoFcGxhY2UYASABKA0iFwoHU3BlYWtlchIMCgRuYW1lGA8gASgJInIKBEtpbmQSDgoGbnVtYmVyGAEgASgNEgwKBG5hbWUYAiABKAkSEQoJaXNfcGxheWVyGAMgASgIEhIKCm5hbWVfZmllbGQYBCABKA0SFQoNaXNfcHJvamVjdGlsZRgFIAEoCBIOCgZsYWdfbXMYBiABKA0iNQoGRm9sbG93EgwKBG1vZGUYASABKA0SDQoFa2luZHMYAiADKAkSDgoGd2l0aGluGAMgASgBYgZwcm90bzM", [file_ninegrid_login]);
 
 /**
  * A client's first frame.
@@ -80,6 +80,20 @@ export type Hello = Message<"ninegrid.Hello"> & {
    * @generated from field: ninegrid.Login login = 9;
    */
   login?: Login | undefined;
+
+  /**
+   * The client will answer a Transfer. It keeps its unconfirmed frames for that, even if it is not resumable.
+   *
+   * @generated from field: bool follows_transfers = 10;
+   */
+  followsTransfers: boolean;
+
+  /**
+   * From a Transfer. The Hello then needs only `version` and `client`, and never starts a new session.
+   *
+   * @generated from field: bytes ticket = 11;
+   */
+  ticket: Uint8Array;
 };
 
 /**
@@ -88,6 +102,62 @@ export type Hello = Message<"ninegrid.Hello"> & {
  */
 export const HelloSchema: GenMessage<Hello> = /*@__PURE__*/
   messageDesc(file_ninegrid_compact, 0);
+
+/**
+ * From the server: connect to one of these addresses with the ticket, and play on here until that connection is welcomed.
+ * From a client, empty: it could not, and stays.
+ *
+ * @generated from message ninegrid.Transfer
+ */
+export type Transfer = Message<"ninegrid.Transfer"> & {
+  /**
+   * Each is a ws, wss, tcp or tls URL of one machine.
+   *
+   * @generated from field: repeated string urls = 1;
+   */
+  urls: string[];
+
+  /**
+   * @generated from field: bytes ticket = 2;
+   */
+  ticket: Uint8Array;
+};
+
+/**
+ * Describes the message ninegrid.Transfer.
+ * Use `create(TransferSchema)` to create a new message.
+ */
+export const TransferSchema: GenMessage<Transfer> = /*@__PURE__*/
+  messageDesc(file_ninegrid_compact, 1);
+
+/**
+ * From the server: the frames that follow are another node's, with its own server time, kinds and view.
+ * From a client, empty: its own frames that follow are in that server time.
+ *
+ * @generated from message ninegrid.Rebase
+ */
+export type Rebase = Message<"ninegrid.Rebase"> & {
+  /**
+   * The new server time less the old, for the same moment. A whole number of 4 ms steps.
+   *
+   * @generated from field: double shift_ms = 1;
+   */
+  shiftMs: number;
+
+  /**
+   * Replaces `Welcome.epoch_ms`.
+   *
+   * @generated from field: double epoch_ms = 2;
+   */
+  epochMs: number;
+};
+
+/**
+ * Describes the message ninegrid.Rebase.
+ * Use `create(RebaseSchema)` to create a new message.
+ */
+export const RebaseSchema: GenMessage<Rebase> = /*@__PURE__*/
+  messageDesc(file_ninegrid_compact, 2);
 
 /**
  * Asks to go on with an earlier session. A server that cannot do so starts a new one.
@@ -127,7 +197,7 @@ export type Resume = Message<"ninegrid.Resume"> & {
  * Use `create(ResumeSchema)` to create a new message.
  */
 export const ResumeSchema: GenMessage<Resume> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 1);
+  messageDesc(file_ninegrid_compact, 3);
 
 /**
  * The server's first frame, unless that is a Close.
@@ -243,6 +313,13 @@ export type Welcome = Message<"ninegrid.Welcome"> & {
    * @generated from field: bool has_top_speed = 17;
    */
   hasTopSpeed: boolean;
+
+  /**
+   * The session goes on from another node. Ignore `epoch_ms` and `time_ms`: a Rebase gives any change to server time.
+   *
+   * @generated from field: bool is_transferred = 18;
+   */
+  isTransferred: boolean;
 };
 
 /**
@@ -250,7 +327,7 @@ export type Welcome = Message<"ninegrid.Welcome"> & {
  * Use `create(WelcomeSchema)` to create a new message.
  */
 export const WelcomeSchema: GenMessage<Welcome> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 2);
+  messageDesc(file_ninegrid_compact, 4);
 
 /**
  * @generated from message ninegrid.UdpOffer
@@ -291,7 +368,7 @@ export type UdpOffer = Message<"ninegrid.UdpOffer"> & {
  * Use `create(UdpOfferSchema)` to create a new message.
  */
 export const UdpOfferSchema: GenMessage<UdpOffer> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 3);
+  messageDesc(file_ninegrid_compact, 5);
 
 /**
  * Either side's last frame. A client's is empty.
@@ -317,7 +394,7 @@ export type Close = Message<"ninegrid.Close"> & {
  * Use `create(CloseSchema)` to create a new message.
  */
 export const CloseSchema: GenMessage<Close> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 4);
+  messageDesc(file_ninegrid_compact, 6);
 
 /**
  * @generated from enum ninegrid.Close.Reason
@@ -448,7 +525,7 @@ export enum Close_Reason {
  * Describes the enum ninegrid.Close.Reason.
  */
 export const Close_ReasonSchema: GenEnum<Close_Reason> = /*@__PURE__*/
-  enumDesc(file_ninegrid_compact, 4, 0);
+  enumDesc(file_ninegrid_compact, 6, 0);
 
 /**
  * From the server. It measures the link, and shares what it has found.
@@ -481,7 +558,7 @@ export type Ping = Message<"ninegrid.Ping"> & {
  * Use `create(PingSchema)` to create a new message.
  */
 export const PingSchema: GenMessage<Ping> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 5);
+  messageDesc(file_ninegrid_compact, 7);
 
 /**
  * @generated from message ninegrid.Measurements
@@ -524,7 +601,7 @@ export type Measurements = Message<"ninegrid.Measurements"> & {
  * Use `create(MeasurementsSchema)` to create a new message.
  */
 export const MeasurementsSchema: GenMessage<Measurements> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 6);
+  messageDesc(file_ninegrid_compact, 8);
 
 /**
  * From a client: the answer to a Ping, at once and by the way that it came.
@@ -564,7 +641,7 @@ export type Pong = Message<"ninegrid.Pong"> & {
  * Use `create(PongSchema)` to create a new message.
  */
 export const PongSchema: GenMessage<Pong> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 7);
+  messageDesc(file_ninegrid_compact, 9);
 
 /**
  * From the server: where the client's own player is.
@@ -633,7 +710,7 @@ export type Place = Message<"ninegrid.Place"> & {
  * Use `create(PlaceSchema)` to create a new message.
  */
 export const PlaceSchema: GenMessage<Place> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 8);
+  messageDesc(file_ninegrid_compact, 10);
 
 /**
  * @generated from message ninegrid.Push
@@ -669,7 +746,7 @@ export type Push = Message<"ninegrid.Push"> & {
  * Use `create(PushSchema)` to create a new message.
  */
 export const PushSchema: GenMessage<Push> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 9);
+  messageDesc(file_ninegrid_compact, 11);
 
 /**
  * From the server: the dash that the client may start. It replaces any earlier one.
@@ -711,7 +788,7 @@ export type Dash = Message<"ninegrid.Dash"> & {
  * Use `create(DashSchema)` to create a new message.
  */
 export const DashSchema: GenMessage<Dash> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 10);
+  messageDesc(file_ninegrid_compact, 12);
 
 /**
  * @generated from message ninegrid.Zone
@@ -770,7 +847,7 @@ export type Zone = Message<"ninegrid.Zone"> & {
  * Use `create(ZoneSchema)` to create a new message.
  */
 export const ZoneSchema: GenMessage<Zone> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 11);
+  messageDesc(file_ninegrid_compact, 13);
 
 /**
  * From the server: how far the game has carried the player in all, since the last Place.
@@ -799,7 +876,7 @@ export type Shift = Message<"ninegrid.Shift"> & {
  * Use `create(ShiftSchema)` to create a new message.
  */
 export const ShiftSchema: GenMessage<Shift> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 12);
+  messageDesc(file_ninegrid_compact, 14);
 
 /**
  * From a client that loads zones: it is ready to enter one. The server sends it back after the zone's view.
@@ -820,7 +897,7 @@ export type Loaded = Message<"ninegrid.Loaded"> & {
  * Use `create(LoadedSchema)` to create a new message.
  */
 export const LoadedSchema: GenMessage<Loaded> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 13);
+  messageDesc(file_ninegrid_compact, 15);
 
 /**
  * On this protocol, it is joined on to the BroadCast of a chat line whose speaker has a name.
@@ -839,7 +916,7 @@ export type Speaker = Message<"ninegrid.Speaker"> & {
  * Use `create(SpeakerSchema)` to create a new message.
  */
 export const SpeakerSchema: GenMessage<Speaker> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 14);
+  messageDesc(file_ninegrid_compact, 16);
 
 /**
  * From the server, ahead of the first entity of a kind.
@@ -889,7 +966,7 @@ export type Kind = Message<"ninegrid.Kind"> & {
  * Use `create(KindSchema)` to create a new message.
  */
 export const KindSchema: GenMessage<Kind> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 15);
+  messageDesc(file_ninegrid_compact, 17);
 
 /**
  * From a client that does not follow by spline: how it draws others. The server needs that to judge what it saw.
@@ -924,5 +1001,5 @@ export type Follow = Message<"ninegrid.Follow"> & {
  * Use `create(FollowSchema)` to create a new message.
  */
 export const FollowSchema: GenMessage<Follow> = /*@__PURE__*/
-  messageDesc(file_ninegrid_compact, 16);
+  messageDesc(file_ninegrid_compact, 18);
 

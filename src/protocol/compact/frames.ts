@@ -36,6 +36,8 @@ export const FrameType = {
   sight: 22,
   track: 23,
   dash: 24,
+  transfer: 25,
+  rebase: 26,
 } as const;
 
 /** A client keeps the walls of this many of the levels that it was last in, and is not sent those again. */

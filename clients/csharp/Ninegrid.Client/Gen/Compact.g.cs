@@ -26,86 +26,93 @@ namespace Ninegrid.Gen {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
             "ChZuaW5lZ3JpZC9jb21wYWN0LnByb3RvEghuaW5lZ3JpZBoUbmluZWdyaWQv",
-            "bG9naW4ucHJvdG8i6gIKBUhlbGxvEhgKB3ZlcnNpb24YASABKA1SB3ZlcnNp",
+            "bG9naW4ucHJvdG8irwMKBUhlbGxvEhgKB3ZlcnNpb24YASABKA1SB3ZlcnNp",
             "b24SFAoFdG9rZW4YAiABKAlSBXRva2VuEjMKBnBhcmFtcxgDIAMoCzIbLm5p",
             "bmVncmlkLkhlbGxvLlBhcmFtc0VudHJ5UgZwYXJhbXMSHwoLbG9hZHNfem9u",
             "ZXMYBCABKAhSCmxvYWRzWm9uZXMSKAoGcmVzdW1lGAUgASgLMhAubmluZWdy",
             "aWQuUmVzdW1lUgZyZXN1bWUSIQoMaXNfcmVzdW1hYmxlGAYgASgIUgtpc1Jl",
             "c3VtYWJsZRIWCgZjbGllbnQYByABKAlSBmNsaWVudBIUCgV3YWxscxgIIAMo",
             "CVIFd2FsbHMSJQoFbG9naW4YCSABKAsyDy5uaW5lZ3JpZC5Mb2dpblIFbG9n",
-            "aW4aOQoLUGFyYW1zRW50cnkSEAoDa2V5GAEgASgJUgNrZXkSFAoFdmFsdWUY",
-            "AiABKAlSBXZhbHVlOgI4ASJ1CgZSZXN1bWUSFgoGc2VjcmV0GAEgASgMUgZz",
-            "ZWNyZXQSGgoIcmVjZWl2ZWQYAiABKA1SCHJlY2VpdmVkEhgKB2Ryb3BwZWQY",
-            "AyABKA1SB2Ryb3BwZWQSHQoKb3Jfbm90aGluZxgEIAEoCFIJb3JOb3RoaW5n",
-            "IpQECgdXZWxjb21lEhgKB3ZlcnNpb24YASABKA1SB3ZlcnNpb24SDgoCaWQY",
-            "AiABKA1SAmlkEhwKCXByZWNpc2lvbhgDIAEoAVIJcHJlY2lzaW9uEhwKCXRv",
-            "bGVyYW5jZRgEIAEoAVIJdG9sZXJhbmNlEjAKFHNuYXBzaG90X2ludGVydmFs",
-            "X21zGAUgASgNUhJzbmFwc2hvdEludGVydmFsTXMSGQoIZXBvY2hfbXMYBiAB",
-            "KAFSB2Vwb2NoTXMSFwoHdGltZV9tcxgHIAEoAVIGdGltZU1zEioKEW1heF9t",
-            "ZXNzYWdlX2J5dGVzGAggASgNUg9tYXhNZXNzYWdlQnl0ZXMSHQoKdGltZW91",
-            "dF9tcxgJIAEoDVIJdGltZW91dE1zEiMKDXJlc3VtZV9zZWNyZXQYCyABKAxS",
-            "DHJlc3VtZVNlY3JldBIdCgppc19yZXN1bWVkGAwgASgIUglpc1Jlc3VtZWQS",
-            "GgoIcmVjZWl2ZWQYDSABKA1SCHJlY2VpdmVkEiQKA3VkcBgOIAEoCzISLm5p",
-            "bmVncmlkLlVkcE9mZmVyUgN1ZHASKwoHYWNjb3VudBgPIAEoCzIRLm5pbmVn",
-            "cmlkLkFjY291bnRSB2FjY291bnQSFQoGaXNfZGV2GBAgASgIUgVpc0RldhIi",
-            "Cg1oYXNfdG9wX3NwZWVkGBEgASgIUgtoYXNUb3BTcGVlZEoECAoQCyKKAQoI",
-            "VWRwT2ZmZXISEgoEaG9zdBgBIAEoCVIEaG9zdBISCgRwb3J0GAIgASgNUgRw",
-            "b3J0EhgKB3Nlc3Npb24YAyABKAdSB3Nlc3Npb24SHQoKY2xpZW50X2tleRgE",
-            "IAEoDFIJY2xpZW50S2V5Eh0KCnNlcnZlcl9rZXkYBSABKAxSCXNlcnZlcktl",
-            "eSKRBQoFQ2xvc2USLgoGcmVhc29uGAEgASgOMhYubmluZWdyaWQuQ2xvc2Uu",
-            "UmVhc29uUgZyZWFzb24SGAoHbWVzc2FnZRgCIAEoCVIHbWVzc2FnZSK9BAoG",
-            "UmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9TSFVU",
-            "RE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tFRBAD",
-            "EhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNTX0ZV",
-            "TEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFEX0ZS",
-            "QU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNPTl9G",
-            "UkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VUEAoS",
-            "FwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwSFQoR",
-            "UkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYKElJF",
-            "QVNPTl9TTE9XX1JFQURFUhAPEhkKFVJFQVNPTl9MT0dJTl9SRVFVSVJFRBAQ",
-            "EhQKEFJFQVNPTl9CQURfVE9LRU4QERIYChRSRUFTT05fVE9LRU5fRVhQSVJF",
-            "RBASEhMKD1JFQVNPTl9SRVBMQUNFRBATEhYKElJFQVNPTl9VTkFWQUlMQUJM",
-            "RRAUEhQKEFJFQVNPTl9CQURfTE9HSU4QFRIVChFSRUFTT05fTkFNRV9UQUtF",
-            "ThAWEhoKFlJFQVNPTl9UT09fTUFOWV9MT0dJTlMQFyJeCgRQaW5nEg4KAmlk",
-            "GAEgASgNUgJpZBIqCgRsaW5rGAIgASgLMhYubmluZWdyaWQuTWVhc3VyZW1l",
-            "bnRzUgRsaW5rEhoKCHJlY2VpdmVkGAMgASgNUghyZWNlaXZlZCKdAQoMTWVh",
-            "c3VyZW1lbnRzEiIKDXJvdW5kX3RyaXBfbXMYASABKAJSC3JvdW5kVHJpcE1z",
-            "EhsKCWppdHRlcl9tcxgCIAEoAlIIaml0dGVyTXMSEgoEbG9zcxgDIAEoAlIE",
-            "bG9zcxImCg9jbG9ja19vZmZzZXRfbXMYBCABKAFSDWNsb2NrT2Zmc2V0TXMS",
-            "EAoDdWRwGAUgASgIUgN1ZHAiawoEUG9uZxIOCgJpZBgBIAEoDVICaWQSGQoI",
-            "Y2xvY2tfbXMYAiABKAFSB2Nsb2NrTXMSGgoIcmVjZWl2ZWQYAyABKA1SCHJl",
-            "Y2VpdmVkEhwKCWRhdGFncmFtcxgEIAEoDVIJZGF0YWdyYW1zIu8BCgVQbGFj",
-            "ZRIWCgZudW1iZXIYASABKA1SBm51bWJlchIMCgF4GAIgASgBUgF4EgwKAXkY",
-            "AyABKAFSAXkSDAoBehgEIAEoAVIBehIWCgZmYWNpbmcYBSABKAFSBmZhY2lu",
-            "ZxIfCgtpc190ZWxlcG9ydBgGIAEoCFIKaXNUZWxlcG9ydBIiCgR6b25lGAcg",
-            "ASgLMg4ubmluZWdyaWQuWm9uZVIEem9uZRIjCg1pZ25vcmVzX3dhbGxzGAgg",
-            "ASgIUgxpZ25vcmVzV2FsbHMSIgoEcHVzaBgJIAEoCzIOLm5pbmVncmlkLlB1",
-            "c2hSBHB1c2giUQoEUHVzaBIMCgF4GAEgASgBUgF4EgwKAXkYAiABKAFSAXkS",
-            "DAoBehgDIAEoAVIBehIfCgtkdXJhdGlvbl9tcxgEIAEoDVIKZHVyYXRpb25N",
-            "cyJ8CgREYXNoEhYKBm51bWJlchgBIAEoDVIGbnVtYmVyEhoKCGRpc3RhbmNl",
-            "GAIgASgBUghkaXN0YW5jZRIfCgtkdXJhdGlvbl9tcxgDIAEoAVIKZHVyYXRp",
-            "b25NcxIfCgtjb29sZG93bl9tcxgEIAEoAVIKY29vbGRvd25NcyLGAQoEWm9u",
-            "ZRISCgRuYW1lGAEgASgJUgRuYW1lEhIKBHR5cGUYAiABKAlSBHR5cGUSEwoF",
-            "bWluX3gYAyABKAFSBG1pblgSEwoFbWF4X3gYBCABKAFSBG1heFgSEwoFbWlu",
-            "X3oYBSABKAFSBG1pbloSEwoFbWF4X3oYBiABKAFSBG1heFoSFQoGY2VsbF94",
-            "GAcgASgBUgVjZWxsWBIVCgZjZWxsX3oYCCABKAFSBWNlbGxaEhQKBXdhbGxz",
-            "GAkgASgJUgV3YWxscyIxCgVTaGlmdBIMCgF4GAEgASgBUgF4EgwKAXkYAiAB",
-            "KAFSAXkSDAoBehgDIAEoAVIBeiIeCgZMb2FkZWQSFAoFcGxhY2UYASABKA1S",
-            "BXBsYWNlIh0KB1NwZWFrZXISEgoEbmFtZRgPIAEoCVIEbmFtZSKqAQoES2lu",
-            "ZBIWCgZudW1iZXIYASABKA1SBm51bWJlchISCgRuYW1lGAIgASgJUgRuYW1l",
-            "EhsKCWlzX3BsYXllchgDIAEoCFIIaXNQbGF5ZXISHQoKbmFtZV9maWVsZBgE",
-            "IAEoDVIJbmFtZUZpZWxkEiMKDWlzX3Byb2plY3RpbGUYBSABKAhSDGlzUHJv",
-            "amVjdGlsZRIVCgZsYWdfbXMYBiABKA1SBWxhZ01zIkoKBkZvbGxvdxISCgRt",
-            "b2RlGAEgASgNUgRtb2RlEhQKBWtpbmRzGAIgAygJUgVraW5kcxIWCgZ3aXRo",
-            "aW4YAyABKAFSBndpdGhpbkJgCgxjb20ubmluZWdyaWRCDENvbXBhY3RQcm90",
-            "b1ABogIDTlhYqgIMTmluZWdyaWQuR2VuygIITmluZWdyaWTiAhROaW5lZ3Jp",
-            "ZFxHUEJNZXRhZGF0YeoCCE5pbmVncmlkYgZwcm90bzM="));
+            "aW4SKwoRZm9sbG93c190cmFuc2ZlcnMYCiABKAhSEGZvbGxvd3NUcmFuc2Zl",
+            "cnMSFgoGdGlja2V0GAsgASgMUgZ0aWNrZXQaOQoLUGFyYW1zRW50cnkSEAoD",
+            "a2V5GAEgASgJUgNrZXkSFAoFdmFsdWUYAiABKAlSBXZhbHVlOgI4ASI2CghU",
+            "cmFuc2ZlchISCgR1cmxzGAEgAygJUgR1cmxzEhYKBnRpY2tldBgCIAEoDFIG",
+            "dGlja2V0Ij4KBlJlYmFzZRIZCghzaGlmdF9tcxgBIAEoAVIHc2hpZnRNcxIZ",
+            "CghlcG9jaF9tcxgCIAEoAVIHZXBvY2hNcyJ1CgZSZXN1bWUSFgoGc2VjcmV0",
+            "GAEgASgMUgZzZWNyZXQSGgoIcmVjZWl2ZWQYAiABKA1SCHJlY2VpdmVkEhgK",
+            "B2Ryb3BwZWQYAyABKA1SB2Ryb3BwZWQSHQoKb3Jfbm90aGluZxgEIAEoCFIJ",
+            "b3JOb3RoaW5nIrsECgdXZWxjb21lEhgKB3ZlcnNpb24YASABKA1SB3ZlcnNp",
+            "b24SDgoCaWQYAiABKA1SAmlkEhwKCXByZWNpc2lvbhgDIAEoAVIJcHJlY2lz",
+            "aW9uEhwKCXRvbGVyYW5jZRgEIAEoAVIJdG9sZXJhbmNlEjAKFHNuYXBzaG90",
+            "X2ludGVydmFsX21zGAUgASgNUhJzbmFwc2hvdEludGVydmFsTXMSGQoIZXBv",
+            "Y2hfbXMYBiABKAFSB2Vwb2NoTXMSFwoHdGltZV9tcxgHIAEoAVIGdGltZU1z",
+            "EioKEW1heF9tZXNzYWdlX2J5dGVzGAggASgNUg9tYXhNZXNzYWdlQnl0ZXMS",
+            "HQoKdGltZW91dF9tcxgJIAEoDVIJdGltZW91dE1zEiMKDXJlc3VtZV9zZWNy",
+            "ZXQYCyABKAxSDHJlc3VtZVNlY3JldBIdCgppc19yZXN1bWVkGAwgASgIUglp",
+            "c1Jlc3VtZWQSGgoIcmVjZWl2ZWQYDSABKA1SCHJlY2VpdmVkEiQKA3VkcBgO",
+            "IAEoCzISLm5pbmVncmlkLlVkcE9mZmVyUgN1ZHASKwoHYWNjb3VudBgPIAEo",
+            "CzIRLm5pbmVncmlkLkFjY291bnRSB2FjY291bnQSFQoGaXNfZGV2GBAgASgI",
+            "UgVpc0RldhIiCg1oYXNfdG9wX3NwZWVkGBEgASgIUgtoYXNUb3BTcGVlZBIl",
+            "Cg5pc190cmFuc2ZlcnJlZBgSIAEoCFINaXNUcmFuc2ZlcnJlZEoECAoQCyKK",
+            "AQoIVWRwT2ZmZXISEgoEaG9zdBgBIAEoCVIEaG9zdBISCgRwb3J0GAIgASgN",
+            "UgRwb3J0EhgKB3Nlc3Npb24YAyABKAdSB3Nlc3Npb24SHQoKY2xpZW50X2tl",
+            "eRgEIAEoDFIJY2xpZW50S2V5Eh0KCnNlcnZlcl9rZXkYBSABKAxSCXNlcnZl",
+            "cktleSKRBQoFQ2xvc2USLgoGcmVhc29uGAEgASgOMhYubmluZWdyaWQuQ2xv",
+            "c2UuUmVhc29uUgZyZWFzb24SGAoHbWVzc2FnZRgCIAEoCVIHbWVzc2FnZSK9",
+            "BAoGUmVhc29uEhYKElJFQVNPTl9VTlNQRUNJRklFRBAAEhMKD1JFQVNPTl9T",
+            "SFVURE9XThABEhIKDlJFQVNPTl9SRUZVU0VEEAISEQoNUkVBU09OX0tJQ0tF",
+            "RBADEhYKElJFQVNPTl9TRVJWRVJfRlVMTBAEEhcKE1JFQVNPTl9BRERSRVNT",
+            "X0ZVTEwQBRIWChJSRUFTT05fQkFEX1ZFUlNJT04QBhIUChBSRUFTT05fQkFE",
+            "X0ZSQU1FEAcSGgoWUkVBU09OX0ZSQU1FX1RPT19MQVJHRRAIEhgKFFJFQVNP",
+            "Tl9GUkFNRV9USU1FT1VUEAkSHAoYUkVBU09OX0hBTkRTSEFLRV9USU1FT1VU",
+            "EAoSFwoTUkVBU09OX0xPQURfVElNRU9VVBALEg8KC1JFQVNPTl9JRExFEAwS",
+            "FQoRUkVBU09OX1JBVEVfTElNSVQQDRISCg5SRUFTT05fQkFDS0xPRxAOEhYK",
+            "ElJFQVNPTl9TTE9XX1JFQURFUhAPEhkKFVJFQVNPTl9MT0dJTl9SRVFVSVJF",
+            "RBAQEhQKEFJFQVNPTl9CQURfVE9LRU4QERIYChRSRUFTT05fVE9LRU5fRVhQ",
+            "SVJFRBASEhMKD1JFQVNPTl9SRVBMQUNFRBATEhYKElJFQVNPTl9VTkFWQUlM",
+            "QUJMRRAUEhQKEFJFQVNPTl9CQURfTE9HSU4QFRIVChFSRUFTT05fTkFNRV9U",
+            "QUtFThAWEhoKFlJFQVNPTl9UT09fTUFOWV9MT0dJTlMQFyJeCgRQaW5nEg4K",
+            "AmlkGAEgASgNUgJpZBIqCgRsaW5rGAIgASgLMhYubmluZWdyaWQuTWVhc3Vy",
+            "ZW1lbnRzUgRsaW5rEhoKCHJlY2VpdmVkGAMgASgNUghyZWNlaXZlZCKdAQoM",
+            "TWVhc3VyZW1lbnRzEiIKDXJvdW5kX3RyaXBfbXMYASABKAJSC3JvdW5kVHJp",
+            "cE1zEhsKCWppdHRlcl9tcxgCIAEoAlIIaml0dGVyTXMSEgoEbG9zcxgDIAEo",
+            "AlIEbG9zcxImCg9jbG9ja19vZmZzZXRfbXMYBCABKAFSDWNsb2NrT2Zmc2V0",
+            "TXMSEAoDdWRwGAUgASgIUgN1ZHAiawoEUG9uZxIOCgJpZBgBIAEoDVICaWQS",
+            "GQoIY2xvY2tfbXMYAiABKAFSB2Nsb2NrTXMSGgoIcmVjZWl2ZWQYAyABKA1S",
+            "CHJlY2VpdmVkEhwKCWRhdGFncmFtcxgEIAEoDVIJZGF0YWdyYW1zIu8BCgVQ",
+            "bGFjZRIWCgZudW1iZXIYASABKA1SBm51bWJlchIMCgF4GAIgASgBUgF4EgwK",
+            "AXkYAyABKAFSAXkSDAoBehgEIAEoAVIBehIWCgZmYWNpbmcYBSABKAFSBmZh",
+            "Y2luZxIfCgtpc190ZWxlcG9ydBgGIAEoCFIKaXNUZWxlcG9ydBIiCgR6b25l",
+            "GAcgASgLMg4ubmluZWdyaWQuWm9uZVIEem9uZRIjCg1pZ25vcmVzX3dhbGxz",
+            "GAggASgIUgxpZ25vcmVzV2FsbHMSIgoEcHVzaBgJIAEoCzIOLm5pbmVncmlk",
+            "LlB1c2hSBHB1c2giUQoEUHVzaBIMCgF4GAEgASgBUgF4EgwKAXkYAiABKAFS",
+            "AXkSDAoBehgDIAEoAVIBehIfCgtkdXJhdGlvbl9tcxgEIAEoDVIKZHVyYXRp",
+            "b25NcyJ8CgREYXNoEhYKBm51bWJlchgBIAEoDVIGbnVtYmVyEhoKCGRpc3Rh",
+            "bmNlGAIgASgBUghkaXN0YW5jZRIfCgtkdXJhdGlvbl9tcxgDIAEoAVIKZHVy",
+            "YXRpb25NcxIfCgtjb29sZG93bl9tcxgEIAEoAVIKY29vbGRvd25NcyLGAQoE",
+            "Wm9uZRISCgRuYW1lGAEgASgJUgRuYW1lEhIKBHR5cGUYAiABKAlSBHR5cGUS",
+            "EwoFbWluX3gYAyABKAFSBG1pblgSEwoFbWF4X3gYBCABKAFSBG1heFgSEwoF",
+            "bWluX3oYBSABKAFSBG1pbloSEwoFbWF4X3oYBiABKAFSBG1heFoSFQoGY2Vs",
+            "bF94GAcgASgBUgVjZWxsWBIVCgZjZWxsX3oYCCABKAFSBWNlbGxaEhQKBXdh",
+            "bGxzGAkgASgJUgV3YWxscyIxCgVTaGlmdBIMCgF4GAEgASgBUgF4EgwKAXkY",
+            "AiABKAFSAXkSDAoBehgDIAEoAVIBeiIeCgZMb2FkZWQSFAoFcGxhY2UYASAB",
+            "KA1SBXBsYWNlIh0KB1NwZWFrZXISEgoEbmFtZRgPIAEoCVIEbmFtZSKqAQoE",
+            "S2luZBIWCgZudW1iZXIYASABKA1SBm51bWJlchISCgRuYW1lGAIgASgJUgRu",
+            "YW1lEhsKCWlzX3BsYXllchgDIAEoCFIIaXNQbGF5ZXISHQoKbmFtZV9maWVs",
+            "ZBgEIAEoDVIJbmFtZUZpZWxkEiMKDWlzX3Byb2plY3RpbGUYBSABKAhSDGlz",
+            "UHJvamVjdGlsZRIVCgZsYWdfbXMYBiABKA1SBWxhZ01zIkoKBkZvbGxvdxIS",
+            "CgRtb2RlGAEgASgNUgRtb2RlEhQKBWtpbmRzGAIgAygJUgVraW5kcxIWCgZ3",
+            "aXRoaW4YAyABKAFSBndpdGhpbkJgCgxjb20ubmluZWdyaWRCDENvbXBhY3RQ",
+            "cm90b1ABogIDTlhYqgIMTmluZWdyaWQuR2VuygIITmluZWdyaWTiAhROaW5l",
+            "Z3JpZFxHUEJNZXRhZGF0YeoCCE5pbmVncmlkYgZwcm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Ninegrid.Gen.LoginReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Hello), global::Ninegrid.Gen.Hello.Parser, new[]{ "Version", "Token", "Params", "LoadsZones", "Resume", "IsResumable", "Client", "Walls", "Login" }, null, null, null, new pbr::GeneratedClrTypeInfo[] { null, }),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Hello), global::Ninegrid.Gen.Hello.Parser, new[]{ "Version", "Token", "Params", "LoadsZones", "Resume", "IsResumable", "Client", "Walls", "Login", "FollowsTransfers", "Ticket" }, null, null, null, new pbr::GeneratedClrTypeInfo[] { null, }),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Transfer), global::Ninegrid.Gen.Transfer.Parser, new[]{ "Urls", "Ticket" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Rebase), global::Ninegrid.Gen.Rebase.Parser, new[]{ "ShiftMs", "EpochMs" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Resume), global::Ninegrid.Gen.Resume.Parser, new[]{ "Secret", "Received", "Dropped", "OrNothing" }, null, null, null, null),
-            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Welcome), global::Ninegrid.Gen.Welcome.Parser, new[]{ "Version", "Id", "Precision", "Tolerance", "SnapshotIntervalMs", "EpochMs", "TimeMs", "MaxMessageBytes", "TimeoutMs", "ResumeSecret", "IsResumed", "Received", "Udp", "Account", "IsDev", "HasTopSpeed" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Welcome), global::Ninegrid.Gen.Welcome.Parser, new[]{ "Version", "Id", "Precision", "Tolerance", "SnapshotIntervalMs", "EpochMs", "TimeMs", "MaxMessageBytes", "TimeoutMs", "ResumeSecret", "IsResumed", "Received", "Udp", "Account", "IsDev", "HasTopSpeed", "IsTransferred" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.UdpOffer), global::Ninegrid.Gen.UdpOffer.Parser, new[]{ "Host", "Port", "Session", "ClientKey", "ServerKey" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Close), global::Ninegrid.Gen.Close.Parser, new[]{ "Reason", "Message" }, null, new[]{ typeof(global::Ninegrid.Gen.Close.Types.Reason) }, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Ninegrid.Gen.Ping), global::Ninegrid.Gen.Ping.Parser, new[]{ "Id", "Link", "Received" }, null, null, null, null),
@@ -173,6 +180,8 @@ namespace Ninegrid.Gen {
       client_ = other.client_;
       walls_ = other.walls_.Clone();
       login_ = other.login_ != null ? other.login_.Clone() : null;
+      followsTransfers_ = other.followsTransfers_;
+      ticket_ = other.ticket_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -309,6 +318,36 @@ namespace Ninegrid.Gen {
       }
     }
 
+    /// <summary>Field number for the "follows_transfers" field.</summary>
+    public const int FollowsTransfersFieldNumber = 10;
+    private bool followsTransfers_;
+    /// <summary>
+    /// The client will answer a Transfer. It keeps its unconfirmed frames for that, even if it is not resumable.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool FollowsTransfers {
+      get { return followsTransfers_; }
+      set {
+        followsTransfers_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "ticket" field.</summary>
+    public const int TicketFieldNumber = 11;
+    private pb::ByteString ticket_ = pb::ByteString.Empty;
+    /// <summary>
+    /// From a Transfer. The Hello then needs only `version` and `client`, and never starts a new session.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pb::ByteString Ticket {
+      get { return ticket_; }
+      set {
+        ticket_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -333,6 +372,8 @@ namespace Ninegrid.Gen {
       if (Client != other.Client) return false;
       if(!walls_.Equals(other.walls_)) return false;
       if (!object.Equals(Login, other.Login)) return false;
+      if (FollowsTransfers != other.FollowsTransfers) return false;
+      if (Ticket != other.Ticket) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -349,6 +390,8 @@ namespace Ninegrid.Gen {
       if (Client.Length != 0) hash ^= Client.GetHashCode();
       hash ^= walls_.GetHashCode();
       if (login_ != null) hash ^= Login.GetHashCode();
+      if (FollowsTransfers != false) hash ^= FollowsTransfers.GetHashCode();
+      if (Ticket.Length != 0) hash ^= Ticket.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -397,6 +440,14 @@ namespace Ninegrid.Gen {
         output.WriteRawTag(74);
         output.WriteMessage(Login);
       }
+      if (FollowsTransfers != false) {
+        output.WriteRawTag(80);
+        output.WriteBool(FollowsTransfers);
+      }
+      if (Ticket.Length != 0) {
+        output.WriteRawTag(90);
+        output.WriteBytes(Ticket);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -437,6 +488,14 @@ namespace Ninegrid.Gen {
         output.WriteRawTag(74);
         output.WriteMessage(Login);
       }
+      if (FollowsTransfers != false) {
+        output.WriteRawTag(80);
+        output.WriteBool(FollowsTransfers);
+      }
+      if (Ticket.Length != 0) {
+        output.WriteRawTag(90);
+        output.WriteBytes(Ticket);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -469,6 +528,12 @@ namespace Ninegrid.Gen {
       size += walls_.CalculateSize(_repeated_walls_codec);
       if (login_ != null) {
         size += 1 + pb::CodedOutputStream.ComputeMessageSize(Login);
+      }
+      if (FollowsTransfers != false) {
+        size += 1 + 1;
+      }
+      if (Ticket.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeBytesSize(Ticket);
       }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
@@ -510,6 +575,12 @@ namespace Ninegrid.Gen {
           Login = new global::Ninegrid.Gen.Login();
         }
         Login.MergeFrom(other.Login);
+      }
+      if (other.FollowsTransfers != false) {
+        FollowsTransfers = other.FollowsTransfers;
+      }
+      if (other.Ticket.Length != 0) {
+        Ticket = other.Ticket;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -570,6 +641,14 @@ namespace Ninegrid.Gen {
               Login = new global::Ninegrid.Gen.Login();
             }
             input.ReadMessage(Login);
+            break;
+          }
+          case 80: {
+            FollowsTransfers = input.ReadBool();
+            break;
+          }
+          case 90: {
+            Ticket = input.ReadBytes();
             break;
           }
         }
@@ -633,6 +712,490 @@ namespace Ninegrid.Gen {
             input.ReadMessage(Login);
             break;
           }
+          case 80: {
+            FollowsTransfers = input.ReadBool();
+            break;
+          }
+          case 90: {
+            Ticket = input.ReadBytes();
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// From the server: connect to one of these addresses with the ticket, and play on here until that connection is welcomed.
+  /// From a client, empty: it could not, and stays.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  internal sealed partial class Transfer : pb::IMessage<Transfer>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<Transfer> _parser = new pb::MessageParser<Transfer>(() => new Transfer());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<Transfer> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[1]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Transfer() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Transfer(Transfer other) : this() {
+      urls_ = other.urls_.Clone();
+      ticket_ = other.ticket_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Transfer Clone() {
+      return new Transfer(this);
+    }
+
+    /// <summary>Field number for the "urls" field.</summary>
+    public const int UrlsFieldNumber = 1;
+    private static readonly pb::FieldCodec<string> _repeated_urls_codec
+        = pb::FieldCodec.ForString(10);
+    private readonly pbc::RepeatedField<string> urls_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Each is a ws, wss, tcp or tls URL of one machine.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> Urls {
+      get { return urls_; }
+    }
+
+    /// <summary>Field number for the "ticket" field.</summary>
+    public const int TicketFieldNumber = 2;
+    private pb::ByteString ticket_ = pb::ByteString.Empty;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pb::ByteString Ticket {
+      get { return ticket_; }
+      set {
+        ticket_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as Transfer);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(Transfer other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if(!urls_.Equals(other.urls_)) return false;
+      if (Ticket != other.Ticket) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      hash ^= urls_.GetHashCode();
+      if (Ticket.Length != 0) hash ^= Ticket.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      urls_.WriteTo(output, _repeated_urls_codec);
+      if (Ticket.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteBytes(Ticket);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      urls_.WriteTo(ref output, _repeated_urls_codec);
+      if (Ticket.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteBytes(Ticket);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      size += urls_.CalculateSize(_repeated_urls_codec);
+      if (Ticket.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeBytesSize(Ticket);
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(Transfer other) {
+      if (other == null) {
+        return;
+      }
+      urls_.Add(other.urls_);
+      if (other.Ticket.Length != 0) {
+        Ticket = other.Ticket;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            urls_.AddEntriesFrom(input, _repeated_urls_codec);
+            break;
+          }
+          case 18: {
+            Ticket = input.ReadBytes();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            urls_.AddEntriesFrom(ref input, _repeated_urls_codec);
+            break;
+          }
+          case 18: {
+            Ticket = input.ReadBytes();
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// From the server: the frames that follow are another node's, with its own server time, kinds and view.
+  /// From a client, empty: its own frames that follow are in that server time.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  internal sealed partial class Rebase : pb::IMessage<Rebase>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<Rebase> _parser = new pb::MessageParser<Rebase>(() => new Rebase());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<Rebase> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[2]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Rebase() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Rebase(Rebase other) : this() {
+      shiftMs_ = other.shiftMs_;
+      epochMs_ = other.epochMs_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public Rebase Clone() {
+      return new Rebase(this);
+    }
+
+    /// <summary>Field number for the "shift_ms" field.</summary>
+    public const int ShiftMsFieldNumber = 1;
+    private double shiftMs_;
+    /// <summary>
+    /// The new server time less the old, for the same moment. A whole number of 4 ms steps.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public double ShiftMs {
+      get { return shiftMs_; }
+      set {
+        shiftMs_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "epoch_ms" field.</summary>
+    public const int EpochMsFieldNumber = 2;
+    private double epochMs_;
+    /// <summary>
+    /// Replaces `Welcome.epoch_ms`.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public double EpochMs {
+      get { return epochMs_; }
+      set {
+        epochMs_ = value;
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as Rebase);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(Rebase other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if (!pbc::ProtobufEqualityComparers.BitwiseDoubleEqualityComparer.Equals(ShiftMs, other.ShiftMs)) return false;
+      if (!pbc::ProtobufEqualityComparers.BitwiseDoubleEqualityComparer.Equals(EpochMs, other.EpochMs)) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      if (ShiftMs != 0D) hash ^= pbc::ProtobufEqualityComparers.BitwiseDoubleEqualityComparer.GetHashCode(ShiftMs);
+      if (EpochMs != 0D) hash ^= pbc::ProtobufEqualityComparers.BitwiseDoubleEqualityComparer.GetHashCode(EpochMs);
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      if (ShiftMs != 0D) {
+        output.WriteRawTag(9);
+        output.WriteDouble(ShiftMs);
+      }
+      if (EpochMs != 0D) {
+        output.WriteRawTag(17);
+        output.WriteDouble(EpochMs);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      if (ShiftMs != 0D) {
+        output.WriteRawTag(9);
+        output.WriteDouble(ShiftMs);
+      }
+      if (EpochMs != 0D) {
+        output.WriteRawTag(17);
+        output.WriteDouble(EpochMs);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      if (ShiftMs != 0D) {
+        size += 1 + 8;
+      }
+      if (EpochMs != 0D) {
+        size += 1 + 8;
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(Rebase other) {
+      if (other == null) {
+        return;
+      }
+      if (other.ShiftMs != 0D) {
+        ShiftMs = other.ShiftMs;
+      }
+      if (other.EpochMs != 0D) {
+        EpochMs = other.EpochMs;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 9: {
+            ShiftMs = input.ReadDouble();
+            break;
+          }
+          case 17: {
+            EpochMs = input.ReadDouble();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 9: {
+            ShiftMs = input.ReadDouble();
+            break;
+          }
+          case 17: {
+            EpochMs = input.ReadDouble();
+            break;
+          }
         }
       }
     }
@@ -658,7 +1221,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[1]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[3]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -979,7 +1542,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[2]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[4]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -1015,6 +1578,7 @@ namespace Ninegrid.Gen {
       account_ = other.account_ != null ? other.account_.Clone() : null;
       isDev_ = other.isDev_;
       hasTopSpeed_ = other.hasTopSpeed_;
+      isTransferred_ = other.isTransferred_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -1259,6 +1823,21 @@ namespace Ninegrid.Gen {
       }
     }
 
+    /// <summary>Field number for the "is_transferred" field.</summary>
+    public const int IsTransferredFieldNumber = 18;
+    private bool isTransferred_;
+    /// <summary>
+    /// The session goes on from another node. Ignore `epoch_ms` and `time_ms`: a Rebase gives any change to server time.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool IsTransferred {
+      get { return isTransferred_; }
+      set {
+        isTransferred_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -1290,6 +1869,7 @@ namespace Ninegrid.Gen {
       if (!object.Equals(Account, other.Account)) return false;
       if (IsDev != other.IsDev) return false;
       if (HasTopSpeed != other.HasTopSpeed) return false;
+      if (IsTransferred != other.IsTransferred) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -1313,6 +1893,7 @@ namespace Ninegrid.Gen {
       if (account_ != null) hash ^= Account.GetHashCode();
       if (IsDev != false) hash ^= IsDev.GetHashCode();
       if (HasTopSpeed != false) hash ^= HasTopSpeed.GetHashCode();
+      if (IsTransferred != false) hash ^= IsTransferred.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -1395,6 +1976,10 @@ namespace Ninegrid.Gen {
         output.WriteRawTag(136, 1);
         output.WriteBool(HasTopSpeed);
       }
+      if (IsTransferred != false) {
+        output.WriteRawTag(144, 1);
+        output.WriteBool(IsTransferred);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -1469,6 +2054,10 @@ namespace Ninegrid.Gen {
         output.WriteRawTag(136, 1);
         output.WriteBool(HasTopSpeed);
       }
+      if (IsTransferred != false) {
+        output.WriteRawTag(144, 1);
+        output.WriteBool(IsTransferred);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -1525,6 +2114,9 @@ namespace Ninegrid.Gen {
         size += 2 + 1;
       }
       if (HasTopSpeed != false) {
+        size += 2 + 1;
+      }
+      if (IsTransferred != false) {
         size += 2 + 1;
       }
       if (_unknownFields != null) {
@@ -1592,6 +2184,9 @@ namespace Ninegrid.Gen {
       }
       if (other.HasTopSpeed != false) {
         HasTopSpeed = other.HasTopSpeed;
+      }
+      if (other.IsTransferred != false) {
+        IsTransferred = other.IsTransferred;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -1680,6 +2275,10 @@ namespace Ninegrid.Gen {
           }
           case 136: {
             HasTopSpeed = input.ReadBool();
+            break;
+          }
+          case 144: {
+            IsTransferred = input.ReadBool();
             break;
           }
         }
@@ -1771,6 +2370,10 @@ namespace Ninegrid.Gen {
             HasTopSpeed = input.ReadBool();
             break;
           }
+          case 144: {
+            IsTransferred = input.ReadBool();
+            break;
+          }
         }
       }
     }
@@ -1793,7 +2396,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[3]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[5]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2148,7 +2751,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[4]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[6]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2424,7 +3027,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[5]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[7]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2711,7 +3314,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[6]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[8]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -3069,7 +3672,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[7]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[9]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -3390,7 +3993,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[8]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[10]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -3917,7 +4520,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[9]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[11]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -4235,7 +4838,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[10]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[12]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -4556,7 +5159,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[11]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[13]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -5056,7 +5659,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[12]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[14]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -5331,7 +5934,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[13]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[15]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -5535,7 +6138,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[14]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[16]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -5736,7 +6339,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[15]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[17]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -6131,7 +6734,7 @@ namespace Ninegrid.Gen {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[16]; }
+      get { return global::Ninegrid.Gen.CompactReflection.Descriptor.MessageTypes[18]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
