@@ -21,6 +21,8 @@ export class Telemetry {
   readonly traffic: Readonly<Record<Protocol, Traffic>> = { classic: new Traffic(), compact: new Traffic() };
   /** With other nodes. */
   readonly bus: Pick<Traffic, "bytesIn" | "bytesOut"> = { bytesIn: 0, bytesOut: 0 };
+  /** Players that moved to another node, that came from one, and whose move was given up. */
+  readonly transfers: { out: number; in: number; failed: number } = { out: 0, in: 0, failed: 0 };
   resumedCount: number = 0;
   private readonly watchers: ((timing: Timing, ms: number) => void)[] = [];
 

@@ -25,6 +25,10 @@ export function withSettingFlags(command: Command, defaultHost: string = "0.0.0.
     .option("--data <place>", "where accounts are saved: a folder, or a postgres:// URL (default: ./data)")
     .option("--workers <count>", 'threads that share the ports and the world, or "auto" for one per core (default: 1)')
     .option("--nats <url>", "join one world with other servers through NATS, such as nats://host:4222")
+    .option(
+      "--public-url <url>",
+      "where clients reach this one node, so that players can move to it: wss://node1.example.com",
+    )
     .option("--level <file>", "the main zone's walls: a Tiled map or a glTF scene")
     .option("--demo", "add a crowd to the game; with no game file, serve the demo game")
     .option("--tls-cert <file>", "a PEM certificate chain, for TLS on TCP and WebSocket")

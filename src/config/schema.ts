@@ -9,7 +9,19 @@ import { natsUrls } from "./nats";
 import type { Settings } from "./settings";
 import { dataFault, pathFault, secretFault, textFault } from "./text-faults";
 import { JWT_ALGORITHMS, KEY_SOURCES, NO_ACCOUNT_CLAIMS } from "./token-settings";
-import { anyText, decimal, hostName, integer, listOf, oneOf, orOff, orWord, textLike, yesOrNo } from "./values";
+import {
+  anyText,
+  decimal,
+  hostName,
+  integer,
+  listOf,
+  oneOf,
+  orOff,
+  orWord,
+  publicUrls,
+  textLike,
+  yesOrNo,
+} from "./values";
 
 const MIB: number = 1024 * 1024;
 export const FRAME_CEILING_BYTES: number = 16 * MIB;
@@ -125,6 +137,7 @@ export const settingsFields = z.strictObject({
     /^[\w-]{1,64}$/.test(name) ? name : undefined,
   ).default("ninegrid"),
   leaseMs: integer(1000, 600_000).default(4000),
+  publicUrl: publicUrls().default([]),
 
   world: mapSchema.prefault({}),
   level: anyText(pathFault).default(""),

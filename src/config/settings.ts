@@ -24,6 +24,7 @@ export interface Settings extends KcpTuning, TokenSettings, NatsSettings {
   readonly logLevel: LogLevel;
   readonly workers: number | "auto";
   readonly workerTimeoutMs: number;
+  readonly publicUrl: readonly string[];
 
   readonly frameLayout: FrameLayout;
   readonly heartbeatIntervalMs: number | "off";

@@ -6,6 +6,7 @@ import { isIP } from "node:net";
 import * as z from "zod";
 import { withoutBrackets } from "../base/host";
 import { looksSecret } from "../base/secrets";
+import { canonicalUrls, PUBLIC_URLS, publicUrlsFault, urlsIn } from "./public-url";
 import type { FindFault } from "./text-faults";
 
 /** What a setting accepts, and what it becomes. */
@@ -91,6 +92,16 @@ export function listOf<Item>(item: Value<Item>): Value<readonly Item[]> {
     (value: unknown) => parse(value).data,
     { detail },
   );
+}
+
+/** One URL, an array, or text with commas. */
+export function publicUrls(): Value<readonly string[]> {
+  const jsonSchema = { anyOf: [{ type: "string" }, { type: "array", items: { type: "string" } }] };
+  const read = (value: unknown): string[] | undefined => {
+    const texts = urlsIn(value);
+    return texts && (publicUrlsFault(texts) ? texts : canonicalUrls(texts));
+  };
+  return kind(PUBLIC_URLS, jsonSchema, read, { findFault: (texts: string) => publicUrlsFault(urlsIn(texts) ?? []) });
 }
 
 export function jsonSchemaOf(value: z.ZodType): object {

@@ -3,6 +3,13 @@ import { subscriberOf } from "../base/addresses";
 import type { Tally } from "../base/tally";
 import type { Settings } from "../config/settings";
 
+const TOTAL: string = "connections";
+
+/** The admitted connections of the whole process. */
+export function connectionsIn(tally: Tally): number {
+  return tally.total(TOTAL);
+}
+
 /** Counts the admitted connections, across all listeners. */
 export class ConnectionLimits {
   constructor(
@@ -30,7 +37,7 @@ export class ConnectionLimits {
   private count(address: string, by: number): [total: number, fromAddress: number] {
     const { tally, limits } = this;
     return [
-      tally.add("connections", by),
+      tally.add(TOTAL, by),
       limits.maxConnectionsPerAddress === "off" ? 0 : tally.add(`from ${subscriberOf(address)}`, by),
     ];
   }
