@@ -127,6 +127,10 @@ class CompactWatcher implements Bot, LinkEvents {
     });
   }
 
+  transferred(welcome: Welcome): void {
+    this.current?.noteTransfer(welcome);
+  }
+
   clockAdjusted(): void {
     this.current?.adjustToClock();
   }

@@ -45,16 +45,20 @@ export interface LinkState {
 
 /** One connection to the server: its handshake, its pings and its side channel. */
 export class ServerConnection {
+  /** It has a ticket, and the new node has said that it is ready for the session. */
+  isAwaited: boolean = false;
+  /** The server's figures. After a transfer they start as the old connection's. */
+  measured: Omit<LinkStats, "udp"> = { roundTripMs: 0, jitterMs: 0, loss: 0 };
   private readonly socket: ClientSocket;
   private readonly reader: CompactReader;
   private side: ClientSideChannel | undefined;
   private sequence: FrameSequence = new FrameSequence(0);
   private stage: "handshake" | "welcomed" | "ready" | "closed" = "handshake";
-  private measured: Omit<LinkStats, "udp"> = { roundTripMs: 0, jitterMs: 0, loss: 0 };
   /** The id of the ping that `measured` came with. */
   private measuredId: number = 0;
   private heardAtMs: number = 0;
-  private isResumed: boolean = false;
+  private readonly hasTicket: boolean;
+  private welcome: Welcome | undefined;
   private cancelTimer: Cancel;
 
   constructor(
@@ -65,6 +69,7 @@ export class ServerConnection {
     private readonly link: LinkState,
     private readonly events: ConnectionEvents,
   ) {
+    this.hasTicket = hello.ticket !== undefined;
     this.reader = new CompactReader(MAX_PAYLOAD_BYTES, {
       frame: (type, bytes, start, end): void => this.handleStreamFrame(type, new ByteReader(bytes, start, end)),
       oversized: (): void => this.failToRead("it is too long"),
@@ -158,8 +163,8 @@ export class ServerConnection {
       if (this.stage === "handshake" && bytes.length === 0) throw new Error(NOT_COMPACT);
       const { reason, message } = decodePlain(CLOSE, bytes);
       this.fail(new ClientError(CLOSE_REASONS[reason] ?? "unknown", message));
-    } else if (this.stage === "handshake") this.handleWelcome(type, payload);
-    else if (type === FrameType.ping) this.answerPing(payload, false);
+    } else if (type === FrameType.ping && (this.isWelcomed || this.hasTicket)) this.answerPing(payload, false);
+    else if (this.stage === "handshake") this.handleWelcome(type, payload);
     else if (this.sequence.takeFromStream(type, payload.bytes, payload.at, payload.end)) this.pass(type, payload);
   }
 
@@ -179,15 +184,19 @@ export class ServerConnection {
       return;
     }
     const welcome = decodePlain(WELCOME, bytes);
-    if (welcome.precision < FINEST_PRECISION) throw new Error(NOT_COMPACT);
+    if (welcome.precision < FINEST_PRECISION || (this.hasTicket && !welcome.isResumed)) throw new Error(NOT_COMPACT);
     this.stage = "welcomed";
-    this.isResumed = welcome.isResumed;
+    this.welcome = welcome;
     // This is off by the one-way delay, until a ping brings a measured offset.
-    this.link.setClockOffset(welcome.timeMs - this.clock.now());
+    if (!welcome.isTransferred) this.link.setClockOffset(welcome.timeMs - this.clock.now());
     this.cancelTimer();
     this.watchSilence(welcome);
     this.events.welcomed(welcome);
     this.sequence = new FrameSequence(this.link.receivedCount);
+    if (!welcome.isTransferred) this.openSideChannel(welcome);
+  }
+
+  private openSideChannel(welcome: Welcome): void {
     const { udp } = this.socket;
     if (welcome.udp && udp && this.options.udp && this.isWelcomed)
       this.side = new ClientSideChannel(welcome.udp, udp, this.clock, (bytes: Uint8Array) =>
@@ -206,6 +215,11 @@ export class ServerConnection {
     const frame = frameOf(FrameType.pong, encodePlain(PONG, pong));
     if (isDatagram) this.sendDatagram(frame);
     else this.sendOnStream(frame);
+    const { welcome } = this;
+    if (welcome === undefined) {
+      this.isAwaited = true;
+      return;
+    }
     this.link.sent.acknowledge(received);
     // A ping that was overtaken by one on the other channel has older figures.
     if (link && id > this.measuredId) {
@@ -219,7 +233,9 @@ export class ServerConnection {
     this.side?.setUp(link?.udp ?? false);
     if (this.stage === "ready") return;
     this.stage = "ready";
-    this.events.ready(this.isResumed);
+    // Not sooner, since a datagram in the new node's time could overtake the Rebase.
+    if (welcome.isTransferred) this.openSideChannel(welcome);
+    this.events.ready(welcome.isResumed);
   }
 
   private watchSilence(welcome: Welcome, isLastCheck: boolean = false): void {

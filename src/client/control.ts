@@ -19,7 +19,7 @@ export const SET_PASSWORD: Layout<SetPassword> = {
   currentPassword: [3, "string"],
 };
 
-export type Hello = Pick<compact.Hello, "version" | "token" | "loadsZones" | "isResumable" | "client" | "walls"> & {
+export type Hello = Omit<Plain<compact.Hello>, "resume" | "params" | "login"> & {
   resume: Plain<compact.Resume> | undefined;
   params: { key: string; value: string }[];
   login: Partial<Login> | undefined;
@@ -34,7 +34,14 @@ export const HELLO: Layout<Hello> = {
   client: [7, "string"],
   walls: [8, "string"],
   login: [9, { device: [1, "string"], name: [2, "string"], password: [3, "string"], create: [4, "bool"] }],
+  followsTransfers: [10, "bool"],
+  ticket: [11, "bytes"],
 };
+
+export type Transfer = Plain<compact.Transfer>;
+export const TRANSFER: Layout<Transfer> = { urls: [1, "string", "repeated"], ticket: [2, "bytes"] };
+
+export const REBASE: Layout<Plain<compact.Rebase>> = { shiftMs: [1, "double"], epochMs: [2, "double"] };
 
 export type Welcome = Plain<compact.Welcome>;
 export const WELCOME: Layout<Welcome> = {
@@ -63,6 +70,7 @@ export const WELCOME: Layout<Welcome> = {
   account: [15, ACCOUNT],
   isDev: [16, "bool"],
   hasTopSpeed: [17, "bool"],
+  isTransferred: [18, "bool"],
 };
 
 /** Reads only the version of a Welcome, since another version may have other fields. Gives 0 if there is none. */

@@ -1,14 +1,18 @@
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
 import { lengthOf } from "../level/walls";
-import { between, difference } from "../motion/predict";
+import { between, difference, distance } from "../motion/predict";
 import { type Follow, interpolatedShare, Smoother } from "../motion/smoother";
 import { interpolate, type Key, MIN_LAG_MS, mix, prune, shownAtMs } from "../motion/track";
-import { Column, type MotionCodec, TrackColumn, TrackFlag } from "../protocol/compact/motion-rows";
+import { Column, type MotionCodec, TIME_STEP_MS, TrackColumn, TrackFlag } from "../protocol/compact/motion-rows";
 import type { Row } from "../protocol/compact/table";
 import type { Kind } from "./control";
 import type { ClientLevel } from "./level";
+import { Seam } from "./seam";
 import type { Timeline } from "./timeline";
+
+/** Two nodes' times for one course differ by no more than this, from rounding. */
+const SAME_COURSE_MS: number = 2 * TIME_STEP_MS;
 
 /** What the drawings of one view share. */
 export interface Canvas {
@@ -31,7 +35,9 @@ export class Drawing {
   private readonly keys: Key[] = [];
   /** The newest stamp when it left the view. Later ones say nothing of it. */
   private lastStampMs: number | undefined;
-  private wasDrawnSpent: boolean = false;
+  /** It is a spent projectile that no row may move. */
+  private hasEnded: boolean = false;
+  private seam: Seam | undefined;
   /** Only an entity that is seen from every zone names its own. Its rows before `sinceMs` were on another map. */
   private ownZone: { readonly name: string; readonly sinceMs: number } | undefined;
 
@@ -49,8 +55,8 @@ export class Drawing {
   /** How much of its position is interpolated. A projectile's always is, since only that ends where it hit. */
   get share(): number {
     const { canvas, kind } = this;
-    const distance = (): number => lengthOf(this.smoother.positionAt(canvas.clock.now()), canvas.eye);
-    return kind.isProjectile ? 1 : interpolatedShare(canvas.follow, kind.name, distance);
+    const range = (): number => lengthOf(this.smoother.positionAt(canvas.clock.now()), canvas.eye);
+    return kind.isProjectile ? 1 : interpolatedShare(canvas.follow, kind.name, range);
   }
 
   get zone(): string {
@@ -80,7 +86,8 @@ export class Drawing {
 
   get position(): Position {
     const { canvas, smoother, share } = this;
-    this.wasDrawnSpent ||= this.isSpent && this.keys.length === 1;
+    // Its end came before its start, and it must not go back there.
+    this.hasEnded ||= this.isSpent && this.keys.length === 1;
     const timeMs = this.timeOnTrack(canvas.timeline.read());
     const shown = share > 0 ? interpolate(this.keys, timeMs) : undefined;
     const reckoned = shown && share === 1 ? shown : smoother.positionAt(canvas.clock.now());
@@ -107,6 +114,24 @@ export class Drawing {
     while (keys.length > 1 && (keys[0] as Key).motion.timeMs < sinceMs) keys.shift();
   }
 
+  /** Takes a new node's first row, whose time and teleport count have nothing to do with the old node's. */
+  renew(row: Row, { lagMs }: Kind, zone: string | undefined): void {
+    const { codec, zone: viewZone } = this.canvas;
+    const [old, next] = [codec.load(this.row, 0), codec.load(row, 0)];
+    const hasJumped = (zone ?? viewZone) !== this.zone;
+    // Taken again, a short course would be drawn from its start. A node that is behind will soon send the newer one.
+    const newAfterMs = old.timeMs + (distance(old.velocity, next.velocity) === 0 ? SAME_COURSE_MS : -SAME_COURSE_MS);
+    const isNews = hasJumped || next.durationMs === 0 || next.timeMs > newAfterMs;
+    this.hasEnded ||= this.isSpent;
+    if (this.hasEnded) return;
+    this.row = row;
+    this.seam = hasJumped ? undefined : new Seam();
+    if (hasJumped) this.keys.length = 0;
+    this.ownZone = zone ? { name: zone, sinceMs: hasJumped ? next.timeMs : Number.NEGATIVE_INFINITY } : undefined;
+    if (isNews) this.reckon(row, hasJumped);
+    if (isNews || lagMs) this.addKey(row, lagMs || this.lagMs, hasJumped, false);
+  }
+
   noteLeave(): void {
     this.lastStampMs = this.canvas.timeline.horizonMs;
   }
@@ -124,6 +149,7 @@ export class Drawing {
 
   /** Only a view frame may teleport. Any other row with a different teleport count is dropped. */
   takeRow(row: Row, mayJump: boolean): void {
+    if (this.hasEnded) return;
     const hasJumped = row[Column.jumps] !== this.row[Column.jumps];
     if (hasJumped ? !mayJump : (row[Column.time] ?? 0) <= (this.row[Column.time] ?? 0)) return;
     this.reckon(row, hasJumped);
@@ -132,8 +158,7 @@ export class Drawing {
 
   takeTrackRow(row: Row): void {
     const flags = row[TrackColumn.flags] ?? 0;
-    // Its end came before its start, and it must not go back there.
-    if (this.wasDrawnSpent) return;
+    if (this.hasEnded) return;
     if ((flags & TrackFlag.extra) === 0) this.takeRow(row, false);
     this.addKey(row, this.canvas.codec.lagOf(row), (flags & TrackFlag.jump) > 0, true);
   }
@@ -149,13 +174,16 @@ export class Drawing {
   }
 
   /** A row that came outside a track frame has only a guess at its lag, which a track frame's replaces. */
-  private addKey(row: Row, lagMs: number, isJump: boolean, replaces: boolean): void {
-    const { keys, canvas } = this;
-    const motion = canvas.codec.load(row, 0);
-    if (this.ownZone && motion.timeMs < this.ownZone.sinceMs) return;
+  private addKey(row: Row, lagMs: number, isJump: boolean, isFromTrack: boolean): void {
+    const { keys, canvas, seam } = this;
+    const given = { motion: canvas.codec.load(row, 0), lagMs, isJump };
+    if (this.ownZone && given.motion.timeMs < this.ownZone.sinceMs) return;
+    const added = seam ? seam.fit(given, keys.at(-1) as Key, canvas.timeline, isFromTrack) : given;
+    if (added === undefined) return;
+    const { motion } = added;
     const before = keys.findLastIndex((key: Key) => key.motion.timeMs < motion.timeMs);
     const isKnown = keys[before + 1]?.motion.timeMs === motion.timeMs;
-    if (replaces || !isKnown) keys.splice(before + 1, +isKnown, { motion, lagMs, isJump });
+    if (isFromTrack || !isKnown || added !== given) keys.splice(before + 1, +isKnown, added);
     prune(keys, canvas.timeline.serverMs);
   }
 }

@@ -13,13 +13,27 @@ import { decodeText } from "./plain-protobuf";
 export class LiveState {
   name: string = "";
   blocks: Area | undefined;
-  readonly #copy: StateCopy = new StateCopy();
+  #copy: StateCopy = new StateCopy();
   #decoded: MessageShape<DescMessage> | undefined;
 
   constructor(public nameField: number = 0) {}
 
   applyPatch(source: ByteReader): void {
     this.#copy.applyPatch(source);
+    this.#refresh();
+  }
+
+  /** Takes a patch, or none, as the whole state. Returns whether that is a change. */
+  replace(source?: ByteReader): boolean {
+    const old = this.#copy;
+    this.#copy = new StateCopy();
+    if (source) this.#copy.applyPatch(source);
+    if (this.#copy.isSameAs(old)) return false;
+    this.#refresh();
+    return true;
+  }
+
+  #refresh(): void {
     this.name = decodeText(this.nameField, this.#copy.field(this.nameField));
     this.blocks = readDoorField(this.#copy.field(DOOR_FIELD));
     this.#decoded = undefined;

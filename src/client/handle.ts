@@ -199,7 +199,7 @@ export class ClientHandle implements Client {
   async #setPassword(request: SetPassword): Promise<void> {
     const { link } = this.#parts;
     checkText("a password", request.password);
-    checkPrivate(link.dial);
+    checkPrivate(link);
     // With no time limit, since a late reply still has the only valid token.
     const limits = { timeoutMs: Number.POSITIVE_INFINITY };
     const replying = this.#session.messages.request(
@@ -210,7 +210,8 @@ export class ClientHandle implements Client {
     );
     // The writer's spare room still has the password.
     link.out.bytes.fill(0, link.out.length);
-    link.account = decodePlain(ACCOUNT, await replying);
+    link.routes.passwordsInFlight++;
+    link.account = decodePlain(ACCOUNT, await replying.finally(() => link.routes.passwordsInFlight--));
   }
 
   #decode(schema: DescMessage, body: Uint8Array): Message | undefined {

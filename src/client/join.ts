@@ -70,6 +70,7 @@ function start(dial: Dial, options: ConnectOptions, takeLogin: TakeLogin, time: 
     const events: LinkEvents = {
       welcomed: (welcome: Welcome): void => listeners.batch(() => beginSession(welcome)),
       frame: (type: number, payload: ByteReader): void => listeners.batch(() => session?.handleFrame(type, payload)),
+      transferred: (welcome: Welcome): void => session?.noteTransfer(welcome),
       clockAdjusted: (): void => session?.adjustToClock(),
       ready(isResumed: boolean): void {
         if (!session?.zone) throw new Error("the welcome came with no place");

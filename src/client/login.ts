@@ -12,7 +12,7 @@ export function dialTo({ protocol, hostname }: URL, dial: Dial): Dial {
   return Object.assign(dial, { isPrivate: protocol === "wss:" || protocol === "tls:" || LOOPBACK.test(hostname) });
 }
 
-export function checkPrivate({ isPrivate }: Dial): void {
+export function checkPrivate({ isPrivate }: Pick<Dial, "isPrivate">): void {
   if (!isPrivate) throw new ClientError("insecure", "A password is sent only over wss:// or tls://, or to localhost.");
 }
 

@@ -33,13 +33,13 @@ export class Messages {
     private readonly parts: ClientParts,
     private readonly mover: Mover,
     private readonly view: View,
-    private readonly maxBodyBytes: number,
+    private readonly limits: { readonly maxMessageBytes: number },
   ) {}
 
   /** `type` is a frame type that carries a message. */
   send(type: number, id: number, body: Uint8Array, ticket: number = 0): void {
     const { link } = this.parts;
-    const { maxBodyBytes } = this;
+    const maxBodyBytes = this.limits.maxMessageBytes;
     // The server would drop the whole connection.
     if (body.length > maxBodyBytes)
       throw new RangeError(`a message of ${body.length} bytes is over the server's maxFrameBytes, ${maxBodyBytes}`);
@@ -47,7 +47,7 @@ export class Messages {
     const { sight } = this.view.timeline;
     if (sight) {
       const frame = link.out.beginFrame(FrameType.sight);
-      appendSight(link.out, sight);
+      appendSight(link.out, sight, this.view.shiftMs);
       link.out.endFrame(frame);
     }
     link.out.appendMessage(type, ticket, id, body);

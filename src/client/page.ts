@@ -1,18 +1,19 @@
 import type { Cancel } from "../base/clock";
+import { dialAt } from "./addresses";
 import type { Client, ConnectOptions } from "./api";
 import { ClientError } from "./error";
 import { join } from "./join";
 import type { Listeners } from "./listeners";
-import { dialTo } from "./login";
 import { parseUrl } from "./options";
 import type { ServerLink } from "./server-link";
 import type { ClientSocket, ClientSocketEvents, Dial } from "./socket";
 import { overWebSocket } from "./websocket";
 
+const SCHEMES: readonly string[] = ["ws", "wss"];
+
 /** A browser's `connect`. The play page also passes a tap, to log messages whose ids it cannot know. */
 export function connectPage(url: string | URL, options: ConnectOptions, tap?: Listeners["tap"]): Promise<Client> {
-  const address = parseUrl(url, ["ws", "wss"]);
-  return join(dialTo(address, dialerFor(address)), options, undefined, followPage.bind(undefined, tap));
+  return join(dialAt(parseUrl(url, SCHEMES), SCHEMES, dialerFor), options, undefined, followPage.bind(undefined, tap));
 }
 
 /** Apart from `connect`, so that the closure cannot keep a password in its options. */

@@ -16,7 +16,8 @@ const SCALARS = {
 } as const;
 
 interface Fields {
-  readonly [name: string]: readonly [number: number, type: keyof typeof SCALARS | Fields];
+  /** Only a field of strings can be read as repeated. */
+  readonly [name: string]: readonly [number: number, type: keyof typeof SCALARS | Fields, label?: "repeated"];
 }
 
 /** Each field's number and type, in order of number. */
@@ -27,13 +28,15 @@ declare const TYPE: unique symbol;
 export function decodePlain<Value>(layout: Layout<Value>, bytes: Uint8Array, earlierPart?: unknown): Value {
   const fields = Object.entries(layout);
   const value: Record<string, unknown> = Object(earlierPart);
-  for (const [name, [, type]] of fields) if (typeof type === "string") value[name] ??= SCALARS[type][1];
+  for (const [name, [, type, label]] of fields)
+    if (typeof type === "string") value[name] ??= label ? [] : SCALARS[type][1];
   for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
     const [number, wireType] = reader.tag();
-    const [name, [, type] = []] = fields.find(([, field]) => field[0] === number) ?? [];
+    const [name, [, type, label] = []] = fields.find(([, field]) => field[0] === number) ?? [];
     if (name === undefined || type === undefined) reader.skip(wireType, number);
     else if (wireType !== (typeof type === "string" ? SCALARS[type][0] : WireType.LengthDelimited))
       throw new Error(`${name} has the wrong wire type`);
+    else if (label) (value[name] as string[]).push(reader.string(true));
     else if (typeof type === "string") value[name] = type === "string" ? reader.string(true) : reader[type]();
     else value[name] = decodePlain(type, reader.bytes(), value[name]);
   }

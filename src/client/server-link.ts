@@ -1,17 +1,22 @@
 import type { Cancel, Clock } from "../base/clock";
 import { messageOf } from "../base/errors";
-import { CompactWriter } from "../protocol/compact/frames";
+import type { ByteReader } from "../protocol/byte-reader";
+import { NO_BYTES } from "../protocol/byte-writer";
+import { CompactWriter, FrameType } from "../protocol/compact/frames";
 import { AddedLag } from "./added-lag";
 import type { Client } from "./api";
 import { type ConnectionEvents, type ConnectionOptions, type LinkState, ServerConnection } from "./connection";
-import type { Account, Hello, Welcome } from "./control";
+import { type Account, type Hello, TRANSFER, type Transfer, type Welcome } from "./control";
 import { ClientError } from "./error";
 import type { TakeLogin } from "./login";
 import { Outage } from "./outage";
+import { decodePlain } from "./plain-protobuf";
 import { ResendBuffer } from "./resend-buffer";
+import { Routes } from "./routes";
 import type { Dial } from "./socket";
 
 const RESUME_BYTES: number = 256 * 1024;
+const TRANSFER_TIMEOUT_MS: number = 10_000;
 /** A smaller change to the clock's offset is not worth redrawing or resending for. */
 const NOTABLE_OFFSET_MS: number = 20;
 
@@ -20,6 +25,16 @@ export interface LinkEvents extends ConnectionEvents {
   /** `clockOffsetMs` has changed by enough to be seen. */
   clockAdjusted(): void;
   interrupted(error: ClientError): void;
+  /** The session goes on at another node. */
+  transferred(welcome: Welcome): void;
+}
+
+/** A second connection, to the node that a Transfer named, until it is welcomed. */
+interface Crossing {
+  readonly dial: Dial;
+  connection?: ServerConnection;
+  /** The first connection has been lost meanwhile. */
+  loss?: ClientError;
 }
 
 interface LinkOptions extends ConnectionOptions {
@@ -29,7 +44,7 @@ interface LinkOptions extends ConnectionOptions {
   readonly reconnectMs: number;
 }
 
-/** The client's link to the server. It replaces a connection that is lost, and resumes the session if it can. */
+/** The client's link to the server. It follows transfers, and replaces a lost connection, resuming if it can. */
 export class ServerLink implements LinkState {
   clockOffsetMs: number = 0;
   receivedCount: number = 0;
@@ -47,7 +62,11 @@ export class ServerLink implements LinkState {
   /** Frames are put here, and then sent by `sendOnStream` or `sendUnreliably`. */
   readonly out: CompactWriter = new CompactWriter();
   readonly lag: AddedLag;
+  readonly routes: Routes;
   private connection: ServerConnection | undefined;
+  private crossing: Crossing | undefined;
+  /** The program has been told of this join or resume. A transfer is no news to it. */
+  private isReady: boolean = false;
   private secret: Uint8Array | undefined;
   private outage: Outage | undefined;
   private cancelRetry: Cancel | undefined;
@@ -58,12 +77,18 @@ export class ServerLink implements LinkState {
   private attempt: number = 0;
 
   constructor(
-    readonly dial: Dial,
+    dial: Dial,
     private readonly clock: Clock,
     private readonly options: LinkOptions,
     private readonly events: LinkEvents,
   ) {
     this.lag = new AddedLag(clock);
+    this.routes = new Routes(dial);
+  }
+
+  /** A password may be sent. During a transfer it could go by either connection. */
+  get isPrivate(): boolean | undefined {
+    return this.routes.current.isPrivate && (this.crossing?.dial ?? this.routes.current).isPrivate;
   }
 
   get status(): Client["status"] {
@@ -90,23 +115,16 @@ export class ServerLink implements LinkState {
     });
     if (this.error || attempt !== this.attempt) return;
     const resume = secret && { secret, received: this.receivedCount, dropped: this.sent.droppedCount, orNothing };
-    const hello = { ...options.hello, token, login, resume, isResumable: options.reconnectMs > 0 };
-    this.connection = new ServerConnection(
-      this.lag.around(this.dial),
-      this.clock,
-      hello,
-      { udp: options.udp, timeoutMs },
-      this,
-      {
-        welcomed: (welcome: Welcome): void => this.begin(welcome),
-        frame: this.events.frame,
-        ready: (isResumed: boolean): void => {
-          this.outage = undefined;
-          this.events.ready(isResumed);
-        },
-        closed: (error: ClientError): void => this.recover(error),
-      },
-    );
+    const hello = {
+      ...options.hello,
+      token,
+      login,
+      resume,
+      isResumable: options.reconnectMs > 0,
+      followsTransfers: true,
+    };
+    this.isReady = false;
+    this.connection = this.open(this.routes.next(), hello, timeoutMs);
   }
 
   setClockOffset(offsetMs: number): void {
@@ -121,6 +139,11 @@ export class ServerLink implements LinkState {
     if (this.error) return;
     this.sent.add(bytes);
     if (this.connection?.isWelcomed) this.connection.sendOnStream(bytes);
+  }
+
+  sendFrame(type: number, payload: Uint8Array = NO_BYTES): void {
+    this.out.appendFrame(type, payload);
+    this.sendOnStream();
   }
 
   /** Returns whether the frames may be lost, because they went by UDP or there is no connection. */
@@ -140,6 +163,7 @@ export class ServerLink implements LinkState {
     this.error = error;
     this.cancelRetry?.();
     this.connection?.hangUp(true);
+    this.abandonCrossing(true);
     this.events.closed(error);
   }
 
@@ -152,6 +176,7 @@ export class ServerLink implements LinkState {
     this.attempt++;
     this.cancelRetry?.();
     this.connection?.hangUp(true);
+    this.abandonCrossing(true);
     this.connection = undefined;
     this.outage = this.newOutage();
     if (wasConnected) this.events.interrupted(error);
@@ -173,7 +198,73 @@ export class ServerLink implements LinkState {
     });
   }
 
+  private open(dial: Dial, hello: Partial<Hello>, timeoutMs: number, crossing?: Crossing): ServerConnection {
+    const isCrossing = (): boolean => crossing !== undefined && crossing === this.crossing;
+    return new ServerConnection(this.lag.around(dial), this.clock, hello, { udp: this.options.udp, timeoutMs }, this, {
+      welcomed: (welcome: Welcome): void => {
+        if (crossing) this.finishCrossing(crossing);
+        this.begin(welcome);
+      },
+      frame: (type: number, payload: ByteReader): void => {
+        if (type === FrameType.transfer) this.startCrossing(decodePlain(TRANSFER, payload.take()));
+        else this.events.frame(type, payload);
+      },
+      ready: (isResumed: boolean): void => {
+        if (this.isReady) return;
+        this.isReady = true;
+        this.outage = undefined;
+        this.events.ready(isResumed);
+      },
+      closed: (error: ClientError): void => (isCrossing() ? this.stay() : this.lose(error)),
+    });
+  }
+
+  private startCrossing({ urls, ticket }: Transfer): void {
+    if (this.crossing?.connection?.isAwaited) return;
+    this.abandonCrossing(false);
+    const { version, client } = this.options.hello;
+    try {
+      const dial = this.routes.toward(urls);
+      const crossing: Crossing | undefined = dial && { dial };
+      this.crossing = crossing;
+      if (crossing)
+        crossing.connection = this.open(crossing.dial, { version, client, ticket }, TRANSFER_TIMEOUT_MS, crossing);
+      else this.stay();
+    } catch {
+      // The URL is malformed, or a browser forbids it.
+      this.stay();
+    }
+  }
+
+  private finishCrossing({ dial, connection }: Crossing): void {
+    if (connection && this.connection) connection.measured = this.connection.measured;
+    this.connection?.hangUp(false);
+    this.connection = connection;
+    this.crossing = undefined;
+    this.routes.noteTransfer(dial);
+  }
+
+  private abandonCrossing(sendsClose: boolean): void {
+    this.crossing?.connection?.hangUp(sendsClose);
+    this.crossing = undefined;
+  }
+
+  /** Tells the server that the transfer has failed. */
+  private stay(): void {
+    const loss = this.crossing?.loss;
+    this.crossing = undefined;
+    this.sendFrame(FrameType.transfer);
+    if (loss) this.recover(loss);
+  }
+
+  private lose(error: ClientError): void {
+    // The old node hangs up once it has handed the session over, which may be before the new node's Welcome arrives.
+    if (this.crossing?.connection?.isAwaited && error.reason === "lost") this.crossing.loss = error;
+    else this.recover(error);
+  }
+
   private begin(welcome: Welcome): void {
+    this.routes.noteWelcome(welcome.isResumed);
     this.secret = welcome.resumeSecret;
     this.isDev = welcome.isDev;
     if (welcome.isResumed) {
@@ -181,6 +272,7 @@ export class ServerLink implements LinkState {
       // The buffer overflowed after the Hello was sent. The next try will say so, and get a new session.
       if (missed === undefined) this.connection?.fail(new ClientError("lost", "Too much was sent during the outage."));
       else if (missed.length > 0) this.connection?.sendOnStream(missed);
+      if (welcome.isTransferred) this.events.transferred(welcome);
       return;
     }
     this.account = welcome.account;
@@ -190,11 +282,12 @@ export class ServerLink implements LinkState {
       return;
     }
     this.receivedCount = 0;
-    this.sent = new ResendBuffer(this.secret.length > 0 ? RESUME_BYTES : 0);
+    this.sent = new ResendBuffer(RESUME_BYTES);
     this.events.welcomed(welcome);
   }
 
   private recover(error: ClientError): void {
+    this.abandonCrossing(false);
     const isFirst = this.outage === undefined;
     const outage = this.outage ?? this.newOutage();
     const mayRetry = this.retriesByItself && (this.hasJoined || !isFirst || error.reason === "lost");

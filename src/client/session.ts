@@ -4,7 +4,7 @@ import { FOLLOW_MODES } from "../motion/smoother";
 import type { ByteReader } from "../protocol/byte-reader";
 import { FrameType, isMessage } from "../protocol/compact/frames";
 import type { Following, ZoneInfo } from "./api";
-import { DASH, FOLLOW, LOADED, PLACE, SHIFT, type Welcome } from "./control";
+import { DASH, FOLLOW, LOADED, PLACE, REBASE, SHIFT, type Welcome } from "./control";
 import { Dasher } from "./dasher";
 import { ClientError } from "./error";
 import { ClientLevel } from "./level";
@@ -39,7 +39,7 @@ export class ClientSession {
     this.mover = new Mover(welcome, parts.link, parts.clock);
     this.dasher = new Dasher(this.mover, parts.clock);
     this.view = new View(welcome, parts, this.mover, follow);
-    this.messages = new Messages(parts, this.mover, this.view, welcome.maxMessageBytes);
+    this.messages = new Messages(parts, this.mover, this.view, welcome);
     this.setFollowing(following);
   }
 
@@ -50,8 +50,7 @@ export class ClientSession {
     // All of a game's clients draw alike, so one that interpolates knows that others will need more of its own moves.
     mover.sender.confirmsCourses = mode === "interpolate";
     const follow = { mode: FOLLOW_MODES.indexOf(mode), kinds: [...view.follow.kinds], within: view.follow.within };
-    parts.link.out.appendFrame(FrameType.follow, encodePlain(FOLLOW, follow));
-    parts.link.sendOnStream();
+    parts.link.sendFrame(FrameType.follow, encodePlain(FOLLOW, follow));
   }
 
   /** A type that this version does not know is skipped. */
@@ -62,12 +61,13 @@ export class ClientSession {
     else if (type === FrameType.view) view.readView(payload);
     else if (type === FrameType.leave) view.readLeave(payload);
     else if (type === FrameType.kind) view.readKind(payload);
-    else if (type === FrameType.privateState) view.tell(payload, (own: ByteReader) => view.readPrivateState(own));
+    else if (type === FrameType.privateState) view.readPrivateState(payload);
     else if (type === FrameType.walls) this.#newWalls = decodeWallMap(payload);
     else if (type === FrameType.place) this.#readPlace(payload);
     else if (type === FrameType.shift) this.#readShift(payload);
     else if (type === FrameType.dash) this.dasher.grant = decodePlain(DASH, payload.take());
     else if (type === FrameType.loaded) this.#enter();
+    else if (type === FrameType.rebase) this.#readRebase(payload);
     else if (isMessage(type)) view.tell(payload, (own: ByteReader) => this.messages.read(type, own));
   }
 
@@ -75,6 +75,12 @@ export class ClientSession {
   adjustToClock(): void {
     this.view.retime();
     this.mover.refresh();
+  }
+
+  noteTransfer({ maxMessageBytes }: Welcome): void {
+    this.welcome.maxMessageBytes = maxMessageBytes;
+    // The last move may have gone by UDP to a node that no longer listened.
+    this.mover.sender.sendOnStream(undefined);
   }
 
   end(error: ClientError): void {
@@ -132,6 +138,15 @@ export class ClientSession {
     return new ClientLevel(map, this.view.doors, this.welcome.precision);
   }
 
+  #readRebase(payload: ByteReader): void {
+    const { shiftMs, epochMs } = decodePlain(REBASE, payload.take());
+    const { link } = this.parts;
+    this.welcome.epochMs = epochMs;
+    link.clockOffsetMs += shiftMs;
+    this.view.rebase(shiftMs);
+    link.sendFrame(FrameType.rebase);
+  }
+
   #readShift(payload: ByteReader): void {
     this.mover.shiftTo(decodePlain(SHIFT, payload.take()));
     this.parts.listeners.emit("place", this.mover.position, false);
@@ -145,8 +160,7 @@ export class ClientSession {
     const finish = (): void => {
       if (zone !== this.zone || this.#hasEnded) return;
       this.loading = undefined;
-      link.out.appendFrame(FrameType.loaded, encodePlain(LOADED, { place }));
-      link.sendOnStream();
+      link.sendFrame(FrameType.loaded, encodePlain(LOADED, { place }));
     };
     const fail = (cause: unknown): void =>
       link.close(new ClientError("load-failed", `loadZone failed: ${messageOf(cause)}`, { cause }));

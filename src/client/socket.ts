@@ -25,4 +25,6 @@ export interface Dial {
   (events: ClientSocketEvents): ClientSocket;
   /** A password may be sent. */
   readonly isPrivate?: boolean;
+  /** Picks one of a transfer's URLs. Without it, or if none suits, the client stays where it is. */
+  to?(urls: readonly string[]): Dial | undefined;
 }

@@ -59,6 +59,11 @@ export class Timeline {
     return { drawnAtMs: serverMs, timelineMs: this.advance(), rounds, views };
   }
 
+  /** How far it has come, with nothing drawn. */
+  get nowMs(): number {
+    return this.advance();
+  }
+
   /** The time to draw at. */
   read(): number {
     // This runs for each position that is read, and a browser's clock is slow.
@@ -81,6 +86,12 @@ export class Timeline {
 
   noteView(frameNumber: number): void {
     this.views = this.withReceipt(this.views, frameNumber);
+  }
+
+  /** A new node begins with every entity's present course. That is as good as a stamp, and its first round may be far off. */
+  noteRebase(): void {
+    this.advance();
+    this.horizonMs = Math.max(this.horizonMs, this.serverMs - this.link.stats.roundTripMs / 2);
   }
 
   /** The offset to server time has changed, so all that was measured with the old one is void. */

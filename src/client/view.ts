@@ -5,11 +5,18 @@ import { messageOf } from "../base/errors";
 import type { Follow } from "../motion/smoother";
 import { MIN_LAG_MS } from "../motion/track";
 import { ByteReader } from "../protocol/byte-reader";
-import { Column, MotionCodec, SNAPSHOT_COLUMNS, TRACK_COLUMNS, VIEW_COLUMNS } from "../protocol/compact/motion-rows";
+import {
+  Column,
+  MotionCodec,
+  SNAPSHOT_COLUMNS,
+  TIME_STEP_MS,
+  TRACK_COLUMNS,
+  VIEW_COLUMNS,
+} from "../protocol/compact/motion-rows";
 import { findPart } from "../protocol/compact/state-patch";
 import { type Row, readTable } from "../protocol/compact/table";
 import { ZONE_FIELD } from "../protocol/zone-field";
-import type { RemoteEntity } from "./api";
+import type { Client, RemoteEntity } from "./api";
 import { KIND, type Kind, type Welcome } from "./control";
 import { type Canvas, Drawing } from "./drawing";
 import { EntityInView, LiveState } from "./entity";
@@ -46,6 +53,14 @@ export class View implements Canvas {
   level: ClientLevel | undefined;
   /** Joining is over. Until then no event waits, since `connect` gives a client with its view and state. */
   isLive: boolean = false;
+  /**
+   * The present node's server time less that of the session's first node. The view stays in the first node's time, so
+   * that a transfer changes none of the times that it keeps.
+   */
+  shiftMs: number = 0;
+  /** The entities, with the player's own, that a new node has yet to send. */
+  private stale: Set<number> = new Set();
+  private isPrivateStateStale: boolean = false;
   /** Those that the server has in this view, and those that the program has. */
   private readonly known: Map<number, Entry> = new Map();
   private readonly shown: Map<number, Entry> = new Map();
@@ -60,11 +75,15 @@ export class View implements Canvas {
     this.clock = parts.clock;
     this.codec = new MotionCodec(welcome.precision);
     this.intervalMs = welcome.snapshotIntervalMs;
-    this.timeline = new Timeline(parts.clock, parts.link, this.intervalMs);
+    this.timeline = new Timeline(parts.clock, this, this.intervalMs);
   }
 
   get clockOffsetMs(): number {
-    return this.parts.link.clockOffsetMs;
+    return this.parts.link.clockOffsetMs - this.shiftMs;
+  }
+
+  get stats(): Client["link"] {
+    return this.parts.link.stats;
   }
 
   get eye(): Position {
@@ -93,6 +112,15 @@ export class View implements Canvas {
     for (const { drawing } of this.known.values()) drawing.retime();
   }
 
+  /** The frames that follow are another node's. */
+  rebase(shiftMs: number): void {
+    this.shiftMs += shiftMs;
+    this.kinds.clear();
+    this.stale = new Set([this.welcome.id, ...this.known.keys()]);
+    this.isPrivateStateStale = true;
+    this.timeline.noteRebase();
+  }
+
   /** Reads a frame that the program is told of: at once, or with `interpolate.events` when the timeline gets there. */
   tell(source: ByteReader, read: (source: ByteReader) => void): void {
     if (!this.delaysEvents) read(source);
@@ -106,19 +134,23 @@ export class View implements Canvas {
 
   readView(source: ByteReader): void {
     const entered: Entry[] = [];
-    const rows = readTable(source, VIEW_COLUMNS);
+    const renewed = new Set<number>();
+    const rows = this.readRows(source, VIEW_COLUMNS);
+    const states = source.take();
+    const zones = rows.length > 0 ? zonesIn(new ByteReader(states)) : undefined;
     if (rows.length > 0) this.timeline.noteView(this.parts.link.receivedCount);
     for (const row of rows) {
       const id = row[Column.id] ?? 0;
       const known = this.known.get(id);
-      if (known) known.drawing.takeRow(row, true);
+      if (this.stale.delete(id)) renewed.add(id);
+      if (known && renewed.has(id)) known.drawing.renew(row, this.kindOf(row), zones?.get(id));
+      else if (known) known.drawing.takeRow(row, true);
       else if (id !== this.welcome.id) entered.push(this.add(id, row));
       else this.ownState.nameField = this.kinds.get(row[Column.kind] ?? 0)?.nameField ?? 0;
     }
-    const states = source.take();
-    if (rows.length > 0) this.readZones(new ByteReader(states));
+    for (const [id, name] of zones ?? []) if (!renewed.has(id)) this.known.get(id)?.drawing.enterZone(name);
     this.updateBound();
-    this.tell(new ByteReader(states), (patches: ByteReader) => this.show(entered, patches));
+    this.tell(new ByteReader(states), (patches: ByteReader) => this.show(entered, renewed, patches));
     for (const [id = 0] of rows) {
       const entry = this.known.get(id);
       if (entry?.drawing.isSpent) this.land(entry);
@@ -126,20 +158,22 @@ export class View implements Canvas {
   }
 
   readPrivateState(source: ByteReader): void {
-    this.privateState.applyPatch(source);
-    this.parts.listeners.emit("ownState");
+    const { privateState, isPrivateStateStale: isWhole } = this;
+    this.isPrivateStateStale = false;
+    this.tell(source, (patch: ByteReader): void => {
+      if (!isWhole) privateState.applyPatch(patch);
+      if (!isWhole || privateState.replace(patch)) this.parts.listeners.emit("ownState");
+    });
   }
 
   readSnapshot(source: ByteReader): void {
-    for (const row of readTable(source, SNAPSHOT_COLUMNS))
-      this.known.get(row[Column.id] ?? 0)?.drawing.takeRow(row, false);
+    for (const row of this.readRows(source, SNAPSHOT_COLUMNS)) this.drawingOf(row)?.takeRow(row, false);
   }
 
   readTrack(source: ByteReader): void {
     const stampMs = source.varint();
-    for (const row of readTable(source, TRACK_COLUMNS, true))
-      this.known.get(row[Column.id] ?? 0)?.drawing.takeTrackRow(row);
-    if (stampMs > 0) this.timeline.noteFrame(stampMs);
+    for (const row of this.readRows(source, TRACK_COLUMNS, true)) this.drawingOf(row)?.takeTrackRow(row);
+    if (stampMs > 0) this.timeline.noteFrame(stampMs - this.shiftMs);
     this.updateBound();
   }
 
@@ -149,6 +183,7 @@ export class View implements Canvas {
       const entry = this.known.get(id);
       if (entry === undefined) continue;
       this.known.delete(id);
+      this.stale.delete(id);
       entry.drawing.noteLeave();
       if (entry.drawing.isProjectile && entry.drawing.isOnCourse) this.withdrawAtEnd(entry, 0);
       if (!this.delaysEvents && !(this.isLive && entry.drawing.share > 0)) this.hide(entry);
@@ -200,24 +235,32 @@ export class View implements Canvas {
     );
   }
 
-  private add(id: number, row: Row): Entry {
+  private readRows(source: ByteReader, columnCount: number, mayRepeatIds?: boolean): Row[] {
+    const rows = readTable(source, columnCount, mayRepeatIds);
+    for (const row of rows) row[Column.time] = (row[Column.time] ?? 0) - this.shiftMs / TIME_STEP_MS;
+    return rows;
+  }
+
+  private drawingOf([id = 0]: Row): Drawing | undefined {
+    return this.stale.has(id) ? undefined : this.known.get(id)?.drawing;
+  }
+
+  private kindOf(row: Row): Kind {
     const kind = this.kinds.get(row[Column.kind] ?? 0);
-    if (kind === undefined) throw new Error(`entity ${id} is of an unnamed kind`);
+    if (kind === undefined) throw new Error(`entity ${row[Column.id]} is of an unnamed kind`);
+    return kind;
+  }
+
+  private add(id: number, row: Row): Entry {
+    const kind = this.kindOf(row);
     const [drawing, state] = [new Drawing(row, kind, this), new LiveState(kind.nameField)];
     const entry = { entity: new EntityInView(id, kind.name, kind.isPlayer, drawing, state), drawing, state };
     this.known.set(id, entry);
     return entry;
   }
 
-  /** An entity's zone says which map its row is on, so it is taken with the row, even while state waits for the timeline. */
-  private readZones(patches: ByteReader): void {
-    while (patches.remaining > 0) {
-      const [entry, part] = [this.known.get(patches.varint()), findPart(patches, ZONE_FIELD)];
-      if (part) entry?.drawing.enterZone(decodeText(ZONE_FIELD, part));
-    }
-  }
-
-  private show(entered: readonly Entry[], patches: ByteReader): void {
+  /** A renewed entity's patch is its whole state. */
+  private show(entered: readonly Entry[], renewed: Set<number>, patches: ByteReader): void {
     const { entities, listeners } = this.parts;
     const fresh = new Map(entered.map((entry: Entry) => [entry.entity.id, entry]));
     const changed: (Entry | undefined)[] = [];
@@ -225,8 +268,14 @@ export class View implements Canvas {
       const id = patches.varint();
       if (!fresh.has(id) && !this.shows(id)) throw new Error(`it has the state of ${id}, who is not in view`);
       const entry = fresh.get(id) ?? this.shown.get(id);
-      (entry?.state ?? this.ownState).applyPatch(patches);
-      if (!fresh.has(id)) changed.push(entry);
+      const state = entry?.state ?? this.ownState;
+      const isWhole = renewed.delete(id);
+      if (!isWhole) state.applyPatch(patches);
+      if (isWhole ? state.replace(patches) : !fresh.has(id)) changed.push(entry);
+    }
+    for (const id of renewed) {
+      const entry = this.shown.get(id);
+      if (this.shows(id) && (entry?.state ?? this.ownState).replace()) changed.push(entry);
     }
     // Only now, so that if the frame is malformed, no entity gets a "leave" without an "enter".
     for (const [id, entry] of fresh) {
@@ -261,4 +310,14 @@ export class View implements Canvas {
     const { entities, listeners } = this.parts;
     if (entities.get(entity.id) === entity && entities.delete(entity.id)) listeners.emit("leave", entity);
   }
+}
+
+/** An entity's zone says which map its row is on, so it is taken with the row, even while state waits for the timeline. */
+function zonesIn(patches: ByteReader): Map<number, string> {
+  const zones = new Map<number, string>();
+  while (patches.remaining > 0) {
+    const [id, part] = [patches.varint(), findPart(patches, ZONE_FIELD)];
+    if (part) zones.set(id, decodeText(ZONE_FIELD, part));
+  }
+  return zones;
 }

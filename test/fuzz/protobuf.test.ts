@@ -47,7 +47,7 @@ const inLayout = (layout, message) =>
     ]),
   );
 
-for (const name of ["Welcome", "Close", "Ping", "Place", "Shift", "Kind"])
+for (const name of ["Welcome", "Close", "Ping", "Place", "Shift", "Kind", "Transfer", "Rebase"])
   fuzz(`the client reads and refuses a ${name} as the generated code does, and refuses NaN and Infinity`, (dice) => {
     const [layout, schema] = [Reflect.get(control, name.toUpperCase()), Reflect.get(compact, `${name}Schema`)];
     tryMany(400, bodiesOf(schema, dice), ENDINGS, (body) => {

@@ -4,7 +4,7 @@ import { defineGame, type Game, type Player } from "ninegrid";
 import type { Client, ConnectOptions } from "ninegrid/client";
 import type { Clock } from "../../src/base/clock";
 import { join } from "../../src/client/join";
-import type { ClientSocketEvents } from "../../src/client/socket";
+import type { ClientSocketEvents, Dial } from "../../src/client/socket";
 import { DATAGRAM_HEADER_BYTES, TAG_BYTES } from "../../src/protocol/compact/datagram";
 import type { Engine } from "../../src/server/engine";
 import { cipher } from "./cipher";
@@ -45,6 +45,10 @@ export class Path {
   isDown = false;
   /** The client's UDP port, as the server sees it. */
   port = 5000;
+  /** Where a transfer's first URL leads. Nothing means that no connection can be made. Unset, the client declines. */
+  resolve?: (url: string) => Path | Engine | undefined;
+  /** The paths that transfers have taken, oldest first. One that is made for an engine shares this list. */
+  onward: Path[] = [];
   /** All that was sent, lost or not. */
   packets: Packet[] = [];
   toClient!: ClientSocketEvents;
@@ -68,7 +72,18 @@ export class Path {
     private readonly engine: Engine,
     private readonly clock: Clock,
     private readonly random: () => number,
-  ) {}
+  ) {
+    this.dial.to = ([url]) => this.resolve && this.toward(this.resolve(url)).dial;
+  }
+
+  /** A new path starts with this one's qualities. */
+  private toward(target: Path | Engine | undefined) {
+    const { delayMs, hasUdp, loss, duplication, jitterMs, isStreamImpaired, resolve, onward } = this;
+    const fields = { delayMs, hasUdp, loss, duplication, jitterMs, isStreamImpaired, resolve, onward, isDown: !target };
+    const path = target instanceof Path ? target : Object.assign(new Path(target, this.clock, this.random), fields);
+    onward.push(path);
+    return path;
+  }
 
   /** The frames of a type that were sent, and clears the record. Each write holds whole frames. */
   take(way: Way, type: number) {
@@ -83,7 +98,7 @@ export class Path {
     });
   }
 
-  dial = (events: ClientSocketEvents) => {
+  dial: Dial = (events: ClientSocketEvents) => {
     if (this.isDown) {
       this.clock.after(this.delayMs, () => events.closed("no route"));
       return { send() {}, close() {} };

@@ -26,9 +26,10 @@ export interface Sight {
   readonly views: readonly Receipt[];
 }
 
-export function appendSight(out: ByteWriter, { rounds, views, ...sight }: Sight): void {
+/** `shiftMs` is added to all its times. */
+export function appendSight(out: ByteWriter, { rounds, views, ...sight }: Sight, shiftMs: number = 0): void {
   const drawnAtMs = Math.round(sight.drawnAtMs);
-  const numbers = [drawnAtMs, drawnAtMs - sight.timelineMs, rounds.length];
+  const numbers = [drawnAtMs + shiftMs, drawnAtMs - sight.timelineMs, rounds.length];
   for (const { of, arrivedAtMs } of rounds) numbers.push(drawnAtMs - of, drawnAtMs - arrivedAtMs);
   for (const { of, arrivedAtMs } of views) numbers.push(of, drawnAtMs - arrivedAtMs);
   for (const number of numbers) appendSigned(out, Math.round(number));

@@ -24,6 +24,12 @@ export class StateCopy {
     return this.parts.get(number) ?? NO_BYTES;
   }
 
+  /** Part numbers are left out, since each node gives a map's entries its own. */
+  isSameAs(other: StateCopy): boolean {
+    const textOf = ({ parts }: StateCopy): string => [...parts.values()].map(String).sort().join(";");
+    return textOf(this) === textOf(other);
+  }
+
   message(): Uint8Array {
     const out = new ByteWriter();
     for (const bytes of this.parts.values()) out.append(bytes);

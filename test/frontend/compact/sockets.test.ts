@@ -158,7 +158,7 @@ test.skipIf(!hasNode && !process.env.CI)(
   },
 );
 
-test("a browser's bundle is at most 35 kB gzipped, with the protobuf runtime", async () => {
+test("a browser's bundle is at most 36.5 kB gzipped, with the protobuf runtime", async () => {
   await Bun.write(join(built, "page.js"), 'export * from "ninegrid/client";');
   const { outputs } = await Bun.build({ entrypoints: [join(built, "page.js")], target: "browser", minify: true });
   const code = await outputs[0].text();
@@ -167,5 +167,5 @@ test("a browser's bundle is at most 35 kB gzipped, with the protobuf runtime", a
     false,
     true,
   ]);
-  expect(Bun.gzipSync(code).length).toBeLessThanOrEqual(35_000);
+  expect(Bun.gzipSync(code).length).toBeLessThanOrEqual(36_500);
 });
