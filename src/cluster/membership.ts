@@ -1,4 +1,5 @@
 import type { Cluster } from "../game/node/cluster";
+import type { Placement } from "./placement/placement";
 
 /** The `Cluster`, with the calls that only the server makes. */
 export interface Membership extends Cluster {
@@ -8,6 +9,8 @@ export interface Membership extends Cluster {
   readonly mirrorCount: number;
   /** The lost batches that had to be repaired. */
   readonly gapCount: number;
+  /** Undefined for a node on its own. */
+  readonly placement?: Placement;
   /** Resolves once some node has set up the world. Rejects with a StartupError. */
   join(): Promise<void>;
   /** Another node is known to have ended, so its entities go now. */

@@ -23,6 +23,7 @@ import type { Mirror, MirrorGame } from "./mirror";
 import { Mirrors } from "./mirrors";
 import { NodeLease, nodeOfTerm } from "./node-lease";
 import { Peers, SWEEP_MS } from "./peers";
+import { Placement, type PlacementGame } from "./placement/placement";
 import { PublishedEntity } from "./published-entity";
 import { Publisher } from "./publisher";
 import { QueueRpc, type QueueRpcParts } from "./queue-rpc";
@@ -40,12 +41,20 @@ const JOIN_POLL_MS: number = 25;
 /** Time for the other nodes to answer the first heartbeat, and so list their id blocks. */
 const DISCOVERY_MS: number = 250;
 
-type NodeGame = QueueRpcParts & ExchangeParts & OwnershipGame & FinderParts & MirrorGame & DirectoryGame & StorageGame;
+type NodeGame = QueueRpcParts &
+  ExchangeParts &
+  OwnershipGame &
+  FinderParts &
+  MirrorGame &
+  DirectoryGame &
+  StorageGame &
+  PlacementGame;
 
 /** One node's membership of a cluster. It builds the parts, and runs their periodic sweep. */
 export class ClusterNode implements Membership {
   readonly node: number;
   readonly storage: ClusterStorage;
+  readonly placement: Placement;
   private readonly mirrors: Mirrors;
   private readonly regions: Regions;
   private readonly streams: Streams;
@@ -81,11 +90,13 @@ export class ClusterNode implements Membership {
         idBlocks: [...this.ids.blocks],
         zonesVersion: directory.version,
         areasVersion: this.areas.version,
+        placementVersion: this.placement.statusVersion,
       }),
       heard: (from: number, beat: Beat) => {
         this.publisher.setPeers(peers.nodes);
         directory.compare(from, beat);
         this.areas.compare(from, beat);
+        this.placement.heard(from, beat);
       },
       mayHaveMissed: () => this.regions.all.forEach((region) => void region.announceSoon()),
       lost: (from: number) => this.forget(from),
@@ -95,6 +106,7 @@ export class ClusterNode implements Membership {
       this.areas.addZone(zone);
       this.feeds.showEarly();
     });
+    this.placement = new Placement(game, { exchange, lease, directory });
     const mirrors = new Mirrors({
       game,
       hasOwner: (id: number) => peers.ownerOf(id) !== undefined,
@@ -172,6 +184,7 @@ export class ClusterNode implements Membership {
       await this.ownership.adoptOrphans().catch((error: unknown) => isTemporary(error) || Promise.reject(error));
     }
     if (this.directory.failure) throw new StartupError(`cannot join the cluster: ${this.directory.failure}.`);
+    this.placement.start();
   }
 
   declareDead(node: number): void {
@@ -180,6 +193,7 @@ export class ClusterNode implements Membership {
 
   retire(): void {
     this.ownership.isStopping = true;
+    this.placement.isStopping = true;
   }
 
   async leave(): Promise<void> {
@@ -266,6 +280,7 @@ export class ClusterNode implements Membership {
     this.regions.sweep();
     this.streams.sweep();
     this.feeds.sweep();
+    this.placement.sweep();
     if (!this.isInTouch) return;
     const warn = (error: unknown): void =>
       log("warn", "could not keep up this node's claims", { detail: messageOf(error) });
@@ -305,6 +320,7 @@ export class ClusterNode implements Membership {
     this.feeds.forget(node);
     this.directory.forget(node);
     this.areas.forget(node);
+    this.placement.forget(node);
     this.rpc.giveUpOn(node);
   }
 

@@ -104,7 +104,8 @@ export async function startNode(
     const extras = { tls, site, relay: worker?.relay };
     bus = settings.nats ? await openNats(settings, quietLog) : worker?.bus;
     const siblings = worker?.relay;
-    const environment = { clock, random, log, tasks, store, readLevel: read, verify, bus, siblings };
+    const { promise: listening, resolve: onListening } = Promise.withResolvers<void>();
+    const environment = { clock, random, log, tasks, store, readLevel: read, verify, bus, siblings, listening };
     engine = await startEngine(module, settings, environment, options.dev);
     // A lazy store opens on first use. Use it now, so that a fault shows at start-up.
     if (module.hasRecords) await store.read([]);
@@ -112,6 +113,7 @@ export async function startNode(
     const { http, log: throttledLog, incidents } = engine.parts;
     const routes = http.isEmpty ? undefined : http;
     await openListeners(listeners, { ...engine, settings, log: throttledLog, incidents, routes }, extras);
+    onListening();
   } catch (error) {
     await stop();
     throw error;

@@ -65,6 +65,8 @@ export interface Environment {
   readonly siblings?: Siblings;
   /** Undefined for a node on its own. */
   readonly bus?: Bus;
+  /** Resolves when the ports are open. Until then, no other node sends players here. */
+  readonly listening?: Promise<void>;
 }
 
 /** The parts that the engine makes itself, before the others. */
@@ -96,6 +98,7 @@ export class Parts {
   readonly verify: Verify | undefined;
   readonly loginService: LoginService | undefined;
   readonly siblings: Siblings | undefined;
+  readonly listening: Promise<void> | undefined;
   readonly tally: Tally;
   readonly levels: LevelCache;
 
@@ -138,7 +141,7 @@ export class Parts {
 
   constructor(
     { settings, world, leaseScope, throttledLog: log, levels, mainLevel, storeIdentity, loginService }: Foundation,
-    { clock, random, log: gameLog, tasks, store, verify, siblings, bus }: Environment,
+    { clock, random, log: gameLog, tasks, store, verify, siblings, bus, listening }: Environment,
   ) {
     this.settings = settings;
     this.world = world;
@@ -152,6 +155,7 @@ export class Parts {
     this.verify = verify;
     this.loginService = loginService;
     this.siblings = siblings;
+    this.listening = listening;
     this.tally = siblings?.tally ?? new LocalTally();
     this.levels = levels;
 

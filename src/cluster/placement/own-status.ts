@@ -1,0 +1,71 @@
+import { availableParallelism } from "node:os";
+import { clamp } from "../../base/clamp";
+import type { Clock } from "../../base/clock";
+import type { Tally } from "../../base/tally";
+import { withWorker } from "../../base/worker-tag";
+import type { Settings } from "../../config/settings";
+import type { Hooks } from "../../game/hooks/hooks";
+import { connectionsIn } from "../../players/connection-limits";
+import type { Siblings } from "../../players/siblings";
+import type { Status } from "./machines";
+import type { Seat } from "./slots";
+
+/** Shares of `maxConnections`. The room above the first is for the transfers that are under way. */
+const FULL_FROM: number = 0.98;
+const FULL_UNTIL: number = 0.95;
+const MIN_STAND_IN_MS: number = 30_000;
+const MAX_STAND_IN_MS: number = 600_000;
+
+export interface StatusGame {
+  readonly settings: Settings;
+  readonly clock: Clock;
+  readonly hooks: Pick<Hooks, "transfers">;
+  readonly tally: Tally;
+  readonly siblings: Siblings | undefined;
+}
+
+/** What this node says of itself. */
+export class OwnStatus {
+  readonly identity: Pick<Status, "urls" | "process" | "worker" | "workers">;
+  private seat: Seat | undefined;
+  private slotSinceMs: number = 0;
+  private settleAtMs: number = 0;
+  private isFull: boolean = false;
+
+  constructor(
+    private readonly game: StatusGame,
+    node: number,
+  ) {
+    const { settings, siblings } = game;
+    const urls = [...settings.publicUrl];
+    const workers = settings.workers === "auto" ? availableParallelism() : settings.workers;
+    this.identity = siblings
+      ? { urls, process: withWorker(siblings.tag >>> 8, 0), worker: siblings.index, workers }
+      : { urls, process: node, worker: 0, workers: 1 };
+  }
+
+  get wantsPlayers(): boolean {
+    return this.identity.urls.length > 0 && this.game.hooks.transfers !== undefined;
+  }
+
+  get current(): Status {
+    return { ...this.identity, ...this.seat, takesPlayers: this.wantsPlayers && !this.isFull };
+  }
+
+  take({ slot, place }: Seat): void {
+    const nowMs = this.game.clock.now();
+    if (slot !== this.seat?.slot) this.slotSinceMs = nowMs;
+    // A machine that came just before another left is its replacement, so it does not wait long for one.
+    if (place !== this.seat?.place)
+      this.settleAtMs = nowMs + clamp(nowMs - this.slotSinceMs, MIN_STAND_IN_MS, MAX_STAND_IN_MS);
+    this.seat = { slot, place };
+  }
+
+  /** A stand-in that nobody has relieved takes that slot for its own, which moves no player. */
+  sweep(): void {
+    const { settings, tally, clock } = this.game;
+    const { seat } = this;
+    this.isFull = connectionsIn(tally) >= settings.maxConnections * (this.isFull ? FULL_UNTIL : FULL_FROM);
+    if (seat && clock.now() >= this.settleAtMs) this.take({ slot: seat.place, place: seat.place });
+  }
+}
