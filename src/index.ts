@@ -30,7 +30,7 @@ export { type CharacterRef, defineRecords, type Login, type RecordRef, type Save
 export type { Server } from "./api/server";
 export type { EntityDraft, ListOptions, RecordPage, Transaction, ZoneDraft } from "./api/storage";
 export type { Audience, LinkStats, Point, Position, SendOptions, Vector, Visibility } from "./api/values";
-export type { TriggerHandlers, Zone, ZoneOptions } from "./api/zones";
+export type { Region, TriggerHandlers, Zone, ZoneOptions } from "./api/zones";
 export { AngleQuantizer, Quantizer } from "./protocol/quantizer";
 export { createServer, type ServerOptions } from "./server/create-server";
 export { FakeClock } from "./testing/fake-clock";

@@ -7,7 +7,7 @@ import type { DashAttempt, EntityRef, MoveRejection, Npc, Player } from "./entit
 import type { Kind, OneOf } from "./kinds";
 import type { Login } from "./saved";
 import type { Point, Position } from "./values";
-import type { Zone } from "./zones";
+import type { Region, Zone } from "./zones";
 
 /** What a rule returns: nothing to continue, a new value to continue with that value, or false to stop. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a rule that returns nothing must fit, however it is declared
@@ -128,6 +128,11 @@ export interface GameHooks<P extends Kind = Kind> {
   onWorldSetup(hook: () => unknown): void;
   /** Runs on one node for each zone of a type, before `createZone` resolves, and again as `onWorldSetup` does. The main zone's type is "main". */
   onZoneSetup(type: string, hook: (zone: Zone) => unknown): void;
+  /**
+   * Runs for each region of a zone of a type, after the zone's own set-up, on the node that serves the region. When another
+   * node comes to serve it, what the hook spawned and started ends, and it runs there. It cannot spawn persistent entities.
+   */
+  onRegionSetup(type: string, hook: (zone: Zone, region: Region) => unknown): void;
   /**
    * Lets compact players move to the node that serves their region or zone, and off a node that is stopping. Timers,
    * closures and module variables stay behind, so start them again in `onIn`.

@@ -2,14 +2,14 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Cancel } from "../base/clock";
 import type { EntityRef, Npc } from "./entities";
 import type { Kind, OneOf } from "./kinds";
-import type { Level, LevelOptions, Volume } from "./level";
-import type { MapOptions, ZoneMap } from "./map";
+import type { Level, LevelObject, LevelOptions, Volume } from "./level";
+import type { Area, MapOptions, ZoneMap } from "./map";
 import type { Audience, Point, TimerOwner, Visibility } from "./values";
 
 /** A named part of the world, with a map of its own. Nothing is seen from one zone to another. */
 export interface Zone extends Audience, TimerOwner {
   readonly name: string;
-  /** Chooses its `onZoneSetup` hooks. */
+  /** Chooses its `onZoneSetup` and `onRegionSetup` hooks. */
   readonly type: string;
   readonly map: ZoneMap;
   /** Undefined in a zone without one. */
@@ -22,6 +22,17 @@ export interface Zone extends Audience, TimerOwner {
   trigger<K extends Kind = Kind>(area: Volume, handlers: TriggerHandlers<K>): Cancel;
   /** Removes its server entities, ends its timers, and sends its players to the main zone's spawn area. Persistent entities stay stored. */
   destroy(): void;
+}
+
+/** A piece of a zone's map, which one node serves. The regions of a zone depend on its map alone. */
+export interface Region {
+  /** Counts from 0 within its zone. */
+  readonly index: number;
+  readonly area: Area;
+  /** The level's objects whose positions it contains. Empty in a zone without a level. */
+  readonly objects: readonly LevelObject[];
+  /** Each point is in exactly one region, even one on a border. A point off the map is in the nearest. */
+  contains(point: Point): boolean;
 }
 
 /** `count` is how many are inside, once this one has entered or left. */
@@ -40,7 +51,7 @@ export interface SpawnOptions<K extends Kind> {
 }
 
 export interface ZoneOptions {
-  /** Names the `onZoneSetup` hooks to run, such as "dungeon" for "dungeon:7". The default is the zone's name. */
+  /** Names the set-up hooks to run, such as "dungeon" for "dungeon:7". The default is the zone's name. */
   readonly type?: string;
   /** As the `world` setting, with the same defaults. */
   readonly map?: MapOptions;

@@ -1,11 +1,16 @@
 import type { EntityRef } from "../api/entities";
 import type { Zone } from "../api/zones";
 import type { Cancel } from "../base/clock";
+import type { StartupError } from "../base/startup-error";
+import type { Hooks } from "../game/hooks/hooks";
+import { type LeaseScope, RunLease } from "../game/hooks/lease-scope";
 import type { Cluster, ZonePlan } from "../game/node/cluster";
 import type { Population } from "../game/node/population";
 import { noOtherNodes, type RemoteStorage } from "../game/node/remote-storage";
+import type { ZoneHandle } from "../game/zones/zone";
 import { MAIN_ZONE_ID, type Zones } from "../game/zones/zones";
 import type { Membership } from "./membership";
+import { type Part, partsOf } from "./placement/geometry";
 
 /** The classic protocol carries ids as int32. */
 const MAX_ENTITY_ID: number = 2 ** 31 - 1;
@@ -13,6 +18,8 @@ const MAX_ENTITY_ID: number = 2 ** 31 - 1;
 interface LoneParts {
   readonly population: Population;
   readonly zones: Zones;
+  readonly hooks: Hooks;
+  readonly leaseScope: LeaseScope;
 }
 
 /** The cluster of a node that runs alone. Most of its methods do nothing. */
@@ -32,7 +39,7 @@ export class LoneNode implements Membership {
 
   /** A failed set-up stops start-up. Otherwise players saved in its zones would be moved to the spawn permanently. */
   async join(): Promise<void> {
-    const failure = await this.game.zones.setUpWorld();
+    const failure = await this.game.zones.setUpWorld((main: ZoneHandle) => this.setUpRegions(main));
     if (failure) throw failure;
   }
 
@@ -44,7 +51,10 @@ export class LoneNode implements Membership {
   }
 
   createZone(plan: ZonePlan): Promise<Zone> {
-    return this.game.zones.make(++this.lastZoneId, plan);
+    const { zones, leaseScope } = this.game;
+    const setUpRegions = (zone: ZoneHandle): Promise<StartupError | undefined> => this.setUpRegions(zone);
+    // A region's hook may be the caller, and the new zone is no part of that region.
+    return leaseScope.run(undefined, () => zones.make(++this.lastZoneId, plan, setUpRegions));
   }
 
   async zoneEmptyForMs(): Promise<number> {
@@ -82,4 +92,12 @@ export class LoneNode implements Membership {
   declareDead(): void {}
   retire(): void {}
   async leave(): Promise<void> {}
+
+  /** All begin at once, as they do on a cluster. */
+  private async setUpRegions(zone: ZoneHandle): Promise<StartupError | undefined> {
+    const { zones, hooks } = this.game;
+    if (!hooks.regionSetup.has(zone.type)) return undefined;
+    const runs = partsOf(zone.map).map((part: Part) => zones.setUpRegion(zone, part, new RunLease(undefined, zone)));
+    return (await Promise.all(runs)).find(Boolean);
+  }
 }

@@ -65,7 +65,7 @@ export class Returns implements ReturningPlayers {
     const wanted = new Map(this.awaited.values().map(({ place, zoneOptions }) => [place.zone, zoneOptions]));
     for (const [zone, options] of wanted) {
       if (options === undefined) continue;
-      const type = options.type === zone && !hooks.zoneSetup.has(zone) ? undefined : options.type;
+      const type = options.type === zone && !hooks.isZoneType(zone) ? undefined : options.type;
       await zones
         .create(zone, { ...options, type })
         .catch((error: unknown) => log("warn", "a zone could not be made again", { zone, detail: messageOf(error) }));

@@ -126,6 +126,10 @@ export function registration(parts: RegistrationParts): Record<keyof GameHooks, 
       const others = hooks.zoneSetup.get(checkText("a zone type", type)) ?? [];
       hooks.zoneSetup.set(type, [...others, register(`onZoneSetup hook for "${type}"`, run)]);
     },
+    onRegionSetup(type: string, run: Callback): void {
+      const others = hooks.regionSetup.get(checkText("a zone type", type)) ?? [];
+      hooks.regionSetup.set(type, [...others, register(`onRegionSetup hook for "${type}"`, run)]);
+    },
     command(name: string, options: CommandOptions, handler: Callback): void {
       parts.commands.register(name, options, register(`command "${name}"`, handler));
     },

@@ -67,7 +67,7 @@ export async function startEngine(
   });
   const mainLevel = settings.level === "" ? undefined : await loadMainLevel(levels, settings);
   const leaseScope = new LeaseScope();
-  const clock = new StoppableClock(steadyClock(bus ? leaseScope.outside(environment.clock) : environment.clock));
+  const clock = new StoppableClock(steadyClock(leaseScope.outside(environment.clock)));
   const throttle = new ThrottledLog(clock, log);
   const pace = { tickMs: 1000 / settings.tickRate, minIntervalMs: settings.minFlushIntervalMs };
   const scheduler = new FlushScheduler(clock, pace, () => parts.telemetry.time("flush", flush));

@@ -262,7 +262,7 @@ describe("zones", () => {
     const why = async (...args) => (await failure(game.createZone(...args))).message;
     expect(await why("cursed")).toBe('the zone "cursed" could not be set up');
     expect([game.zone("cursed"), game.localNpcs(Orc), warnings().length]).toEqual([undefined, [], 1]);
-    expect(await why("a", { type: "cursd" })).toBe('no onZoneSetup hook has the type "cursd"');
+    expect(await why("a", { type: "cursd" })).toBe('no onZoneSetup or onRegionSetup hook has the type "cursd"');
     expect(await why("a", { map: { maxX: 0 } })).toBe("map.maxX must be above minX (85), not 0");
     await game.createZone("a");
     expect(await why("b")).toContain("maxZones");

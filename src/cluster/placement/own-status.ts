@@ -19,7 +19,7 @@ const MAX_STAND_IN_MS: number = 600_000;
 export interface StatusGame {
   readonly settings: Settings;
   readonly clock: Clock;
-  readonly hooks: Pick<Hooks, "transfers">;
+  readonly hooks: Pick<Hooks, "transfers" | "regionSetup">;
   readonly tally: Tally;
   readonly siblings: Siblings | undefined;
 }

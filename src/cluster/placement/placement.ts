@@ -115,7 +115,7 @@ export class Placement {
 
   /** A large zone is shared among the machines. Any other is an instance, which one machine runs. */
   isLarge(zone: ZoneHandle): boolean {
-    return zone.id === MAIN_ZONE_ID;
+    return zone.id === MAIN_ZONE_ID || this.game.hooks.regionSetup.has(zone.type);
   }
 
   /** The fixed parts of a large zone, the same on every node whatever the nodes are. */

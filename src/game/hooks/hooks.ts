@@ -3,7 +3,7 @@ import type { Departure } from "../../api/departure";
 import type { DashAttempt, EntityRef, MoveRejection, Player } from "../../api/entities";
 import type { Incoming } from "../../api/hooks";
 import type { Login } from "../../api/saved";
-import type { Zone } from "../../api/zones";
+import type { Region, Zone } from "../../api/zones";
 import type { Hook } from "./faults";
 
 /** A player's handle. This folder is below that class, and so names only a part of its type. */
@@ -43,9 +43,14 @@ export class Hooks {
   readonly tick: Hook<[seconds: number]>[] = [];
   readonly worldSetup: Hook<[]>[] = [];
   readonly zoneSetup: Map<string, Hook<[zone: Zone]>[]> = new Map();
+  readonly regionSetup: Map<string, Hook<[zone: Zone, region: Region]>[]> = new Map();
   readonly shutdown: Hook<[]>[] = [];
   /** Undefined unless the game allows transfers. */
   transfers: TransferHookPair | undefined;
   /** Checks that must pass before the game starts. */
   readonly startupChecks: (() => Promise<void>)[] = [];
+
+  isZoneType(type: string): boolean {
+    return this.zoneSetup.has(type) || this.regionSetup.has(type);
+  }
 }

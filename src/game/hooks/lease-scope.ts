@@ -1,12 +1,33 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Clock } from "../../base/clock";
 
-/** A lease on running a zone's set-up. The entities and timers that set-up creates, directly or not, end with the lease. */
+/** A lease on running the set-up of a zone or a region. The entities and timers that set-up creates, directly or not, end with the lease. */
 export interface SetUpLease {
   readonly isOver: boolean;
+  /** A region's hooks are running under it. */
+  readonly isSettingUpRegion?: boolean;
 }
 
-/** Tracks which lease the running code belongs to. A node on its own has none. */
+/** The lease of one run of a set-up. It ends when it is told to, or with the node's term or the zone. */
+export class RunLease implements SetUpLease {
+  isSettingUpRegion: boolean = false;
+  private hasEnded: boolean = false;
+
+  constructor(
+    private readonly term: SetUpLease | undefined,
+    private readonly zone?: { readonly exists: boolean },
+  ) {}
+
+  get isOver(): boolean {
+    return this.hasEnded || this.term?.isOver === true || this.zone?.exists === false;
+  }
+
+  end(): void {
+    this.hasEnded = true;
+  }
+}
+
+/** Tracks which lease the running code belongs to. */
 export class LeaseScope {
   private readonly storage: AsyncLocalStorage<SetUpLease | undefined> = new AsyncLocalStorage();
 

@@ -39,6 +39,11 @@ export class PersistentEntities {
   }
 
   spawn(kind: Kind, zone: HomeZone, point: Point, options: SpawnOptions<Kind>): NpcHandle {
+    if (this.parts.leaseScope.current?.isSettingUpRegion)
+      throw new Error(
+        `onRegionSetup cannot spawn a "${kind.name}": it is persistent, so each run of the hook would add one more. ` +
+          "Place it once, in a transaction that also sets a flag in a record",
+      );
     const holder = this.holderFor(kind, zone);
     const handle = new NpcHandle(this.parts, kind, zone, point, options, { lease: holder });
     this.writer.add(new HeldEntity(newKey(), holder, handle, false));

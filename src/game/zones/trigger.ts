@@ -21,7 +21,7 @@ export class Trigger implements TriggerSink {
   private readonly onLeave: Hook<[EntityRef, number]> | undefined;
   private readonly kinds: readonly string[] | undefined;
   private count: number = 0;
-  private readonly lease: SetUpLease | undefined;
+  readonly lease: SetUpLease | undefined;
   /** What to undo when it ends. Undefined once it has. */
   private cleanUps: Cancel[] | undefined = [];
 

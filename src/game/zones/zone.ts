@@ -134,6 +134,10 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     return (): void => trigger.end();
   }
 
+  endExpiredTriggers(): void {
+    for (const trigger of this.triggers) if (trigger.lease?.isOver) trigger.end();
+  }
+
   destroy(): void {
     const { zones } = this.parts;
     if (this === zones.main) throw new Error("the main zone cannot be destroyed");
@@ -225,13 +229,15 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     const { emptyLifeMs: lifeMs = 0 } = this;
     this.cancelExpiry?.();
     if (delayMs === undefined || this.playerCount > 0) return;
-    this.cancelExpiry = this.after(delayMs, async (): Promise<void> => {
+    const check = async (): Promise<void> => {
       const { emptiedAtMs } = this;
       const emptyMs = await this.parts.cluster.zoneEmptyForMs(this.id);
       // A player entered during the request. The timer starts again when the last player leaves.
       if (this.playerCount > 0 || this.emptiedAtMs !== emptiedAtMs) return;
       if (emptyMs === 0 || emptyMs < lifeMs) this.expireAfter(Math.max(lifeMs - emptyMs, RECHECK_MS));
       else this.destroy();
-    });
+    };
+    // The code that took the last player out may belong to a region, which can move before the time is up.
+    this.cancelExpiry = this.parts.leaseScope.run(undefined, () => this.after(delayMs, check));
   }
 }

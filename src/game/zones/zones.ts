@@ -1,4 +1,4 @@
-import type { Zone, ZoneOptions } from "../../api/zones";
+import type { Region, Zone, ZoneOptions } from "../../api/zones";
 import { checkText } from "../../base/checks";
 import { messageOf } from "../../base/errors";
 import { within } from "../../base/eventually";
@@ -6,12 +6,15 @@ import type { StartupError } from "../../base/startup-error";
 import { resolveLevelOptions, resolveMap } from "../../config/resolve";
 import type { LevelCache } from "../../level/load/level-cache";
 import type { LevelSource, LoadedLevel } from "../../level/load/loaded-level";
+import { despawnExpired } from "../entities/handles";
 import type { HomeZone } from "../entities/home-zone";
 import { checkNumber } from "../hooks/arguments";
 import { type Hook, startupErrorOf } from "../hooks/faults";
 import type { Hooks } from "../hooks/hooks";
+import type { RunLease } from "../hooks/lease-scope";
 import type { ZonePlan } from "../node/cluster";
 import { mainMapOf, mapOfLevel } from "./level-map";
+import { regionOf } from "./region";
 import { ZoneHandle, type ZoneParts } from "./zone";
 
 const MAIN_ZONE: string = "main";
@@ -22,6 +25,9 @@ interface Entry {
   readonly ready: Promise<ZoneHandle>;
   isReady: boolean;
 }
+
+/** More set-up for a zone, after its own hooks. Resolves with the first error, if there is one. */
+type LastStep = (zone: ZoneHandle) => Promise<StartupError | undefined>;
 
 interface ZonesParts extends ZoneParts {
   readonly hooks: Hooks;
@@ -75,7 +81,8 @@ export class Zones {
     const level = source && (await this.parts.levels.load(source));
     const existing = this.entries.get(name);
     if (existing) return existing.ready;
-    if (type !== undefined && !hooks.zoneSetup.has(type)) throw new Error(`no onZoneSetup hook has the type "${type}"`);
+    if (type !== undefined && !hooks.isZoneType(type))
+      throw new Error(`no onZoneSetup or onRegionSetup hook has the type "${type}"`);
     const pending = this.requested.difference(this.entries);
     if (this.entries.size + pending.size >= settings.maxZones && !pending.has(name))
       throw new RangeError(`cannot create a zone: there are already maxZones (${settings.maxZones})`);
@@ -104,12 +111,12 @@ export class Zones {
     return zone;
   }
 
-  make(id: number, plan: ZonePlan): Promise<ZoneHandle> {
+  make(id: number, plan: ZonePlan, lastStep?: LastStep): Promise<ZoneHandle> {
     const { name } = plan;
     const zone = this.adopt(id, plan);
     // The entry must be in place before a hook runs, so the set-up starts a microtask later.
     const ready = Promise.resolve().then(async (): Promise<ZoneHandle> => {
-      const cause = await this.setUp(zone, true);
+      const cause = (await this.setUp(zone, true)) ?? (await lastStep?.(zone));
       if (cause) zone.destroy();
       if (!zone.exists) throw new Error(`the zone "${name}" could not be set up`, { cause });
       entry.isReady = true;
@@ -128,6 +135,22 @@ export class Zones {
     return failure;
   }
 
+  /** Resolves with the first error, if there is one. */
+  async setUpRegion(
+    zone: ZoneHandle,
+    part: Pick<Region, "index" | "area">,
+    lease: RunLease,
+  ): Promise<StartupError | undefined> {
+    const { hooks, leaseScope } = this.parts;
+    const region = regionOf(zone, part);
+    let failure: StartupError | undefined;
+    lease.isSettingUpRegion = true;
+    for (const hook of hooks.regionSetup.get(zone.type) ?? [])
+      if (!lease.isOver) failure ??= await leaseScope.run(lease, () => this.runSetUp(hook, zone, region));
+    lease.isSettingUpRegion = false;
+    return failure;
+  }
+
   checkAlive(zone: Zone): ZoneHandle {
     if (!(zone instanceof ZoneHandle))
       throw new TypeError("expected a zone: game.mainZone, or what game.createZone resolves with");
@@ -140,14 +163,22 @@ export class Zones {
     this.byId.delete(zone.id);
     this.parts.zoneLoader.forget(zone);
     this.parts.cluster.zoneDestroyed(zone);
+    if (this.parts.hooks.regionSetup.has(zone.type)) this.removeExpired();
+  }
+
+  /** Removes the entities and triggers whose leases are over. Timers check their own. */
+  removeExpired(): void {
+    for (const zone of this.byId.values()) zone.endExpiredTriggers();
+    despawnExpired(this.parts.population);
   }
 
   /** Resolves with the first error, if there is one. At start-up, that includes the errors of the zones that the hooks create. */
-  async setUpWorld(): Promise<StartupError | undefined> {
+  async setUpWorld(lastStep?: LastStep): Promise<StartupError | undefined> {
     const { hooks, phase } = this.parts;
     this.creations = phase.current === "setting up" ? [] : undefined;
     let failure = await this.setUp(this.main);
     for (const hook of hooks.worldSetup) failure ??= await this.runSetUp(hook);
+    failure ??= await lastStep?.(this.main);
     // The game may not have awaited these zones, and each zone's set-up may create more.
     for (const creation of this.creations ?? []) failure ??= await creation;
     this.creations = undefined;
