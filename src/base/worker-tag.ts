@@ -9,7 +9,3 @@ export function withWorker(number: number, worker: number): number {
 export function workerIn(tag: number): number {
   return tag & 0xff;
 }
-
-export function differsOnlyInWorker(tag: number, other: number): boolean {
-  return tag !== other && tag >>> 8 === other >>> 8;
-}

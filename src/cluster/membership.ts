@@ -1,8 +1,11 @@
 import type { Cluster } from "../game/node/cluster";
+import type { Tunnels } from "../transport/tunnel/tunnels";
 import type { Placement } from "./placement/placement";
 
 /** The `Cluster`, with the calls that only the server makes. */
 export interface Membership extends Cluster {
+  /** Absent on a node that runs alone. */
+  readonly tunnels?: Tunnels;
   /** The regions that this node listens to. */
   readonly regionCount: number;
   /** Other nodes' entities that are in this node's world. */

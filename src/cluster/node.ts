@@ -11,6 +11,8 @@ import { despawnExpired, handleOf } from "../game/entities/handles";
 import type { Cluster, Reach, TriggerSink, ZonePlan } from "../game/node/cluster";
 import type { ZoneHandle } from "../game/zones/zone";
 import type { Answer, Beat } from "../gen/ninegrid/cluster_pb";
+import type { Siblings } from "../players/siblings";
+import { Tunnels } from "../transport/tunnel/tunnels";
 import type { Entity, EntityObserver, Message } from "../world/entity";
 import { Crossings } from "./crossings";
 import { type Body, Exchange, type ExchangeParts, TO_ALL } from "./exchange";
@@ -33,6 +35,7 @@ import { SharedAreas } from "./shared-areas";
 import { ClusterStorage, type StorageGame } from "./storage";
 import { Streams } from "./streams";
 import { fingerprintOf, traitsOf } from "./traits";
+import { TunnelCarrier } from "./tunnel-carrier";
 import { ZoneClaims } from "./zone-claims";
 import { type DirectoryGame, ZoneDirectory } from "./zone-directory";
 import { type OwnershipGame, ZoneOwnership } from "./zone-ownership";
@@ -55,6 +58,7 @@ export class ClusterNode implements Membership {
   readonly node: number;
   readonly storage: ClusterStorage;
   readonly placement: Placement;
+  readonly tunnels: Tunnels;
   private readonly mirrors: Mirrors;
   private readonly regions: Regions;
   private readonly streams: Streams;
@@ -78,6 +82,7 @@ export class ClusterNode implements Membership {
     private readonly game: NodeGame,
     bus: Bus,
     storeIdentity: string,
+    siblings: Siblings | undefined,
   ) {
     const { settings, clock, zones } = game;
     const node = secretUint32();
@@ -127,6 +132,7 @@ export class ClusterNode implements Membership {
     this.feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: this.router }, exchange, clock);
     this.finder = new Finder(game, rpc, peers, mirrors);
     this.areas = new SharedAreas(zones, exchange, rpc, new Crossings(exchange, this.finder, mirrors));
+    this.tunnels = new Tunnels(new TunnelCarrier(exchange, peers, siblings), game);
     this.queueRpc = new QueueRpc(game, rpc, this.finder);
     this.storage = new ClusterStorage(game, { rpc, peers, lease, directory });
     const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);
@@ -197,11 +203,12 @@ export class ClusterNode implements Membership {
   }
 
   async leave(): Promise<void> {
+    const tunnelsClosed = this.tunnels.close();
     this.publisher.sendNow();
     this.peers.heartbeat(true);
     this.exchange.close();
     this.directory.close();
-    await this.lease.release();
+    await Promise.all([this.lease.release(), tunnelsClosed]);
   }
 
   nextId(): number {

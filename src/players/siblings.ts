@@ -1,12 +1,13 @@
 import type { Tally } from "../base/tally";
-import type { Connection, Receiver } from "../transport/connection";
 
 /** The other workers of this process, which share its ports. */
 export interface Siblings {
   readonly index: number;
-  /** Names this worker among those of all processes. */
-  readonly tag: number;
   readonly tally: Tally;
-  /** Hands a compact connection to the worker with that tag. Undefined unless that is another live worker of this process. */
-  tunnel(tag: number, connection: Connection): Receiver | undefined;
+  /** Makes this worker known to the others by its id in the cluster. */
+  listenAs(node: number, receive: (bytes: Uint8Array, from: number) => void): void;
+  /** Whether a running worker of this process is that node. */
+  hasNode(node: number): boolean;
+  /** Does not use the bus, and loses nothing. */
+  send(to: number, bytes: Uint8Array, from: number): void;
 }

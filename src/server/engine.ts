@@ -34,6 +34,7 @@ export interface Engine {
   readonly acceptClassic: ClassicFrontend["accept"];
   readonly acceptCompact: CompactFrontend["accept"];
   readonly acceptInMemory: CompactFrontend["acceptInMemory"];
+  readonly offerUdpToTunnels: CompactFrontend["offerUdpToTunnels"];
   readonly receiveDatagram: Links["receive"];
   /** Runs the shutdown hooks, sends what is pending, tells every client why, starts to close their connections, and saves. */
   stop(): Promise<Losses>;
@@ -94,7 +95,7 @@ export async function startEngine(
   if (dev || settings.demo) addWorkbenchRoutes(parts, module.definition.playerKind);
   const sessions = new SessionManager(parts, module.definition.playerKind, requestFlush, dev?.returning);
   const classic = new ClassicFrontend(parts, sessions);
-  const compact = new CompactFrontend(parts, sessions, classic.router);
+  const compact = new CompactFrontend(parts, sessions, classic.router, cluster.tunnels);
   const frontends: readonly Frontend[] = [classic, compact];
   const viewHooks = new ViewHooks(parts);
   isDefined = true;
@@ -131,6 +132,7 @@ export async function startEngine(
     acceptClassic: classic.accept.bind(classic),
     acceptCompact: compact.accept.bind(compact),
     acceptInMemory: compact.acceptInMemory.bind(compact),
+    offerUdpToTunnels: compact.offerUdpToTunnels.bind(compact),
     receiveDatagram: compact.links.receive.bind(compact.links),
     stop,
   };

@@ -37,11 +37,12 @@ export interface PortRelay extends Siblings {
   readonly kcp: Forwarding;
   /** Returns what the socket should call in place of `receive`. */
   datagramsTo(receive: Receive): Receive;
-  acceptTunnels(accept: Accept): void;
 }
 
 /** What is behind the players' ports. */
-interface Service extends Pick<Engine, "acceptCompact" | "receiveDatagram"> {
+interface Service
+  extends Pick<Engine, "acceptCompact" | "receiveDatagram">,
+    Partial<Pick<Engine, "offerUdpToTunnels">> {
   readonly settings: Settings;
   readonly log: Log;
   readonly incidents: Incidents;
@@ -79,7 +80,6 @@ export async function openListeners(
     ? (relay?.datagramsTo(service.receiveDatagram) ?? service.receiveDatagram)
     : undefined;
   const listenWeb = settings.proxyProtocol ? listenProxiedWebSocket : listenWebSocket;
-  let udp: SidePort | undefined;
   const openers: Record<PlayerPort, (options: ListenOptions) => Listener | Promise<Listener>> = {
     port: (options) => listenTcp({ ...tcp, ...options }),
     wsPort: (options) => listenWeb({ ...settings, ...options, tls, isProxy, subprotocols, site, routes }),
@@ -91,7 +91,7 @@ export async function openListeners(
       const accept = (connection: Connection, socket: DatagramPort | undefined): Receiver =>
         acceptCompact(connection, sidePort(socket));
       const listener = await listenWithUdp({ ...tcp, ...options, accept, receiveDatagram });
-      udp = sidePort(listener.udp);
+      service.offerUdpToTunnels?.(sidePort(listener.udp));
       return listener;
     },
   };
@@ -99,7 +99,4 @@ export async function openListeners(
     const listener = await openPort(setting, settings, (address) => openers[setting]({ ...shared, ...address }));
     if (listener) listeners.set(setting, listener);
   }
-  relay?.acceptTunnels((connection: Connection) =>
-    acceptCompact(connection, connection.transport === "tcp" ? udp : undefined),
-  );
 }

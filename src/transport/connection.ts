@@ -11,6 +11,10 @@ export interface Connection {
   readonly transport: Transport;
   /** The client's IP address. */
   readonly address: string;
+  /** The client's socket is on another node, which may be a worker of this process. */
+  readonly isTunnelled?: boolean;
+  /** The client's socket is on another machine. */
+  readonly isRelayed?: boolean;
   /** Written, but not yet taken by the network. */
   readonly queuedBytes: number;
   /** Holds some or all of `queuedBytes`. A connection with no queue copies all the bytes that must wait. */

@@ -44,7 +44,7 @@ function workerService(): WorkerService {
 
   return {
     async start(options: WorkerOptions): Promise<number> {
-      const { index, tag, settings, gameFile, privateFiles, tls, terminal, tallyMemory, steeringMemory } = options;
+      const { index, settings, gameFile, privateFiles, tls, terminal, tallyMemory, steeringMemory } = options;
       const stream = {
         isTTY: terminal.isTTY,
         hasColors: () => terminal.hasColors,
@@ -58,7 +58,7 @@ function workerService(): WorkerService {
       const attach = (sockets: readonly number[]): Promise<void> =>
         attachProgram(settings.host, Number(settings.compactPort), sockets);
       const steering = new Steering(steeringMemory, index, attach, systemClock(), log);
-      const relay = new Relay(tag, new SharedTally(tallyMemory, index), siblings, steering, systemClock(), log);
+      const relay = new Relay(index, new SharedTally(tallyMemory, index), siblings, steering, log);
       const store = storeThrough(true, (method, args) => calls.call("store", method, args));
       const worker = { bus, relay, freePorts: () => calls.call("freePorts") };
       node = await startNode(await loadGame(gameFile, settings), settings, store, { log, privateFiles, tls, worker });

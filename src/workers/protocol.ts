@@ -15,8 +15,6 @@ export const HUB_LEASE_MS: number = 24 * 3_600_000;
 
 export interface WorkerOptions {
   readonly index: number;
-  /** The low byte is the worker's index. The other bytes identify the process. */
-  readonly tag: number;
   readonly settings: Settings;
   readonly gameFile: string | undefined;
   readonly privateFiles: readonly (string | undefined)[];

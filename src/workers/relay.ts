@@ -1,47 +1,36 @@
-import type { Clock } from "../base/clock";
 import type { Log } from "../base/log";
 import type { Tally } from "../base/tally";
-import { differsOnlyInWorker, workerIn } from "../base/worker-tag";
+import { workerIn } from "../base/worker-tag";
 import type { Channel } from "../bus/bus";
 import { sessionOf } from "../protocol/compact/datagram";
 import type { PortRelay, Receive } from "../server/listeners";
-import type { Accept, Connection, Receiver, UdpPeer } from "../transport/connection";
+import type { UdpPeer } from "../transport/connection";
 import type { Forwarding } from "../transport/kcp/endpoint";
 import type { Steering } from "./steering";
-import { type TunnelMessage, Tunnels } from "./tunnels";
-
-/** The subject on which the main thread publishes the index of a worker that has ended. */
-export const WORKER_ENDED: string = "ended";
 
 type Relayed = readonly [datagram: Uint8Array, host: string, port: number];
+type Letter = readonly [bytes: Uint8Array, from: number];
 
 /** The kernel picks a worker by the client's address, unless it is steered. This forwards traffic to the session's worker. */
 export class Relay implements PortRelay {
-  readonly index: number;
   readonly kcp: Forwarding;
-  private readonly tunnels: Tunnels;
 
   constructor(
-    readonly tag: number,
+    readonly index: number,
     readonly tally: Tally,
     private readonly channel: Channel<unknown>,
     private readonly steering: Pick<Steering, "correct">,
-    clock: Clock,
     private readonly log: Log,
   ) {
-    this.index = workerIn(tag);
-    const send = (to: number, message: TunnelMessage): void => channel.publish(`tunnel.${to}`, message);
-    this.tunnels = new Tunnels(this.index, send, clock);
     this.kcp = {
       claim: (peer: string, receive: Receive) => this.receiveOn(`kcp.${peer}`, receive),
       pass: (peer: string, datagram: Uint8Array, from: UdpPeer) => this.pass(`kcp.${peer}`, datagram, from),
     };
-    this.subscribe(`tunnel.${this.index}`, (message: TunnelMessage) => this.tunnels.receive(message));
-    this.subscribe(WORKER_ENDED, (worker: number) => this.tunnels.forget(worker));
   }
 
   datagramsTo(receive: Receive): Receive {
     this.receiveOn(`udp.${this.index}`, receive);
+    this.tally.add(`worker ${this.index}`, 1);
     return (datagram: Uint8Array, from: UdpPeer): void => {
       const worker = workerIn(sessionOf(datagram));
       if (worker !== this.index && this.isUp(worker)) {
@@ -52,14 +41,17 @@ export class Relay implements PortRelay {
     };
   }
 
-  acceptTunnels(accept: Accept): void {
-    this.tunnels.accept = accept;
-    this.tally.add(`worker ${this.index}`, 1);
+  listenAs(node: number, receive: (bytes: Uint8Array, from: number) => void): void {
+    this.subscribe(`node.${node}`, ([bytes, from]: Letter) => receive(bytes, from));
+    this.tally.add(`node ${node}`, 1);
   }
 
-  tunnel(tag: number, connection: Connection): Receiver | undefined {
-    const isSibling = differsOnlyInWorker(tag, this.tag) && this.isUp(workerIn(tag));
-    return isSibling ? this.tunnels.open(workerIn(tag), connection) : undefined;
+  hasNode(node: number): boolean {
+    return this.tally.total(`node ${node}`) > 0;
+  }
+
+  send(to: number, bytes: Uint8Array, from: number): void {
+    this.channel.publish(`node.${to}`, [bytes, from] satisfies Letter);
   }
 
   private isUp(worker: number): boolean {

@@ -4,10 +4,9 @@ import { backOffMs } from "../base/back-off";
 import { systemClock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { Log } from "../base/log";
-import { secretUint32 } from "../base/random";
 import { StartupError } from "../base/startup-error";
-import { MAX_WORKERS, withWorker } from "../base/worker-tag";
-import { Hub, type HubConnection } from "../bus/hub";
+import { MAX_WORKERS } from "../base/worker-tag";
+import { Hub } from "../bus/hub";
 import type { Settings } from "../config/settings";
 import type { LogStream } from "../server/log-output";
 import type { Ports } from "../server/ports";
@@ -16,7 +15,6 @@ import { SharedStore } from "../store/shared";
 import type { Store } from "../store/store";
 import type { TlsPair } from "../transport/tls-files";
 import { HUB_LEASE_MS, type WorkerOptions } from "./protocol";
-import { WORKER_ENDED } from "./relay";
 import { PortReservations } from "./reservations";
 import { createTallyMemory, type TallyMemory, wipeTally } from "./shared-tally";
 import { createSteeringMemory, type SteeringMemory } from "./steering";
@@ -48,11 +46,9 @@ export function workerCount({ workers }: Pick<Settings, "workers">, platform: st
 /** Runs the workers, carries their bus, and replaces any that dies. */
 export class Supervisor implements Nodes {
   private readonly hub: Hub = new Hub(systemClock(), HUB_LEASE_MS);
-  private readonly hubConnection: HubConnection = this.hub.join((): void => {});
   private readonly reservations: PortReservations = new PortReservations();
   private readonly threads: Set<WorkerThread> = new Set();
   private readonly running: Set<WorkerThread> = new Set();
-  private readonly tag: number = secretUint32();
   private readonly tallyMemory: TallyMemory;
   private readonly steeringMemory: SteeringMemory;
   private renewedTls: TlsPair | undefined;
@@ -122,14 +118,12 @@ export class Supervisor implements Nodes {
       this.threads.delete(thread);
       this.running.delete(thread);
       wipeTally(tallyMemory, index);
-      this.hubConnection.send([["publish", WORKER_ENDED, index]]);
     });
     const shares = Object.fromEntries(DIVIDED_LIMITS.map((name) => [name, Math.ceil(settings[name] / this.count)]));
     const isTTY = output.isTTY ?? false;
     const node = await thread.calls
       .call("start", {
         index,
-        tag: withWorker(this.tag, index),
         settings: { ...settings, ...shares, ...this.ports },
         gameFile,
         privateFiles,

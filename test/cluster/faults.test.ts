@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { fromBinary } from "@bufbuild/protobuf";
 import { defineRecords } from "ninegrid";
-import { mintToken } from "../../src/accounts/tokens";
 import { Hub } from "../../src/bus/hub";
 import { IdAllocator } from "../../src/cluster/ids";
 import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
@@ -9,7 +8,6 @@ import { FakeClock } from "../../src/testing/fake-clock";
 import { move } from "../support/classic";
 import { cluster } from "../support/cluster";
 import { failure, Orc } from "../support/game";
-import { settingsWith } from "../support/logs";
 
 const Bank = defineRecords("banks", { initial: () => ({ gold: 0 }) })("town");
 const bodyOf = (payload: Uint8Array) => fromBinary(EnvelopeSchema, payload).body;
@@ -197,22 +195,6 @@ test("an account is online once, and the next node waits for the last one's save
   nodes[0].game.kickAccount("ada");
   await wait(10);
   expect(second.client.state).toBe("closed");
-});
-
-test("a resume that reaches another node is a fresh login from the saved state", async () => {
-  const jwtSecret = "a secret of at least thirty-two bytes";
-  const { nodes, settled } = await cluster(2, undefined, { jwtSecret });
-  let [node] = nodes;
-  const { path, joining } = node.dialCompact(
-    { token: await mintToken(settingsWith({ jwtSecret }), "ada", 60) },
-    () => node.engine,
-  );
-  const client = await settled(joining);
-  await node.playerOf(client).updateSaved((saved) => saved.items.push("kept"));
-  node = nodes[1];
-  path.cut("client");
-  expect(await settled(new Promise((resolve) => client.on("reconnect", resolve)))).toBe(false);
-  expect([node.playerOf(client).saved.items, nodes[0].game.localPlayers()]).toEqual([["kept"], []]);
 });
 
 const pay = (game, from, to) =>

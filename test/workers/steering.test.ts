@@ -81,7 +81,7 @@ test("an empty datagram, as a port scan sends, does not change the steering", ()
   const [tally, corrected] = [new LocalTally(), []];
   const channel = { publish() {}, subscribe: () => () => {} };
   const steering = { correct: (owner) => corrected.push(owner) };
-  const receive = new Relay(1, tally, channel, steering, new FakeClock(), recordLog().log).datagramsTo(() => {});
+  const receive = new Relay(1, tally, channel, steering, recordLog().log).datagramsTo(() => {});
   tally.add("worker 0", 1);
   for (const length of [0, 4]) receive(new Uint8Array(length), { host: HOST, port: 1 });
   expect(corrected).toEqual([0]);

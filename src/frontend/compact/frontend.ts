@@ -1,18 +1,22 @@
 import type { Identity } from "../../accounts/tokens";
 import type { Departure } from "../../api/departure";
+import type { Tally } from "../../base/tally";
 import type { MoveParts } from "../../game/movement/move-processor";
 import { type BuiltInParts, moveValidator, sharedRoutes } from "../../game/routing/built-in-routes";
 import { createRouter, type GameRouter } from "../../game/routing/routes";
 import type { SessionParts } from "../../players/player-session";
 import type { SessionManager } from "../../players/session-manager";
+import type { Siblings } from "../../players/siblings";
 import type { Connection, Receiver, UdpPeer } from "../../transport/connection";
 import { Handshakes } from "../../transport/handshakes";
+import type { Tunnels } from "../../transport/tunnel/tunnels";
 import type { Changes } from "../../world/changes";
 import type { Frontend } from "../frontend";
 import { Links } from "./link/links";
 import type { SidePort } from "./link/side-channel";
 import { MemorySessions } from "./memory-session";
 import { type HandshakeHost, type HandshakeParts, PendingConnection } from "./pending-connection";
+import { ResumeRouter, udpHostFor } from "./resume-router";
 import { Resumes } from "./resumes";
 import { CompactSession, type CompactSessionParts } from "./session";
 import type { Replicas } from "./view/replicas";
@@ -20,6 +24,8 @@ import { CompactSync } from "./view/sync";
 
 interface CompactParts extends SessionParts, HandshakeParts, BuiltInParts, MoveParts {
   readonly replicas: Replicas;
+  readonly siblings: Siblings | undefined;
+  readonly tally: Tally;
 }
 
 /** The compact protocol: dead reckoning, state, resuming, and a UDP side channel. */
@@ -28,11 +34,13 @@ export class CompactFrontend implements Frontend {
   private readonly view: CompactSync;
   private readonly host: HandshakeHost;
   private readonly inMemory: MemorySessions;
+  private tunnelUdp: SidePort | undefined;
 
   constructor(
     parts: CompactParts,
     private readonly sessions: SessionManager,
     directMoves: GameRouter,
+    tunnels: Tunnels | undefined,
   ) {
     const { settings, clock, world, replicas, telemetry, incidents, siblings } = parts;
     const onStray = ({ host }: UdpPeer): void => incidents.report("stray-datagram", { address: host });
@@ -41,7 +49,7 @@ export class CompactFrontend implements Frontend {
       links: new Links(settings, clock, replicas.epochMs, siblings?.index ?? 0, onStray),
       router: createRouter(sharedRoutes(parts), parts),
       validator: moveValidator(parts),
-      resumes: new Resumes(clock, siblings?.tag ?? 0),
+      resumes: new Resumes(clock, tunnels?.carrier.node ?? 0),
       snapshotIntervalMs: 1000 / Math.min(settings.snapshotRate, settings.tickRate),
     };
     this.links = sessionParts.links;
@@ -49,12 +57,19 @@ export class CompactFrontend implements Frontend {
     this.host = {
       ...parts,
       resumes: sessionParts.resumes,
+      resumeRouter: tunnels && new ResumeRouter(parts, sessionParts.resumes, tunnels),
       handshakes: new Handshakes(settings, clock),
       guestRefusal: sessions.guestRefusal,
       admit: (pending, hello, identity) =>
         sessions.admit(new CompactSession(pending, hello, identity, sessionParts, sessions)),
     };
     this.inMemory = new MemorySessions(sessionParts, sessions, directMoves);
+    if (tunnels) tunnels.accept = (connection: Connection): Receiver => this.acceptTunnel(connection);
+  }
+
+  /** A tunnel carries only the stream. Its client's datagrams come straight to this port. */
+  offerUdpToTunnels(udp: SidePort | undefined): void {
+    this.tunnelUdp = udp;
   }
 
   /** With `udp`, the client is offered a side channel, whose datagrams go to `links.receive`. */
@@ -76,5 +91,10 @@ export class CompactFrontend implements Frontend {
 
   refusePending(departure: Departure): void {
     for (const pending of this.host.handshakes.pending.keys()) pending.refuse(departure);
+  }
+
+  private acceptTunnel(connection: Connection): Receiver {
+    const hasUdp = connection.transport === "tcp" && udpHostFor(connection, this.host.settings) !== undefined;
+    return this.accept(connection, hasUdp ? this.tunnelUdp : undefined);
   }
 }

@@ -7,8 +7,7 @@ import type { Incident, Incidents } from "../../base/incidents";
 import type { Settings } from "../../config/settings";
 import type { Cluster } from "../../game/node/cluster";
 import { type Hello, HelloSchema, type Resume } from "../../gen/ninegrid/compact_pb";
-import type { Siblings } from "../../players/siblings";
-import { COMPACT_VERSION, controlFrame, FrameType } from "../../protocol/compact/frames";
+import { COMPACT_VERSION, FrameType } from "../../protocol/compact/frames";
 import { CompactReader } from "../../protocol/compact/reader";
 import { protobufDecoder } from "../../protocol/decoder";
 import type { FrameSink } from "../../protocol/framing";
@@ -16,7 +15,8 @@ import type { AccountSessions } from "../../session/account-sessions";
 import type { Connection, Receiver } from "../../transport/connection";
 import type { Handshake, HandshakeFault, Handshakes } from "../../transport/handshakes";
 import type { SidePort } from "./link/side-channel";
-import { type Resumes, tagOf } from "./resumes";
+import type { ResumeRouter } from "./resume-router";
+import type { Resumes } from "./resumes";
 import { closeFrame } from "./welcome";
 
 const MAX_HELLO_BYTES: number = 16_384;
@@ -24,6 +24,8 @@ const CHECK_TIMED_OUT: Departure = {
   reason: "unavailable",
   message: "The server could not check your login in time. Try again.",
 };
+/** Hangs up with no Close frame, after which a client soon tries again. */
+const TRY_AGAIN: Departure = { reason: "disconnected", message: "its session was not found in time" };
 const decodeHello = protobufDecoder(HelloSchema);
 
 /** A session that can continue on a new connection. */
@@ -37,12 +39,13 @@ export interface HandshakeParts extends Authenticators {
   readonly incidents: Incidents;
   readonly logins: AccountSessions;
   readonly cluster: Cluster;
-  readonly siblings: Siblings | undefined;
 }
 
 export interface HandshakeHost extends HandshakeParts {
   readonly handshakes: Handshakes<PendingConnection>;
   readonly resumes: Resumes<Resumable>;
+  /** Undefined on a node that runs alone. */
+  readonly resumeRouter: ResumeRouter | undefined;
   /** Undefined if guests may enter. */
   readonly guestRefusal: Departure | undefined;
   /** Starts the client's session, as a guest if it has no identity. */
@@ -125,7 +128,7 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
   }
 
   private async handleHello(hello: Hello): Promise<void> {
-    const { resumes, handshakes, siblings, guestRefusal } = this.host;
+    const { resumes, handshakes, resumeRouter, guestRefusal } = this.host;
     const { version, resume, token, login } = hello;
     if (!handshakes.pending.has(this)) return;
     if (this.reader.isMidFrame)
@@ -134,21 +137,32 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
       const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
       return this.refuse({ reason: "bad-version", message });
     }
-    this.session = resume && siblings?.tunnel(tagOf(resume.secret), this.connection);
-    if (this.session && this.endHandshake())
-      return this.session.receive(controlFrame(FrameType.hello, HelloSchema, hello));
+    const { isTunnelled } = this.connection;
+    const isWaiting = (): boolean => handshakes.pending.has(this);
+    if (resume && resumeRouter && !isTunnelled) {
+      const place = await resumeRouter.find(resume.secret, isWaiting);
+      if (place === "unsure" || !isWaiting()) return this.refuse(TRY_AGAIN);
+      if (place !== "here") return this.enterTunnel(resumeRouter.tunnel(place, this.connection, hello));
+    }
     if (resume && resumes.sessionOf(resume.secret)?.resume(this, resume)) return void this.endHandshake();
     const departure = resume && resumes.departureOf(resume.secret);
     if (departure) return this.refuse(departure);
+    // The session has just ended or moved. The next try finds it, or logs in with no detour.
+    if (isTunnelled) return this.refuse(TRY_AGAIN);
     if (resume?.orNothing) return this.refuse({ reason: "unavailable", message: "There is no session to resume." });
 
-    const asker = { address: this.connection.address, isWaiting: (): boolean => handshakes.pending.has(this) };
+    const asker = { address: this.connection.address, isWaiting };
     const verdict = token || login ? await authenticate(hello, asker, this.host) : guestRefusal;
     if (verdict && "reason" in verdict) return this.refuse(verdict);
     // An automatic reconnect must not replace a login that the user has since made on another client.
     const others = verdict && resume ? await clientsOf(verdict.account, this.host) : [];
     if (others.some((client: string) => client !== hello.client)) this.refuse(REPLACED);
     else if (this.endHandshake()) this.host.admit(this, hello, verdict);
+  }
+
+  private enterTunnel(outcome: Receiver | Departure): void {
+    if ("reason" in outcome) this.refuse(outcome);
+    else if (this.endHandshake()) this.session = outcome;
   }
 
   /** Returns false if the handshake had already ended. */

@@ -145,13 +145,15 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   }
 
   private welcome(isResumed: boolean): Uint8Array {
-    const resumeSecret = this.isResumable && !this.session.hasEnded ? this.parts.resumes.issue(this) : undefined;
+    const id = this.viewer.entity?.id;
+    const resumeSecret =
+      this.isResumable && !this.session.hasEnded ? this.parts.resumes.issue(this, id ?? 0) : undefined;
     if (resumeSecret) this.secrets.push(resumeSecret);
     const { identity } = this.credentials;
     const account = identity && !isResumed ? accountOf(identity) : undefined;
     const isDev = this.host.returning !== undefined;
     const hasTopSpeed = this.input.controller?.hasTopSpeed ?? false;
-    const fields = { id: this.viewer.entity?.id, resumeSecret, isResumed, account, isDev, hasTopSpeed };
+    const fields = { id, resumeSecret, isResumed, account, isDev, hasTopSpeed };
     return welcomeFrame(fields, this.viewer.link, this.parts);
   }
 
