@@ -207,17 +207,16 @@ test("a stopping entry sends its clients to resume elsewhere, and a stopping exi
 });
 
 test.each([
-  ["", undefined],
-  ["a.example.com", "a.example.com"],
-])(
-  "with the udpPublicHost %j, a client that comes through another machine is offered %j",
-  async (udpPublicHost, host) => {
-    const { nodes, joinAt } = await balanced({ udpPublicHost });
-    nodes[0].engine.offerUdpToTunnels({ socket: { port: 9002, send() {} }, cipher });
-    const { path, comeBackAt } = await joinAt(nodes[0]);
-    const { acceptCompact } = nodes[1].engine;
-    nodes[1].engine.acceptCompact = (connection) => acceptCompact(Object.assign(connection, { transport: "tcp" }));
-    await comeBackAt(nodes[1]);
-    expect(fromBinary(WelcomeSchema, path.take("down", FrameType.welcome).at(-1).payload).udp?.host).toBe(host);
-  },
-);
+  [{}, undefined],
+  [{ publicUrl: "wss://a.example.com" }, undefined],
+  [{ publicUrl: "wss://a.example.com, tcp://[2001:db8::1]:9002" }, "2001:db8::1"],
+  [{ udpPublicHost: "a.example.com", publicUrl: "tls://b.example.com:9002" }, "a.example.com"],
+])("with %j, a client that comes through another machine is offered UDP at %j", async (settings, host) => {
+  const { nodes, joinAt } = await balanced(settings);
+  nodes[0].engine.offerUdpToTunnels({ socket: { port: 9002, send() {} }, cipher });
+  const { path, comeBackAt } = await joinAt(nodes[0]);
+  const { acceptCompact } = nodes[1].engine;
+  nodes[1].engine.acceptCompact = (connection) => acceptCompact(Object.assign(connection, { transport: "tcp" }));
+  await comeBackAt(nodes[1]);
+  expect(fromBinary(WelcomeSchema, path.take("down", FrameType.welcome).at(-1).payload).udp?.host).toBe(host);
+});

@@ -16,9 +16,10 @@ import { Links } from "./link/links";
 import type { SidePort } from "./link/side-channel";
 import { MemorySessions } from "./memory-session";
 import { type HandshakeHost, type HandshakeParts, PendingConnection } from "./pending-connection";
-import { ResumeRouter, udpHostFor } from "./resume-router";
+import { ResumeRouter } from "./resume-router";
 import { Resumes } from "./resumes";
 import { CompactSession, type CompactSessionParts } from "./session";
+import { udpHostFor } from "./udp-host";
 import type { Replicas } from "./view/replicas";
 import { CompactSync } from "./view/sync";
 

@@ -107,8 +107,3 @@ export class ResumeRouter {
     return answer;
   }
 }
-
-/** Where a connection's client should send datagrams. "" is the host that it dialled, and undefined means nowhere. */
-export function udpHostFor({ isRelayed }: Connection, { udpPublicHost }: Settings): string | undefined {
-  return isRelayed ? udpPublicHost || undefined : udpPublicHost;
-}

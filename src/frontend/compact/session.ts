@@ -14,6 +14,7 @@ import { CompactInput, type CompactInputParts } from "./input";
 import type { PendingConnection, Resumable } from "./pending-connection";
 import type { Resumes } from "./resumes";
 import { accountOf } from "./set-password";
+import { udpHostFor } from "./udp-host";
 import { CompactViewer } from "./view/viewer";
 import { closeFrame, type WelcomeParts, welcomeFrame } from "./welcome";
 
@@ -153,7 +154,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     const account = identity && !isResumed ? accountOf(identity) : undefined;
     const isDev = this.host.returning !== undefined;
     const hasTopSpeed = this.input.controller?.hasTopSpeed ?? false;
-    const fields = { id, resumeSecret, isResumed, account, isDev, hasTopSpeed };
+    const udpHost = udpHostFor(this.session.connection, this.parts.settings);
+    const fields = { id, resumeSecret, isResumed, account, isDev, udpHost, hasTopSpeed };
     return welcomeFrame(fields, this.viewer.link, this.parts);
   }
 

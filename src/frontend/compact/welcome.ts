@@ -23,6 +23,7 @@ interface WelcomeFields {
   readonly resumeSecret: Uint8Array | undefined;
   readonly isResumed: boolean;
   readonly isDev?: boolean;
+  readonly udpHost?: string;
   readonly hasTopSpeed: boolean;
   readonly account: MessageInitShape<typeof AccountSchema> | undefined;
 }
@@ -48,7 +49,7 @@ export function welcomeFrame(fields: WelcomeFields, { side, receivedCount }: Lin
     maxMessageBytes: settings.maxFrameBytes,
     timeoutMs: fields.resumeSecret && !fields.isDev ? RESUMABLE_TIMEOUT_MS : settings.linkTimeoutMs,
     udp: side && {
-      host: settings.udpPublicHost,
+      host: fields.udpHost,
       port: settings.udpPublicPort || side.socket.port,
       session: side.session,
       clientKey: side.peerKey,
