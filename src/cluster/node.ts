@@ -132,7 +132,7 @@ export class ClusterNode implements Membership {
     this.feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: this.router }, exchange, clock);
     this.finder = new Finder(game, rpc, peers, mirrors);
     this.areas = new SharedAreas(zones, exchange, rpc, new Crossings(exchange, this.finder, mirrors));
-    this.tunnels = new Tunnels(new TunnelCarrier(exchange, peers, siblings), game);
+    this.tunnels = new Tunnels(new TunnelCarrier(exchange, peers, lease, siblings), game);
     this.queueRpc = new QueueRpc(game, rpc, this.finder);
     this.storage = new ClusterStorage(game, { rpc, peers, lease, directory });
     const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);

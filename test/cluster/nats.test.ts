@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test } from "bun:test";
+import { connect as connectTcp, createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { createServer, defineGame, defineRecords } from "ninegrid";
 import { connect } from "ninegrid/client";
@@ -224,6 +225,54 @@ describe.skipIf(skipsNats)("through NATS", () => {
       first.child.kill("SIGKILL");
       await until(() => bob.view.size === 4 && [...bob.view.keys()].every((id) => id === bob.id || !old.has(id)));
       expect(bob.faults).toEqual([]);
+    },
+    SLOW,
+  );
+
+  test(
+    "a session goes on at any worker of either process, and at those of its own while the broker is down",
+    async () => {
+      const broker = await startBroker();
+      const files = {
+        "game.ts": `import { defineGame } from "ninegrid";
+          export default defineGame((game) => game.on(11, (player, body) => player.send(11, body)));`,
+      };
+      const env = { NINEGRID_PORT: "off", NINEGRID_COMPACT_PORT: "0", NINEGRID_UDP_PUBLIC_HOST: "127.0.0.1" };
+      const start = () => serve(["game.ts", "--nats", broker.url, "--workers", "2"], { env, files });
+      const [home, other] = [await start(), await start()];
+      let [target, cut] = [home, () => {}];
+      const balancer = createTcpServer((client) => {
+        const upstream = connectTcp(target.port, "127.0.0.1");
+        for (const socket of [client, upstream]) socket.on("error", () => {}).setNoDelay();
+        client.pipe(upstream).pipe(client);
+        cut = () => [client.destroy(), upstream.destroy()];
+      });
+      await new Promise((resolve) => balancer.listen(0, "127.0.0.1", resolve));
+      const client = await connect(`tcp://127.0.0.1:${balancer.address().port}`);
+      running.push({ stop: () => [client.close(), balancer.close()] });
+      const [echoes, resumes, endings] = [[], [], []];
+      client.on(11, ([number]) => echoes.push(number));
+      client.on("reconnect", (isResumed) => resumes.push(isResumed));
+      client.on("disconnect", ({ reason }) => endings.push(reason));
+      async function comeBack(leave = cut) {
+        const round = resumes.length;
+        client.send(11, Uint8Array.of(round));
+        leave();
+        await until(() => resumes.length > round && client.link.udp && echoes.length > round);
+      }
+
+      target = other;
+      for (let round = 0; round < 4; round++) await comeBack();
+      target = home;
+      await comeBack(() => other.child.kill("SIGTERM"));
+      expect(await other.child.exited).toBe(0);
+      await broker.kill();
+      await until(() => home.log().filter(({ message }) => message.startsWith("lost its lease")).length === 2);
+      for (let round = 0; round < 6; round++) await comeBack();
+      home.child.kill("SIGTERM");
+      await until(() => endings.length > resumes.length);
+      expect([echoes, new Set(resumes), endings.at(-1)]).toEqual([[...Array(11).keys()], new Set([true]), "shutdown"]);
+      expect(await home.child.exited).toBe(0);
     },
     SLOW,
   );

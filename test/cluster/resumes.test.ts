@@ -102,6 +102,19 @@ test("an entry that is cut off ends its tunnels and starts no new session, so th
   expect([echoes, counts()]).toEqual([[1], [1, 0, 0]]);
 });
 
+test("a session outlasts an outage of the whole bus, though its client keeps trying another node", async () => {
+  const { nodes, joinAt, wait, counts } = await balanced();
+  const { comeBackAt, next } = await joinAt(nodes[0]);
+  await comeBackAt(nodes[1]);
+  for (const { link } of nodes) link.isCut = true;
+  await wait(10_000);
+  // The entry has its lease again well before it hears of the session's node.
+  nodes[1].link.isCut = false;
+  await wait(3000);
+  nodes[0].link.isCut = false;
+  expect([await next(), counts()]).toEqual([true, [1, 0, 0]]);
+});
+
 test("a resume waits for an owner that is alive but does not answer", async () => {
   const { nodes, joinAt, clock, counts } = await balanced();
   const { comeBackAt } = await joinAt(nodes[0]);

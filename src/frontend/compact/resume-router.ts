@@ -9,20 +9,22 @@ import { ConnectionLimits } from "../../players/connection-limits";
 import { controlFrame, FrameType } from "../../protocol/compact/frames";
 import type { Connection, Receiver } from "../../transport/connection";
 import type { Tunnels } from "../../transport/tunnel/tunnels";
-import { hashOf, originOf, type Resumes } from "./resumes";
+import { hashOf, type Origin, originOf, type Resumes } from "./resumes";
 
 /** A question is asked again after this long, for as long as its node seems to be alive. */
 const ANSWER_TIMEOUT_MS: number = 500;
 /** Nodes can point at each other only while a player is between them. */
 const MAX_HOPS: number = 5;
 
+/** The other node that knows a secret. "here" if this node does, or none does. "unsure" if the client should try again. */
+type Place = number | "here" | "unsure";
 type Answer = Pick<SecretAnswer, "isKnown" | "owner">;
 
 export interface RouterParts {
   readonly settings: Settings;
   readonly clock: Clock;
   readonly tally: Tally;
-  readonly cluster: Pick<Cluster, "ownerOf" | "isInTouch">;
+  readonly cluster: Pick<Cluster, "ownerOf">;
 }
 
 /** Finds the node that has a resuming client's session, and tunnels the client to it. */
@@ -50,27 +52,12 @@ export class ResumeRouter {
     );
   }
 
-  /** The other node that knows the secret. "here" if this node does, or none does. "unsure" if the client should try again. */
-  async find(secret: Uint8Array, isWaiting: () => boolean): Promise<number | "here" | "unsure"> {
-    const { carrier } = this.tunnels;
+  async find(secret: Uint8Array, isWaiting: () => boolean): Promise<Place> {
     const origin = originOf(secret);
     if (!origin) return "here";
-    const hash = hashOf(secret);
-    const isFromThisMachine = origin.node === carrier.node || carrier.isSibling(origin.node);
     while (isWaiting()) {
-      // The issuer comes last. It is the only lead to another worker's session while the bus is away.
-      const fallbacks = origin.node !== carrier.node && carrier.isAlive(origin.node) ? [origin.node] : [];
-      let node: number | undefined = carrier.node;
-      for (let hops = 0; ; hops++) {
-        // A node that is cut off knows nothing of other machines' players.
-        if (node === undefined) return isFromThisMachine || this.parts.cluster.isInTouch ? "here" : "unsure";
-        if (hops === MAX_HOPS) return "unsure";
-        const answer: Answer | undefined = await this.ask(node, origin.player, hash);
-        if (!answer) break;
-        if (answer.isKnown) return node === carrier.node ? "here" : node;
-        if (fallbacks[0] === node) fallbacks.pop();
-        node = answer.owner ?? fallbacks.pop();
-      }
+      const place = await this.search(origin, hashOf(secret));
+      if (place !== undefined) return place;
     }
     return "unsure";
   }
@@ -86,6 +73,21 @@ export class ResumeRouter {
     // An exit starts no session, so credentials stay off the bus.
     entry.receive(controlFrame(FrameType.hello, HelloSchema, { ...hello, token: "", login: undefined }));
     return entry;
+  }
+
+  /** Asks this node, and then each node that the last one takes for the player's owner. Undefined if one is silent. */
+  private async search({ player, node: issuer }: Origin, hash: string): Promise<Place | undefined> {
+    const { carrier } = this.tunnels;
+    const asked: number[] = [];
+    for (let node: number | undefined = carrier.node; node !== undefined; ) {
+      if (asked.push(node) > MAX_HOPS) return "unsure";
+      const answer: Answer | undefined = await this.ask(node, player, hash);
+      if (!answer) return undefined;
+      if (answer.isKnown) return node === carrier.node ? "here" : node;
+      // The issuer is the only lead to another worker's session while the bus is away.
+      node = answer.owner ?? (!asked.includes(issuer) && carrier.isAlive(issuer) ? issuer : undefined);
+    }
+    return asked.includes(issuer) || (await carrier.knowsPeers()) ? "here" : "unsure";
   }
 
   private answer(player: number, hash: string): Answer {

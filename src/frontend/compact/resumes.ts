@@ -7,8 +7,13 @@ const SECRET_BYTES: number = 32;
 const DEPARTURE_LIFE_MS: number = 600_000;
 const MAX_DEPARTURES: number = 10_000;
 
+export interface Origin {
+  readonly player: number;
+  readonly node: number;
+}
+
 /** A secret starts with its player's id and the node that issued it. These only say where to ask: the rest is random. */
-export function originOf(secret: Uint8Array): { readonly player: number; readonly node: number } | undefined {
+export function originOf(secret: Uint8Array): Origin | undefined {
   return secret.length === SECRET_BYTES ? { player: readUint32(secret, 0), node: readUint32(secret, 4) } : undefined;
 }
 

@@ -16,6 +16,8 @@ export interface Carrier {
   on<Of extends MailCase>(of: Of, handler: MailHandler<Of>): void;
   /** Whether that other node has been heard from lately. */
   isAlive(node: number): boolean;
+  /** Whether this node can tell that a node which is not alive has really gone, and is not just out of its reach. */
+  knowsPeers(): Promise<boolean>;
   /** Whether it is a running worker of this process. */
   isSibling(node: number): boolean;
 }
