@@ -150,6 +150,9 @@ export function nodeMetrics(parts: MetricsParts, recent: RecentCodeTimes): () =>
   define("ninegrid_cluster_regions", "Regions listened to, for each node.", () => cluster.regionCount);
   define("ninegrid_cluster_mirrors", "Other nodes' entities in range, for each node.", () => cluster.mirrorCount);
   define("ninegrid_cluster_gaps_total", "Lost batches that had to be repaired.", () => cluster.gapCount);
+  define("ninegrid_transfers_out_total", "Players who moved to another node.", () => telemetry.transfers.out);
+  define("ninegrid_transfers_in_total", "Players who came from another node.", () => telemetry.transfers.in);
+  define("ninegrid_transfers_failed_total", "Transfers that were given up.", () => telemetry.transfers.failed);
   define("ninegrid_bus_received_bytes_total", "Bytes from other nodes.", () => telemetry.bus.bytesIn);
   define("ninegrid_bus_sent_bytes_total", "Bytes to other nodes.", () => telemetry.bus.bytesOut);
 

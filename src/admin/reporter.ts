@@ -115,9 +115,9 @@ export class NodeReporter implements Reporter {
   }
 
   async zone(name: string | undefined, area: Partial<Area>): Promise<ZoneView | undefined> {
-    const { zones, commands } = this.parts;
+    const { zones, commands, cluster } = this.parts;
     const zone = name === undefined ? zones.main : zones.find(name);
-    return zone && viewOf(zone, { ...zone.map, ...area }, commands.playerKeys);
+    return zone && viewOf(zone, { ...zone.map, ...area }, commands.playerKeys, cluster.placement);
   }
 
   async level(zone: string | undefined): Promise<LevelPlan | undefined> {

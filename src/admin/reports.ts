@@ -118,7 +118,23 @@ export interface NodeStatus {
 /** A square of the heat map: its least x and z, its size, and its counts of players and of other entities. */
 export type HeatBin = [x: number, z: number, sizeX: number, sizeZ: number, players: number, others: number];
 
-export interface ZoneView extends ZoneSummary {
+/** The area that one machine of a cluster serves. */
+export interface MachineArea {
+  readonly area: Area;
+  /** Its publicUrl. */
+  readonly urls: readonly string[];
+  readonly isOwn: boolean;
+  /** False if it is full or has no publicUrl, or if its game does not allow transfers. */
+  readonly takesPlayers: boolean;
+}
+
+export interface ZoneMachines {
+  /** For an instance, only the machine that runs it. Empty on a server that is alone. */
+  readonly machines: readonly MachineArea[];
+  readonly isInstance: boolean;
+}
+
+export interface ZoneView extends ZoneSummary, ZoneMachines {
   /** Of the zone's level, if it has one. */
   readonly levelHash?: string;
   /** Cells are merged until there are few enough bins. */

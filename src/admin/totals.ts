@@ -27,7 +27,8 @@ export function totalStatus(all: readonly NodeStatus[], zoneFilter: string): Nod
 export function totalView(parts: readonly ZoneView[]): ZoneView | undefined {
   const total = totalSummary(parts);
   if (total === undefined) return undefined;
-  const summary = { ...total, levelHash: parts[0]?.levelHash };
+  const { levelHash, machines = [], isInstance = false } = parts[0] ?? {};
+  const summary = { ...total, levelHash, machines, isInstance };
   const bins = Map.groupBy(
     parts.flatMap(({ heat }: ZoneView) => heat),
     ([x, z]) => `${x} ${z}`,

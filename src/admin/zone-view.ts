@@ -1,11 +1,12 @@
 import { isInside } from "../api/geometry";
 import type { Area } from "../api/map";
+import type { Placement, Share } from "../cluster/placement/placement";
 import { handleOf } from "../game/entities/handles";
 import type { PlayerKeys } from "../game/player-keys";
 import type { ZoneHandle } from "../game/zones/zone";
 import { type Entity, hasViewer, type PlayerEntity, type WorldCell } from "../world/entity";
 import { isResuming } from "./player-stats";
-import type { HeatBin, ZoneSummary, ZoneView } from "./reports";
+import type { HeatBin, ZoneMachines, ZoneSummary, ZoneView } from "./reports";
 
 /** With these limits, a view costs about a millisecond, however large the map or the crowd. */
 const MAX_BINS_PER_SIDE: number = 64;
@@ -16,7 +17,7 @@ export function summaryOf(zone: ZoneHandle): ZoneSummary {
   return { name: zone.name, map: zone.map, players: zone.playerCount, entities: zone.occupantCount - zone.playerCount };
 }
 
-export function viewOf(zone: ZoneHandle, area: Area, keys: PlayerKeys): ZoneView {
+export function viewOf(zone: ZoneHandle, area: Area, keys: PlayerKeys, placement: Placement | undefined): ZoneView {
   const cells = zone.grid.cellsWithin(area);
   const players = dotsIn(cells, area, (cell: WorldCell) => cell.players);
   const others = players && dotsIn(cells, area, (cell: WorldCell) => cell.entities)?.filter(({ viewer }) => !viewer);
@@ -24,6 +25,7 @@ export function viewOf(zone: ZoneHandle, area: Area, keys: PlayerKeys): ZoneView
   const round = (value: number): number => Math.round(value * 100) / 100;
   return {
     ...summaryOf(zone),
+    ...machinesOf(zone, placement),
     levelHash: zone.plan.level?.hash,
     heat: heatOf(zone, cells, area),
     listed: others ? "all" : players ? "players" : "none",
@@ -33,6 +35,17 @@ export function viewOf(zone: ZoneHandle, area: Area, keys: PlayerKeys): ZoneView
     }),
     keys: (players ?? []).filter(hasViewer).map((player: PlayerEntity) => keys.of(handleOf(player))),
     resuming: (players ?? []).filter(isResuming).map(({ id }: Entity) => id),
+  };
+}
+
+function machinesOf(zone: ZoneHandle, placement: Placement | undefined): ZoneMachines {
+  if (placement === undefined || placement.isAlone) return { machines: [], isInstance: false };
+  return {
+    machines: placement.sharesOf(zone).map(({ area, machine }: Share) => {
+      const { urls, takesPlayers } = machine;
+      return { area, urls, takesPlayers, isOwn: placement.isOwn(machine) };
+    }),
+    isInstance: !placement.isLarge(zone),
   };
 }
 

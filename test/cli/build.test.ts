@@ -119,6 +119,7 @@ describe("a game with packages, tasks, levels, a web folder and secrets", () => 
           ".env": `STRIPE=${secrets.envFile}`,
           "ninegrid.json": JSON.stringify({
             tickRate: 17,
+            publicUrl: "wss://the-builders-own.example.com",
             jwtSecret: secrets.jwt,
             adminToken: secrets.admin,
             data: `postgres://me:${secrets.postgres}@127.0.0.1/game`,
@@ -136,6 +137,11 @@ describe("a game with packages, tasks, levels, a web folder and secrets", () => 
     [command, report] = [built.command, built.stdout];
     rmSync(folder, { recursive: true });
   }, 30_000);
+
+  test("holds no publicUrl, which names one node", () => {
+    expect(readFileSync(command).includes("the-builders-own")).toBe(false);
+    expect(report.split("Left out:")[1]).toContain("NINEGRID_PUBLIC_URL");
+  });
 
   test("holds none of the secrets, and says what was left out", () => {
     const bytes = readFileSync(command);

@@ -49,7 +49,8 @@ export function settingsToBuild(sources: Sources, gameFile: string): SettingsPla
     (key: string) => sources.flags[key] === undefined && [...PROTECTIONS, ...SECRET_SETTINGS].includes(key),
   );
   const leftOut = [...new Set([...secrets, ...guarded])];
-  const values = Object.fromEntries(Object.entries(given).filter(([key]) => !leftOut.includes(key)));
+  const { publicUrl, ...common } = given;
+  const values = Object.fromEntries(Object.entries(common).filter(([key]) => !leftOut.includes(key)));
 
   const builtIn = [{ origin: "", values }];
   const keyFiles = KEY_FILE_SETTINGS.filter((key: string) => values[key] && !isPublicKey(values[key]));
@@ -62,6 +63,7 @@ export function settingsToBuild(sources: Sources, gameFile: string): SettingsPla
     inside: Object.keys(values).length > 0 ? [`the settings ${Object.keys(values).join(", ")}`] : [],
     outside: [
       ...leftOut.map((key: string) => `${key}: ${effectOfMissing(key, builtIn)} until ${envName(key)} is set`),
+      ...(publicUrl ? [`publicUrl: it names one node, so give each its own ${envName("publicUrl")}`] : []),
       ...keyFiles.map((key: string) => `${values[key]}: the server reads this ${key} where it is started`),
       `saves, .env and all variables${unread.length > 0 ? `, among them ${unread.join(", ")}` : ""}`,
     ],

@@ -26,21 +26,21 @@ export interface Part {
  */
 export function areasOf(map: Area, weights: readonly number[]): Area[] {
   const areas: Area[] = [];
-  const weightOf = (first: number, step: number): number =>
-    weights.reduce((sum: number, weight: number, place: number) => (place % step === first ? sum + weight : sum), 0);
-  function share(area: Area, first: number, depth: number): void {
-    const step = 2 ** depth;
-    if (first + step >= weights.length) {
-      areas[first] = area;
+  const weightOf = (places: readonly number[]): number =>
+    places.reduce((sum: number, place: number) => sum + (weights[place] ?? 0), 0);
+  function share(area: Area, places: readonly number[], depth: number): void {
+    if (places.length <= 1) {
+      for (const place of places) areas[place] = area;
       return;
     }
+    const even = places.filter((_: number, index: number) => index % 2 === 0);
+    const odd = places.filter((_: number, index: number) => index % 2 === 1);
     const axis = axisAt(map, depth);
-    const length = (lengthOf(area, axis) * weightOf(first, step * 2)) / weightOf(first, step);
-    const [low, high] = cut(area, axis, area[axis.min] + length);
-    share(low, first, depth + 1);
-    share(high, first + step, depth + 1);
+    const [low, high] = cut(area, axis, area[axis.min] + (lengthOf(area, axis) * weightOf(even)) / weightOf(places));
+    share(low, even, depth + 1);
+    share(high, odd, depth + 1);
   }
-  if (weights.length > 0) share(boundsOf(map), 0, 0);
+  share(boundsOf(map), [...weights.keys()], 0);
   return areas;
 }
 
@@ -87,7 +87,7 @@ export function nearestTo<Item extends { readonly area: Area }>(
   return nearest;
 }
 
-/** The longer side, had every earlier cut been in the middle. If it hung on the machines, one more could turn a cut. */
+/** The longer side, had every earlier cut been in the middle. If it depended on the machines, one more could turn a cut. */
 function axisAt(map: Area, depth: number): Axis {
   let [width, length] = [lengthOf(map, X), lengthOf(map, Z)];
   for (let cuts = 0; cuts < depth; cuts++) {

@@ -52,20 +52,18 @@ export class OwnStatus {
     return { ...this.identity, ...this.seat, takesPlayers: this.wantsPlayers && !this.isFull };
   }
 
+  /** A stand-in that nobody has relieved in time takes that place's slot for its own, which moves no player. */
   take({ slot, place }: Seat): void {
     const nowMs = this.game.clock.now();
     if (slot !== this.seat?.slot) this.slotSinceMs = nowMs;
-    // A machine that came just before another left is its replacement, so it does not wait long for one.
+    // A machine that came just before another left is its replacement, so it does not wait long to be relieved.
     if (place !== this.seat?.place)
       this.settleAtMs = nowMs + clamp(nowMs - this.slotSinceMs, MIN_STAND_IN_MS, MAX_STAND_IN_MS);
-    this.seat = { slot, place };
+    this.seat = { slot: nowMs >= this.settleAtMs ? place : slot, place };
   }
 
-  /** A stand-in that nobody has relieved takes that slot for its own, which moves no player. */
-  sweep(): void {
-    const { settings, tally, clock } = this.game;
-    const { seat } = this;
+  measureLoad(): void {
+    const { settings, tally } = this.game;
     this.isFull = connectionsIn(tally) >= settings.maxConnections * (this.isFull ? FULL_UNTIL : FULL_FROM);
-    if (seat && clock.now() >= this.settleAtMs) this.take({ slot: seat.place, place: seat.place });
   }
 }

@@ -95,6 +95,11 @@ export class Placement {
     return this.parts.lease.knowsPeers && this.roster.isComplete;
   }
 
+  /** Nothing shows that there is, or is meant to be, another machine. */
+  get isAlone(): boolean {
+    return this.own === undefined && this.machines.every((machine: SeatedMachine) => this.isOwn(machine));
+  }
+
   /** For this node's heartbeat. */
   get statusVersion(): number {
     return this.roster.version;
@@ -102,7 +107,7 @@ export class Placement {
 
   /** Where a player of this node should go, or undefined to stay. One that has just joined or jumped gets no margin. */
   targetOf(zone: ZoneHandle, position: Point, hasJumped: boolean = false): Machine | undefined {
-    if (!this.parts.lease.knowsPeers || !this.game.hooks.transfers) return undefined;
+    if (!this.isInformed || !this.game.hooks.transfers) return undefined;
     // A node that can get no players would only empty itself onto the others.
     if (!this.hasStopped && !(this.isReady && this.status.wantsPlayers)) return undefined;
     if (!this.isLarge(zone)) return this.targetOfInstance(zone);
@@ -175,7 +180,8 @@ export class Placement {
   }
 
   sweep(): void {
-    if (this.isInformed) this.status.sweep();
+    this.roster.sweep();
+    this.status.measureLoad();
     if (this.isReady && !this.hasStopped) this.advice.sweep(this.roster.others);
     this.update();
   }

@@ -1,6 +1,7 @@
 import type { Beat } from "../../gen/ninegrid/cluster_pb";
 import type { PlacementNews } from "../../gen/ninegrid/placement_pb";
 import { type Exchange, TO_ALL, toNode } from "../exchange";
+import { SWEEPS_PER_HEARTBEAT } from "../peers";
 import type { Member, Status } from "./machines";
 
 interface Peer {
@@ -15,6 +16,7 @@ export class Roster {
   /** The version of this node's status. */
   version: number = 0;
   private status: Status | undefined;
+  private sweepsToHearAll: number = 0;
   private readonly peers: Map<number, Peer> = new Map();
 
   constructor(
@@ -24,9 +26,9 @@ export class Roster {
     exchange.on("placement", (news: PlacementNews, from: number) => this.receive(news, from));
   }
 
-  /** This node has the status of every node that it has heard. */
+  /** This node has the status of every node that it has heard, and expects to hear no more. */
   get isComplete(): boolean {
-    return this.peers.values().every(({ isBehind }: Peer) => !isBehind);
+    return this.sweepsToHearAll === 0 && !this.peers.values().some((peer: Peer) => peer.hasLease && peer.isBehind);
   }
 
   /** The other nodes that are ready and hold their leases. */
@@ -42,6 +44,9 @@ export class Roster {
   }
 
   heard(node: number, { term, placementVersion }: Beat): void {
+    // A node that starts is first heard with no status. So this one was out of reach, and others may be about to return.
+    if (!this.peers.has(node) && placementVersion > 0 && this.version > 0)
+      this.sweepsToHearAll = SWEEPS_PER_HEARTBEAT + 1;
     const peer = this.peers.get(node) ?? { hasLease: false, version: 0, isBehind: false };
     const hadLease = peer.hasLease;
     this.peers.set(node, peer);
@@ -53,6 +58,10 @@ export class Roster {
 
   forget(node: number): void {
     if (this.peers.delete(node)) this.onChange();
+  }
+
+  sweep(): void {
+    if (this.sweepsToHearAll > 0) this.sweepsToHearAll--;
   }
 
   private send(subject: string, wantsReply: boolean): void {

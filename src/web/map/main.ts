@@ -5,6 +5,7 @@ import { CommandForms, isUsualKick } from "./commands";
 import { ConditionBadge } from "./condition";
 import { formatCount, type PlayerIdentity } from "./format";
 import { Levels } from "./levels";
+import { machinesNote } from "./machines";
 import { PlayerPanel } from "./player-panel";
 import { PlayerSearch } from "./player-search";
 import { createPlots } from "./plots";
@@ -72,7 +73,8 @@ class LiveMap {
       this.map.show(view, this.levels.pictureFor(view));
       byId("map").classList.remove("old");
       const caveat = view.silentWorkers > 0 ? " on the workers that answer" : "";
-      setText("zone-note", formatCount(view.players, "player") + caveat);
+      const notes = [formatCount(view.players, "player") + caveat, machinesNote(view)];
+      setText("zone-note", notes.filter(Boolean).join(" · "));
     } catch (error) {
       if (!isNewest()) return;
       const isDestroyed = statusOf(error) === 404;

@@ -6,6 +6,7 @@ import { byId, setText } from "../dom";
 import type { LevelPicture } from "../level/picture";
 import type { PlayerIdentity } from "./format";
 import { watchGestures } from "./gestures";
+import { drawMachines } from "./machines";
 
 const PICK_PIXELS: number = 16;
 const MAX_NAMES: number = 60;
@@ -110,6 +111,7 @@ export class ZoneMap {
     this.level?.draw(camera);
     this.drawHeat(view);
     camera.outline(map, "#3a4a70", 1);
+    drawMachines(camera, view);
     this.drawDots(view);
   }
 
