@@ -4,10 +4,16 @@ import type { Area, GridMap } from "../../api/map";
 import type { Point } from "../../api/position";
 import { clamp } from "../../base/clamp";
 
+/**
+ * A cut this near the middle is made there. So among equal machines a join or a leave shifts the borders of 16 at most,
+ * however many there are, and no area is more than an eighth above the mean.
+ */
+const CUT_TOLERANCE: number = 1 / 32;
 /** 512 parts at most, which is 8 for each of 64 machines. */
 const MAX_PART_DEPTH: number = 9;
 const MIN_PART_CELLS: number = 2;
-const MARGIN_CELLS: number = 2;
+/** A player may pace across a whole view, which is three cells. Each half cell more costs about a tenth more mirrors. */
+const MARGIN_CELLS: number = 1.5;
 /** Of an area's side. On a small map, a wider margin would swallow the neighbours. */
 const MAX_MARGIN_SHARE: number = 1 / 4;
 
@@ -36,7 +42,9 @@ export function areasOf(map: Area, weights: readonly number[]): Area[] {
     const even = places.filter((_: number, index: number) => index % 2 === 0);
     const odd = places.filter((_: number, index: number) => index % 2 === 1);
     const axis = axisAt(map, depth);
-    const [low, high] = cut(area, axis, area[axis.min] + (lengthOf(area, axis) * weightOf(even)) / weightOf(places));
+    const exact = weightOf(even) / weightOf(places);
+    const ratio = Math.abs(exact - 1 / 2) < CUT_TOLERANCE ? 1 / 2 : exact;
+    const [low, high] = cut(area, axis, area[axis.min] + lengthOf(area, axis) * ratio);
     share(low, even, depth + 1);
     share(high, odd, depth + 1);
   }

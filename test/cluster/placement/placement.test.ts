@@ -68,10 +68,10 @@ test("nodes that start at the same moment agree, with no publicUrl too, and shar
   }
 });
 
-test("a player leaves only two cells past the border, unless it has jumped there", async () => {
+test("a player leaves only a cell and a half past the border, unless it has jumped there", async () => {
   const [a, b] = (await machines("ab")).nodes;
-  expect([1024 + 63, 1024 + 65].map((x) => targetOf(a, x, 9))).toEqual([undefined, "b"]);
-  expect([1024 - 63, 1024 - 65].map((x) => targetOf(b, x, 9))).toEqual([undefined, "a"]);
+  expect([1024 + 47, 1024 + 49].map((x) => targetOf(a, x, 9))).toEqual([undefined, "b"]);
+  expect([1024 - 47, 1024 - 49].map((x) => targetOf(b, x, 9))).toEqual([undefined, "a"]);
   expect([targetOf(a, 1025, 9, true), targetOf(b, 1023, 9, true)]).toEqual(["b", "a"]);
   expect([targetOf(a, 1024, 9, true), targetOf(b, 1024, 9, true)]).toEqual([undefined, "a"]);
 });
