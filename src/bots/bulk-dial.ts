@@ -1,7 +1,10 @@
 import type { Socket, SocketHandler } from "bun";
 import { codeOf, messageOf } from "../base/errors";
 import { withoutBrackets } from "../base/host";
+import { dialAt } from "../client/addresses";
+import { SCHEMES } from "../client/dial";
 import type { ClientSocket, ClientSocketEvents, Dial } from "../client/socket";
+import { DEFAULT_PORT } from "../client/tcp";
 import { overWebSocket } from "../client/websocket";
 import { NO_BYTES } from "../protocol/byte-writer";
 import { SodiumCipher } from "../protocol/compact/sodium-cipher";
@@ -9,22 +12,29 @@ import { SharedUdp } from "./shared-udp";
 
 /** As the client's `dialerFor`, for thousands of connections. Bun's own sockets cost much less than its Node ones. */
 export async function bulkDialer(url: URL, ca: string | undefined, isPlain: boolean): Promise<Dial> {
-  if (url.protocol.startsWith("ws")) {
-    const open = (name: string): WebSocket => new WebSocket(url, { protocols: isPlain ? [] : [name], tls: { ca } });
-    // Bun's messages quote the URL, which may hold a secret.
-    return ({ receive, closed }: ClientSocketEvents): ClientSocket =>
-      overWebSocket(open, {
-        receive,
-        closed: (cause: string): void => closed(cause.replace(/ to '.*' failed:/, " failed:")),
-      });
-  }
   const [udp, cipher] = [new SharedUdp(), await SodiumCipher.load()];
+  return dialAt(url, SCHEMES, (each: URL) =>
+    each.protocol.startsWith("ws") ? webSocketDialer(each, ca, isPlain) : tcpDialer(each, ca, udp, cipher),
+  );
+}
+
+function webSocketDialer(url: URL, ca: string | undefined, isPlain: boolean): Dial {
+  const open = (name: string): WebSocket => new WebSocket(url, { protocols: isPlain ? [] : [name], tls: { ca } });
+  // Bun's messages quote the URL, which may hold a secret.
+  return ({ receive, closed }: ClientSocketEvents): ClientSocket =>
+    overWebSocket(open, {
+      receive,
+      closed: (cause: string): void => closed(cause.replace(/ to '.*' failed:/, " failed:")),
+    });
+}
+
+function tcpDialer(url: URL, ca: string | undefined, udp: SharedUdp, cipher: SodiumCipher): Dial {
   const hostname = withoutBrackets(url.hostname);
   const tls = url.protocol === "tls:" && { ca, rejectUnauthorized: true };
   return (events: ClientSocketEvents): ClientSocket => {
     const stream = new Stream(events, tls !== false);
-    Bun.connect({ hostname, port: Number(url.port), tls, data: stream, socket: HANDLERS }).catch((error: unknown) =>
-      events.closed(`connect ${codeOf(error)} ${url.host}`),
+    Bun.connect({ hostname, port: Number(url.port || DEFAULT_PORT), tls, data: stream, socket: HANDLERS }).catch(
+      (error: unknown) => events.closed(`connect ${codeOf(error)} ${url.host}`),
     );
     return {
       send: (bytes: Uint8Array): void => stream.send(bytes),

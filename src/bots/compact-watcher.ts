@@ -33,8 +33,10 @@ export function joinWatcher(dial: Dial, bot: BotOptions, clock: Clock, options: 
 class CompactWatcher implements Bot, LinkEvents {
   private readonly parts: ClientParts;
   private current: ClientSession | undefined;
-  /** By entity in view, the time of its newest row in a track frame. */
+  /** By entity in view, the time of its newest row in a track frame, or in a new node's first view. */
   private readonly heardTimes: Map<number, number> = new Map();
+  /** From a Rebase until the new node's first round. */
+  private isRenewing: boolean = false;
 
   constructor(
     dial: Dial,
@@ -157,13 +159,18 @@ class CompactWatcher implements Bot, LinkEvents {
     const { bytes, at, end } = payload;
     this.session.handleFrame(type, payload);
     if (type === FrameType.place && !decodePlain(PLACE, bytes.subarray(at, end)).isTeleport) corrected();
-    if (type !== FrameType.snapshot && type !== FrameType.track) return;
     const table = new ByteReader(bytes, at, end);
+    if (type === FrameType.rebase) this.isRenewing = true;
+    // The new node has its own times, and repeats moves that were heard long ago.
+    if (type === FrameType.view && this.isRenewing)
+      for (const [id = 0, time = 0] of readTable(table, SNAPSHOT_COLUMNS)) this.heardTimes.set(id, time);
+    if (type !== FrameType.snapshot && type !== FrameType.track) return;
+    this.isRenewing = false;
     if (type === FrameType.track) table.varint();
     for (const row of readTable(table, SNAPSHOT_COLUMNS, true)) {
       const [id = 0, time = 0] = row;
       // A track repeats rows, and only the first sight of each is a delay.
-      if (type === FrameType.track && time <= (this.heardTimes.get(id) ?? 0)) continue;
+      if (time <= (this.heardTimes.get(id) ?? 0)) continue;
       if (type === FrameType.track) this.heardTimes.set(id, time);
       const sentAtMs = sentMoves.sentAtMs(id, row[Column.x] ?? 0, row[Column.z] ?? 0);
       if (sentAtMs !== undefined && id !== this.id) heard(id, sentAtMs);

@@ -53,11 +53,20 @@ export async function findTarget(address: string, options: TargetOptions): Promi
     url,
     protocol,
     join(bot: BotOptions, meter: TrafficMeter): Promise<Bot> {
-      const own = wrap(metered(dial, meter));
+      const own = wrapEach(dial, (each: Dial) => wrap(metered(each, meter)));
       if (protocol === "classic") return joinClassic(own, bot, frameLayout);
       return bot.isWatcher ? joinWatcher(own, bot, clock, options) : light.join(own, bot);
     },
   };
+}
+
+/** Wraps a dial, and each that its transfers lead to. */
+function wrapEach(dial: Dial, wrap: (dial: Dial) => Dial): Dial {
+  function to(urls: readonly string[]): Dial | undefined {
+    const next = dial.to?.(urls);
+    return next && wrapEach(next, wrap);
+  }
+  return Object.assign(wrap(dial), { to });
 }
 
 /** A connection that fails is taken for classic. The first bot then fails too, and reports why. */

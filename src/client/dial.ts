@@ -3,6 +3,8 @@ import type { ClientSocket, ClientSocketEvents, Dial } from "./socket";
 import { overTcp } from "./tcp";
 import { overWebSocket } from "./websocket";
 
+export const SCHEMES: readonly string[] = ["ws", "wss", "tcp", "tls"];
+
 /** For Bun and Node. With `isPlain`, a WebSocket asks for no subprotocol. */
 export function dialerFor(address: URL, ca: string | undefined, isPlain: boolean = false): Dial {
   // Bun has a `ws` of its own, which takes the certificate under `tls`.

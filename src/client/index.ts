@@ -2,14 +2,12 @@
 
 import { dialAt } from "./addresses";
 import type { Client, ConnectOptions } from "./api";
-import { dialerFor } from "./dial";
+import { dialerFor, SCHEMES } from "./dial";
 import { join } from "./join";
 import { parseUrl } from "./options";
 import type { Dial } from "./socket";
 
 export * from "./common";
-
-const SCHEMES: readonly string[] = ["ws", "wss", "tcp", "tls"];
 
 /**
  * Joins the world at a `ws://` or `wss://` address, or outside a browser at a `tcp://` or `tls://` one.

@@ -5,7 +5,7 @@ import { ClientCipher } from "./cipher";
 import type { ClientSocket, ClientSocketEvents } from "./socket";
 import { overUdp } from "./udp";
 
-const DEFAULT_PORT: number = 9002;
+export const DEFAULT_PORT: number = 9002;
 /** How long a closed stream may take to send its last bytes. */
 const LINGER_MS: number = 1000;
 
