@@ -15,6 +15,9 @@ internal sealed class FakeTransport : ITransport
 
     public FakeStream Last => Streams[^1];
 
+    /// <summary>A scheme that it cannot dial.</summary>
+    public string? Lacks { get; set; }
+
     public int RunningTimers => _timers.Count;
 
     /// <summary>Runs the timers that fall due, each at its own time.</summary>
@@ -37,7 +40,8 @@ internal sealed class FakeTransport : ITransport
 
     public ITransportConnection Connect(Uri url, BytesReceiver received, Action<string> closed)
     {
-        Streams.Add(new FakeStream(this, received, closed));
+        if (url.Scheme == Lacks) throw new NotSupportedException();
+        Streams.Add(new FakeStream(this, url, received, closed));
         return Last;
     }
 
@@ -83,10 +87,12 @@ internal sealed record SentFrame(FrameType Type, byte[] Payload)
 }
 
 internal sealed class FakeStream(
-    FakeTransport transport, BytesReceiver received, Action<string> closed) : ITransportConnection
+    FakeTransport transport, Uri url, BytesReceiver received, Action<string> closed) : ITransportConnection
 {
     private readonly ByteWriter _sent = new(1 << 16);
     private readonly FrameWriter _writer = new();
+
+    public string Url => url.OriginalString;
 
     public int BufferedBytes { get; set; }
 

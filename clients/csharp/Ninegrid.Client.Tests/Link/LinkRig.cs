@@ -27,6 +27,9 @@ internal sealed class LinkRig
 
     public FakeStream Stream => Clock.Last;
 
+    /// <summary>The last that <see cref="SentDatagrams"/> has opened.</summary>
+    public List<SentFrame> LastDatagram { get; private set; } = [];
+
     public static Gen.Welcome NewWelcome() => new()
     {
         Version = 1,
@@ -53,6 +56,9 @@ internal sealed class LinkRig
         writer.WriteControl(
             FrameType.Ping,
             new Gen.Ping { Id = id, Link = new Gen.Measurements { ClockOffsetMs = offsetMs, Udp = udp } }));
+
+    public static Gen.Transfer TransferTo(params string[] urls) =>
+        new() { Urls = { urls }, Ticket = ByteString.CopyFromUtf8("ticket") };
 
     public void Welcome(Action<Gen.Welcome>? change = null)
     {
@@ -105,7 +111,7 @@ internal sealed class LinkRig
         return events;
     }
 
-    public string[] Sent() => Describe(Stream.TakeSent());
+    public string[] Sent(FakeStream? on = null) => Describe((on ?? Stream).TakeSent());
 
     public void ReceiveDatagram(params byte[][] frames) =>
         Stream.Datagrams!.Receive(_seal.Seal([.. frames.SelectMany(frame => frame)]));
@@ -117,7 +123,7 @@ internal sealed class LinkRig
         foreach (var datagram in Stream.Datagrams!.Sent)
         {
             Assert.True(_seal.TryOpen(datagram, out var frames));
-            sent.AddRange(SentFrame.AllIn(frames));
+            sent.AddRange(LastDatagram = SentFrame.AllIn(frames));
         }
         Stream.Datagrams.Sent.Clear();
         return Describe(sent);

@@ -130,16 +130,23 @@ public class DrawingTests
     }
 
     [Theory]
-    [InlineData(Following.Spline, false)]
-    [InlineData(Following.Interpolate, false)]
-    [InlineData(Following.Interpolate, true)]
-    public void A_frame_with_200_moving_entities_allocates_nothing(Following follow, bool delaysEvents)
+    [InlineData(Following.Spline, false, false)]
+    [InlineData(Following.Interpolate, false, false)]
+    [InlineData(Following.Interpolate, true, false)]
+    [InlineData(Following.Interpolate, false, true)]
+    public void A_frame_with_200_moving_entities_allocates_nothing(Following follow, bool delaysEvents, bool isTransferred)
     {
         using var game = Joined(new() { Follow = follow, Interpolate = { Within = 100, Events = delaysEvents } });
         var (client, note) = (game.Client, new Note { Text = "strike" });
         Row[] RowsAt(int frame) => [.. Enumerable.Range(10, 200).Select(id => new Row(id, id + frame * 0.16, Vx: 10))];
         client.On(Note.Id, _ => { });
         game.View(RowsAt(0));
+        if (isTransferred)
+        {
+            game.HandOver();
+            game.Rebase(3_600_000);
+            game.View(RowsAt(0));
+        }
 
         var (allocated, sum, received) = (0L, 0f, 0u);
         for (var frame = 1; frame <= 600; frame++)

@@ -6,13 +6,14 @@ using Ninegrid.Tests.Link;
 namespace Ninegrid.Tests.Session;
 
 /// <summary>An entity's row, in world units. One with a speed is on a course along x.</summary>
-internal readonly record struct Row(int Id, double X, double Vx = 0, int Kind = FakeGame.Wolf);
+internal readonly record struct Row(
+    int Id, double X, double Vx = 0, int Kind = FakeGame.Wolf, double AgeMs = 0, int Jumps = 0, int DurationMs = 1200);
 
 /// <summary>A client on the fake transport. The test is both its server and its engine's main thread.</summary>
 internal sealed class FakeGame : SynchronizationContext, IDisposable
 {
     public const int OwnId = 7, Wolf = 1, Bolt = 2, MaxMessageBytes = 1000;
-    private const double Precision = 0.125;
+    private const double Precision = 0.125, EpochMs = 1_700_000_000_000;
 
     private readonly SynchronizationContext? _outer = Current;
     private readonly ConcurrentQueue<Action> _posted = new();
@@ -29,6 +30,11 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
     public FakeTransport Transport { get; } = new();
 
     public FakeStream Server => Transport.Last;
+
+    /// <summary>The present node's server time, less the transport's.</summary>
+    public double ShiftMs { get; private set; }
+
+    public double ServerMs => Transport.NowMs + ShiftMs;
 
     public Task<NinegridClient> Connecting { get; }
 
@@ -72,18 +78,42 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
             Precision = Precision,
             Tolerance = 0.5,
             SnapshotIntervalMs = 100,
-            EpochMs = 1_700_000_000_000,
+            EpochMs = EpochMs,
             TimeMs = Transport.NowMs,
             MaxMessageBytes = MaxMessageBytes,
             TimeoutMs = 3_600_000,
             ResumeSecret = ByteString.CopyFromUtf8("secret"),
         });
         EnterZone("main");
-        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Wolf, Name = "wolf", NameField = 1 });
-        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Bolt, Name = "bolt", IsProjectile = true });
+        NameKinds();
         beforeReady?.Invoke();
         Server.Receive(FrameType.Ping, new Gen.Ping { Id = 1 });
         RunPosted();
+    }
+
+    public void NameKinds()
+    {
+        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Wolf, Name = "wolf", NameField = 1 });
+        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Bolt, Name = "bolt", IsProjectile = true });
+    }
+
+    /// <summary>Offers a transfer, and pings the second connection. The first node is silent from here on.</summary>
+    public void HandOver()
+    {
+        Server.Receive(FrameType.Transfer, LinkRig.TransferTo("tcp://127.0.0.1:9003"));
+        Server.Receive(FrameType.Ping, new Gen.Ping { Id = 1 });
+    }
+
+    /// <summary>The second node's first write, up to its view. Its wolves have the first's number for bolts.</summary>
+    public void Rebase(double shiftMs)
+    {
+        var welcome = LinkRig.NewWelcome();
+        (welcome.IsResumed, welcome.IsTransferred, welcome.Udp) = (true, true, null);
+        (welcome.TimeoutMs, welcome.MaxMessageBytes) = (3_600_000, 2 * MaxMessageBytes);
+        Server.Receive(FrameType.Welcome, welcome);
+        ShiftMs += shiftMs;
+        Server.Receive(FrameType.Rebase, new Gen.Rebase { ShiftMs = shiftMs, EpochMs = EpochMs - ShiftMs });
+        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Bolt, Name = "wolf", NameField = 1 });
     }
 
     public void Listen()
@@ -136,12 +166,12 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
     public static byte[] Patch(string name) => [1, 1, (byte)NoteOf(name).Length, .. NoteOf(name)];
 
     /// <summary>Each row is shown 52 ms after its time.</summary>
-    public byte[] TrackOf(Row[] rows) => [.. Varint((long)Transport.NowMs), .. Table([.. rows.Select(row => row with { Kind = 13 })])];
+    public byte[] TrackOf(Row[] rows) => [.. Varint((long)ServerMs), .. Table([.. rows.Select(row => row with { Kind = 13 })])];
 
     /// <summary>Rows as of now, with 32 bits in each column.</summary>
     public byte[] Table(Row[] rows)
     {
-        const int Columns = 12, Base = -1 << 20;
+        const int Columns = 12, Base = -1 << 28;
         var table = new ByteWriter();
         table.WriteVarint(rows.Length);
         if (rows.Length == 0) return table.Written.ToArray();
@@ -153,9 +183,10 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
             table.WriteVarint(32);
         }
         var lastId = 0;
-        foreach (var (id, x, vx, kind) in rows)
+        foreach (var (id, x, vx, kind, ageMs, jumps, durationMs) in rows)
         {
-            double[] values = [id - lastId, Transport.NowMs / 4, vx == 0 ? 0 : 300, x / Precision, 0, vx, 0, 0, 0, 0, 0, kind];
+            double[] values =
+                [id - lastId, (ServerMs - ageMs) / 4, vx == 0 ? 0 : durationMs / 4, x / Precision, 0, vx, 0, 0, 0, 0, jumps, kind];
             foreach (var value in values) table.Write(BitConverter.GetBytes((int)value - Base));
             lastId = id;
         }

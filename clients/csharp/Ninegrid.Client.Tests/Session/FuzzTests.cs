@@ -38,6 +38,7 @@ public class FuzzTests
             if (payload.Length > 0 && random.Next(12) == 0) payload[random.Next(payload.Length)] = (byte)random.Next(256);
             if (random.Next(40) == 0) payload = payload[..random.Next(payload.Length)];
             game.Server.Receive(type, payload);
+            if (type == FrameType.Rebase) game.NameKinds();
             game.Frame(random.Next(120));
 
             Assert.True(inView.SetEquals(client.Entities.Values), $"seed {seed}");
@@ -63,7 +64,7 @@ public class FuzzTests
         Row[] rows = [new Row(random.Next(1, 9), random.Next(100), random.Next(3) * 5, random.Next(Wolf, Bolt + 1))];
         var zone = new Gen.Zone { Name = "cave", MinX = -Number(), MaxX = Number(), MaxZ = Number() };
         var push = new Gen.Push { X = Number(), DurationMs = (uint)random.Next(300) };
-        return random.Next(13) switch
+        return random.Next(14) switch
         {
             0 => (FrameType.View, game.Table(rows)),
             1 => (FrameType.View, [.. game.Table(rows), (byte)rows[0].Id, .. Patch("Grey")]),
@@ -77,6 +78,7 @@ public class FuzzTests
             9 => (FrameType.Dash, new Gen.Dash { Distance = Number(), DurationMs = Number(), CooldownMs = Number() }.ToByteArray()),
             10 => (FrameType.Ticketed, [(byte)random.Next(9), 0xe9, 7, .. NoteOf("reply")]),
             11 => (FrameType.Message, [0xc8, 1, 0x10, 1, 0x1a, 2, .. "hi"u8]),
+            12 => (FrameType.Rebase, new Gen.Rebase { ShiftMs = 4 * Number(), EpochMs = Number() }.ToByteArray()),
             _ => (FrameType.Unreliable, [(byte)random.Next(9), 0xe9, 7, .. NoteOf("news")]),
         };
     }

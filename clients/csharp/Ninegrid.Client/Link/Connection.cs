@@ -10,7 +10,13 @@ namespace Ninegrid.Link
     /// <summary>Called under the link's lock. A throw for bad data closes the connection.</summary>
     internal interface IConnectionListener
     {
-        void OnWelcome(Gen.Welcome welcome);
+        /// <summary>The server's numbered frames so far, on any connection.</summary>
+        long ReceivedCount { get; }
+
+        /// <summary>The node that was given a ticket is ready, and has been told the count.</summary>
+        void OnHandover();
+
+        void OnWelcome(Connection from, Gen.Welcome welcome);
 
         /// <summary>Any frame but a welcome, a ping, a sequence or a close.</summary>
         void OnFrame(in Frame frame, long receivedCount);
@@ -20,9 +26,9 @@ namespace Ninegrid.Link
         void OnClockOffset(double offsetMs);
 
         /// <summary>The first ping on the stream has come, which marks the end of joining or resuming.</summary>
-        void OnReady(bool isResumed);
+        void OnReady();
 
-        void OnFailed(NinegridException error);
+        void OnFailed(Connection from, NinegridException error);
     }
 
     /// <summary>
@@ -36,6 +42,7 @@ namespace Ninegrid.Link
         private readonly LinkContext _context;
         private readonly IConnectionListener _listener;
         private readonly bool _wantsUdp;
+        private readonly bool _hasTicket;
         private readonly ITransportConnection _socket;
         private readonly FrameReader _reader = new();
         private readonly FrameWriter _writer = new();
@@ -45,26 +52,28 @@ namespace Ninegrid.Link
         private readonly DelayLine _inbound;
         private readonly Alarm _welcomeDeadline;
         private readonly BytesReceiver _writeSocket;
-        private FrameSequence _sequence;
+        private FrameSequence _sequence = new(0);
         private SilenceWatch? _silence;
         private SideChannel? _side;
+
+        /// <summary>Kept until the first ping, since a datagram could overtake a Rebase.</summary>
+        private Gen.UdpOffer? _heldOffer;
         private Stage _stage;
-        private bool _isResumed;
         private uint _measuredPingId;
 
         public Connection(
-            LinkContext context, LinkOptions options, Gen.Hello hello, double timeoutMs, IConnectionListener listener)
+            LinkContext context, Uri url, bool udp, Gen.Hello hello, double timeoutMs, IConnectionListener listener)
         {
-            (_context, _listener, _wantsUdp) = (context, listener, options.Udp);
+            (_context, Url, _wantsUdp, _listener) = (context, url, udp, listener);
+            _hasTicket = !hello.Ticket.IsEmpty;
             // The cause of closing waits in line too, so that it cannot overtake the server's Close.
             var readCause = Inbound(cause => ReadEnd(Encoding.UTF8.GetString(cause)));
             _socket = context.Transport.Connect(
-                options.Url, Inbound(ReadStream), cause => readCause(Encoding.UTF8.GetBytes(cause)));
+                url, Inbound(ReadStream), cause => readCause(Encoding.UTF8.GetBytes(cause)));
             _writeSocket = _socket.Send;
             _inbound = new DelayLine(context);
             _outbound = new DelayLine(context);
             _outbox = new Outbox(context, WriteStream, frames => _side?.Send(frames));
-            _sequence = new FrameSequence(hello.Resume?.Received ?? 0);
             _welcomeDeadline = new Alarm(
                 context, () => Fail(ErrorReason.Timeout, $"The server did not answer within {timeoutMs:0} ms."));
             _welcomeDeadline.Set(timeoutMs);
@@ -82,11 +91,13 @@ namespace Ninegrid.Link
             Closed,
         }
 
+        public Uri Url { get; }
+
         public bool IsWelcomed => _stage is Stage.Welcomed or Stage.Ready;
 
         public bool IsUdpUp => _side is { IsUp: true };
 
-        public Gen.Measurements? Measurements { get; private set; }
+        public Gen.Measurements? Measurements { get; set; }
 
         public void SendOnStream(ReadOnlySpan<byte> frames)
         {
@@ -135,7 +146,7 @@ namespace Ninegrid.Link
             if (_stage == Stage.Closed) return;
             if (error.Reason == ErrorReason.BadVersion || (error.Reason == ErrorReason.BadFrame && IsWelcomed)) Leave();
             else Dispose();
-            _listener.OnFailed(error);
+            _listener.OnFailed(this, error);
         }
 
         /// <summary>
@@ -178,7 +189,7 @@ namespace Ninegrid.Link
             while (_stage != Stage.Closed && _reader.TryRead(out var frame))
             {
                 if (frame.Type == FrameType.Close) ReadClose(frame);
-                else if (_stage == Stage.Handshake) ReadWelcome(frame);
+                else if (_stage == Stage.Handshake) ReadHandshake(frame);
                 else if (frame.Type == FrameType.Ping) AnswerPing(frame, isDatagram: false);
                 else if (_sequence.TakeFromStream(frame)) _listener.OnFrame(frame, _sequence.ReceivedCount);
             }
@@ -209,6 +220,17 @@ namespace Ninegrid.Link
             Fail(Gen.Close.Parser.ParseFrom(frame.Payload).ToException());
         }
 
+        private void ReadHandshake(in Frame frame)
+        {
+            if (!_hasTicket || frame.Type != FrameType.Ping)
+            {
+                ReadWelcome(frame);
+                return;
+            }
+            SendPong(Gen.Ping.Parser.ParseFrom(frame.Payload), _listener.ReceivedCount, isDatagram: false);
+            _listener.OnHandover();
+        }
+
         private void ReadWelcome(in Frame frame)
         {
             var version = Handshake.VersionOf(frame);
@@ -222,13 +244,18 @@ namespace Ninegrid.Link
             }
             var welcome = Handshake.ReadWelcome(frame);
             _stage = Stage.Welcomed;
-            _isResumed = welcome.IsResumed;
-            if (!_isResumed) _sequence = new FrameSequence(0);
+            if (welcome.IsResumed) _sequence = new FrameSequence(_listener.ReceivedCount);
             _welcomeDeadline.Cancel();
             _silence = new SilenceWatch(_context, welcome.TimeoutMs, canResume: !welcome.ResumeSecret.IsEmpty, () =>
                 Fail(ErrorReason.Lost, $"The server has been silent for {welcome.TimeoutMs} ms."));
-            _listener.OnWelcome(welcome);
-            if (!IsWelcomed || !_wantsUdp || welcome.Udp is not { } offer) return;
+            _listener.OnWelcome(this, welcome);
+            if (welcome.IsTransferred) _heldOffer = welcome.Udp;
+            else OpenSideChannel(welcome.Udp);
+        }
+
+        private void OpenSideChannel(Gen.UdpOffer? offer)
+        {
+            if (!IsWelcomed || !_wantsUdp || offer == null) return;
             if (_socket.OpenDatagrams(offer.Host, (int)offer.Port, Inbound(ReadDatagram)) is { } datagrams)
                 _side = new SideChannel(_context, offer, datagrams, _outbound);
         }
@@ -236,13 +263,7 @@ namespace Ninegrid.Link
         private void AnswerPing(in Frame frame, bool isDatagram)
         {
             var ping = Gen.Ping.Parser.ParseFrom(frame.Payload);
-            _pong.Id = ping.Id;
-            _pong.ClockMs = _context.NowMs;
-            _pong.Received = (uint)_sequence.ReceivedCount;
-            _pong.Datagrams = _side?.AcceptedCount ?? 0;
-            _writer.Clear();
-            _writer.WriteControl(FrameType.Pong, _pong);
-            SendAtOnce(isDatagram);
+            SendPong(ping, _sequence.ReceivedCount, isDatagram);
             _listener.OnAcknowledged(ping.Received);
             // A ping that was overtaken by one on the other channel has older figures.
             if (ping.Link is { } link && ping.Id > _measuredPingId)
@@ -258,7 +279,19 @@ namespace Ninegrid.Link
             _side?.SetUp(ping.Link?.Udp ?? false);
             if (_stage == Stage.Ready) return;
             _stage = Stage.Ready;
-            _listener.OnReady(_isResumed);
+            OpenSideChannel(_heldOffer);
+            _listener.OnReady();
+        }
+
+        private void SendPong(Gen.Ping ping, long receivedCount, bool isDatagram)
+        {
+            _pong.Id = ping.Id;
+            _pong.ClockMs = _context.NowMs;
+            _pong.Received = (uint)receivedCount;
+            _pong.Datagrams = _side?.AcceptedCount ?? 0;
+            _writer.Clear();
+            _writer.WriteControl(FrameType.Pong, _pong);
+            SendAtOnce(isDatagram);
         }
 
         private void SendAtOnce(bool isDatagram)

@@ -48,6 +48,17 @@ namespace Ninegrid.Link
             return DroppedCount == receivedCount;
         }
 
+        public bool HasRequest(uint id)
+        {
+            for (ReadOnlySpan<byte> kept = _frames.Written.Slice(_start); !kept.IsEmpty;)
+            {
+                var frame = Frame.Cut(ref kept);
+                var reader = new ByteReader(frame.Payload);
+                if (frame.Type == FrameType.Ticketed && MessageHead.Read(frame.Type, ref reader).Id == id) return true;
+            }
+            return false;
+        }
+
         private void DropOldest()
         {
             ReadOnlySpan<byte> kept = _frames.Written.Slice(_start);

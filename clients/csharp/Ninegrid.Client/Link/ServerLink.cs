@@ -14,7 +14,7 @@ namespace Ninegrid.Link
     /// taken.
     /// </summary>
     [SuppressMessage("Design", "CA1001", Justification = "Close disposes, with a reason.")]
-    internal sealed class ServerLink : IConnectionListener
+    internal sealed partial class ServerLink : IConnectionListener
     {
         public const int ResumeBytes = 256 << 10;
 
@@ -25,6 +25,8 @@ namespace Ninegrid.Link
         private readonly LinkContext _context;
         private readonly EventQueue _queue = new();
         private readonly WallsCache _walls = new();
+        private readonly TimeBase _timeBase = new();
+        private readonly Routes _routes;
         private readonly Gen.Hello _greeting;
         private readonly Alarm _retry;
         private TaskCompletionSource<bool>? _queued;
@@ -35,9 +37,13 @@ namespace Ninegrid.Link
         private ByteString _secret = ByteString.Empty;
         private AccountInfo? _account;
         private long _receivedCount;
+        private uint _maxMessageBytes;
 
         /// <summary>While this is above 0, the game's thread is still in a session that has ended.</summary>
         private int _untakenWelcomes;
+
+        /// <summary>What the game is told at the first ping. A transfer is no news to it.</summary>
+        private LinkEntry? _ready;
         private bool _needsAccount;
         private bool _hasJoined;
         private bool _isDev;
@@ -47,12 +53,14 @@ namespace Ninegrid.Link
         {
             _options = options;
             _context = new LinkContext(options.Transport);
+            _routes = new Routes(options.Url);
             _retry = new Alarm(_context, Try);
             _greeting = new Gen.Hello
             {
                 Version = Handshake.Version,
                 LoadsZones = options.LoadsZones,
                 IsResumable = options.ReconnectMs > 0,
+                FollowsTransfers = true,
                 Client = Guid.NewGuid().ToString("N"),
             };
             if (options.Params == null) return;
@@ -63,7 +71,7 @@ namespace Ninegrid.Link
 
         public double NowMs => _context.NowMs;
 
-        /// <summary>The transport's clock plus this is server time.</summary>
+        /// <summary>The transport's clock plus this is server time, on the node where the session began.</summary>
         public double ClockOffsetMs { get; private set; }
 
         public double ServerTimeMs => NowMs + ClockOffsetMs;
@@ -71,6 +79,11 @@ namespace Ninegrid.Link
         public AccountInfo? Account
         {
             get { lock (_context.Gate) return _account; }
+        }
+
+        public uint MaxMessageBytes
+        {
+            get { lock (_context.Gate) return _maxMessageBytes; }
         }
 
         public bool IsUdpUp
@@ -103,6 +116,8 @@ namespace Ninegrid.Link
             }
         }
 
+        long IConnectionListener.ReceivedCount => _receivedCount;
+
         /// <summary>
         /// Makes the first try. The login is for that one alone, and later ones use the account's token.
         /// </summary>
@@ -121,9 +136,12 @@ namespace Ninegrid.Link
 
         public void CheckPrivate()
         {
-            if (!Address.IsPrivate(_options.Url))
-                throw new NinegridException(
-                    ErrorReason.Insecure, "A password is sent only over wss:// or tls://, or to localhost.");
+            lock (_context.Gate)
+            {
+                if (_routes.IsPrivate && (_crossing == null || Address.IsPrivate(_crossing.Url))) return;
+            }
+            throw new NinegridException(
+                ErrorReason.Insecure, "A password is sent only over wss:// or tls://, or to localhost.");
         }
 
         /// <summary>Until this, a refusal closes the link, since there is still a caller to tell.</summary>
@@ -168,8 +186,9 @@ namespace Ninegrid.Link
             lock (_context.Gate)
             {
                 if (_isClosed || _untakenWelcomes > 0) return;
-                _sent.Add(frames);
-                if (_connection is { IsWelcomed: true }) _connection.SendOnStream(frames);
+                SendOnStream(_timeBase.ToNode(frames));
+                _timeBase.Wipe();
+                NoteMove(frames, isInDoubt: false);
             }
         }
 
@@ -180,10 +199,14 @@ namespace Ninegrid.Link
         {
             lock (_context.Gate)
             {
-                if (_untakenWelcomes > 0 || _connection is not { IsWelcomed: true }) return true;
+                if (_untakenWelcomes > 0) return true;
+                NoteMove(frames, isInDoubt: _connection is not { IsWelcomed: true, IsUdpUp: false });
+                if (_connection is not { IsWelcomed: true }) return true;
+                frames = _timeBase.ToNode(frames);
                 var isDatagram = _connection.IsUdpUp && frames.Length <= DatagramSeal.MaxFramesBytes;
                 if (isDatagram) _connection.SendDatagram(frames);
-                else Send(frames);
+                else SendOnStream(frames);
+                _timeBase.Wipe();
                 return isDatagram;
             }
         }
@@ -201,11 +224,21 @@ namespace Ninegrid.Link
         public void WaitUntilSent(double limitMs) =>
             (_options.Transport as SocketTransport)?.WaitForWrites(TimeSpan.FromMilliseconds(limitMs));
 
-        void IConnectionListener.OnWelcome(Gen.Welcome welcome)
+        void IConnectionListener.OnWelcome(Connection from, Gen.Welcome welcome)
         {
-            if (welcome.IsResumed && _secret.IsEmpty) throw new InvalidDataException("it resumes no session");
+            if (from == _crossing)
+            {
+                if (!welcome.IsResumed) throw new InvalidDataException("a ticket began a new session");
+                FinishCrossing(from);
+            }
+            else
+            {
+                if (welcome.IsResumed && _secret.IsEmpty) throw new InvalidDataException("it resumes no session");
+                _ready = new LinkEntry { Kind = LinkEventKind.Ready, IsResumed = welcome.IsResumed };
+            }
             _secret = welcome.ResumeSecret;
             _isDev = welcome.IsDev;
+            _maxMessageBytes = welcome.MaxMessageBytes;
             // This is off by the one-way delay, until a ping brings a measured offset.
             var offsetMs = welcome.TimeMs - NowMs;
             if (welcome.IsResumed) Resume(welcome, offsetMs);
@@ -227,6 +260,12 @@ namespace Ninegrid.Link
                 case FrameType.Ticketed:
                     ReadAccount(frame);
                     break;
+                case FrameType.Transfer:
+                    StartCrossing(Gen.Transfer.Parser.ParseFrom(frame.Payload));
+                    return;
+                case FrameType.Rebase:
+                    Rebase(Gen.Rebase.Parser.ParseFrom(frame.Payload));
+                    break;
             }
             EnqueueWithinLimit(entry, frame.Payload);
         }
@@ -234,15 +273,22 @@ namespace Ninegrid.Link
         void IConnectionListener.OnAcknowledged(long sentCount) => _sent.Acknowledge(sentCount);
 
         void IConnectionListener.OnClockOffset(double offsetMs) =>
-            EnqueueWithinLimit(new LinkEntry { Kind = LinkEventKind.ClockAdjusted, ClockOffsetMs = offsetMs }, default);
+            EnqueueWithinLimit(ClockAdjusted(offsetMs), default);
 
-        void IConnectionListener.OnReady(bool isResumed)
+        void IConnectionListener.OnReady()
         {
             _outage = null;
-            Enqueue(new LinkEntry { Kind = LinkEventKind.Ready, IsResumed = isResumed });
+            if (_ready is { } ready) Enqueue(ready);
+            _ready = null;
         }
 
-        void IConnectionListener.OnFailed(NinegridException error) => Recover(error);
+        void IConnectionListener.OnFailed(Connection from, NinegridException error)
+        {
+            if (from == _crossing) Stay();
+            // The old node may hang up just before the new one's welcome comes.
+            else if (_isAwaited && error.Reason == ErrorReason.Lost) _loss = error;
+            else Recover(error);
+        }
 
         /// <summary>Brings the game's side up to an event, and returns whether the session need hear of it.</summary>
         private bool Note(in LinkEvent taken)
@@ -304,7 +350,8 @@ namespace Ninegrid.Link
             }
             try
             {
-                _connection = new Connection(_context, _options, hello, _outage?.TimeoutMs ?? _options.TimeoutMs, this);
+                var timeoutMs = _outage?.TimeoutMs ?? _options.TimeoutMs;
+                _connection = new Connection(_context, _routes.Next(), _options.Udp, hello, timeoutMs, this);
             }
             catch (Exception cause)
             {
@@ -323,18 +370,31 @@ namespace Ninegrid.Link
                 return;
             }
             _receivedCount = 0;
-            _sent = new ResendBuffer(_secret.IsEmpty ? 0 : ResumeBytes);
+            _sent = new ResendBuffer(ResumeBytes);
+            _timeBase.Reset();
+            _moveInDoubt.Clear();
+            _routes.NoteNewSession(_connection!.Url);
             _untakenWelcomes++;
             Enqueue(new LinkEntry { Kind = LinkEventKind.Welcomed, Detail = welcome, ClockOffsetMs = offsetMs });
         }
 
         private void Resume(Gen.Welcome welcome, double offsetMs)
         {
-            Enqueue(new LinkEntry { Kind = LinkEventKind.ClockAdjusted, ClockOffsetMs = offsetMs });
+            if (!welcome.IsTransferred) Enqueue(ClockAdjusted(offsetMs));
             // The buffer may have overflowed since the Hello. The next one will say so, and get a new session.
             if (!_sent.TryGetAfter(welcome.Received, out var missed))
                 _connection!.Fail(ErrorReason.Lost, "Too much was sent during the outage.");
             else if (!missed.IsEmpty) _connection!.SendOnStream(missed);
+            if (welcome.IsTransferred && _moveInDoubt.Length > 0) Send(_moveInDoubt.Written);
+        }
+
+        private LinkEntry ClockAdjusted(double nodeOffsetMs) =>
+            new() { Kind = LinkEventKind.ClockAdjusted, ClockOffsetMs = nodeOffsetMs - _timeBase.ShiftMs };
+
+        private void SendOnStream(ReadOnlySpan<byte> frames)
+        {
+            _sent.Add(frames);
+            if (_connection is { IsWelcomed: true }) _connection.SendOnStream(frames);
         }
 
         /// <summary>
@@ -350,7 +410,9 @@ namespace Ninegrid.Link
         private void Recover(NinegridException error)
         {
             _connection = null;
+            TakeCrossing()?.Dispose();
             var isFirst = _outage == null;
+            if (isFirst) _routes.NoteOutage();
             _outage ??= new Outage(_options, _isDev, NowMs);
             var mayRetry = _hasJoined || !isFirst || error.Reason == ErrorReason.Lost;
             if (!mayRetry || _outage.WaitAfter(error.Reason, NowMs) is not { } waitMs)
@@ -368,6 +430,7 @@ namespace Ninegrid.Link
             _isClosed = true;
             _retry.Dispose();
             _tokenRequest?.Dispose();
+            TakeCrossing()?.Leave();
             _connection?.Leave();
             _connection = null;
             Enqueue(new LinkEntry { Kind = LinkEventKind.Closed, Detail = error });

@@ -52,6 +52,11 @@ namespace Ninegrid.Motion
         public Vec3 PositionAt(double nowMs) =>
             Position + (Velocity * (Numbers.Clamp(nowMs - TimeMs, 0, DurationMs) / 1000));
 
+        /// <summary>Whether it is the other, as told by a node whose clock is a little different.</summary>
+        public bool Repeats(in Course other) =>
+            Pose.IsSameAs(other.Pose) && Velocity == other.Velocity && DurationMs == other.DurationMs
+            && Math.Abs(TimeMs - other.TimeMs) < SendIntervalMs;
+
         public Pose PoseAt(double nowMs) => new(PositionAt(nowMs), Facing);
     }
 }

@@ -28,6 +28,8 @@ namespace Ninegrid.Protocol
         Sight = 22,
         Track = 23,
         Dash = 24,
+        Transfer = 25,
+        Rebase = 26,
     }
 
     internal static class FrameTypes

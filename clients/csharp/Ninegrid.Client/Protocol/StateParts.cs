@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Text;
+using Google.Protobuf;
 
 namespace Ninegrid.Protocol
 {
@@ -47,6 +48,12 @@ namespace Ninegrid.Protocol
             }
         }
 
+        /// <summary>Whatever the parts' numbers, since each node has its own for a map's entries.</summary>
+        public bool IsSameAs(StateParts other) =>
+            Door == other.Door
+            && Zone == other.Zone
+            && (Bytes.SequenceEqual(other.Bytes) || ToSet().SetEquals(other.ToSet()));
+
         /// <summary>The text of a string field, or empty if the part is not one.</summary>
         public string Text(int number)
         {
@@ -54,7 +61,7 @@ namespace Ninegrid.Protocol
             if (index == _parts.Count || _parts[index].Number != number) return "";
             try
             {
-                return Encoding.UTF8.GetString(ValueOf(Bytes[StartOf(index)..StartOf(index + 1)]));
+                return Encoding.UTF8.GetString(ValueOf(BytesOf(index)));
             }
             catch (InvalidDataException)
             {
@@ -95,6 +102,15 @@ namespace Ninegrid.Protocol
             for (var later = bytes.IsEmpty ? index : index + 1; later < _parts.Count; later++)
                 _parts[later] = new Part(_parts[later].Number, _parts[later].Start + growth);
         }
+
+        private HashSet<ByteString> ToSet()
+        {
+            var parts = new HashSet<ByteString>();
+            for (var index = 0; index < _parts.Count; index++) parts.Add(ByteString.CopyFrom(BytesOf(index)));
+            return parts;
+        }
+
+        private ReadOnlySpan<byte> BytesOf(int index) => Bytes[StartOf(index)..StartOf(index + 1)];
 
         private int StartOf(int index) => index < _parts.Count ? _parts[index].Start : _bytes.Length;
 

@@ -15,6 +15,9 @@ namespace Ninegrid.Protocol
         private readonly Column[] _columns = new Column[MaxColumns];
         private MotionRow[] _rows = new MotionRow[64];
 
+        /// <summary>Taken from each row's time.</summary>
+        public long ShiftSteps { get; set; }
+
         /// <summary>Reads a whole table, or throws. The rows are valid until the next call.</summary>
         public ReadOnlySpan<MotionRow> Read(ref ByteReader reader)
         {
@@ -31,6 +34,7 @@ namespace Ninegrid.Protocol
                 row = default;
                 foreach (ref readonly var column in columns)
                     Set(ref row, column.Index, column.Base + bits.Read(column.Width));
+                row.Time -= ShiftSteps;
                 id += row.Id;
                 row.Id = Within(id, 0, int.MaxValue);
             }

@@ -19,6 +19,9 @@ namespace Ninegrid.Session
         /// <summary>The number of the Place whose zone is being loaded.</summary>
         private uint? _loadingPlace;
 
+        /// <summary>The next private state frame is a new node's first, and so is the whole of it.</summary>
+        private bool _isPrivateStateStale;
+
         public ClientSession(Gen.Welcome welcome, Parts parts, FollowRule follow)
         {
             _parts = parts;
@@ -29,14 +32,14 @@ namespace Ninegrid.Session
             _canvas = new Canvas(parts.Clock, units, welcome.SnapshotIntervalMs, asServerAssumes);
             _view = new View(Id, parts, _canvas);
             Player = new Player(welcome, parts);
-            Messages = new Messages(parts, Player, _canvas, Roster, welcome.MaxMessageBytes);
+            Messages = new Messages(parts, Player, _canvas, Roster);
             SetFollowing(follow.Mode);
         }
 
         public int Id { get; }
 
-        /// <summary>The Unix time at which server time was 0.</summary>
-        public double EpochMs { get; }
+        /// <summary>The Unix time at which the session's server time was 0.</summary>
+        public double EpochMs { get; private set; }
 
         public Player Player { get; }
 
@@ -106,6 +109,8 @@ namespace Ninegrid.Session
                 case FrameType.Shift: Player.Shift(Gen.Shift.Parser.ParseFrom(payload)); break;
                 case FrameType.Dash: Player.Grant(Gen.Dash.Parser.ParseFrom(payload)); break;
                 case FrameType.Loaded: Enter(); break;
+                case FrameType.Rebase: Rebase(Gen.Rebase.Parser.ParseFrom(payload)); break;
+                case FrameType.PrivateState when _isPrivateStateStale: ReplacePrivateState(payload.ToArray()); break;
                 case FrameType.PrivateState or FrameType.Message or FrameType.Ticketed or FrameType.Unreliable:
                     if (_view.DelaysEvents) TellLater(frame.Type, payload.ToArray());
                     else Tell(frame.Type, payload);
@@ -127,6 +132,8 @@ namespace Ninegrid.Session
             Player.Mover.Refresh();
         }
 
+        public void ExpectHandover() => _canvas.Timeline.BeginBridging();
+
         public void End(NinegridException error)
         {
             try
@@ -143,6 +150,20 @@ namespace Ninegrid.Session
         }
 
         private void Enter() => HasEntered = _view.IsLive = true;
+
+        private void Rebase(Gen.Rebase rebase)
+        {
+            _view.Rebase((long)rebase.ShiftMs);
+            EpochMs = Player.Finite(rebase.EpochMs) + _view.ShiftMs;
+            _isPrivateStateStale = true;
+        }
+
+        private void ReplacePrivateState(byte[] patch)
+        {
+            _isPrivateStateStale = false;
+            if (_view.DelaysEvents) _view.Delay(() => Roster.ReplacePrivateState(patch));
+            else Roster.ReplacePrivateState(patch);
+        }
 
         private void Tell(FrameType type, ReadOnlySpan<byte> payload)
         {

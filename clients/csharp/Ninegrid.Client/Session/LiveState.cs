@@ -6,7 +6,7 @@ namespace Ninegrid.Session
     /// <summary>An entity's state. It is decoded on demand, at most once for each change.</summary>
     internal sealed class LiveState
     {
-        private readonly StateParts _parts = new();
+        private StateParts _parts = new();
         private IMessage? _decoded;
         private string? _name;
 
@@ -21,6 +21,15 @@ namespace Ninegrid.Session
         {
             (_decoded, _name) = (null, null);
             _parts.Apply(ref reader);
+        }
+
+        /// <summary>Takes the whole state, and returns whether it differs.</summary>
+        public bool Replace(StateParts parts)
+        {
+            var differs = !parts.IsSameAs(_parts);
+            _parts = parts;
+            if (differs) (_decoded, _name) = (null, null);
+            return differs;
         }
 
         public T As<T>() where T : class, IMessage, new()

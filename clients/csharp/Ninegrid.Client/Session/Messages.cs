@@ -13,12 +13,11 @@ namespace Ninegrid.Session
         private readonly Player _player;
         private readonly Canvas _canvas;
         private readonly Roster _roster;
-        private readonly uint _maxBodyBytes;
         private readonly FrameWriter _writer = new();
 
-        public Messages(Parts parts, Player player, Canvas canvas, Roster roster, uint maxBodyBytes)
+        public Messages(Parts parts, Player player, Canvas canvas, Roster roster)
         {
-            (_parts, _player, _canvas, _roster, _maxBodyBytes) = (parts, player, canvas, roster, maxBodyBytes);
+            (_parts, _player, _canvas, _roster) = (parts, player, canvas, roster);
             Requests = new Requests(parts.Transport);
         }
 
@@ -71,11 +70,12 @@ namespace Ninegrid.Session
         /// </summary>
         private void Begin(in MessageHead head, int bodyBytes)
         {
+            var maxBodyBytes = _parts.Link.MaxMessageBytes;
             // The server would drop the whole connection.
-            if (bodyBytes > _maxBodyBytes)
+            if (bodyBytes > maxBodyBytes)
             {
                 throw new ArgumentException(
-                    $"A message of {bodyBytes} bytes is over the server's maxFrameBytes, {_maxBodyBytes}.");
+                    $"A message of {bodyBytes} bytes is over the server's maxFrameBytes, {maxBodyBytes}.");
             }
             _writer.Clear();
             if (head.Type != FrameType.Unreliable) _player.WriteLatestMove(_writer);

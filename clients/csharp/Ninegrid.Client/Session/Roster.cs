@@ -21,6 +21,9 @@ namespace Ninegrid.Session
         private readonly Dictionary<int, RemoteEntity> _shown = new();
         private readonly Dictionary<int, RemoteEntity> _fresh = new();
 
+        /// <summary>The states that a frame replaces, as its patches build them up from nothing.</summary>
+        private readonly Dictionary<int, StateParts> _whole = new();
+
         /// <summary>Null stands for the player.</summary>
         private readonly List<RemoteEntity?> _changed = new();
 
@@ -36,9 +39,12 @@ namespace Ninegrid.Session
 
         public bool Shows(long id) => id == _ownId || (id <= int.MaxValue && _shown.ContainsKey((int)id));
 
-        public void Show(List<RemoteEntity> entered, ReadOnlySpan<byte> patches)
+        /// <param name="entered">The frame's entries.</param>
+        /// <param name="renewed">The ids whose whole state a new node has sent in the frame.</param>
+        /// <param name="patches">The frame's patches.</param>
+        public void Show(List<RemoteEntity> entered, List<int> renewed, ReadOnlySpan<byte> patches)
         {
-            ApplyPatches(entered, patches);
+            ApplyPatches(entered, renewed, patches);
             // Only now, so that if the frame is malformed, no entity leaves without having entered.
             foreach (var entity in entered)
                 if (_shown.TryGetValue(entity.Id, out var earlier)) Hide(earlier);
@@ -65,6 +71,14 @@ namespace Ninegrid.Session
             var reader = new ByteReader(payload);
             PrivateState.Apply(ref reader);
             _listeners.RaiseOwnStateChanged();
+        }
+
+        public void ReplacePrivateState(ReadOnlySpan<byte> payload)
+        {
+            var reader = new ByteReader(payload);
+            var whole = new StateParts();
+            whole.Apply(ref reader);
+            if (PrivateState.Replace(whole)) _listeners.RaiseOwnStateChanged();
         }
 
         /// <summary>What is seen from every zone stays in view, but a door blocks only in its own.</summary>
@@ -94,23 +108,37 @@ namespace Ninegrid.Session
             _listeners.Raise(_listeners.Left, entity);
         }
 
-        private void ApplyPatches(List<RemoteEntity> entered, ReadOnlySpan<byte> patches)
+        private void ApplyPatches(List<RemoteEntity> entered, List<int> renewed, ReadOnlySpan<byte> patches)
         {
             _fresh.Clear();
+            _whole.Clear();
             _changed.Clear();
             foreach (var entity in entered) _fresh[entity.Id] = entity;
+            foreach (var id in renewed) _whole[id] = new StateParts();
             for (var reader = new ByteReader(patches); !reader.IsAtEnd;)
             {
                 var id = reader.ReadInt();
-                if (!_fresh.TryGetValue(id, out var entity))
+                if (_whole.TryGetValue(id, out var whole))
                 {
-                    if (!_shown.TryGetValue(id, out entity) && id != _ownId)
-                        throw new InvalidDataException($"it has the state of {id}, who is not in view");
-                    _changed.Add(entity);
+                    whole.Apply(ref reader);
+                    continue;
                 }
-                (entity?.LiveState ?? OwnState).Apply(ref reader);
+                if (!_fresh.TryGetValue(id, out var entity)) _changed.Add(entity = Shown(id));
+                StateOf(entity).Apply(ref reader);
+            }
+            foreach (var (id, whole) in _whole)
+            {
+                var entity = Shown(id);
+                if (StateOf(entity).Replace(whole)) _changed.Add(entity);
             }
         }
+
+        /// <summary>Null stands for the player.</summary>
+        private RemoteEntity? Shown(int id) => _shown.TryGetValue(id, out var entity) || id == _ownId
+            ? entity
+            : throw new InvalidDataException($"it has the state of {id}, who is not in view");
+
+        private LiveState StateOf(RemoteEntity? entity) => entity?.LiveState ?? OwnState;
 
         private void NoteDoor(RemoteEntity entity)
         {

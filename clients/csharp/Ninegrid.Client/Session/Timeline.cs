@@ -19,6 +19,12 @@ namespace Ninegrid.Session
         /// <summary>Over a gap, it runs on for only this long.</summary>
         private const double ExtrapolationMs = 12;
 
+        /// <summary>Or this long, over the gap between one node's last round and the next node's first.</summary>
+        private const double BridgeMs = 300;
+
+        /// <summary>For how long a handover or a Rebase has that effect.</summary>
+        private const double BridgingMs = 2000;
+
         /// <summary>
         /// It closes a difference at this rate each millisecond, but runs at 0.9 to 2 times real time.
         /// </summary>
@@ -31,6 +37,7 @@ namespace Ninegrid.Session
         private readonly Recent<double> _needs = new(MeasuredFrames);
         private double _advancedAtMs;
         private double? _delayMs;
+        private double _bridgesUntilMs = double.NegativeInfinity;
 
         public Timeline(SessionClock clock, double intervalMs) => (_clock, _intervalMs) = (clock, intervalMs);
 
@@ -46,6 +53,14 @@ namespace Ninegrid.Session
         /// </summary>
         public bool IsBounded { get; set; }
 
+        /// <summary>The session is changing nodes, so rows may be repeated, or come after their time.</summary>
+        public bool IsBridging => _clock.NowMs < _bridgesUntilMs;
+
+        /// <summary>How far a projectile may be drawn along its course.</summary>
+        public double ReachMs => IsBridging ? Math.Max(HorizonMs, TimeMs) : HorizonMs;
+
+        public void BeginBridging() => _bridgesUntilMs = _clock.NowMs + BridgingMs;
+
         /// <summary>Follows the clock.</summary>
         public void Advance(double roundTripMs)
         {
@@ -54,7 +69,7 @@ namespace Ninegrid.Session
             var behindMs = targetMs - (TimeMs + elapsedMs);
             var changeMs = Math.Min(Math.Max(behindMs * Math.Min(1, Gain * elapsedMs), -elapsedMs / 10), elapsedMs);
             var nextMs = Math.Abs(behindMs) > JumpMs ? targetMs : TimeMs + elapsedMs + changeMs;
-            var limitMs = IsBounded ? Math.Max(HorizonMs + ExtrapolationMs, TimeMs) : nextMs;
+            var limitMs = IsBounded ? Math.Max(HorizonMs + (IsBridging ? BridgeMs : ExtrapolationMs), TimeMs) : nextMs;
             _advancedAtMs = _clock.NowMs;
             TimeMs = double.IsFinite(limitMs) ? Math.Min(nextMs, limitMs) : nextMs;
         }
@@ -65,7 +80,7 @@ namespace Ninegrid.Session
         public bool TakeStamp(double stampMs)
         {
             if (stampMs <= HorizonMs) return false;
-            var followsOn = IsBounded && stampMs - HorizonMs < JumpMs;
+            var followsOn = IsBounded && !IsBridging && stampMs - HorizonMs < JumpMs;
             _needs.Add(_clock.ServerMs - (followsOn ? HorizonMs : stampMs - _intervalMs));
             HorizonMs = stampMs;
 

@@ -26,6 +26,10 @@ namespace Ninegrid.Session
         private readonly Dictionary<int, RemoteEntity> _known = new();
         private readonly List<RemoteEntity> _entered = new();
 
+        /// <summary>The ids in view, with the player's own, that a new node has yet to send.</summary>
+        private readonly HashSet<int> _stale = new();
+        private readonly List<int> _renewed = new();
+
         public View(int ownId, Parts parts, Canvas canvas)
         {
             (_ownId, _parts, _canvas) = (ownId, parts, canvas);
@@ -39,6 +43,9 @@ namespace Ninegrid.Session
 
         /// <summary>Joining, or changing zones, is over. Until then no event waits.</summary>
         public bool IsLive { get; set; }
+
+        /// <summary>The server time in the frames being read, less the session's.</summary>
+        public long ShiftMs => _table.ShiftSteps * MotionUnits.TimeStepMs;
 
         public bool DelaysEvents => _parts.DelaysEvents && IsLive && _canvas.Follow.Mode == Following.Interpolate;
 
@@ -61,6 +68,16 @@ namespace Ninegrid.Session
             foreach (var entity in _known.Values) entity.Drawing.Retime();
         }
 
+        /// <summary>The frames that follow are another node's, with its own time, kinds and view.</summary>
+        public void Rebase(long shiftMs)
+        {
+            _table.ShiftSteps += shiftMs / MotionUnits.TimeStepMs;
+            _kinds.Clear();
+            _stale.UnionWith(_known.Keys);
+            _stale.Add(_ownId);
+            _canvas.Timeline.BeginBridging();
+        }
+
         public void TakeKind(Gen.Kind kind) => _kinds[kind.Number] = kind;
 
         public void ReadView(ReadOnlySpan<byte> payload, long number)
@@ -68,12 +85,8 @@ namespace Ninegrid.Session
             var reader = new ByteReader(payload);
             var rows = _table.Read(ref reader);
             _entered.Clear();
-            foreach (ref readonly var row in rows)
-            {
-                if (_known.TryGetValue(row.Id, out var known)) known.Drawing.TakeRow(row, mayJump: true);
-                else if (row.Id != _ownId) _entered.Add(Add(row));
-                else if (_kinds.TryGetValue(row.Kind, out var kind)) Roster.OwnState.NameField = kind.NameField;
-            }
+            _renewed.Clear();
+            foreach (ref readonly var row in rows) TakeViewRow(row);
             if (!rows.IsEmpty)
             {
                 _canvas.Screen.NoteView(number);
@@ -81,8 +94,8 @@ namespace Ninegrid.Session
                 NoteRows();
             }
 
-            if (!DelaysEvents) Roster.Show(_entered, reader.Rest);
-            else if (_entered.Count > 0 || !reader.IsAtEnd) ShowLater(reader.Rest.ToArray());
+            if (!DelaysEvents) Roster.Show(_entered, _renewed, reader.Rest);
+            else if (_entered.Count + _renewed.Count > 0 || !reader.IsAtEnd) ShowLater(reader.Rest.ToArray());
 
             foreach (ref readonly var row in rows)
                 if (_known.TryGetValue(row.Id, out var entity) && entity.Drawing.IsSpent) Land(entity);
@@ -91,17 +104,16 @@ namespace Ninegrid.Session
         public void ReadSnapshot(ReadOnlySpan<byte> payload)
         {
             var reader = new ByteReader(payload);
-            foreach (ref readonly var row in _table.Read(ref reader))
-                if (_known.TryGetValue(row.Id, out var entity)) entity.Drawing.TakeRow(row, mayJump: false);
+            foreach (ref readonly var row in _table.Read(ref reader)) Current(row.Id)?.TakeRow(row, mayJump: false);
         }
 
         public void ReadTrack(ReadOnlySpan<byte> payload)
         {
             var reader = new ByteReader(payload);
-            var stampMs = reader.ReadVarint();
-            foreach (ref readonly var row in _table.Read(ref reader))
-                if (_known.TryGetValue(row.Id, out var entity)) entity.Drawing.TakeTrackRow(row);
-            if (stampMs > 0 && _canvas.Timeline.TakeStamp(stampMs)) _canvas.Screen.NoteRound(stampMs);
+            var stamp = reader.ReadVarint();
+            foreach (ref readonly var row in _table.Read(ref reader)) Current(row.Id)?.TakeTrackRow(row);
+            var stampMs = stamp - ShiftMs;
+            if (stamp > 0 && _canvas.Timeline.TakeStamp(stampMs)) _canvas.Screen.NoteRound(stampMs);
             NoteRows();
         }
 
@@ -109,8 +121,27 @@ namespace Ninegrid.Session
         {
             var reader = new ByteReader(payload);
             foreach (ref readonly var row in _table.Read(ref reader))
+            {
+                _stale.Remove(row.Id);
                 if (_known.Remove(row.Id, out var entity)) Leave(entity);
+            }
             NoteRows();
+        }
+
+        private Drawing? Current(int id) =>
+            _known.TryGetValue(id, out var entity) && !_stale.Contains(id) ? entity.Drawing : null;
+
+        private void TakeViewRow(in MotionRow row)
+        {
+            var isStale = _stale.Remove(row.Id);
+            if (isStale) _renewed.Add(row.Id);
+            if (_known.TryGetValue(row.Id, out var known))
+            {
+                if (isStale) known.Drawing.Renew(row);
+                else known.Drawing.TakeRow(row, mayJump: true);
+            }
+            else if (row.Id != _ownId) _entered.Add(Add(row));
+            else if (_kinds.TryGetValue(row.Kind, out var kind)) Roster.OwnState.NameField = kind.NameField;
         }
 
         private RemoteEntity Add(in MotionRow row)
@@ -149,8 +180,8 @@ namespace Ninegrid.Session
 
         private void ShowLater(byte[] patches)
         {
-            var entered = new List<RemoteEntity>(_entered);
-            Delay(() => Roster.Show(entered, patches));
+            var (entered, renewed) = (new List<RemoteEntity>(_entered), new List<int>(_renewed));
+            Delay(() => Roster.Show(entered, renewed, patches));
         }
 
         /// <summary>An entity that is drawn in the past stays until it has been drawn to its end.</summary>

@@ -53,6 +53,11 @@ namespace Ninegrid.Transport
         /// <summary>After disposing, completes when all that was sent is with the system, or cannot be.</summary>
         public Task Writing { get; private set; } = Task.CompletedTask;
 
+        public bool IsDone
+        {
+            get { lock (_gate) return _isClosing && Writing.IsCompleted; }
+        }
+
         public void Send(ReadOnlySpan<byte> bytes)
         {
             lock (_gate)

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Threading.Tasks;
 
 namespace Ninegrid.Transport
@@ -8,7 +9,9 @@ namespace Ninegrid.Transport
     {
         private readonly TimerThread _timers = new();
         private readonly TrustedAuthority? _authority;
-        private volatile SocketConnection? _latest;
+
+        /// <summary>Those that may have more to write. During a transfer, two are open.</summary>
+        private readonly List<SocketConnection> _connections = new();
 
         /// <param name="ca">PEM certificates to trust, beside the system's.</param>
         public SocketTransport(string? ca = null) => _authority = ca == null ? null : new TrustedAuthority(ca);
@@ -20,13 +23,22 @@ namespace Ninegrid.Transport
         public ITransportConnection Connect(Uri url, BytesReceiver received, Action<string> closed)
         {
             var connection = new SocketConnection(url, _authority, _timers, received, closed);
-            _latest = connection;
+            lock (_connections)
+            {
+                _connections.RemoveAll(each => each.IsDone);
+                _connections.Add(connection);
+            }
             return connection;
         }
 
         /// <summary>
-        /// Waits for the last connection's writes, so that a program which exits at once still says goodbye.
+        /// Waits for the connections' last writes, so that a program which exits at once still says goodbye.
         /// </summary>
-        public void WaitForWrites(TimeSpan limit) => (_latest?.Writing ?? Task.CompletedTask).Wait(limit);
+        public void WaitForWrites(TimeSpan limit)
+        {
+            Task[] writes;
+            lock (_connections) writes = _connections.ConvertAll(each => each.Writing).ToArray();
+            Task.WaitAll(writes, limit);
+        }
     }
 }
