@@ -27,7 +27,7 @@ const ownersOf = (node: SimulatedNode) =>
     .map(({ index }) => placementOf(node).nodeOf(mainOf(node), index));
 const isNews = (payload) => !isBatch(payload) && fromBinary(EnvelopeSchema, payload).body.case === "placement";
 const worker = (process: number, index: number) => ({
-  siblings: { index, tag: withWorker(process, index), tally: new LocalTally(), tunnel: () => undefined },
+  siblings: { index, tag: withWorker(process, index), tally: new LocalTally(), listenAs() {} },
 });
 
 /** A machine for each letter, started in turn. With four, a and c have the low x, and a and b the low z. */
