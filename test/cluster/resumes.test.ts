@@ -8,6 +8,7 @@ import { cipher } from "../support/cipher";
 import { cluster } from "../support/cluster";
 import { settingsWith } from "../support/logs";
 import { record } from "../support/network";
+import { stallable } from "../support/stalling";
 
 const ECHO = 11;
 const jwtSecret = "a secret of at least thirty-two bytes";
@@ -198,6 +199,26 @@ test("tunnels count toward their entry's maxConnections", async () => {
   ]);
   members[2].steer(nodes[1]);
   expect(await members[2].next()).toBe(true);
+});
+
+test("a tunnelled client that stops reading is dropped at maxQueuedBytes, and its entry holds little", async () => {
+  const { nodes, joinAt, wait, clock } = await balanced({ maxQueuedBytes: 200_000 });
+  const { player, comeBackAt } = await joinAt(nodes[0]);
+  const { acceptCompact } = nodes[1].engine;
+  let socket: ReturnType<typeof stallable>;
+  nodes[1].engine.acceptCompact = (wire) => {
+    socket = stallable(wire, acceptCompact, clock);
+    return socket.receiver;
+  };
+  await comeBackAt(nodes[1]);
+  socket.stall();
+  const held = [];
+  while (player.exists && held.length < 30) {
+    player.send(ECHO, new Uint8Array(10_000));
+    await wait(50);
+    held.push(socket.connection.queuedBytes);
+  }
+  expect([nodes[0].engine.parts.incidents.counts, Math.max(...held)]).toEqual([{ "slow-reader": 1 }, 32_768]);
 });
 
 test("a stopping entry sends its clients to resume elsewhere, and a stopping exit says why", async () => {

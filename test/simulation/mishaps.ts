@@ -3,12 +3,14 @@
 import { DOWN } from "./ledger";
 import type { Stage } from "./stage";
 
-export function upsetBus({ pick, random, living }: Stage) {
+export function upsetBus({ pick, random, living, visitors }: Stage) {
+  for (const visitor of visitors) visitor.isAtRisk ||= visitor.home !== visitor.route.node;
   Object.assign(pick(living()).link, { isCut: random() < 0.3, loss: pick([0, 0, 0.2]), delayMs: pick([1, 5, 40]) });
 }
 
 export function killNode({ pick, living, visitors }: Stage) {
   const node = pick(living());
+  for (const visitor of visitors) visitor.isAtRisk ||= visitor.home === node;
   node.kill();
   for (const visitor of visitors.filter(({ route, hasEnded }) => route.node === node && !hasEnded)) {
     visitor.isAtRisk = true;
@@ -46,15 +48,14 @@ export function upsetVisitor(stage: Stage) {
     stall(4000 * random());
     for (let count = 0; count < 12; count++)
       clock.after(1 + 100 * count, () => {
-        const { node } = route;
         if (player && player === visitor.player)
-          player.send(DOWN, ledger.write(nodes.indexOf(node), [player], [], size));
+          player.send(DOWN, ledger.write(nodes.indexOf(visitor.home), [player], [], size));
       });
     const size = pick([2000, 3900, 6000]);
     if (isResumable && random() < 0.3) cut();
   }
   function moveHouse() {
-    visitor.isAtRisk = true;
+    visitor.isAtRisk ||= stage.living().some(({ link }) => link.isCut || link.loss > 0);
     route.cut("client", "server");
     route.node = pick(stage.living());
   }

@@ -27,8 +27,13 @@ abstract class AnyVisitor {
     this.isAtRisk = account !== undefined;
   }
 
+  /** The node that has its player, which need not be the one that it is connected to. */
+  get home() {
+    return this.hasEnded ? undefined : this.stage.living().find((node) => node.playerOf(this));
+  }
+
   get player() {
-    return this.hasEnded || this.route.node.isDead ? undefined : this.route.node.playerOf(this);
+    return this.home?.playerOf(this);
   }
 }
 
