@@ -6,7 +6,7 @@ import { CompactWriter, FrameType } from "../protocol/compact/frames";
 import { AddedLag } from "./added-lag";
 import type { Client } from "./api";
 import { type ConnectionEvents, type ConnectionOptions, type LinkState, ServerConnection } from "./connection";
-import { type Account, type Hello, TRANSFER, type Transfer, type Welcome } from "./control";
+import { type Account, type Hello, TRANSFER, type Welcome } from "./control";
 import { ClientError } from "./error";
 import type { TakeLogin } from "./login";
 import { Outage } from "./outage";
@@ -14,6 +14,7 @@ import { decodePlain } from "./plain-protobuf";
 import { ResendBuffer } from "./resend-buffer";
 import { Routes } from "./routes";
 import type { Dial } from "./socket";
+import { type TransferEvents, Transfers } from "./transfers";
 
 const RESUME_BYTES: number = 256 * 1024;
 const TRANSFER_TIMEOUT_MS: number = 10_000;
@@ -27,14 +28,6 @@ export interface LinkEvents extends ConnectionEvents {
   interrupted(error: ClientError): void;
   /** The session goes on at another node. */
   transferred(welcome: Welcome): void;
-}
-
-/** A second connection, to the node that a Transfer named, until it is welcomed. */
-interface Crossing {
-  readonly dial: Dial;
-  connection?: ServerConnection;
-  /** The first connection has been lost meanwhile. */
-  loss?: ClientError;
 }
 
 interface LinkOptions extends ConnectionOptions {
@@ -63,8 +56,8 @@ export class ServerLink implements LinkState {
   readonly out: CompactWriter = new CompactWriter();
   readonly lag: AddedLag;
   readonly routes: Routes;
+  private readonly transfers: Transfers;
   private connection: ServerConnection | undefined;
-  private crossing: Crossing | undefined;
   /** The program has been told of this join or resume. A transfer is no news to it. */
   private isReady: boolean = false;
   private secret: Uint8Array | undefined;
@@ -84,11 +77,18 @@ export class ServerLink implements LinkState {
   ) {
     this.lag = new AddedLag(clock);
     this.routes = new Routes(dial);
+    const { version, client } = options.hello;
+    this.transfers = new Transfers(this.routes, {
+      open: (to, ticket, own) => this.open(to, { version, client, ticket }, TRANSFER_TIMEOUT_MS, own),
+      adopt: (connection, welcome) => this.adopt(connection, welcome),
+      decline: () => this.sendFrame(FrameType.transfer),
+      recover: (error) => this.recover(error),
+    });
   }
 
   /** A password may be sent. During a transfer it could go by either connection. */
   get isPrivate(): boolean | undefined {
-    return this.routes.current.isPrivate && (this.crossing?.dial ?? this.routes.current).isPrivate;
+    return this.routes.current.isPrivate && (this.transfers.dial ?? this.routes.current).isPrivate;
   }
 
   get status(): Client["status"] {
@@ -124,7 +124,10 @@ export class ServerLink implements LinkState {
       followsTransfers: true,
     };
     this.isReady = false;
-    this.connection = this.open(this.routes.next(), hello, timeoutMs);
+    this.connection = this.open(this.routes.next(), hello, timeoutMs, {
+      welcomed: (welcome: Welcome): void => this.begin(welcome),
+      closed: (error: ClientError): void => this.transfers.noteClosed(error),
+    });
   }
 
   setClockOffset(offsetMs: number): void {
@@ -163,7 +166,7 @@ export class ServerLink implements LinkState {
     this.error = error;
     this.cancelRetry?.();
     this.connection?.hangUp(true);
-    this.abandonCrossing(true);
+    this.transfers.abandon(true);
     this.events.closed(error);
   }
 
@@ -176,7 +179,7 @@ export class ServerLink implements LinkState {
     this.attempt++;
     this.cancelRetry?.();
     this.connection?.hangUp(true);
-    this.abandonCrossing(true);
+    this.transfers.abandon(true);
     this.connection = undefined;
     this.outage = this.newOutage();
     if (wasConnected) this.events.interrupted(error);
@@ -198,15 +201,11 @@ export class ServerLink implements LinkState {
     });
   }
 
-  private open(dial: Dial, hello: Partial<Hello>, timeoutMs: number, crossing?: Crossing): ServerConnection {
-    const isCrossing = (): boolean => crossing !== undefined && crossing === this.crossing;
+  private open(dial: Dial, hello: Partial<Hello>, timeoutMs: number, events: TransferEvents): ServerConnection {
     return new ServerConnection(this.lag.around(dial), this.clock, hello, { udp: this.options.udp, timeoutMs }, this, {
-      welcomed: (welcome: Welcome): void => {
-        if (crossing) this.finishCrossing(crossing);
-        this.begin(welcome);
-      },
+      ...events,
       frame: (type: number, payload: ByteReader): void => {
-        if (type === FrameType.transfer) this.startCrossing(decodePlain(TRANSFER, payload.take()));
+        if (type === FrameType.transfer) this.transfers.start(decodePlain(TRANSFER, payload.take()));
         else this.events.frame(type, payload);
       },
       ready: (isResumed: boolean): void => {
@@ -215,52 +214,14 @@ export class ServerLink implements LinkState {
         this.outage = undefined;
         this.events.ready(isResumed);
       },
-      closed: (error: ClientError): void => (isCrossing() ? this.stay() : this.lose(error)),
     });
   }
 
-  private startCrossing({ urls, ticket }: Transfer): void {
-    if (this.crossing?.connection?.isAwaited) return;
-    this.abandonCrossing(false);
-    const { version, client } = this.options.hello;
-    try {
-      const dial = this.routes.toward(urls);
-      const crossing: Crossing | undefined = dial && { dial };
-      this.crossing = crossing;
-      if (crossing)
-        crossing.connection = this.open(crossing.dial, { version, client, ticket }, TRANSFER_TIMEOUT_MS, crossing);
-      else this.stay();
-    } catch {
-      // The URL is malformed, or a browser forbids it.
-      this.stay();
-    }
-  }
-
-  private finishCrossing({ dial, connection }: Crossing): void {
-    if (connection && this.connection) connection.measured = this.connection.measured;
+  private adopt(connection: ServerConnection, welcome: Welcome): void {
+    if (this.connection) connection.measured = this.connection.measured;
     this.connection?.hangUp(false);
     this.connection = connection;
-    this.crossing = undefined;
-    this.routes.noteTransfer(dial);
-  }
-
-  private abandonCrossing(sendsClose: boolean): void {
-    this.crossing?.connection?.hangUp(sendsClose);
-    this.crossing = undefined;
-  }
-
-  /** Tells the server that the transfer has failed. */
-  private stay(): void {
-    const loss = this.crossing?.loss;
-    this.crossing = undefined;
-    this.sendFrame(FrameType.transfer);
-    if (loss) this.recover(loss);
-  }
-
-  private lose(error: ClientError): void {
-    // The old node hangs up once it has handed the session over, which may be before the new node's Welcome arrives.
-    if (this.crossing?.connection?.isAwaited && error.reason === "lost") this.crossing.loss = error;
-    else this.recover(error);
+    this.begin(welcome);
   }
 
   private begin(welcome: Welcome): void {
@@ -287,7 +248,6 @@ export class ServerLink implements LinkState {
   }
 
   private recover(error: ClientError): void {
-    this.abandonCrossing(false);
     const isFirst = this.outage === undefined;
     const outage = this.outage ?? this.newOutage();
     const mayRetry = this.retriesByItself && (this.hasJoined || !isFirst || error.reason === "lost");

@@ -1,0 +1,83 @@
+import type { ConnectionEvents, ServerConnection } from "./connection";
+import type { Transfer, Welcome } from "./control";
+import type { ClientError } from "./error";
+import type { Routes } from "./routes";
+import type { Dial } from "./socket";
+
+export type TransferEvents = Pick<ConnectionEvents, "welcomed" | "closed">;
+
+/** What a transfer needs of the link. */
+interface TransferHost {
+  open(dial: Dial, ticket: Uint8Array, events: TransferEvents): ServerConnection;
+  /** The session is now on that connection. */
+  adopt(connection: ServerConnection, welcome: Welcome): void;
+  /** Tells the server that the client stays. */
+  decline(): void;
+  recover(error: ClientError): void;
+}
+
+/** The second connection that a Transfer asks for, until it is welcomed or fails. */
+export class Transfers {
+  private attempt: { readonly dial: Dial; readonly connection: ServerConnection } | undefined;
+  /** How the first connection was lost, if it was during the attempt. */
+  private loss: ClientError | undefined;
+
+  constructor(
+    private readonly routes: Routes,
+    private readonly host: TransferHost,
+  ) {}
+
+  /** Where an attempt is going. */
+  get dial(): Dial | undefined {
+    return this.attempt?.dial;
+  }
+
+  start({ urls, ticket }: Transfer): void {
+    if (this.attempt?.connection.isAwaited) return;
+    this.abandon(false);
+    try {
+      const dial = this.routes.toward(urls);
+      if (dial) this.open(dial, ticket);
+    } catch {
+      // The URL is malformed, or a browser forbids it.
+    }
+    if (this.attempt === undefined) this.host.decline();
+  }
+
+  abandon(sendsClose: boolean): void {
+    this.attempt?.connection.hangUp(sendsClose);
+    this.attempt = this.loss = undefined;
+  }
+
+  /** The link's own connection has closed. */
+  noteClosed(error: ClientError): void {
+    // The old node hangs up once it has handed the session over, which may be before the new node's Welcome arrives.
+    if (this.attempt?.connection.isAwaited && error.reason === "lost") {
+      this.loss = error;
+      return;
+    }
+    this.abandon(false);
+    this.host.recover(error);
+  }
+
+  private open(dial: Dial, ticket: Uint8Array): void {
+    let isAdopted = false;
+    const connection = this.host.open(dial, ticket, {
+      welcomed: (welcome: Welcome): void => {
+        isAdopted = true;
+        this.attempt = this.loss = undefined;
+        this.routes.noteTransfer(dial);
+        this.host.adopt(connection, welcome);
+      },
+      closed: (error: ClientError): void => (isAdopted ? this.noteClosed(error) : this.fail()),
+    });
+    this.attempt = { dial, connection };
+  }
+
+  private fail(): void {
+    const { loss } = this;
+    this.abandon(false);
+    this.host.decline();
+    if (loss) this.host.recover(loss);
+  }
+}
