@@ -127,6 +127,46 @@ export class Accounts {
     );
   }
 
+  /** Nothing is changing or writing a player's data. Other nodes' transactions that only wait for it will follow it. */
+  isIdle(player: number, loaded: LoadedCharacter): boolean {
+    const hasTransactions = loaded.openTransactions > this.remoteLocks.reservationCount(player);
+    return !(hasTransactions || loaded.isLockedRemotely || loaded.isClosed || this.writer.isSaving(loaded));
+  }
+
+  /**
+   * Lets go of an idle character, whose session goes on elsewhere with the same fence. `hasLeft` resolves with false if it
+   * came back. Until then its account's logins wait, since the store still takes it to be this server's.
+   */
+  transferOut(player: number, loaded: LoadedCharacter, hasLeft: Promise<boolean>): void {
+    const account = loaded.lease?.account;
+    this.remoteLocks.unreserveAll(player);
+    loaded.isClosed = true;
+    if (account === undefined) return;
+    this.writer.remove(loaded);
+    this.characters.delete(account);
+    void this.inTurn(account, async (): Promise<void> => {
+      if (await hasLeft) await this.parts.store.disown(account).catch((): void => {});
+    });
+  }
+
+  /** Takes on a transferred character. Resolves once the store knows that it is this server's. It never rejects. */
+  async transferIn(loaded: LoadedCharacter): Promise<void> {
+    const { store, clock } = this.parts;
+    const { lease } = loaded;
+    loaded.isClosed = false;
+    if (lease === undefined) return;
+    const isStored = (): Promise<boolean> =>
+      store.inherit(lease.account, lease.fence).then(
+        () => true,
+        () => false,
+      );
+    this.add(lease.account, loaded);
+    // Or it could move on, and this write then take it from its next server.
+    this.writer.countTransactions(loaded, 1);
+    while (!(await isStored()) && !loaded.isClosed) await pause(HANDOVER_POLL_MS, clock);
+    this.writer.countTransactions(loaded, -1);
+  }
+
   /** Calls a player's leave hooks, which must not throw or reject, and closes its character when they end or time out. */
   closeAfter(loaded: LoadedCharacter, callLeaveHooks: () => Eventually<unknown>[]): Eventually<void> {
     const { transactions, writer } = this;
@@ -213,8 +253,13 @@ export class Accounts {
     await this.endLocalSession(account);
     const loaded = await this.claimAndRead(request);
     if (!(loaded instanceof LoadedCharacter)) return loaded;
-    const forget = (): unknown => this.characters.get(account) === loaded && this.characters.delete(account);
     loaded.owner = owner;
+    this.add(account, loaded);
+    return loaded;
+  }
+
+  private add(account: string, loaded: LoadedCharacter): void {
+    const forget = (): unknown => this.characters.get(account) === loaded && this.characters.delete(account);
     loaded.released.promise.then(forget, (): void => {
       if (this.isStopping && !loaded.isSaved) this.fencedInStopCount++;
       forget();
@@ -222,7 +267,6 @@ export class Accounts {
     this.characters.set(account, loaded);
     this.writer.add(loaded);
     if (!this.isPolling) this.pollForHandovers();
-    return loaded;
   }
 
   private async endLocalSession(account: string): Promise<void> {

@@ -58,15 +58,24 @@ export class RemoteLocks {
     if (this.reserved.size === 0) this.onIdle?.();
   }
 
+  reservationCount(player: number): number {
+    return this.reserved.get(player)?.expiries.size ?? 0;
+  }
+
+  /** For a player who moves to another node. Each transaction's next renewal goes there. */
+  unreserveAll(player: number): void {
+    for (const transaction of this.reserved.get(player)?.expiries.keys() ?? []) this.unreserve(player, transaction);
+  }
+
   /** Resolves once no player is reserved. */
   async whenIdle(): Promise<void> {
     if (this.reserved.size > 0) await new Promise<void>((resolve: () => void) => (this.onIdle = resolve));
   }
 
   /** Runs in the write queue, so that no save of older data is still in flight. */
-  lock(player: number, present: LoadedCharacter | undefined, receipt: string): Promise<LockReply> {
+  lock(player: number, present: () => LoadedCharacter | undefined, receipt: string): Promise<LockReply> {
     return this.writer.queue.runNext(async (): Promise<LockReply> => {
-      const loaded = present ?? this.reserved.get(player)?.loaded;
+      const loaded = present() ?? this.reserved.get(player)?.loaded;
       if (loaded === undefined || loaded.isFinished) return "left";
       if (loaded.isLockedRemotely) return "busy";
       loaded.isLockedRemotely = true;

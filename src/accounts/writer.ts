@@ -42,6 +42,8 @@ export class Writer {
   private readonly urgent: Set<LoadedCharacter> = new Set();
   private readonly due: Set<LoadedCharacter> = new Set();
   private readonly retries: SaveRetries;
+  /** Those of the batch that the store has not answered yet. */
+  private writing: ReadonlySet<LoadedCharacter> = new Set();
   private readonly waiters: Map<LoadedCharacter, Set<Waiter>> = new Map();
   /** Each sweep saves one of these groups, so that saves are spread over the interval. */
   private readonly groups: Set<LoadedCharacter>[] = Array.from({ length: SWEEPS_PER_INTERVAL }, () => new Set());
@@ -65,6 +67,19 @@ export class Writer {
     const group = this.groups[this.addedCount++ % SWEEPS_PER_INTERVAL] ?? new Set();
     this.groupOf.set(loaded, group.add(loaded));
     if (!this.isSweeping) this.sweep(0);
+  }
+
+  /** Stops saving a character. */
+  remove(loaded: LoadedCharacter): void {
+    this.groupOf.get(loaded)?.delete(loaded);
+    this.groupOf.delete(loaded);
+    this.urgent.delete(loaded);
+    this.due.delete(loaded);
+  }
+
+  /** A save of it is awaited, or may still reach the store. */
+  isSaving(loaded: LoadedCharacter): boolean {
+    return this.writing.has(loaded) || this.waiters.has(loaded) || this.retries.has(loaded);
   }
 
   /** Resolves once the character's current data is stored. It rejects after storeTimeoutMs, though the retries go on. */
@@ -115,7 +130,7 @@ export class Writer {
     this.parts.log("warn", "dropped a save: a newer session has the account", { account: loaded.lease?.account });
     for (const waiter of this.takeWaiters(loaded)) waiter.reject(error);
     loaded.close();
-    this.forget(loaded);
+    this.remove(loaded);
     loaded.released.reject(error);
     loaded.owner?.end(REPLACED);
   }
@@ -155,6 +170,7 @@ export class Writer {
       : this.takeBatch();
     const characters = batch.map(({ loaded }: Save) => loaded);
     if (batch.length === 0) return;
+    this.writing = new Set(characters);
     try {
       const fenced = await store.save(batch.map(({ write }: Save) => write.row));
       this.noteProgress();
@@ -171,6 +187,7 @@ export class Writer {
       }
       this.retries.noteFailure(characters);
     }
+    this.writing = new Set();
   }
 
   private takeBatch(): Save[] {
@@ -212,7 +229,7 @@ export class Writer {
     loaded.noteWritten(write);
     for (const waiter of [...waiters, ...(write.row.releases ? this.takeWaiters(loaded) : [])]) waiter.resolve();
     if (!write.row.releases) return;
-    this.forget(loaded);
+    this.remove(loaded);
     loaded.released.resolve();
   }
 
@@ -224,12 +241,5 @@ export class Writer {
     const waiters = this.waiters.get(loaded) ?? new Set();
     this.waiters.delete(loaded);
     return waiters;
-  }
-
-  private forget(loaded: LoadedCharacter): void {
-    this.groupOf.get(loaded)?.delete(loaded);
-    this.groupOf.delete(loaded);
-    this.urgent.delete(loaded);
-    this.due.delete(loaded);
   }
 }

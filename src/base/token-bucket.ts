@@ -35,6 +35,12 @@ export class TokenBucket {
     this.perSecond = perSecond;
   }
 
+  /** Goes on from where another bucket was. */
+  setAvailable(tokens: number, nowMs: number): void {
+    this.tokens = tokens;
+    this.refilledAtMs = nowMs;
+  }
+
   /** Debt past `maxDebt` is forgiven. */
   spend(cost: number, maxDebt: number = Number.POSITIVE_INFINITY): void {
     this.tokens = Math.max(this.tokens - cost, -maxDebt);

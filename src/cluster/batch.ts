@@ -1,20 +1,20 @@
 // A batch is what one node has to tell one other. It holds most of the traffic, so it is encoded by hand, little-endian:
 //
-//   0 (no Envelope starts with it) | node: u32 | sequence: u32 | time: u32 | whole: u8 | records
+//   0 (no Envelope starts with it) | node: u32 | sequence: u32 | time: u32 | whole: u8 | serial: u32 | records
 //
 // A record is a type: u8 | an entity's id: u32 | what the functions below append. A blob is a varint length and bytes.
 
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
-import { type Description, DescriptionSchema } from "../gen/ninegrid/cluster_pb";
+import { type Description, DescriptionSchema } from "../gen/ninegrid/entities_pb";
 import type { ByteWriter } from "../protocol/byte-writer";
 import { appendVarint } from "../protocol/varint";
 import type { Message } from "../world/entity";
 import type { DescriptionInit } from "./descriptions";
 import { appendMove, type Move, MoveReader, type Moving } from "./moves";
 
-export const BATCH_HEADER_BYTES: number = 14;
+export const BATCH_HEADER_BYTES: number = 18;
 const Type = { move: 1, state: 2, description: 3, left: 4, gone: 5, nearby: 6, tell: 7, envelope: 8, step: 9 } as const;
 const Flag = { unreliable: 1, hidden: 2, group: 4 } as const;
 
@@ -24,6 +24,8 @@ export interface BatchHeader {
   readonly sequence: number;
   /** It describes all the entities that the receiver should have from this node. */
   readonly isWhole: boolean;
+  /** The same in all the batches that are sent together. See `Exchange.serial`. */
+  readonly serial: number;
 }
 
 /** Is given a batch's records, in order. A `Move` is reused for the next record. */
@@ -47,12 +49,17 @@ export function isBatch(bytes: Uint8Array): boolean {
 }
 
 /** Fills in the room that was left at the start. */
-export function storeHeader({ view }: ByteWriter, { node, sequence, isWhole }: BatchHeader, nowMs: number): void {
+export function storeHeader(
+  { view }: ByteWriter,
+  { node, sequence, isWhole, serial }: BatchHeader,
+  nowMs: number,
+): void {
   view.setUint8(0, 0);
   view.setUint32(1, node, true);
   view.setUint32(5, sequence, true);
   view.setUint32(9, Math.round(nowMs), true);
   view.setUint8(13, Number(isWhole));
+  view.setUint32(14, serial, true);
 }
 
 export function appendMoved(out: ByteWriter, id: number, moving: Moving, nowMs: number): void {
@@ -117,6 +124,7 @@ export class BatchReader extends MoveReader implements BatchHeader {
   readonly node: number;
   readonly sequence: number;
   readonly isWhole: boolean;
+  readonly serial: number;
   private readonly sentAtMs: number;
 
   constructor(bytes: Uint8Array) {
@@ -125,6 +133,7 @@ export class BatchReader extends MoveReader implements BatchHeader {
     this.sequence = this.uint32();
     this.sentAtMs = this.uint32();
     this.isWhole = this.byte() !== 0;
+    this.serial = this.uint32();
   }
 
   readRecords(handler: RecordHandler, nowMs: number): void {

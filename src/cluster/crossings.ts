@@ -5,7 +5,8 @@ import type { Cancel } from "../base/clock";
 import type { TriggerSink } from "../game/node/cluster";
 import type { Sensor } from "../game/zones/sensors";
 import type { ZoneHandle } from "../game/zones/zone";
-import type { Crossing, CrossingSchema, Description } from "../gen/ninegrid/cluster_pb";
+import type { Crossing, CrossingSchema } from "../gen/ninegrid/cluster_pb";
+import type { Description } from "../gen/ninegrid/entities_pb";
 import type { Entity } from "../world/entity";
 import { describe } from "./descriptions";
 import { type Exchange, toNode } from "./exchange";
@@ -15,7 +16,8 @@ import type { Mirrors } from "./mirrors";
 /** One of this node's triggers, and the other nodes' entities that are in it. */
 interface Listener {
   readonly trigger: TriggerSink;
-  readonly inside: Map<number, { readonly ref: EntityRef; readonly node: number }>;
+  /** A player who is between two nodes has neither. */
+  readonly inside: Map<number, { readonly ref: EntityRef; node: number | undefined }>;
 }
 
 /** Another node's trigger. */
@@ -49,7 +51,9 @@ export class Crossings {
       if (entity.stage === "gone") this.send(node, { trigger, gone: [entity.id] });
       else this.send(node, { trigger, [isInside ? "entered" : "left"]: [describe(entity)] });
     };
-    const watch: Watch = { node, trigger, zone, sensor: { ...volume, crossed } };
+    // The trigger's node knows that it is inside, and learns only who has it now.
+    const transferred = (entity: Entity, isHere: boolean): void => void (isHere && crossed(entity, true));
+    const watch: Watch = { node, trigger, zone, sensor: { ...volume, crossed, transferred } };
     const remove = zone.addSensor(watch.sensor);
     this.watches.add(watch);
     return (): void => void (this.watches.delete(watch) && remove());
@@ -61,6 +65,22 @@ export class Crossings {
       if (node !== to) continue;
       const entered = zone.sensors.entitiesIn(sensor).map((entity: Entity) => describe(entity));
       this.send(node, { trigger, entered, isWhole: true });
+    }
+  }
+
+  /** A player in one of this node's triggers has come from another node, or has gone to one. */
+  noteTransfer(trigger: TriggerSink, ref: EntityRef, isHere: boolean): void {
+    const inside = this.listeners.values().find((each: Listener) => each.trigger === trigger)?.inside;
+    if (!isHere) inside?.set(ref.id, { ref, node: undefined });
+    else if (!inside?.delete(ref.id)) trigger.crossed(ref, true);
+  }
+
+  /** A player has left this node for another, or with no node for none. */
+  noteOwner(id: number, node: number | undefined): void {
+    for (const listener of this.listeners.values()) {
+      const entry = listener.inside.get(id);
+      if (entry) entry.node ??= node;
+      if (entry && entry.node === undefined) this.leave(listener, id);
     }
   }
 
@@ -82,9 +102,9 @@ export class Crossings {
     this.finder.refsOf(left);
     for (const id of [...gone, ...left.map(({ id }: Description) => id)]) this.leave(listener, id);
     for (const ref of this.finder.refsOf(entered)) {
-      if (listener.inside.has(ref.id)) continue;
+      const isNew = !listener.inside.has(ref.id);
       listener.inside.set(ref.id, { ref, node });
-      listener.trigger.crossed(ref, true);
+      if (isNew) listener.trigger.crossed(ref, true);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Visibility } from "../api/visibility";
 import { handleOf } from "../game/entities/handles";
-import type { Description, DescriptionSchema } from "../gen/ninegrid/cluster_pb";
+import type { Description, DescriptionSchema } from "../gen/ninegrid/entities_pb";
 import type { Secrecy } from "../gen/ninegrid/posts_pb";
 import type { Entity } from "../world/entity";
 import { DEFAULT_REPLICATION, type Replication } from "../world/replication";
@@ -30,6 +30,7 @@ export function describe(entity: Entity, hasJumped: boolean = false): Descriptio
     state,
     seenFrom: entity.isWide ? replication.seenFrom : "",
     mapFields: [...replication.mapFields],
+    transferCount: entity.transferCount,
   };
 }
 

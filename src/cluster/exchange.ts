@@ -21,6 +21,17 @@ export function toNode(node: number): string {
   return `node.${node}`;
 }
 
+/** Which node sent a message for players, and where it stands in that node's series. */
+export interface Stamp {
+  readonly from: number;
+  readonly serial: number;
+}
+
+/** Serials are u32, and wrap around. */
+export function isAfter(serial: number, other: number): boolean {
+  return ((serial - other) | 0) > 0;
+}
+
 export interface ExchangeParts {
   readonly telemetry: Telemetry;
   readonly incidents: Incidents;
@@ -32,6 +43,12 @@ export class Exchange {
   onBatch: (batch: BatchReader) => void = (): void => {};
   /** Sends the batches that wait, so that no envelope overtakes a message in one. */
   beforeEnvelope: () => void = (): void => {};
+  /** Of the last post, kick or set of batches that was sent. */
+  serial: number = 0;
+  /** Of what is being handled. */
+  received: Stamp = { from: 0, serial: 0 };
+  /** The last serial from each node. */
+  private readonly heard: Map<number, number> = new Map();
   private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
   private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
   /** Unfinished envelopes, by sender. A sender's fragments arrive one after another. */
@@ -66,15 +83,31 @@ export class Exchange {
 
   send(subject: string, body: Body): void {
     this.beforeEnvelope();
-    this.sendBytes(subject, this.encode(body));
+    const isForPlayers = body.case === "post" || body.case === "kick";
+    this.sendBytes(subject, this.encode(body, isForPlayers ? this.nextSerial() : undefined));
+  }
+
+  nextSerial(): number {
+    this.serial = (this.serial + 1) >>> 0;
+    return this.serial;
+  }
+
+  /** The last serial from each node, this one included. Every later message has a higher one. */
+  cut(): Record<number, number> {
+    this.beforeEnvelope();
+    return { ...Object.fromEntries(this.heard), [this.node]: this.nextSerial() };
+  }
+
+  forget(node: number): void {
+    this.heard.delete(node);
   }
 
   sendBatch(node: number, bytes: Uint8Array): void {
     this.sendBytes(toNode(node), bytes);
   }
 
-  encode(body: Body): Uint8Array {
-    return toBinary(EnvelopeSchema, create(EnvelopeSchema, { node: this.node, body }));
+  encode(body: Body, serial?: number): Uint8Array {
+    return toBinary(EnvelopeSchema, create(EnvelopeSchema, { node: this.node, body, serial }));
   }
 
   /** Handles an envelope or a batch. One that cannot be used is reported. */
@@ -125,11 +158,20 @@ export class Exchange {
   }
 
   private openBatch(batch: BatchReader): void {
-    if (batch.node !== this.node) this.onBatch(batch);
+    if (batch.node === this.node) return;
+    this.noteSerial(batch.node, batch.serial);
+    this.onBatch(batch);
   }
 
-  private openEnvelope({ node, body }: Envelope): void {
-    if (node !== this.node) this.handlers.get(body.case)?.(body.value as never, node);
+  private openEnvelope({ node, body, serial }: Envelope): void {
+    if (node === this.node) return;
+    if (serial !== undefined) this.noteSerial(node, serial);
+    this.handlers.get(body.case)?.(body.value as never, node);
+  }
+
+  private noteSerial(from: number, serial: number): void {
+    this.received = { from, serial };
+    this.heard.set(from, serial);
   }
 
   private reassemble(fragment: Fragment, from: number): void {

@@ -3,7 +3,7 @@ import type { Visibility } from "../api/visibility";
 import { messageOf } from "../base/errors";
 import type { Incidents } from "../base/incidents";
 import type { HomeZone } from "../game/entities/home-zone";
-import type { Description } from "../gen/ninegrid/cluster_pb";
+import type { Description } from "../gen/ninegrid/entities_pb";
 import type { Message } from "../world/entity";
 import type { BatchReader, RecordHandler } from "./batch";
 import type { Mirror } from "./mirror";

@@ -3,13 +3,16 @@ import type { EntityRef } from "../api/entities";
 import { messageOf } from "../base/errors";
 import type { Incidents } from "../base/incidents";
 import type { Cluster, Reach } from "../game/node/cluster";
+import { refOf } from "../game/node/population";
 import type { ZoneHandle } from "../game/zones/zone";
-import type { Answer, Description } from "../gen/ninegrid/cluster_pb";
+import type { Answer } from "../gen/ninegrid/cluster_pb";
+import type { Description } from "../gen/ninegrid/entities_pb";
 import type { Entity } from "../world/entity";
 import { type DescriptionInit, describe } from "./descriptions";
+import type { Expectations } from "./expectations";
 import { playersIn, type RouterGame } from "./message-router";
 import type { Mirrors } from "./mirrors";
-import type { Peers } from "./peers";
+import type { Owners } from "./owners";
 import type { Rpc } from "./rpc";
 
 export interface FinderParts extends RouterGame {
@@ -22,18 +25,27 @@ export class Finder {
   constructor(
     private readonly game: FinderParts,
     private readonly rpc: Rpc,
-    private readonly peers: Peers,
+    private readonly owners: Owners,
     private readonly mirrors: Mirrors,
+    expectations: Expectations,
   ) {
     const { population, logins } = game;
-    rpc.answer("entity", (id: number) => ({ entities: describePresent([population.find(id)]) }));
-    rpc.answer("players", (reach: Reach) => ({ entities: describePresent([...playersIn(reach, game)]) }));
+    rpc.answer("entity", (id: number) => {
+      const entity = population.find(id);
+      return { entities: describePresent([entity]), isMoving: entity === undefined && owners.isMoving(id) };
+    });
+    rpc.answer("players", (reach: Reach) => ({
+      entities: [...describePresent([...playersIn(reach, game)]), ...expectations.in(reach)],
+    }));
     rpc.answer("headCounts", (type: string) => {
       const occupied = game.zones.all.filter((zone: ZoneHandle) => zone.type === type && zone.playerCount > 0);
       return { headCounts: Object.fromEntries(occupied.map(({ id, playerCount }: ZoneHandle) => [id, playerCount])) };
     });
     rpc.answer("account", (account: string) => ({
-      entities: describePresent([population.findPlayer(game.accounts.playerIdOf(account))]),
+      entities: [
+        ...describePresent([population.findPlayer(game.accounts.playerIdOf(account))]),
+        ...expectations.ofAccount(account),
+      ],
       clients: logins.clientsOf(account),
     }));
   }
@@ -41,9 +53,7 @@ export class Finder {
   async find(id: number): Promise<EntityRef | undefined> {
     const known = this.mirrors.find(id);
     if (known?.feed) return known.ref;
-    const owner = this.peers.ownerOf(id);
-    const answer =
-      owner !== undefined && id === id >>> 0 ? await this.rpc.ask(owner, { case: "entity", value: id }) : undefined;
+    const { answer } = (id === id >>> 0 && (await this.owners.ask(id, { case: "entity", value: id }))) || {};
     if (answer?.entities.length === 0 && !known?.feed) known?.end();
     return answer && this.refsIn([answer])[0];
   }
@@ -70,6 +80,9 @@ export class Finder {
   refsOf(descriptions: readonly Description[]): EntityRef[] {
     return descriptions.flatMap((description: Description): EntityRef | [] => {
       const zone = this.game.zones.withId(description.zone);
+      // It may have been transferred here since.
+      const local = description.isPlayer && this.game.population.findPlayer(description.id);
+      if (local) return refOf(local);
       if (zone === undefined) return [];
       try {
         const mirror = this.mirrors.of(description, zone);

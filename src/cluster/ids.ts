@@ -4,12 +4,15 @@ const BLOCK_IDS: number = 2 ** 17;
 /** The classic protocol carries ids as int32. */
 const BLOCK_COUNT: number = 2 ** 31 / BLOCK_IDS;
 
+/** Stands for the holder of a claim that only transferred players keep. */
+const IN_USE: string = "in use";
+
 export function blockOf(id: number): number {
   return Math.floor(id / BLOCK_IDS);
 }
 
 interface IdEvents {
-  /** Whether a live node's heartbeat lists the block. The claims would not show this if the bus had lost them. */
+  /** Whether a live node has the block, or has had a player from it. The claims would not show this if the bus had lost them. */
   isAnnounced(block: number): boolean;
   /** This node's set of blocks has changed. */
   changed(): void;
@@ -56,7 +59,7 @@ export class IdAllocator {
     const { claims, holder, events } = this;
     for (const block of this.blocks) {
       const entry = await claims.read(keyOf(block));
-      const isOurs = (entry?.value ?? holder) === holder;
+      const isOurs = [holder, IN_USE].includes(entry?.value ?? holder);
       if (isOurs && !(await claims.write(keyOf(block), holder, entry?.revision ?? 0)))
         throw new Error("a claim changed");
       if (isOurs && (inUse.has(block) || this.fresh.includes(block))) continue;
@@ -64,6 +67,15 @@ export class IdAllocator {
       this.blocks.delete(block);
       if (!isOurs) events.lost(block);
       events.changed();
+    }
+  }
+
+  /** Renews the claims on other nodes' blocks, whose ids live on here though no node has them any more. */
+  async keep(blocks: Iterable<number>): Promise<void> {
+    for (const block of blocks) {
+      const entry = await this.claims.read(keyOf(block));
+      // A conflict means that another node has just done the same.
+      await this.claims.write(keyOf(block), entry?.value ?? IN_USE, entry?.revision ?? 0);
     }
   }
 

@@ -88,9 +88,11 @@ export class LoneNode implements Membership {
   post(): void {}
   postNearby(): void {}
   kickAccount(): void {}
+  noteTransferInside(): void {}
   zoneDestroyed(): void {}
   declareDead(): void {}
   retire(): void {}
+  async transferAll(): Promise<void> {}
   async leave(): Promise<void> {}
 
   /** All begin at once, as they do on a cluster. */

@@ -1,4 +1,5 @@
 import type { Cluster } from "../game/node/cluster";
+import type { TransferHost } from "../game/transfer/arriving-client";
 import type { Tunnels } from "../transport/tunnel/tunnels";
 import type { Placement } from "./placement/placement";
 
@@ -14,11 +15,15 @@ export interface Membership extends Cluster {
   readonly gapCount: number;
   /** Undefined for a node on its own. */
   readonly placement?: Placement;
+  /** Undefined for a node on its own. */
+  readonly transfers?: TransferHost;
   /** Resolves once some node has set up the world. Rejects with a StartupError. */
   join(): Promise<void>;
   /** Another node is known to have ended, so its entities go now. */
   declareDead(node: number): void;
   /** The node is stopping, so it takes over no more set-ups. */
   retire(): void;
+  /** After `retire`. Resolves when every player that can move has left this node, or none has for a while. */
+  transferAll(): Promise<void>;
   leave(): Promise<void>;
 }

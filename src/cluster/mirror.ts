@@ -1,6 +1,5 @@
 import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
 import { EmptySchema } from "@bufbuild/protobuf/wkt";
-import type { EntityRef } from "../api/entities";
 import type { Kind } from "../api/kinds";
 import type { Position } from "../api/position";
 import type { Visibility } from "../api/visibility";
@@ -17,16 +16,17 @@ import type { Steps } from "../game/movement/steps";
 import type { Reach } from "../game/node/cluster";
 import type { Kinds } from "../game/node/kinds";
 import type { Population } from "../game/node/population";
-import type { Description } from "../gen/ninegrid/cluster_pb";
-import { isSamePosition, predict } from "../motion/predict";
+import type { Description } from "../gen/ninegrid/entities_pb";
+import { distance, isSamePosition, predict } from "../motion/predict";
 import { NO_BYTES } from "../protocol/byte-writer";
 import { protobufDecoder } from "../protocol/decoder";
-import { Entity, type PlayerEntity } from "../world/entity";
-import { replicationOf, visibilityOf } from "./descriptions";
-import type { Body } from "./exchange";
+import type { Entity, PlayerEntity } from "../world/entity";
+import { visibilityOf } from "./descriptions";
 import type { Move } from "./moves";
 
 const REFRESH_MS: number = 250;
+/** In world units. A mirror that is further from its entity has missed a move. */
+const MAX_DRIFT: number = 2;
 
 export interface MirrorGame extends AudienceParts {
   readonly clock: Clock;
@@ -38,43 +38,39 @@ export interface MirrorGame extends AudienceParts {
 }
 
 /** The feed that keeps a mirror up to date. */
-interface MirrorFeed {
+export interface MirrorFeed {
   readonly members: Map<number, Mirror>;
 }
 
 export interface MirrorHost {
   readonly game: MirrorGame;
   hasOwner(id: number): boolean;
-  sendToOwner(id: number, body: Body): void;
+  kick(id: number, reason: string): void;
   tell(id: number, type: string, body: Uint8Array): void;
   refresh(mirror: Mirror): void;
 }
 
 /** Another node's entity. It is in the local world while a feed has it. Otherwise, reading it requests an update. */
 export class Mirror implements RefTarget {
-  readonly entity: Entity;
-  readonly account: string | undefined;
   feed: MirrorFeed | undefined;
   private hasEnded: boolean = false;
   private updatedAtMs: number = 0;
-  private reference: EntityRef | undefined;
   private decoded: Message | undefined;
 
   constructor(
-    description: Description,
+    readonly entity: Entity,
+    readonly account: string | undefined,
     private lastZone: HomeZone,
     private readonly host: MirrorHost,
+    /** A player who has left this node keeps its reference. */
+    private reference?: ReadOnlyRef,
   ) {
-    const { id, kind, isPlayer, isProjectile, account } = description;
-    this.entity = new Entity(id, kind, lastZone.grid, undefined, isPlayer);
-    this.entity.handle = this;
-    this.entity.isMirror = true;
-    this.entity.isProjectile = isProjectile;
-    this.entity.replication = replicationOf(description);
-    this.account = account;
+    entity.handle = this;
+    entity.isMirror = true;
+    if (reference) ReadOnlyRef.retarget(reference, this);
   }
 
-  get ref(): EntityRef {
+  get ref(): ReadOnlyRef {
     this.reference ??= new ReadOnlyRef(this.host.game, this);
     return this.reference;
   }
@@ -130,7 +126,7 @@ export class Mirror implements RefTarget {
   }
 
   kick(reason?: string): void {
-    this.host.sendToOwner(this.id, { case: "kick", value: { player: this.id, reason: checkKickReason(reason) } });
+    this.host.kick(this.id, checkKickReason(reason));
   }
 
   recipients(): Iterable<PlayerEntity> {
@@ -156,14 +152,16 @@ export class Mirror implements RefTarget {
   show(description: Description, move: Move, zone: HomeZone, feed: MirrorFeed): void {
     const { entity } = this;
     const isNew = this.feed === undefined;
+    // Its last owner's batch has been overtaken by its new owner's.
+    if (!isNew && description.transferCount < entity.transferCount) return;
+    const isSameCourse = !isNew && feed !== this.feed && haveSameCourse(entity, move);
+    entity.transferCount = description.transferCount;
     const isJump = isNew || description.hasJumped || zone !== this.lastZone;
     if (isJump) this.place(description, zone);
     // A projectile's first row must be its course, since one at rest has ended.
     if (entity.isProjectile) this.move(move);
     this.applyDescription(description);
-    this.feed?.members.delete(this.id);
-    this.feed = feed;
-    feed.members.set(this.id, this);
+    this.setFeed(feed);
     if (isNew) this.host.game.world.show(entity);
     if (entity.isProjectile) return;
     // Clients that have not yet been told that the entity left must be told that it moved.
@@ -171,7 +169,25 @@ export class Mirror implements RefTarget {
     if (isJump) this.host.game.world.noteJump(entity);
     // Classic clients are sent every move, so one that changes nothing is left out.
     const isStill = !move.motion?.durationMs && !entity.motion?.durationMs;
-    if (!isStill || !isSamePosition(entity, move.position)) this.move(move);
+    if (isStill ? !isSamePosition(entity, move.position) : isJump || !isSameCourse) this.move(move);
+  }
+
+  /** Makes sure that it is shown as a transfer describes it. Its feed has usually seen to that, unless it lost a batch. */
+  catchUp(description: Description, zone: HomeZone): void {
+    const position = checkPoint(description, description);
+    if (this.feed && zone === this.lastZone && distance(this.entity, position) < MAX_DRIFT)
+      this.applyDescription(description);
+    else
+      this.show(description, { position, motion: undefined, startMs: 0, movesItself: false }, zone, {
+        members: new Map(),
+      });
+  }
+
+  /** It leaves the world alone. */
+  setFeed(feed: MirrorFeed | undefined): void {
+    this.feed?.members.delete(this.id);
+    this.feed = feed;
+    feed?.members.set(this.id, this);
   }
 
   move({ position, motion, startMs, movesItself }: Move): void {
@@ -217,8 +233,7 @@ export class Mirror implements RefTarget {
 
   hide(): void {
     if (this.feed === undefined) return;
-    this.feed.members.delete(this.id);
-    this.feed = undefined;
+    this.setFeed(undefined);
     this.updatedAtMs = Number.NEGATIVE_INFINITY;
     this.host.game.world.remove(this.entity);
   }
@@ -258,4 +273,11 @@ export class Mirror implements RefTarget {
     this.host.refresh(this);
     return this;
   }
+}
+
+/** A transferred player's new node describes the course that its old node has already sent, with a little more delay. */
+function haveSameCourse({ motion: known }: Entity, { motion }: Move): boolean {
+  return Boolean(
+    known && motion && isSamePosition(known.position, motion.position) && !distance(known.velocity, motion.velocity),
+  );
 }

@@ -1,6 +1,15 @@
+import type { ReadOnlyRef } from "../game/entities/entity-ref";
 import type { HomeZone } from "../game/entities/home-zone";
-import type { Description } from "../gen/ninegrid/cluster_pb";
-import { Mirror, type MirrorHost } from "./mirror";
+import type { Description } from "../gen/ninegrid/entities_pb";
+import { Entity } from "../world/entity";
+import { replicationOf } from "./descriptions";
+import { Mirror, type MirrorFeed, type MirrorHost } from "./mirror";
+
+interface FormerPlayer {
+  readonly account: string | undefined;
+  readonly zone: HomeZone;
+  readonly ref: ReadOnlyRef;
+}
 
 /** One mirror for each remote entity, for as long as a feed, a client's view or the game holds it. */
 export class Mirrors {
@@ -32,9 +41,28 @@ export class Mirrors {
     known?.end();
     const schema = kinds.stateOf(kind) ?? catalog.typeNamed(stateType);
     if (schema) kinds.learnState(kind, schema);
-    const mirror = new Mirror(description, zone, this.host);
-    this.byId.set(id, new WeakRef(mirror));
-    this.collected.register(mirror, id);
+    const entity = new Entity(id, kind, zone.grid, undefined, description.isPlayer);
+    entity.isProjectile = description.isProjectile;
+    entity.replication = replicationOf(description);
+    return this.add(new Mirror(entity, description.account, zone, this.host));
+  }
+
+  /** Makes a mirror of a player who is leaving this node. It stays in the world. */
+  adopt(entity: Entity, { account, zone, ref }: FormerPlayer, feed: MirrorFeed): Mirror {
+    const mirror = new Mirror(entity, account, zone, this.host, ref);
+    mirror.setFeed(feed);
+    return this.add(mirror);
+  }
+
+  /** Forgets the mirror of a player who is arriving. Its entity stays in the world. */
+  release(mirror: Mirror): void {
+    mirror.setFeed(undefined);
+    this.byId.delete(mirror.id);
+  }
+
+  private add(mirror: Mirror): Mirror {
+    this.byId.set(mirror.id, new WeakRef(mirror));
+    this.collected.register(mirror, mirror.id);
     return mirror;
   }
 }

@@ -15,15 +15,18 @@ import type { Siblings } from "../players/siblings";
 import { Tunnels } from "../transport/tunnel/tunnels";
 import type { Entity, EntityObserver, Message } from "../world/entity";
 import { Crossings } from "./crossings";
-import { type Body, Exchange, type ExchangeParts, TO_ALL } from "./exchange";
+import { Exchange, type ExchangeParts } from "./exchange";
+import { Expectations } from "./expectations";
 import { Feeds } from "./feeds";
 import { Finder, type FinderParts } from "./finder";
 import { blockOf, IdAllocator } from "./ids";
 import type { Membership } from "./membership";
+import { MessageLog } from "./message-log";
 import { MessageRouter } from "./message-router";
 import type { Mirror, MirrorGame } from "./mirror";
 import { Mirrors } from "./mirrors";
 import { NodeLease, nodeOfTerm } from "./node-lease";
+import { Owners } from "./owners";
 import { Peers, SWEEP_MS } from "./peers";
 import { Placement, type PlacementGame } from "./placement/placement";
 import { PublishedEntity } from "./published-entity";
@@ -35,6 +38,8 @@ import { SharedAreas } from "./shared-areas";
 import { ClusterStorage, type StorageGame } from "./storage";
 import { Streams } from "./streams";
 import { fingerprintOf, traitsOf } from "./traits";
+import type { TransferGame } from "./transfer/parts";
+import { Transfers } from "./transfer/transfers";
 import { TunnelCarrier } from "./tunnel-carrier";
 import { ZoneClaims } from "./zone-claims";
 import { type DirectoryGame, ZoneDirectory } from "./zone-directory";
@@ -51,6 +56,7 @@ type NodeGame = QueueRpcParts &
   MirrorGame &
   DirectoryGame &
   StorageGame &
+  TransferGame &
   PlacementGame;
 
 /** One node's membership of a cluster. It builds the parts, and runs their periodic sweep. */
@@ -59,6 +65,9 @@ export class ClusterNode implements Membership {
   readonly storage: ClusterStorage;
   readonly placement: Placement;
   readonly tunnels: Tunnels;
+  readonly transfers: Transfers;
+  private readonly owners: Owners;
+  private readonly crossings: Crossings;
   private readonly mirrors: Mirrors;
   private readonly regions: Regions;
   private readonly streams: Streams;
@@ -95,12 +104,14 @@ export class ClusterNode implements Membership {
         idBlocks: [...this.ids.blocks],
         zonesVersion: directory.version,
         areasVersion: this.areas.version,
+        ownersVersion: this.owners.version,
         placementVersion: this.placement.statusVersion,
       }),
       heard: (from: number, beat: Beat) => {
         this.publisher.setPeers(peers.nodes);
         directory.compare(from, beat);
         this.areas.compare(from, beat);
+        this.owners.compare(from, beat);
         this.placement.heard(from, beat);
       },
       mayHaveMissed: () => this.regions.all.forEach((region) => void region.announceSoon()),
@@ -114,8 +125,8 @@ export class ClusterNode implements Membership {
     this.placement = new Placement(game, { exchange, lease, directory });
     const mirrors = new Mirrors({
       game,
-      hasOwner: (id: number) => peers.ownerOf(id) !== undefined,
-      sendToOwner: (id: number, body: Body) => this.router.sendToOwner(id, body),
+      hasOwner: (id: number) => this.owners.ownerOf(id) !== undefined,
+      kick: (id: number, reason: string) => this.router.kick(id, reason),
       tell: (id: number, type: string, body: Uint8Array) => this.router.tell(id, type, body),
       refresh: ({ id }: Mirror) => void this.find(id).catch((): void => {}),
     });
@@ -124,17 +135,25 @@ export class ClusterNode implements Membership {
     this.publisher = new Publisher(this.regions, this.streams, clock, 1000 / settings.tickRate);
     exchange.on("wantsWhole", (_: boolean, from: number) => this.publisher.sendWhole(from, game.population.all));
     this.ids = new IdAllocator(String(node), bus.claims, settings.maxNpcs + settings.maxConnections, {
-      isAnnounced: (block: number) => peers.hasBlock(block),
+      isAnnounced: (block: number) => peers.hasBlock(block) || this.owners.listedBlocks.has(block),
       changed: () => peers.heartbeat(),
       lost: (block: number) => this.evict(block),
     });
-    this.router = new MessageRouter({ game, exchange, peers, publisher: this.publisher, mirrors });
+    const { publisher, placement } = this;
+    const isOwnBlock = (block: number): boolean => this.ids.blocks.has(block);
+    const owners = new Owners({ exchange, peers, rpc, publisher, clock, isOwnBlock });
+    const messageLog = new MessageLog(clock);
+    this.router = new MessageRouter({ game, exchange, peers, publisher, mirrors, owners, messageLog });
+    const expectations = new Expectations({ regions: this.regions, router: this.router, messageLog });
     this.feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: this.router }, exchange, clock);
-    this.finder = new Finder(game, rpc, peers, mirrors);
-    this.areas = new SharedAreas(zones, exchange, rpc, new Crossings(exchange, this.finder, mirrors));
+    this.finder = new Finder(game, rpc, owners, mirrors, expectations);
+    const crossings = new Crossings(exchange, this.finder, mirrors);
+    this.areas = new SharedAreas(zones, exchange, rpc, crossings);
+    const shared = { game, exchange, rpc, peers, lease, placement, publisher, mirrors, crossings };
+    this.transfers = new Transfers({ ...shared, owners, expectations, messageLog });
     this.tunnels = new Tunnels(new TunnelCarrier(exchange, peers, lease, siblings), game);
     this.queueRpc = new QueueRpc(game, rpc, this.finder);
-    this.storage = new ClusterStorage(game, { rpc, peers, lease, directory });
+    this.storage = new ClusterStorage(game, { rpc, peers, lease, directory, owners, expectations });
     const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);
     const claims = new ZoneClaims(bus.claims, lease, traits, clock, onDeadTerm);
     this.ownership = new ZoneOwnership({ game, lease, peers, directory, claims });
@@ -146,6 +165,8 @@ export class ClusterNode implements Membership {
     this.rpc = rpc;
     this.directory = directory;
     this.mirrors = mirrors;
+    this.owners = owners;
+    this.crossings = crossings;
   }
 
   get otherNodes(): number[] {
@@ -185,7 +206,7 @@ export class ClusterNode implements Membership {
       throw error instanceof StartupError ? error : new StartupError(`cannot join the cluster: ${messageOf(error)}`);
     }
     this.sweep();
-    while (!this.directory.isComplete || !this.areas.isComplete) {
+    while (!this.directory.isComplete || !this.areas.isComplete || !this.owners.isComplete) {
       await pause(JOIN_POLL_MS, clock);
       await this.ownership.adoptOrphans().catch((error: unknown) => isTemporary(error) || Promise.reject(error));
     }
@@ -250,7 +271,7 @@ export class ClusterNode implements Membership {
   }
 
   ownerOf(id: number): number | undefined {
-    return this.peers.ownerOf(id);
+    return this.game.population.find(id) ? undefined : this.owners.ownerOf(id);
   }
 
   askQueues(...args: Parameters<Cluster["askQueues"]>): ReturnType<Cluster["askQueues"]> {
@@ -258,7 +279,7 @@ export class ClusterNode implements Membership {
   }
 
   kickAccount(account: string, reason: string): void {
-    this.router.send(TO_ALL, { case: "kick", value: { account, reason } });
+    this.router.kickAccount(account, reason);
   }
 
   createZone(plan: ZonePlan): Promise<ZoneHandle> {
@@ -267,6 +288,14 @@ export class ClusterNode implements Membership {
 
   shareArea(zone: number, area: Volume, trigger?: TriggerSink): Cancel {
     return this.areas.share(zone, area, trigger);
+  }
+
+  noteTransferInside(trigger: TriggerSink, player: EntityRef, isHere: boolean): void {
+    this.crossings.noteTransfer(trigger, player, isHere);
+  }
+
+  transferAll(): Promise<void> {
+    return this.transfers.transferAll();
   }
 
   zoneDestroyed(zone: ZoneHandle): void {
@@ -288,6 +317,7 @@ export class ClusterNode implements Membership {
     this.streams.sweep();
     this.feeds.sweep();
     this.placement.sweep();
+    this.transfers.sweep();
     if (!this.isInTouch) return;
     const warn = (error: unknown): void =>
       log("warn", "could not keep up this node's claims", { detail: messageOf(error) });
@@ -301,7 +331,10 @@ export class ClusterNode implements Membership {
     if (this.isRenewing || clock.now() < this.renewAtMs) return;
     this.isRenewing = true;
     try {
-      await this.ids.renew(new Set([...population.all, ...zones.all].map(({ id }) => blockOf(id))));
+      const inUse = new Set([...population.all, ...zones.all].map(({ id }) => blockOf(id)));
+      await this.ids.renew(inUse);
+      const transferred = new Set(Array.from(this.owners.ownIds, blockOf)).difference(this.ids.blocks);
+      await this.ids.keep([...transferred].filter((block: number) => !this.peers.hasBlock(block)));
       await this.ownership.renewClaims();
       this.renewAtMs = clock.now() + CLAIM_RENEWAL_MS;
     } finally {
@@ -328,6 +361,9 @@ export class ClusterNode implements Membership {
     this.directory.forget(node);
     this.areas.forget(node);
     this.placement.forget(node);
+    this.owners.forget(node);
+    this.transfers.forget(node);
+    this.exchange.forget(node);
     this.rpc.giveUpOn(node);
   }
 

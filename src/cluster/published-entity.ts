@@ -19,6 +19,8 @@ export class PublishedEntity implements EntityObserver {
   hasMoved: boolean = false;
   hasChanged: boolean = false;
   hasJumped: boolean = false;
+  /** It is being transferred. Other nodes keep it as it was, and are sent nothing. */
+  isSuspended: boolean = false;
   // The entity as it was last published.
   cell: WorldCell | undefined;
   grid: WorldGrid | undefined;

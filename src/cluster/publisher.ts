@@ -27,6 +27,7 @@ export class Publisher implements PublishedEntityHost {
   private readonly maxDebt: number;
   /** The entities that are seen from afar. They go to every node, whichever tiles it wants. */
   private readonly wide: Set<PublishedEntity> = new Set();
+  private readonly recordsTo: (node: number) => ByteWriter = (node: number) => this.streams.to(node).records;
   private peers: readonly number[] = NO_NODES;
   private unsentCount: number = 0;
   private cancelTimer: Cancel | undefined;
@@ -58,11 +59,37 @@ export class Publisher implements PublishedEntityHost {
     for (const published of this.wide) published.changed();
   }
 
-  /** Where to append a message for a node. It follows every change so far, except moves. */
-  messageTo(node: number): ByteWriter {
+  /** Returns where to append a message for each node. It follows every change so far, except moves. */
+  beginMessage(): (node: number) => ByteWriter {
     this.publishEvents();
+    this.streams.sendIfFull();
     this.sendSoon();
-    return this.streams.to(node).records;
+    return this.recordsTo;
+  }
+
+  /** Sends all of an entity's changes, and then no more. */
+  suspend({ published }: Entity): void {
+    this.sendNow();
+    if (published instanceof PublishedEntity) published.isSuspended = true;
+  }
+
+  resume({ published }: Entity): void {
+    if (!(published instanceof PublishedEntity)) return;
+    published.isSuspended = published.hasMoved = published.hasChanged = false;
+    published.moved();
+    published.changed();
+  }
+
+  /** Ends a suspension for good. A node that has the entity from its new owner ignores this. */
+  withdraw(entity: Entity): void {
+    const { published } = entity;
+    if (!(published instanceof PublishedEntity)) return;
+    appendDeparture(this.startRecord(), entity.id, false);
+    this.copyRecordTo(published.listeners, -1);
+    this.sendSoon();
+    this.wide.delete(published);
+    if (published.tile) this.regions.remove(published, published.tile);
+    entity.published = undefined;
   }
 
   postNearby(about: PublishedEntity, message: Message): void {
@@ -116,7 +143,8 @@ export class Publisher implements PublishedEntityHost {
   private publishEach(list: PublishedEntity[]): void {
     if (list.length === 0) return;
     const nowMs = this.clock.now();
-    for (const published of list) if (published.hasMoved || published.hasChanged) this.publish(published, nowMs);
+    for (const published of list)
+      if ((published.hasMoved || published.hasChanged) && !published.isSuspended) this.publish(published, nowMs);
     empty(list);
   }
 
@@ -173,6 +201,7 @@ export class Publisher implements PublishedEntityHost {
   }
 
   private startRecord(): ByteWriter {
+    this.streams.sendIfFull();
     this.record.reset();
     return this.record;
   }

@@ -1,6 +1,6 @@
+import type { Point } from "../api/position";
 import type { HomeZone } from "../game/entities/home-zone";
 import type { Interest } from "../gen/ninegrid/cluster_pb";
-import type { Entity } from "../world/entity";
 import type { Exchange } from "./exchange";
 import { NO_NODES, type Occupant, Region, type RegionBounds, subjectOf, type Tile } from "./region";
 import { REGION_SIDE, Tiling } from "./tiling";
@@ -29,7 +29,7 @@ export class Regions {
   }
 
   /** Files an entity under the tile that it is in now, and returns that. */
-  place(occupant: Occupant, last: Tile | undefined, zone: HomeZone, { x, z }: Entity): Tile {
+  place(occupant: Occupant, last: Tile | undefined, zone: HomeZone, { x, z }: Point): Tile {
     const tiling = this.tilingOf(zone);
     const column = tiling.columnAt(x);
     const row = tiling.rowAt(z);

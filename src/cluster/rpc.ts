@@ -1,13 +1,13 @@
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { Clock } from "../base/clock";
 import { andThen, type Eventually } from "../base/eventually";
-import type { Answer, AnswerSchema, Question, QuestionSchema } from "../gen/ninegrid/cluster_pb";
+import { type Answer, AnswerSchema, type Question, QuestionSchema } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, TO_ALL, toNode } from "./exchange";
 import type { Peers } from "./peers";
 
-const ANSWER_TIMEOUT_MS: number = 2000;
+export const ANSWER_TIMEOUT_MS: number = 2000;
 
-type Topic = MessageInitShape<typeof QuestionSchema>["topic"];
+export type Topic = MessageInitShape<typeof QuestionSchema>["topic"];
 type Case = NonNullable<Question["topic"]["case"]>;
 type Reply = MessageInitShape<typeof AnswerSchema>;
 type Handler<Of extends Case> = (
@@ -33,9 +33,9 @@ export class Rpc {
     private readonly clock: Clock,
   ) {
     exchange.on("answer", (answer: Answer, from: number) => this.open.get(answer.ticket)?.(from, answer));
-    exchange.on("question", ({ ticket, topic }: Question, from: number): void => {
-      void andThen(this.handlers.get(topic.case)?.(topic.value as never, from) ?? {}, (reply: Reply) =>
-        exchange.send(toNode(from), { case: "answer", value: { ...reply, ticket } }),
+    exchange.on("question", (question: Question, from: number): void => {
+      void andThen(this.handle(question, from), (reply: Reply) =>
+        exchange.send(toNode(from), { case: "answer", value: { ...reply, ticket: question.ticket } }),
       );
     });
   }
@@ -45,7 +45,10 @@ export class Rpc {
     this.handlers.set(of, handler);
   }
 
+  /** It may be this node, since a transfer can bring here the player that a question is about. */
   async ask(node: number, topic: Topic, timeoutMs?: number): Promise<Answer | undefined> {
+    if (node === this.exchange.node)
+      return create(AnswerSchema, await this.handle(create(QuestionSchema, { topic }), node));
     return (await this.poll(toNode(node), [node], topic, timeoutMs)).answers[0];
   }
 
@@ -55,6 +58,10 @@ export class Rpc {
 
   giveUpOn(node: number): void {
     for (const receive of this.open.values()) receive(node);
+  }
+
+  private handle({ topic }: Question, from: number): Eventually<Reply> {
+    return this.handlers.get(topic.case)?.(topic.value as never, from) ?? {};
   }
 
   private async poll(

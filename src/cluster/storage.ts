@@ -5,6 +5,8 @@ import type { Holder, RemoteStorage, Removable } from "../game/node/remote-stora
 import type { PersistentEntities } from "../game/storage/persistent-entities";
 import type { ZoneOpening } from "../gen/ninegrid/transactions_pb";
 import { Adoption, type AdoptionGame, type AdoptionParts } from "./adoption";
+import type { Expectations } from "./expectations";
+import type { Owners } from "./owners";
 import type { Rpc } from "./rpc";
 import { TransactionRpc, type TransactionRpcParts } from "./transaction-rpc";
 
@@ -19,14 +21,18 @@ export class ClusterStorage implements RemoteStorage {
 
   constructor(
     game: StorageGame,
-    private readonly parts: AdoptionParts & { readonly rpc: Rpc },
+    private readonly parts: AdoptionParts & {
+      readonly rpc: Rpc;
+      readonly owners: Owners;
+      readonly expectations: Expectations;
+    },
   ) {
-    const { rpc, peers } = parts;
+    const { rpc, owners, expectations } = parts;
     const { persistence } = game;
     // The writer logs a failed write, and tries it again.
     const whenEnded = (work: Promise<void>): Promise<object> => work.catch((): void => {}).then(() => ({}));
     this.adoption = new Adoption(game, parts);
-    this.transactions = new TransactionRpc(game, rpc, peers);
+    this.transactions = new TransactionRpc(game, rpc, owners, expectations);
     rpc.answer("offer", async (id: number) => ({
       offer: await persistence.offer(id).catch((error: unknown) => ({ error: String(messageOf(error)) })),
     }));

@@ -37,6 +37,7 @@ export class Stream {
 export class Streams {
   private readonly byNode: Map<number, Stream> = new Map();
   private readonly pending: Stream[] = [];
+  private isFull: boolean = false;
 
   constructor(
     private readonly exchange: Exchange,
@@ -48,19 +49,26 @@ export class Streams {
   /** The stream to a node, for appending a record. */
   to(node: number): Stream {
     const stream = this.streamOf(node);
-    if (stream.records.length >= FULL_BYTES) this.send(stream);
+    this.isFull ||= stream.records.length >= FULL_BYTES;
     if (!stream.hasRecords) this.pending.push(stream);
     return stream;
   }
 
+  /** Call it before each record, and not between its copies, which must all have one serial. */
+  sendIfFull(): void {
+    if (this.isFull) this.sendPending();
+  }
+
   sendPending(): void {
+    if (this.pending.length > 0) this.exchange.nextSerial();
+    this.isFull = false;
     for (let stream = this.pending.pop(); stream; stream = this.pending.pop()) if (stream.hasRecords) this.send(stream);
   }
 
   /** `describeAll` appends every entity that the node should have. */
   sendWhole(node: number, describeAll: (records: ByteWriter) => void): void {
     const stream = this.streamOf(node);
-    if (stream.hasRecords) this.send(stream);
+    this.sendPending();
     describeAll(stream.records);
     stream.isWhole = true;
     this.send(stream);
@@ -68,9 +76,11 @@ export class Streams {
 
   /** An idle stream sends empty batches, so that the other node keeps its entities, and notices if the last batch was lost. */
   sweep(): void {
+    for (const stream of this.byNode.values()) stream.sweepsSinceRecord++;
+    this.sendPending();
     for (const stream of this.byNode.values()) {
-      const idleSweeps = ++stream.sweepsSinceRecord;
-      if (stream.hasRecords || idleSweeps % SWEEPS_PER_HEARTBEAT === 0) this.send(stream);
+      const idleSweeps = stream.sweepsSinceRecord;
+      if (idleSweeps > 0 && idleSweeps % SWEEPS_PER_HEARTBEAT === 0) this.send(stream);
       if (stream.entityCount === 0 && stream.sweepsSinceRecord >= SILENT_SWEEPS_TO_DIE) this.byNode.delete(stream.node);
     }
   }
@@ -89,7 +99,8 @@ export class Streams {
       stream.sweepsSinceRecord = 0;
     }
     const { records, sequence, isWhole } = stream;
-    storeHeader(records, { node: this.exchange.node, sequence, isWhole }, this.clock.now());
+    const { node, serial } = this.exchange;
+    storeHeader(records, { node, sequence, isWhole, serial }, this.clock.now());
     this.exchange.sendBatch(stream.node, records.bytes.slice(0, records.length));
     stream.isWhole = false;
     stream.clear();

@@ -10,7 +10,8 @@ import type { Population } from "../game/node/population";
 import type { RemoteStorage } from "../game/node/remote-storage";
 import type { Answer } from "../gen/ninegrid/cluster_pb";
 import type { CharacterName, Participant } from "../gen/ninegrid/transactions_pb";
-import type { Peers } from "./peers";
+import type { Expectations } from "./expectations";
+import type { Owners } from "./owners";
 import type { Rpc } from "./rpc";
 
 const LOCK_REPLY: z.ZodType<LockReply> = z.union([
@@ -32,7 +33,8 @@ export class TransactionRpc {
   constructor(
     { population, accounts }: TransactionRpcParts,
     private readonly rpc: Rpc,
-    private readonly peers: Peers,
+    private readonly owners: Owners,
+    expectations: Expectations,
   ) {
     const { remoteLocks } = accounts;
     const characterOf = ({ player, account }: Participant): LoadedCharacter | undefined => {
@@ -42,11 +44,12 @@ export class TransactionRpc {
     rpc.answer("character", ({ account, character }: CharacterName) => {
       const loaded = accounts.characterOf(account);
       if (loaded?.lease?.character === character) return { player: loaded.owner?.playerId ?? 0 };
-      return accounts.isLoggingIn(account) ? { player: 0 } : {};
+      return accounts.isLoggingIn(account) || expectations.ofAccount(account).length > 0 ? { player: 0 } : {};
     });
-    rpc.answer("lock", async (asked: Participant) => ({
-      lock: JSON.stringify(await remoteLocks.lock(asked.player, characterOf(asked), asked.receipt)),
-    }));
+    rpc.answer("lock", async (asked: Participant) => {
+      const reply = await remoteLocks.lock(asked.player, () => characterOf(asked), asked.receipt);
+      return { lock: JSON.stringify(reply), isMoving: reply === "left" && owners.isMoving(asked.player) };
+    });
     rpc.answer("reserve", (asked: Participant) => {
       remoteLocks.reserve(asked.player, characterOf(asked), asked.receipt);
       return {};
@@ -71,21 +74,32 @@ export class TransactionRpc {
     return isComplete && players.length === 0 ? "nowhere" : "unknown";
   }
 
+  /** It follows the player through transfers, even to this node. */
   ownerOf(player: number, account?: string): RemoteOwner | undefined {
-    const { rpc, peers } = this;
-    const owner = peers.ownerOf(player);
-    if (owner === undefined) return undefined;
+    const { rpc, owners } = this;
+    if (owners.ownerOf(player) === undefined) return undefined;
+    const reserving = new Set<number>();
+    let locking: number | undefined;
     return {
       id: player,
-      reserve: (receipt: string): void => void rpc.ask(owner, { case: "reserve", value: { player, receipt } }),
-      unreserve: (receipt: string): void => void rpc.ask(owner, { case: "unreserve", value: { player, receipt } }),
+      reserve(receipt: string): void {
+        for (const node of owners.nodesOf(player)) {
+          reserving.add(node);
+          void rpc.ask(node, { case: "reserve", value: { player, receipt } });
+        }
+      },
+      unreserve(receipt: string): void {
+        for (const node of reserving) void rpc.ask(node, { case: "unreserve", value: { player, receipt } });
+      },
       async lock(receipt: string, timeoutMs: number): Promise<LockReply | undefined> {
-        if (!peers.nodes.includes(owner)) return undefined;
-        const answer = await rpc.ask(owner, { case: "lock", value: { player, receipt, account } }, timeoutMs);
-        return answer && LOCK_REPLY.safeParse(parseJson(answer.lock)).data;
+        const lock = { case: "lock", value: { player, receipt, account } } as const;
+        const reply = await owners.ask(player, lock, timeoutMs);
+        locking = reply?.node;
+        return reply && LOCK_REPLY.safeParse(parseJson(reply.answer.lock)).data;
       },
       unlock: async (receipt: string, data: string | undefined): Promise<boolean> =>
-        (await rpc.ask(owner, { case: "unlock", value: { player, receipt, data } })) !== undefined,
+        locking !== undefined &&
+        (await rpc.ask(locking, { case: "unlock", value: { player, receipt, data } })) !== undefined,
     };
   }
 }

@@ -55,7 +55,8 @@ export function registration(parts: RegistrationParts): Record<keyof GameHooks, 
     if (taken)
       throw new Error(`message id ${route.id} has two handlers, for ${taken.name} and for ${route.name}: remove one`);
     const { perSecond } = options;
-    const guards = perSecond === undefined ? [] : [rateGuard(checkNumber("perSecond", perSecond, 0.001), incidents)];
+    const guards =
+      perSecond === undefined ? [] : [rateGuard(route.id, checkNumber("perSecond", perSecond, 0.001), incidents)];
     routes.set(route.id, { ...route, guards, timeoutMs: timeoutOf(options, settings.handlerTimeoutMs) });
   }
 

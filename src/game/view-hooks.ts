@@ -1,5 +1,6 @@
 import type { Changes } from "../world/changes";
 import { type Entity, hasViewer, type PlayerEntity } from "../world/entity";
+import { maySee } from "../world/sight";
 import { ViewChange } from "../world/view-change";
 import { handleOf } from "./entities/handles";
 import type { Faults } from "./hooks/faults";
@@ -26,9 +27,13 @@ export class ViewHooks {
 
   constructor(private readonly parts: ViewHookParts) {}
 
-  collect(changes: Changes): void {
+  get hasHooks(): boolean {
     const { enterView, leaveView } = this.parts.hooks;
-    if (enterView.length === 0 && leaveView.length === 0) return;
+    return enterView.length + leaveView.length > 0;
+  }
+
+  collect(changes: Changes): void {
+    if (!this.hasHooks) return;
     for (const cell of changes.watchingCells) for (const player of cell.players) this.collectFor(player);
     // Players who have left, or are loading a zone, are in no cell.
     for (const entity of changes.entities) if (hasViewer(entity) && entity.cell === undefined) this.collectFor(entity);
@@ -42,6 +47,27 @@ export class ViewHooks {
         for (const hook of hooks) faults.call(hook, handleOf(player), refOf(other));
       }
     });
+  }
+
+  /** The ids for which a player's onEnterView has run, and its onLeaveView has not. Call it just after a flush. */
+  seenBy(player: PlayerEntity): number[] {
+    return this.inViewOf(player).map(({ id }: Entity) => id);
+  }
+
+  /** Makes up for what entered and left a player's view while it was between nodes. The hooks run after the next flush. */
+  catchUp(player: PlayerEntity, seen: readonly number[], find: (id: number) => Entity | undefined): void {
+    const { enterView, leaveView } = this.parts.hooks;
+    const before = new Set(seen);
+    const entered = this.inViewOf(player).filter(({ id }: Entity) => !before.delete(id));
+    for (const other of Array.from(before, find)) if (other) this.events.push({ hooks: leaveView, player, other });
+    for (const other of entered) this.events.push({ hooks: enterView, player, other });
+  }
+
+  private inViewOf(player: PlayerEntity): Entity[] {
+    const cells = this.hasHooks ? (player.cell?.around ?? []) : [];
+    return cells.flatMap(({ entities }) =>
+      entities.filter((other: Entity) => other !== player && maySee(player, other)),
+    );
   }
 
   private collectFor(player: PlayerEntity): void {

@@ -9,7 +9,8 @@ import { andThen, type Eventually, isPending } from "../base/eventually";
 import type { Incidents } from "../base/incidents";
 import type { Log } from "../base/log";
 import type { Protocol, Telemetry } from "../base/telemetry";
-import { PlayerHandle, type PlayerParts } from "../game/entities/player";
+import type { HomeZone } from "../game/entities/home-zone";
+import { PlayerHandle, type PlayerOrigin, type PlayerParts } from "../game/entities/player";
 import type { Origin } from "../game/hooks/faults";
 import { type Outcome, runPipeline, type Step } from "../game/hooks/pipeline";
 import type { FrameSink, FrameSource } from "../protocol/framing";
@@ -42,6 +43,8 @@ export interface SessionHost {
   readonly returning: ReturningPlayers | undefined;
   /** Asks the host to call `leave`. None of the player's handlers is awaited any more. */
   readyToLeave(playerSession: PlayerSession, departure: Departure): void;
+  /** The session goes on elsewhere, so its player does not leave. */
+  forget(playerSession: PlayerSession): void;
   /** Asks the host to call `announceEnd`, flush, and call `close`. */
   readyToClose(playerSession: PlayerSession, departure: Departure): void;
 }
@@ -62,6 +65,7 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
   readonly firstAddress: string;
   protected abstract readonly viewer: Viewer;
   protected presence: Presence | undefined;
+  private readonly params: Player["params"];
   private player: PlayerHandle | undefined;
   private inbox: Inbox | undefined;
   private hasJoined: boolean = false;
@@ -76,6 +80,8 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
     readonly credentials: Credentials,
   ) {
     this.firstAddress = connection.address;
+    // With no prototype, so that a name such as "toString" is undefined unless the client gave it.
+    this.params = Object.freeze(Object.assign(Object.create(null), credentials.params));
     this.session = new Session(
       connection,
       parts.settings,
@@ -87,23 +93,29 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
     );
   }
 
-  private get client(): string {
+  get client(): string {
     return this.credentials.client ?? "";
   }
 
   /** Called once the session is admitted. */
   begin(): void {
-    const { parts, session, host } = this;
+    const { parts, session, host, params } = this;
     const { identity } = this.credentials;
     const shape = host.playerKind.saved;
-    // With no prototype, so that a name such as "toString" is undefined unless the client gave it.
-    const params: Player["params"] = Object.freeze(Object.assign(Object.create(null), this.credentials.params));
     if (identity) {
-      parts.logins.add(identity.account, session, this.client);
+      this.setLoggedIn(true);
       void logIn(identity, params, shape, session, parts).then((loaded: LoadedCharacter | undefined): void => {
-        if (loaded && (session.hasEnded || !this.tryToJoin(() => loaded, params))) parts.accounts.writer.close(loaded);
+        if (loaded && (session.hasEnded || !this.tryToJoin(() => loaded))) parts.accounts.writer.close(loaded);
       });
-    } else this.tryToJoin(() => host.returning?.guestOf(this.client, shape) ?? parts.accounts.guest(shape), params);
+    } else this.tryToJoin(() => host.returning?.guestOf(this.client, shape) ?? parts.accounts.guest(shape));
+  }
+
+  /** Lists the session under its account, or stops doing so. */
+  setLoggedIn(isLoggedIn: boolean): void {
+    const { logins } = this.parts;
+    const { identity } = this.credentials;
+    if (identity && isLoggedIn) logins.add(identity.account, this.session, this.client);
+    else if (identity) logins.remove(identity.account, this.session);
   }
 
   waitForResume(_cause: string): boolean {
@@ -117,9 +129,8 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
   abstract message(id: number, bytes: Uint8Array, start: number, end: number): void;
 
   ended(departure: Departure): void {
-    const { inbox, host, parts } = this;
-    const { identity } = this.credentials;
-    if (identity) parts.logins.remove(identity.account, this.session);
+    const { inbox, host } = this;
+    this.setLoggedIn(false);
     host.readyToClose(this, departure);
     const leave = (): void => host.readyToLeave(this, departure);
     if (inbox) this.drain(inbox, departure, leave);
@@ -166,6 +177,15 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
   /** Called when the join hooks have let the player in. */
   protected abstract enterWorld(player: PlayerHandle): void;
 
+  /** In place of `begin`, for a player who has joined on another node. It is not yet in the world. */
+  protected beginTransferred(loaded: LoadedCharacter, id: number, zone: HomeZone): PlayerHandle {
+    const player = this.createPlayer({ loaded, id, zone });
+    this.hasJoined = true;
+    this.presence?.skipJoinedHooks();
+    this.setLoggedIn(true);
+    return player;
+  }
+
   protected enqueue(id: number, bytes: Uint8Array, start: number, end: number): void {
     if (!this.inbox?.push(id, bytes, start, end, this.session.receivedAtMs)) this.session.end(BACKLOG);
   }
@@ -184,9 +204,9 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
     inbox.whenIdle(leave);
   }
 
-  private tryToJoin(loaded: () => LoadedCharacter, params: Player["params"]): boolean {
+  private tryToJoin(loaded: () => LoadedCharacter): boolean {
     try {
-      this.join(loaded(), params);
+      this.join(loaded());
       return true;
     } catch (error) {
       this.parts.faults.report(undefined, error);
@@ -200,23 +220,11 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
     this.session.end({ reason: this.host.returning ? "unavailable" : "refused", message: "You cannot join now." });
   }
 
-  private join(loaded: LoadedCharacter, params: Player["params"]): void {
-    const { hooks, clock, settings } = this.parts;
-    const kind = this.host.playerKind;
-    const id = this.host.returning?.idOf(this.client);
-    const player = new PlayerHandle(this.parts, kind, this.session, this.viewer, this.protocol, params, loaded, id);
-    player.identity = this.credentials.identity;
-    loaded.owner = characterOwner(this.session, this.parts, player);
-    const makeData = (): void => {
-      player.data = kind.data();
-    };
-    const hookSteps = hooks.join.map((hook) => ({
-      origin: hook,
-      run: (): unknown => andThen(hook.run(player), checkNotFalse),
-    }));
-    const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
-    const presence = new Presence(player, this.parts, (work: () => Eventually<void>): void => {
-      if (!this.inbox?.pushWork(work)) this.session.end(BACKLOG);
+  private createPlayer(origin: Pick<PlayerOrigin, "loaded" | "id" | "zone">): PlayerHandle {
+    const { parts, session, viewer, protocol, params } = this;
+    const player = new PlayerHandle(parts, this.host.playerKind, { ...origin, session, viewer, protocol, params });
+    const presence = new Presence(player, parts, (work: () => Eventually<void>): void => {
+      if (!this.inbox?.pushWork(work)) session.end(BACKLOG);
     });
     const dispatch: Dispatch = (id, bytes, start, end, arrivedAtMs) => {
       player.messageArrivedAtMs = arrivedAtMs;
@@ -227,11 +235,27 @@ export abstract class PlayerSession<Parts extends SessionParts = SessionParts> i
       else if (presence.hasJustArrived) return presence.runJoinedHooks();
       return work;
     };
-
+    player.identity = this.credentials.identity;
+    origin.loaded.owner = characterOwner(session, parts, player);
     this.player = player;
     this.presence = player.presence = presence;
-    this.inbox = player.inbox = new Inbox(settings.maxPendingBytes, dispatch);
-    this.inbox.runIfIdle(() => {
+    this.inbox = player.inbox = new Inbox(parts.settings.maxPendingBytes, dispatch);
+    return player;
+  }
+
+  private join(loaded: LoadedCharacter): void {
+    const { hooks, clock, settings } = this.parts;
+    const player = this.createPlayer({ loaded, id: this.host.returning?.idOf(this.client) });
+    player.beginJoining();
+    const makeData = (): void => {
+      player.data = this.host.playerKind.data();
+    };
+    const hookSteps = hooks.join.map((hook) => ({
+      origin: hook,
+      run: (): unknown => andThen(hook.run(player), checkNotFalse),
+    }));
+    const steps: JoinStep[] = [{ run: makeData }, ...hookSteps];
+    this.inbox?.runIfIdle(() => {
       const outcome = runPipeline({ steps, clock, timeoutMs: settings.handlerTimeoutMs }, player, undefined);
       return andThen(outcome, (settled: Outcome<JoinStep>) => this.finishJoin(player, settled));
     });

@@ -12,8 +12,8 @@ export interface PresenceParts {
 }
 
 /**
- * Runs one player's onJoined, onDisconnect and onResume hooks. They take their turns in its inbox, as its messages do. So
- * none overtakes another or is overtaken by onLeave, even if it awaits.
+ * Runs one player's onJoined, onDisconnect, onResume, onOut and onIn hooks. They take their turns in its inbox, as its
+ * messages do. So none overtakes another or is overtaken by onLeave, even if it awaits.
  */
 export class Presence {
   private isLinked: boolean = true;
@@ -41,6 +41,18 @@ export class Presence {
   runJoinedHooks(): Eventually<void> {
     this.told = "connected";
     return this.run(this.parts.hooks.joined);
+  }
+
+  /** For a player who comes from another node, where it has joined. */
+  skipJoinedHooks(): void {
+    this.told = "connected";
+  }
+
+  runInTurn(hook: Hook<[PlayerHandle]> | undefined, before?: () => void): void {
+    this.enqueue((): Eventually<void> => {
+      before?.();
+      return this.run(hook ? [hook] : []);
+    });
   }
 
   noteDrop(): void {

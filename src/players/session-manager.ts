@@ -66,6 +66,26 @@ export class SessionManager implements SessionHost {
     }
   }
 
+  /** Counts a connection that has come with a ticket, or returns why not. `adopt` or `unreserve` must follow. */
+  reserve(address: string): Departure | undefined {
+    return this.emptied ? this.shutdownDeparture : this.limits.acquire(address, false);
+  }
+
+  unreserve(address: string): void {
+    this.limits.release(address);
+  }
+
+  /** Takes on a session that was transferred here. */
+  adopt(playerSession: PlayerSession): void {
+    this.playerSessions.add(playerSession);
+    if (this.emptied) playerSession.session.end(this.shutdownDeparture);
+  }
+
+  forget(playerSession: PlayerSession): void {
+    if (this.playerSessions.delete(playerSession)) this.limits.release(playerSession.firstAddress);
+    this.resolveIfEmpty();
+  }
+
   readyToLeave(playerSession: PlayerSession, departure: Departure): void {
     if (!this.playerSessions.delete(playerSession)) return;
     this.limits.release(playerSession.firstAddress);

@@ -14,7 +14,6 @@ import type { Links } from "../frontend/compact/link/links";
 import type { Frontend } from "../frontend/frontend";
 import { define, type GameModule } from "../game/define";
 import { LeaseScope } from "../game/hooks/lease-scope";
-import { ViewHooks } from "../game/view-hooks";
 import { LevelCache } from "../level/load/level-cache";
 import type { LevelSource, LoadedLevel } from "../level/load/loaded-level";
 import { readLevel } from "../level/load/read-level";
@@ -88,16 +87,15 @@ export async function startEngine(
     loginService: settings.login.length > 0 ? await LoginService.open({ store, clock, settings }) : undefined,
   };
   const parts: Parts = new Parts(foundation, { ...environment, clock });
-  const { cluster } = parts;
+  const { cluster, viewHooks } = parts;
 
   const fail = (error: unknown): Promise<never> => release().then(() => Promise.reject(error));
   const game = await define(module, parts).catch(fail);
   if (dev || settings.demo) addWorkbenchRoutes(parts, module.definition.playerKind);
   const sessions = new SessionManager(parts, module.definition.playerKind, requestFlush, dev?.returning);
   const classic = new ClassicFrontend(parts, sessions);
-  const compact = new CompactFrontend(parts, sessions, classic.router, cluster.tunnels);
+  const compact = new CompactFrontend(parts, sessions, classic.router, cluster);
   const frontends: readonly Frontend[] = [classic, compact];
-  const viewHooks = new ViewHooks(parts);
   isDefined = true;
   requestFlush();
   if (dev) await dev.beforeSetUp(parts).catch(fail);

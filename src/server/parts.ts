@@ -40,6 +40,7 @@ import type { RouteTable } from "../game/routing/routes";
 import { PersistentEntities } from "../game/storage/persistent-entities";
 import { SpawnHooks } from "../game/storage/spawn-hooks";
 import { ZoneLoader } from "../game/storage/zone-loader";
+import { ViewHooks } from "../game/view-hooks";
 import { Zones } from "../game/zones/zones";
 import type { LevelCache } from "../level/load/level-cache";
 import type { LoadedLevel } from "../level/load/loaded-level";
@@ -113,6 +114,7 @@ export class Parts {
   readonly population: Population = new Population(this);
   readonly groups: Groups = new Groups(this);
   readonly outsideCalls: OutsideCalls = new OutsideCalls();
+  readonly viewHooks: ViewHooks = new ViewHooks(this);
   readonly commands: Commands = new Commands(this);
 
   readonly incidents: Incidents;

@@ -14,7 +14,7 @@ export class ResendBuffer implements ResumeQueue {
   sentCount: number = 0;
   /** How many of the oldest frames are no longer kept. A client that has received fewer cannot resume. */
   private droppedCount: number = 0;
-  private acknowledgedCount: number = 0;
+  acknowledgedCount: number = 0;
 
   /** `overflowed` is called whenever frames that the client may need are dropped, and is told why. */
   constructor(

@@ -12,9 +12,18 @@ import type { SendBacklog, SlowClient } from "./send-backlog";
 /** Rejecting a body costs an exception, which is as much work as this many valid messages. */
 const MALFORMED_COST: number = 20;
 
+/** What a chunk that waits costs beyond its bytes. */
+const HELD_CHUNK_COST_BYTES: number = 64;
+
 type SessionLimits = Pick<
   Settings,
-  "frameLayout" | "maxFrameBytes" | "frameTimeoutMs" | "maxMessagesPerSecond" | "maxBytesPerSecond" | "maxQueuedBytes"
+  | "frameLayout"
+  | "maxFrameBytes"
+  | "frameTimeoutMs"
+  | "maxMessagesPerSecond"
+  | "maxBytesPerSecond"
+  | "maxQueuedBytes"
+  | "maxPendingBytes"
 >;
 
 export interface SessionOwner {
@@ -41,6 +50,8 @@ export class Session implements Receiver, FrameSink, SlowClient {
   private cancelFrameTimer: Cancel | undefined;
   private departure: Departure | undefined;
   private messageBytes: number = 0;
+  /** Set while it is paused: what has happened to it since, in order. */
+  private paused: { readonly events: (() => void)[]; bytes: number; isDoomed: boolean } | undefined;
 
   constructor(
     public connection: Connection,
@@ -64,6 +75,15 @@ export class Session implements Receiver, FrameSink, SlowClient {
   /** The server ended the session, and not the client. */
   get wasDropped(): boolean {
     return this.departure !== undefined && this.departure.reason !== "disconnected";
+  }
+
+  get isPaused(): boolean {
+    return this.paused !== undefined;
+  }
+
+  /** It has ended, or will end or lose its link when it is unpaused. */
+  get isDoomed(): boolean {
+    return this.hasEnded || this.paused?.isDoomed === true;
   }
 
   get queuedBytes(): number {
@@ -108,8 +128,19 @@ export class Session implements Receiver, FrameSink, SlowClient {
     this.messageRate.take(MALFORMED_COST - 1, this.receivedAtMs);
   }
 
+  /** For a transfer. Until `unpause` its input waits unread, and so does anything that would end it. */
+  pause(): void {
+    this.paused ??= { events: [], bytes: 0, isDoomed: false };
+  }
+
+  unpause(): void {
+    const events = this.paused?.events ?? [];
+    this.paused = undefined;
+    for (const event of events) event();
+  }
+
   end(departure: Departure): void {
-    if (this.departure) return;
+    if (this.departure || this.putOff(() => this.end(departure))) return;
     this.departure = departure;
     this.frames.stop();
     this.cancelFrameTimer?.();
@@ -118,6 +149,7 @@ export class Session implements Receiver, FrameSink, SlowClient {
 
   /** Ends the session, unless the client may resume it. */
   dropLink(departure: Departure): void {
+    if (this.putOff(() => this.dropLink(departure))) return;
     if (!this.hasEnded && !this.owner.waitForResume(departure.message)) this.end(departure);
   }
 
@@ -135,6 +167,10 @@ export class Session implements Receiver, FrameSink, SlowClient {
   }
 
   receive(chunk: Uint8Array): void {
+    if (this.paused) {
+      this.hold(new Uint8Array(chunk), this.paused);
+      return;
+    }
     this.receivedAtMs = this.clock.now();
     this.traffic.bytesIn += chunk.length;
     if (!this.frames.isMidFrame) this.frameStartMs = this.receivedAtMs;
@@ -180,6 +216,21 @@ export class Session implements Receiver, FrameSink, SlowClient {
     else if (!this.byteRate.take(HEADER_BYTES + bodyBytes, receivedAtMs))
       this.endOverRate(`${limits.maxBytesPerSecond} bytes`);
     return !this.hasEnded;
+  }
+
+  /** Returns whether the session is paused. */
+  private putOff(ending: () => void): boolean {
+    if (this.paused) this.paused.isDoomed = true;
+    return this.paused?.events.push(ending) !== undefined;
+  }
+
+  private hold(chunk: Uint8Array, paused: NonNullable<Session["paused"]>): void {
+    const { maxPendingBytes } = this.limits;
+    if (paused.bytes > maxPendingBytes) return;
+    paused.events.push(() => this.receive(chunk));
+    paused.bytes += HELD_CHUNK_COST_BYTES + chunk.length;
+    if (paused.bytes > maxPendingBytes)
+      this.dropLink({ reason: "backlog", message: "Too much came during a transfer." });
   }
 
   private endOverRate(limit: string): void {

@@ -209,6 +209,13 @@ class PostgresStore extends PostgresLogins implements Store {
     return (await this.pool.query<{ account: string }>(text, this.holder)).map(({ account }) => account);
   }
 
+  async inherit(account: string, fence: number): Promise<void> {
+    const text = "UPDATE ninegrid_accounts SET holder = $3 WHERE account = $1 AND fence = $2 AND holder IS NOT NULL";
+    await this.pool.query(text, account, fence, this.holder);
+  }
+
+  async disown(): Promise<void> {}
+
   async answer(accounts: readonly string[]): Promise<void> {
     await this.pool.query(
       `UPDATE ninegrid_accounts SET answers = answers + 1 WHERE account IN (SELECT account FROM ninegrid_accounts

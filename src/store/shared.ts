@@ -39,6 +39,15 @@ export class SharedStore {
           if (hold) hold.heartbeat = crypto.randomUUID();
         return inner.answer(accounts);
       },
+      inherit(account: string, fence: number): Promise<void> {
+        const current = holds.get(account);
+        if (current === undefined || (current.fence ?? Number.POSITIVE_INFINITY) <= fence)
+          holds.set(account, { holder: store, fence, isWanted: false, heartbeat: crypto.randomUUID() });
+        return inner.inherit(account, fence);
+      },
+      async disown(account: string): Promise<void> {
+        if (isOurs(account)) holds.delete(account);
+      },
       async close(): Promise<void> {
         for (const account of holds.keys()) if (isOurs(account)) holds.delete(account);
       },

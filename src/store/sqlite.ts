@@ -130,6 +130,8 @@ export class SqliteStore extends SqliteLogins implements Store {
   }
 
   async answer(): Promise<void> {}
+  async inherit(): Promise<void> {}
+  async disown(): Promise<void> {}
 
   override async deleteAccount(account: string): Promise<void> {
     await super.deleteAccount(account);

@@ -165,6 +165,10 @@ export interface Store extends LoginStore {
   wanted(): Promise<string[]>;
   /** Changes these accounts' heartbeats, to tell the waiting servers that this one is alive and will release them. */
   answer(accounts: readonly string[]): Promise<void>;
+  /** Makes this server the holder of a session that another has transferred to it. It does nothing if that session is over. */
+  inherit(account: string, fence: number): Promise<void>;
+  /** Forgets a session that this server has transferred. It writes nothing. */
+  disown(account: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -185,6 +189,8 @@ const METHODS: readonly StoreMethod[] = [
   "discard",
   "wanted",
   "answer",
+  "inherit",
+  "disown",
   "close",
   ...LOGIN_METHODS,
 ];

@@ -68,6 +68,8 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
   jumpCount: number = 0;
   /** Another node owns it. */
   isMirror: boolean = false;
+  /** How often it has moved to another node. */
+  transferCount: number = 0;
   /** The game layer's object for this entity. The world never reads it. */
   handle: unknown;
 
@@ -75,7 +77,8 @@ export class Entity<Client extends Viewer | undefined = Viewer | undefined> exte
     readonly id: number,
     readonly kind: string,
     grid: WorldGrid,
-    readonly viewer: Client,
+    /** A transfer gives a mirror a client, or takes a player's away. */
+    public viewer: Client,
     readonly isPlayer: boolean = viewer !== undefined,
   ) {
     super(grid);

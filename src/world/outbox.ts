@@ -73,7 +73,12 @@ export class Outbox {
 
   /** Flushes if there is no room for a message from another node, which cannot be refused. Never call this from game code. */
   makeRoom(message: Message): void {
-    if (!this.hasRoomFor(message)) this.limit.flushNow();
+    if (!this.hasRoomFor(message)) this.flushNow();
+  }
+
+  /** Never call this from game code. */
+  flushNow(): void {
+    this.limit.flushNow();
   }
 
   /** Counts a message that goes to many, once however often it is called. */

@@ -1,5 +1,6 @@
 import type { Entity, WorldCell } from "./entity";
 import { inSight } from "./grid";
+import type { Sighting } from "./viewer";
 import { admits, type GroupNames, NO_GROUPS } from "./visibility";
 
 /** Where a viewer is and which groups it is in, now and at the last flush. */
@@ -13,6 +14,11 @@ export interface Viewpoint {
 /** The viewpoint of anyone who stays in a cell and is in no group. */
 export function publicViewFrom(cell: WorldCell | undefined): Viewpoint {
   return { cell, shownCell: cell, groups: NO_GROUPS, shownGroups: NO_GROUPS };
+}
+
+export function sightingOf(entity: Entity): Sighting<Entity> {
+  const { id, x, y, z, facing, state } = entity;
+  return { entity, id, x, y, z, facing, state, wasShown: false };
 }
 
 /** Whether `entity` lets `from` see it, wherever the two are. */

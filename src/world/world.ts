@@ -20,7 +20,7 @@ import { FormerGroups } from "./former-groups";
 import { Grid, inSight } from "./grid";
 import { Outbox, type OutboxLimit } from "./outbox";
 import { PlayerIndex } from "./player-index";
-import { maySee } from "./sight";
+import { maySee, sightingOf } from "./sight";
 import type { Sighting } from "./viewer";
 import { NO_GROUPS } from "./visibility";
 import { WideEntities } from "./wide-entities";
@@ -85,6 +85,17 @@ export class World {
       this.players.loading.delete(entity);
     }
     this.enterCell(entity, undefined);
+  }
+
+  /** Gives a shown entity a compact client, or takes its client away. Others see no change. */
+  setViewer(entity: Entity, viewer: Viewer | undefined): void {
+    const { cell, viewer: former } = entity;
+    this.enterCell(entity, undefined);
+    if (former) this.outbox.everyone.delete(former);
+    entity.viewer = viewer;
+    entity.isMirror = viewer === undefined;
+    if (viewer) this.outbox.admit(viewer);
+    this.enterCell(entity, cell);
   }
 
   /** Puts an entity somewhere, and ends its motion. */
@@ -212,13 +223,13 @@ export class World {
     return found;
   }
 
-  /** To everyone who sees `about`, its own client included. */
-  sendNearby(entity: Entity, { id, body, isUnreliable }: Message): void {
-    const { x, y, z, facing, state } = entity;
+  /** To everyone who sees the entity, its own client included, but for the players whose ids are in `except`. */
+  sendNearby(entity: Entity, { id, body, isUnreliable }: Message, except?: ReadonlySet<number>): void {
     if (entity.cell === undefined) return;
-    const about = { entity, id: entity.id, x, y, z, facing, state, wasShown: false };
+    const about = sightingOf(entity);
     const message: Message = { id, body, isUnreliable, about, broadcastsBefore: 0, isShared: false };
-    const viewers = entity.isWide ? this.viewersOfWide(entity) : this.fileByCell(entity, message);
+    let viewers = entity.isWide || except ? this.viewersOf(entity) : this.fileByCell(entity, message);
+    if (except) viewers = viewers.filter((viewer: Viewer) => !except.has(viewer.entity?.id ?? 0));
     this.outbox.postToEach(viewers, message);
     // A message that nobody got is not kept, since it counts toward no limit.
     if (message.isShared || viewers.length > 0) this.sightings.push({ about, cell: entity.cell });
@@ -236,8 +247,8 @@ export class World {
     return viewers;
   }
 
-  /** A classic client sees it only from nearby. */
-  private viewersOfWide(entity: Entity): Viewer[] {
+  /** A classic client sees even a wide entity only from nearby. */
+  private viewersOf(entity: Entity): Viewer[] {
     const scope = this.wide.scopeOf(entity);
     const players = new Set(scope && this.players.playersOf(scope));
     for (const cell of entity.cell?.around ?? []) {

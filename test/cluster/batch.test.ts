@@ -3,7 +3,7 @@ import { create } from "@bufbuild/protobuf";
 import fc from "fast-check";
 import { BATCH_HEADER_BYTES } from "../../src/cluster/batch";
 import { appendMove, MAX_AGE_MS, MoveReader } from "../../src/cluster/moves";
-import { DescriptionSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { DescriptionSchema } from "../../src/gen/ninegrid/entities_pb";
 import { predict, restingAt, STILL } from "../../src/motion/predict";
 import { ByteWriter } from "../../src/protocol/byte-writer";
 import { readBatch, writeBatch } from "../support/batches";

@@ -4,7 +4,8 @@
 import { expect } from "bun:test";
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
 import { isBatch } from "../../src/cluster/batch";
-import { DescriptionSchema, EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { DescriptionSchema } from "../../src/gen/ninegrid/entities_pb";
 import { HitSchema, StatsSchema } from "../fixtures/gen/spells_pb";
 import { readBatch, writeBatch } from "../support/batches";
 import { cluster } from "../support/cluster";

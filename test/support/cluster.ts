@@ -25,7 +25,7 @@ export type SimulatedNode = Awaited<ReturnType<Awaited<ReturnType<typeof cluster
 export async function cluster(
   count: number,
   setUp: SetUp | GameDefinition = () => {},
-  { seed = 1, maxPayloadBytes = 1 << 20, verify = undefined, ...common } = {},
+  { seed = 1, maxPayloadBytes = 1 << 20, verify = undefined, hasUrls = false, ...common } = {},
 ) {
   const clock = new FakeClock();
   const random = seeded(seed);
@@ -105,7 +105,7 @@ export async function cluster(
   async function startNode(index: number, values = {}, parts = {}) {
     const { link, bus } = connectBus();
     const ownClock = new StoppableClock(clock);
-    const settings = settingsWith({ ...common, ...values });
+    const settings = settingsWith({ ...(hasUrls && { publicUrl: `ws://node${index}.test` }), ...common, ...values });
     const definition = typeof setUp === "function" ? defineGame(Hero, (game) => setUp(game, index)) : setUp;
     const environment = {
       clock: ownClock,
@@ -151,6 +151,8 @@ export async function cluster(
           receiveDatagram: (...args) => route().receiveDatagram(...args),
         };
         const path = new Path(through, clock, random);
+        path.resolve = (url) =>
+          nodes.find((node) => !node.isDead && node.engine.parts.settings.publicUrl.includes(url))?.engine;
         return { path, joining: join(path.dial, options, clock) };
       },
       /** As kill -9 would. */

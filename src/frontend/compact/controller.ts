@@ -9,6 +9,7 @@ import type { MoveClient } from "../../game/movement/move-client";
 import { type MoveParts, MoveProcessor } from "../../game/movement/move-processor";
 import type { MoveValidator } from "../../game/movement/move-rules";
 import type { Push } from "../../game/movement/pushes";
+import type { MoveState } from "../../gen/ninegrid/transfer_pb";
 import { overlaps } from "../../level/area-index";
 import type { Follow } from "../../motion/smoother";
 import type { Sight } from "../../protocol/compact/sight";
@@ -40,10 +41,15 @@ export class CompactController implements Controller, MoveClient {
     private readonly viewer: CompactViewer,
     private readonly parts: ControllerParts,
     private loadsZones: boolean,
+    /** For a player who was transferred. Its client has its zone, its place and its dash. */
+    arrived?: MoveState,
   ) {
     this.moves = new MoveProcessor(player, this, parts, parts.validator);
     this.zone = player.zone;
-    this.announceZone();
+    if (arrived) {
+      this.moves.restoreState(arrived);
+      this.sentDashNumber = player.dashGuard?.number ?? 0;
+    } else this.announceZone();
     this.noteLimits();
   }
 

@@ -4,6 +4,8 @@ import type { Tally } from "../../base/tally";
 import type { MoveParts } from "../../game/movement/move-processor";
 import { type BuiltInParts, moveValidator, sharedRoutes } from "../../game/routing/built-in-routes";
 import { createRouter, type GameRouter } from "../../game/routing/routes";
+import type { TransferHost } from "../../game/transfer/arriving-client";
+import type { Hello } from "../../gen/ninegrid/compact_pb";
 import type { SessionParts } from "../../players/player-session";
 import type { SessionManager } from "../../players/session-manager";
 import type { Siblings } from "../../players/siblings";
@@ -12,6 +14,7 @@ import { Handshakes } from "../../transport/handshakes";
 import type { Tunnels } from "../../transport/tunnel/tunnels";
 import type { Changes } from "../../world/changes";
 import type { Frontend } from "../frontend";
+import { ArrivingConnection } from "./arriving-connection";
 import { Links } from "./link/links";
 import type { SidePort } from "./link/side-channel";
 import { MemorySessions } from "./memory-session";
@@ -41,7 +44,7 @@ export class CompactFrontend implements Frontend {
     parts: CompactParts,
     private readonly sessions: SessionManager,
     directMoves: GameRouter,
-    tunnels: Tunnels | undefined,
+    { tunnels, transfers }: { readonly tunnels?: Tunnels; readonly transfers?: TransferHost },
   ) {
     const { settings, clock, world, replicas, telemetry, incidents, siblings } = parts;
     const onStray = ({ host }: UdpPeer): void => incidents.report("stray-datagram", { address: host });
@@ -61,6 +64,11 @@ export class CompactFrontend implements Frontend {
       resumeRouter: tunnels && new ResumeRouter(parts, sessionParts.resumes, tunnels),
       handshakes: new Handshakes(settings, clock),
       guestRefusal: sessions.guestRefusal,
+      arrive(pending: PendingConnection, hello: Hello): void {
+        const client = new ArrivingConnection(pending, hello, sessionParts, sessions);
+        if (transfers) void transfers.accept(client);
+        else client.refuse("The ticket is not valid.");
+      },
       admit: (pending, hello, identity) =>
         sessions.admit(new CompactSession(pending, hello, identity, sessionParts, sessions)),
     };

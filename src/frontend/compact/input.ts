@@ -3,7 +3,7 @@ import type { Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { GameRouter, RouteTable } from "../../game/routing/routes";
-import { FollowSchema, LoadedSchema } from "../../gen/ninegrid/compact_pb";
+import { type Follow, FollowSchema, LoadedSchema } from "../../gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../../gen/ninegrid/failure_pb";
 import { SetPasswordSchema } from "../../gen/ninegrid/login_pb";
 import { FOLLOW_MODES } from "../../motion/smoother";
@@ -40,6 +40,10 @@ export class CompactInput implements DatagramOwner {
   link: Link | undefined;
   /** Set once the player has joined. */
   controller: CompactController | undefined;
+  /** Set from a transfer until the client has confirmed its Rebase, which has this number. Its times are the old node's till then. */
+  rebase: { readonly number: number; readonly shiftMs: number } | undefined;
+  /** Called if the client declines the latest transfer that it was offered. */
+  onDecline: (() => void) | undefined;
   /** What the client was drawing, for its next message. */
   private sight: Sight | undefined;
 
@@ -57,6 +61,7 @@ export class CompactInput implements DatagramOwner {
       if (type === FrameType.pong) link?.handlePong(readPong(bytes, start, end), false, session.receivedAtMs);
       else if (type === FrameType.sequence)
         link?.handleGap(new ByteReader(bytes, start, end).varint(), session.receivedAtMs);
+      else if (type === FrameType.transfer) this.onDecline?.();
       else if (type === FrameType.close) session.end({ reason: "disconnected", message: "it said goodbye" });
       else this.enqueue(type, bytes, start, end);
     } catch (error) {
@@ -66,6 +71,7 @@ export class CompactInput implements DatagramOwner {
 
   datagram(datagram: Uint8Array): void {
     const { session } = this;
+    if (session.isPaused) return;
     const source = new ByteReader(datagram, DATAGRAM_HEADER_BYTES, datagram.length - TAG_BYTES);
     session.noteDatagram(datagram.length, datagram.length - source.remaining);
     if (this.link?.isWatched && this.link.hasUdp) this.controller?.moves.lag.hear(session.receivedAtMs);
@@ -92,14 +98,15 @@ export class CompactInput implements DatagramOwner {
       const source = new ByteReader(bytes, start, end);
       if (type === FrameType.move || type === DATAGRAM_MOVE)
         return this.controller?.moves.report(
-          readMove(replicas.codec, source, -replicas.epochMs),
+          readMove(replicas.codec, source, -replicas.epochMs - (this.rebase?.shiftMs ?? 0)),
           player.messageArrivedAtMs,
           type === DATAGRAM_MOVE,
         );
       if (isMessage(type)) return this.handleMessage(player, type, source);
       if (type === FrameType.confirm) this.controller?.moves.confirmCourse(source.varint(), source.varint());
-      else if (type === FrameType.sight) this.sight = readSight(source);
-      else if (type === FrameType.follow) this.readFollow(bytes, start, end);
+      else if (type === FrameType.sight) this.sight = this.rebase ? undefined : readSight(source);
+      else if (type === FrameType.rebase) this.rebase = undefined;
+      else if (type === FrameType.follow) this.setFollow(decodeFollow(bytes, start, end));
       else if (type === FrameType.loaded) this.controller?.finishLoading(decodeLoaded(bytes, start, end).place);
       else if (type !== FrameType.padding) incidents.report("unknown-message", { player: player.id, type });
     } catch (error) {
@@ -107,8 +114,7 @@ export class CompactInput implements DatagramOwner {
     }
   }
 
-  private readFollow(bytes: Uint8Array, start: number, end: number): void {
-    const { mode, kinds, within } = decodeFollow(bytes, start, end);
+  setFollow({ mode, kinds, within }: Follow): void {
     this.controller?.setFollow({ mode: FOLLOW_MODES[mode] ?? "spline", kinds, within: within < 1e9 ? within : 0 });
   }
 
@@ -119,7 +125,9 @@ export class CompactInput implements DatagramOwner {
     this.sight = undefined;
     player.ticket = type === FrameType.ticketed ? lead : 0;
     if (id === SET_PASSWORD_ID && player.ticket !== 0)
-      return void answerSetPassword(player, decodeSetPassword(source.bytes, source.at, source.end), this.parts);
+      return player.noteWork(
+        answerSetPassword(player, decodeSetPassword(source.bytes, source.at, source.end), this.parts),
+      );
     if (player.ticket === 0 || this.parts.routes.get(id)?.isRequest)
       return this.parts.router.dispatch(player, id, source.bytes, source.at, source.end);
     this.parts.incidents.report("unknown-message", { player: player.id, id });

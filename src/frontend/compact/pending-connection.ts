@@ -25,7 +25,7 @@ const CHECK_TIMED_OUT: Departure = {
   message: "The server could not check your login in time. Try again.",
 };
 /** Hangs up with no Close frame, after which a client soon tries again. */
-const TRY_AGAIN: Departure = { reason: "disconnected", message: "its session was not found in time" };
+export const TRY_AGAIN: Departure = { reason: "disconnected", message: "its session was not found in time" };
 const decodeHello = protobufDecoder(HelloSchema);
 
 /** A session that can continue on a new connection. */
@@ -48,6 +48,8 @@ export interface HandshakeHost extends HandshakeParts {
   readonly resumeRouter: ResumeRouter | undefined;
   /** Undefined if guests may enter. */
   readonly guestRefusal: Departure | undefined;
+  /** Takes a client that has come with a ticket. */
+  arrive(pending: PendingConnection, hello: Hello): void;
   /** Starts the client's session, as a guest if it has no identity. */
   admit(pending: PendingConnection, hello: Hello, identity: Identity | undefined): void;
 }
@@ -127,6 +129,13 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
     connection.close();
   }
 
+  /** Ends the handshake, and gives the client's input to a receiver. Returns false if it had already ended. */
+  passTo(receiver: Receiver): boolean {
+    if (!this.endHandshake()) return false;
+    this.session = receiver;
+    return true;
+  }
+
   private async handleHello(hello: Hello): Promise<void> {
     const { resumes, handshakes, resumeRouter, guestRefusal } = this.host;
     const { version, resume, token, login } = hello;
@@ -137,6 +146,7 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
       const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
       return this.refuse({ reason: "bad-version", message });
     }
+    if (hello.ticket.length > 0) return this.host.arrive(this, hello);
     const { isTunnelled } = this.connection;
     const isWaiting = (): boolean => handshakes.pending.has(this);
     if (resume && resumeRouter && !isTunnelled) {
@@ -162,7 +172,7 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
 
   private enterTunnel(outcome: Receiver | Departure): void {
     if ("reason" in outcome) this.refuse(outcome);
-    else if (this.endHandshake()) this.session = outcome;
+    else this.passTo(outcome);
   }
 
   /** Returns false if the handshake had already ended. */

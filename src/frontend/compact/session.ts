@@ -3,18 +3,24 @@ import type { Departure } from "../../api/departure";
 import type { Cancel } from "../../base/clock";
 import type { Eventually } from "../../base/eventually";
 import type { PlayerHandle } from "../../game/entities/player";
+import type { ArrivingSession } from "../../game/transfer/arriving-client";
+import { restorePlayer } from "../../game/transfer/player-state";
 import type { Hello, Resume } from "../../gen/ninegrid/compact_pb";
+import type { MoveState } from "../../gen/ninegrid/transfer_pb";
 import { PlayerSession, type SessionHost, type SessionParts } from "../../players/player-session";
 import { MESSAGE_OVERHEAD_BYTES } from "../../protocol/compact/frames";
 import { CompactReader } from "../../protocol/compact/reader";
 import type { FrameSink } from "../../protocol/framing";
 import { ResendBuffer } from "../../session/resend-buffer";
 import { CompactController, type ControllerParts } from "./controller";
+import { DepartingSession } from "./departing-session";
 import { CompactInput, type CompactInputParts } from "./input";
-import type { PendingConnection, Resumable } from "./pending-connection";
+import { type PendingConnection, type Resumable, TRY_AGAIN } from "./pending-connection";
+import { rebaseOf } from "./rebase";
 import type { Resumes } from "./resumes";
 import { accountOf } from "./set-password";
 import { udpHostFor } from "./udp-host";
+import { foreignBaseline } from "./view/baseline";
 import { CompactViewer } from "./view/viewer";
 import { closeFrame, type WelcomeParts, welcomeFrame } from "./welcome";
 
@@ -28,19 +34,22 @@ export interface CompactSessionParts extends SessionParts, WelcomeParts, Control
 /** A compact client's session. It can outlive its connection, and resume on a new one. */
 export class CompactSession extends PlayerSession<CompactSessionParts> implements Resumable {
   readonly viewer: CompactViewer;
-  private readonly input: CompactInput;
-  private readonly isResumable: boolean;
-  private readonly loadsZones: boolean;
+  readonly input: CompactInput;
+  readonly isResumable: boolean;
+  readonly loadsZones: boolean;
   /** Resume secrets, newest last. The previous secret stays valid until the client shows that it got the newest. */
-  private secrets: Uint8Array[] = [];
+  secrets: Uint8Array[] = [];
+  private readonly followsTransfers: boolean;
   private cancelGrace: Cancel | undefined;
 
   constructor(
     private pending: PendingConnection,
-    { params, loadsZones, isResumable, client, walls }: Hello,
+    { params, loadsZones, isResumable, followsTransfers, client, walls }: Hello,
     identity: Identity | undefined,
     parts: CompactSessionParts,
     host: SessionHost,
+    /** How many frames the client has confirmed to other nodes. */
+    confirmedCount: number = 0,
   ) {
     const { maxFrameBytes, resumeMs, resumeBytes } = parts.settings;
     const readFrames = (sink: FrameSink): CompactReader =>
@@ -49,10 +58,13 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     this.loadsZones = loadsZones;
     this.isResumable = isResumable && resumeMs > 0;
     this.input = new CompactInput(this.session, parts, this.enqueue.bind(this));
-    const sent = new ResendBuffer(this.isResumable ? resumeBytes : 0, host.backlog, (message: string): void => {
+    this.followsTransfers = followsTransfers && parts.hooks.transfers !== undefined;
+    const keptBytes = this.isResumable || this.followsTransfers ? resumeBytes : 0;
+    const sent = new ResendBuffer(keptBytes, host.backlog, (message: string): void => {
       // The resend buffer overflowed. A connected client loses nothing, unless its link drops before it catches up.
       if (this.cancelGrace) this.session.end({ reason: "disconnected", message });
     });
+    sent.skipTo(confirmedCount);
     this.input.link = parts.links.open(this.session, sent, pending.udp, this.input);
     this.viewer = new CompactViewer(this.session, this.input.link);
     for (const hash of walls) this.viewer.keepWalls(hash);
@@ -63,6 +75,10 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   resume(pending: PendingConnection, { secret, received, dropped }: Resume): boolean {
     const { session, viewer, input, parts } = this;
     const { sent, receivedCount, budget } = viewer.link;
+    if (session.isPaused) {
+      pending.refuse(TRY_AGAIN);
+      return true;
+    }
     viewer.link.prepareForResume();
     if (session.hasEnded) return false;
     if (dropped > receivedCount || !sent.rewindTo(received)) {
@@ -81,11 +97,44 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     // A link that was dropped for being slow would be flooded again.
     viewer.link.budget.bytesPerSecond = budget.bytesPerSecond;
     input.controller?.noteLimits();
-    viewer.link.resume(this.welcome(true), parts.clock.now());
+    viewer.link.resume(this.welcome(true, received < (input.rebase?.number ?? 0)), parts.clock.now());
     parts.telemetry.resumedCount++;
     parts.log("info", "player resumed", { player: viewer.entity?.id, address: pending.connection.address });
     this.presence?.noteResume();
     return true;
+  }
+
+  /** In place of `begin`, for a session that another node has handed over. `enter` puts the player into the world. */
+  continueFrom(arrived: ArrivingSession, enter: (player: PlayerHandle) => void): PlayerHandle {
+    const { viewer, input, parts } = this;
+    const { link } = arrived;
+    const player = this.beginTransferred(arrived.player.loaded, arrived.entity.id, arrived.zone);
+    restorePlayer(player, arrived.player, parts.clock.now());
+    this.control(player, arrived.moves);
+    if (link.follow) input.setFollow(link.follow);
+    for (const secret of link.secrets) parts.resumes.adopt(secret, this);
+    this.secrets = [...link.secrets];
+    const rebase = rebaseOf(link, arrived.skewMs, parts.links.epochMs);
+    input.rebase = rebase;
+    viewer.link.receivedCount = link.received;
+    viewer.link.budget.bytesPerSecond = Math.min(link.viewBytesPerSecond, parts.settings.viewBytesPerSecond);
+    viewer.shown = foreignBaseline(link.shown);
+    viewer.isTransferred = true;
+    viewer.welcome = Buffer.concat([this.welcome(true, true), rebase.frames]);
+    enter(player);
+    parts.world.outbox.requestWrite(viewer);
+    this.presence?.runInTurn(parts.hooks.transfers?.in);
+    return player;
+  }
+
+  /** The session goes on elsewhere. The client gets no Close, so that it waits for its other connection. */
+  release(): void {
+    this.pending.session = undefined;
+    this.closeLink();
+    this.viewer.link.writeLast(undefined);
+    this.discardMessages();
+    this.session.connection.close();
+    this.host.forget(this);
   }
 
   message(type: number, bytes: Uint8Array, start: number, end: number): void {
@@ -107,12 +156,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   }
 
   override ended(departure: Departure): void {
-    this.cancelGrace?.();
-    this.input.controller?.stop();
-    this.parts.links.close(this.viewer.link);
-    this.viewer.link.sent.close();
-    for (const secret of this.secrets.splice(0))
-      this.parts.resumes.revoke(secret, FINAL_REASONS.includes(departure.reason) ? departure : undefined);
+    this.closeLink(FINAL_REASONS.includes(departure.reason) ? departure : undefined);
     super.ended(departure);
   }
 
@@ -128,9 +172,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
 
   protected enterWorld(player: PlayerHandle): void {
     const { viewer, parts } = this;
-    this.input.controller = new CompactController(player, viewer, parts, this.loadsZones && !this.session.hasEnded);
+    this.control(player);
     viewer.welcome = this.welcome(false);
-    player.controller = this.input.controller;
     player.appear();
     parts.world.outbox.requestWrite(viewer);
   }
@@ -145,7 +188,23 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     return this.input.handle(player, type, bytes, start, end);
   }
 
-  private welcome(isResumed: boolean): Uint8Array {
+  private control(player: PlayerHandle, arrived?: MoveState): void {
+    const { viewer, input, parts } = this;
+    input.controller = new CompactController(player, viewer, parts, this.loadsZones && !this.session.hasEnded, arrived);
+    player.controller = input.controller;
+    if (this.followsTransfers) player.transferLink = new DepartingSession(this, parts);
+  }
+
+  /** With a `dismissal`, a client that resumes is told that. */
+  private closeLink(dismissal?: Departure): void {
+    this.cancelGrace?.();
+    this.input.controller?.stop();
+    this.parts.links.close(this.viewer.link);
+    this.viewer.link.sent.close();
+    for (const secret of this.secrets.splice(0)) this.parts.resumes.revoke(secret, dismissal);
+  }
+
+  private welcome(isResumed: boolean, isTransferred: boolean = false): Uint8Array {
     const id = this.viewer.entity?.id;
     const resumeSecret =
       this.isResumable && !this.session.hasEnded ? this.parts.resumes.issue(this, id ?? 0) : undefined;
@@ -155,7 +214,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     const isDev = this.host.returning !== undefined;
     const hasTopSpeed = this.input.controller?.hasTopSpeed ?? false;
     const udpHost = udpHostFor(this.session.connection, this.parts.settings);
-    const fields = { id, resumeSecret, isResumed, account, isDev, udpHost, hasTopSpeed };
+    const fields = { id, resumeSecret, isResumed, isTransferred, account, isDev, udpHost, hasTopSpeed };
     return welcomeFrame(fields, this.viewer.link, this.parts);
   }
 

@@ -22,6 +22,7 @@ interface WelcomeFields {
   readonly id: number | undefined;
   readonly resumeSecret: Uint8Array | undefined;
   readonly isResumed: boolean;
+  readonly isTransferred?: boolean;
   readonly isDev?: boolean;
   readonly udpHost?: string;
   readonly hasTopSpeed: boolean;

@@ -52,6 +52,10 @@ export class ChatBudget {
     return true;
   }
 
+  hasLinesOf(speaker: number): boolean {
+    return this.queues.has(speaker);
+  }
+
   /** Moves a leaving speaker's lines to the shared queue. Returns how many did not fit. */
   forget(speaker: number): number {
     const queue = this.queues.get(speaker);

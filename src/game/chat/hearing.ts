@@ -39,12 +39,18 @@ export function postToListeners(
 }
 
 function viewersOf(listeners: readonly PlayerEntity[]): Viewer[] {
-  return listeners.filter(({ stage }: PlayerEntity) => stage !== "gone").map(({ viewer }: PlayerEntity) => viewer);
+  return listeners.filter(isHere).map(({ viewer }: PlayerEntity) => viewer);
+}
+
+/** A line may wait for its turn while a listener leaves, or is transferred. */
+function isHere({ stage, isMirror }: PlayerEntity): boolean {
+  return stage !== "gone" && !isMirror;
 }
 
 /** A rule that fails withholds the line, since it may be a block list's. */
-function mayHear({ id, stage, handle }: PlayerEntity, line: SpokenLine, { hooks, faults }: HearingParts): boolean {
-  if (id === line.from || stage === "gone") return true;
+function mayHear(listener: PlayerEntity, line: SpokenLine, { hooks, faults }: HearingParts): boolean {
+  const { id, handle } = listener;
+  if (id === line.from || !isHere(listener)) return true;
   for (const rule of hooks.hear) {
     try {
       const verdict = rule.run(handle as Player, line);

@@ -19,11 +19,16 @@ export interface RefTarget extends Omit<EntityRef, "send" | "announce" | "is" | 
 
 /** The read-only reference to an entity. It is a separate object, not just a narrower type, since a game runs with no type check. */
 export class ReadOnlyRef extends Recipients implements EntityRef {
-  readonly #target: RefTarget;
+  #target: RefTarget;
 
   constructor(parts: AudienceParts, target: RefTarget) {
     super(parts);
     this.#target = target;
+  }
+
+  /** For a player who has been transferred. It is static, so that a game does not find it on a reference. */
+  static retarget(ref: ReadOnlyRef, target: RefTarget): void {
+    ref.#target = target;
   }
 
   get id(): number {

@@ -18,6 +18,7 @@ export interface HomeZone extends Zone {
   readonly doorVersion: number;
   /** Whether `noteMove` has anything to do. */
   readonly hasTriggers: boolean;
+  readonly sensors: { transferIn(entity: Entity, place: Vector): void; transferOut(entity: Entity): void };
   spawnPoint(protocol?: Protocol): Position;
   /** Tells the triggers of a straight move that cannot be taken back. For a jump, both ends are where it landed. */
   noteMove(entity: Entity, from: Vector, to: Vector): void;

@@ -99,6 +99,12 @@ export abstract class MovingPlayer<Parts extends MovingParts> extends OwnedEntit
     return this.controller?.moves.confirmed ?? this.position;
   }
 
+  /** Takes what a transfer brings, with no hook and no word to the client. */
+  restore(state: object, ignoresWalls: boolean): void {
+    this.changeState(state);
+    this.isExempt = ignoresWalls;
+  }
+
   noteMove(from: Vector, to: Vector): void {
     this.zone.noteMove(this.entity, from, to);
   }

@@ -5,6 +5,7 @@ import type { Kind, OneOf } from "../../api/kinds";
 import type { Audience, Point, Position, SendOptions, Visibility } from "../../api/values";
 import type { Zone } from "../../api/zones";
 import { checkAction, checkText } from "../../base/checks";
+import type { Eventually } from "../../base/eventually";
 import type { Settings } from "../../config/settings";
 import type { Geometry } from "../../level/geometry";
 import { BuiltInId, encodeAction } from "../../protocol/built-in-messages";
@@ -47,13 +48,13 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   /** The lease of the set-up that spawned the entity, directly or not. */
   lease: SetUpLease | undefined;
   // These two are made on first use, since many entities never need them.
-  private reference: EntityRef | undefined;
+  private reference: ReadOnlyRef | undefined;
   private currentState: Message | undefined;
-  protected readonly timers: TimerScope = new TimerScope(this.parts, this);
+  protected timers: TimerScope = new TimerScope(this.parts, this);
 
   constructor(
     parts: Parts,
-    readonly entity: Body,
+    public entity: Body,
     readonly definition: Kind,
     private currentZone: HomeZone,
     state?: object,
@@ -67,9 +68,14 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
   abstract notePush(push: Push): void;
   abstract notePushEnd(): void;
 
-  get ref(): EntityRef {
+  get ref(): ReadOnlyRef {
     this.reference ??= new ReadOnlyRef(this.parts, this);
     return this.reference;
+  }
+
+  set ref(ref: ReadOnlyRef) {
+    this.reference = ref;
+    ReadOnlyRef.retarget(ref, this);
   }
 
   get id(): number {
@@ -224,6 +230,9 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     this.parts.world.show(this.entity);
     this.currentZone.noteMove(this.entity, this.entity, this.entity);
   }
+
+  /** Is given what its timers and onTold handlers return. */
+  noteWork(_work: Eventually<unknown>): void {}
 
   /** Where it aims from. */
   protected get eye(): Position {

@@ -6,17 +6,26 @@ import type { Player } from "../../api/entities";
 import type { Kind } from "../../api/kinds";
 import type { SavedShape } from "../../api/saved";
 import { checkText } from "../../base/checks";
+import { type Eventually, endsWithin, isPending } from "../../base/eventually";
 import type { Protocol } from "../../base/telemetry";
 import { TokenBucket } from "../../base/token-bucket";
 import type { Session } from "../../session/session";
 import { type Message as ClientMessage, Entity, type PlayerEntity, type Viewer } from "../../world/entity";
 import { checkKickReason } from "../hooks/arguments";
+import type { Hook } from "../hooks/faults";
+import { TimerScope } from "../hooks/timer-scope";
 import { returningPlace } from "../movement/free-place";
+import type { Reach } from "../node/cluster";
 import type { Groups } from "../node/groups";
+import type { TransferLink } from "../node/transfer-link";
 import type { ActionLimits } from "./action-limit";
+import type { ReadOnlyRef } from "./entity-ref";
 import { HeldSends } from "./held-sends";
+import type { HomeZone } from "./home-zone";
 import { type MovingParts, MovingPlayer } from "./moving-player";
 import { changedState } from "./state";
+
+const HANDLER_BURST_MS: number = 1000;
 
 export interface PlayerParts extends MovingParts {
   readonly accounts: Accounts;
@@ -24,47 +33,70 @@ export interface PlayerParts extends MovingParts {
   readonly actionLimits: ActionLimits;
 }
 
-/** See `Player` in the API. It starts out joining, where it was saved or else in the main zone's spawn area. */
+interface PlayerPresence {
+  readonly isConnected: boolean;
+  /** Calls `before` and then the hook, when their turn comes in the player's inbox. */
+  runInTurn(hook: Hook<[PlayerHandle]> | undefined, before?: () => void): void;
+}
+
+/** What a player comes from: its client and its saved data. */
+export interface PlayerOrigin {
+  readonly session: Session;
+  readonly viewer: Viewer;
+  readonly protocol: Protocol;
+  readonly params: Player["params"];
+  readonly loaded: LoadedCharacter;
+  /** By default, a new one. */
+  readonly id?: number;
+  /** By default, the one where it was saved, or else the main zone. */
+  readonly zone?: HomeZone;
+}
+
+/** See `Player` in the API. It is on this node only after `beginJoining` or `transferIn`. */
 export class PlayerHandle extends MovingPlayer<PlayerParts> {
-  readonly lastPlace: Player["lastPlace"];
+  readonly session: Session;
+  readonly protocol: Protocol;
+  readonly params: Player["params"];
+  readonly loaded: LoadedCharacter;
+  lastPlace: Player["lastPlace"];
   readonly chatRate: TokenBucket;
   readonly mayAct: (nowMs: number) => boolean;
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
   hasAppeared: boolean = false;
-  presence: { readonly isConnected: boolean } | undefined;
+  presence: PlayerPresence | undefined;
   /** Undefined for a guest. */
   identity: Identity | undefined;
+  /** Set for a client that follows transfers. */
+  transferLink: TransferLink | undefined;
+  /** It has been transferred. The handle then only passes messages on. */
+  hasMovedAway: boolean = false;
+  /** The limits of the handlers that have `perSecond`, by message id. */
+  handlerLimits: Map<number, TokenBucket> | undefined;
+  /** Its unfinished work outside its inbox. */
+  private runningCount: number = 0;
   private currentPrivateState: Message | undefined;
   private held: HeldSends | undefined;
   private hasPin: boolean = false;
 
-  constructor(
-    parts: PlayerParts,
-    kind: Kind,
-    readonly session: Session,
-    viewer: Viewer,
-    readonly protocol: Protocol,
-    readonly params: Player["params"],
-    readonly loaded: LoadedCharacter,
-    id: number = parts.cluster.nextId(),
-  ) {
-    const { population, settings, world, zones } = parts;
-    const savedZone = loaded.place && zones.find(loaded.place.zone);
-    const zone = savedZone || zones.main;
+  constructor(parts: PlayerParts, kind: Kind, origin: PlayerOrigin) {
+    const { viewer, loaded, id = parts.cluster.nextId() } = origin;
+    const { place } = loaded;
+    const zone = origin.zone ?? ((place && parts.zones.find(place.zone)) || parts.zones.main);
     super(parts, new Entity(id, kind.name, zone.grid, viewer), kind, zone);
-    this.chatRate = new TokenBucket(settings.maxChatLinesPerSecond);
+    this.session = origin.session;
+    this.protocol = origin.protocol;
+    this.params = origin.params;
+    this.loaded = loaded;
+    this.lastPlace = place ? lastPlaceOf(place) : undefined;
+    this.chatRate = new TokenBucket(parts.settings.maxChatLinesPerSecond);
     this.mayAct = parts.actionLimits.forPlayer(parts.clock.now());
     viewer.entity = this.entity;
-    world.outbox.open(viewer);
-    const { place } = loaded;
-    this.lastPlace = place ? lastPlaceOf(place) : undefined;
-    world.move(
-      this.entity,
-      place && savedZone ? returningPlace(place, zone.walls, zone.plan.level?.geometry) : zone.spawnPoint(protocol),
-    );
-    population.add(this.entity);
-    zone.add(this.entity);
+  }
+
+  /** No handler, timer or hook of its own is running. */
+  get isIdle(): boolean {
+    return this.runningCount === 0 && !this.inbox?.isBusy;
   }
 
   get address(): string {
@@ -72,7 +104,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   }
 
   get isConnected(): boolean {
-    return this.presence?.isConnected ?? false;
+    return !this.hasMovedAway && (this.presence?.isConnected ?? false);
   }
 
   get isPinned(): boolean {
@@ -107,6 +139,80 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
 
   get groups(): ReadonlySet<string> {
     return new Set(this.entity.groups);
+  }
+
+  /** Puts it where it was saved, or else in its zone's spawn area. Nobody sees it yet. */
+  beginJoining(): void {
+    const { entity, zone, parts } = this;
+    const { place } = this.loaded;
+    const isReturning = place?.zone === zone.name;
+    parts.world.outbox.open(entity.viewer);
+    parts.world.move(
+      entity,
+      isReturning ? returningPlace(place, zone.walls, zone.plan.level?.geometry) : zone.spawnPoint(this.protocol),
+    );
+    parts.population.add(entity);
+    zone.add(entity);
+  }
+
+  /** Takes over the entity of a mirror, with its reference. It is in this handle's zone. */
+  transferIn(mirrored: Entity, ref: ReadOnlyRef, groups: readonly string[]): void {
+    const { parts, zone } = this;
+    const { viewer, state } = this.entity;
+    parts.world.setViewer(mirrored, viewer);
+    const entity = mirrored as PlayerEntity;
+    this.entity = viewer.entity = entity;
+    entity.handle = this;
+    this.ref = ref;
+    this.hasAppeared = true;
+    this.hasMovedAway = false;
+    if (state && !Bun.deepEquals(state, entity.state)) this.publishState(state);
+    for (const name of groups) parts.groups.add(entity, name);
+    // Its client already sees what its groups do.
+    entity.shownGroups = entity.groups;
+    parts.population.add(entity);
+    zone.add(entity);
+    zone.sensors.transferIn(entity, this.confirmedPosition);
+    this.controller?.moves.continueCourse();
+  }
+
+  /** Gives up its entity, which stays in the world for a mirror to take. The handle keeps a stand-in that has gone. */
+  transferOut(): Entity {
+    const { entity, parts, zone } = this;
+    const standIn = new Entity(entity.id, entity.kind, entity.grid, entity.viewer);
+    standIn.standAt(entity, entity.grid);
+    Object.assign(standIn, { stage: "gone", visibility: entity.visibility, handle: this });
+    for (const name of this.groups) this.leaveGroup(name);
+    parts.population.remove(entity);
+    zone.sensors.transferOut(entity);
+    zone.remove(entity);
+    parts.world.setViewer(entity, undefined);
+    this.timers.end();
+    this.entity = standIn.viewer.entity = standIn;
+    this.hasMovedAway = true;
+    return entity;
+  }
+
+  /** Ends its timers, and lets it start new ones. */
+  resetTimers(): void {
+    this.timers.end();
+    this.timers = new TimerScope(this.parts, this);
+  }
+
+  override noteWork(work: Eventually<unknown>): void {
+    const { settings, clock } = this.parts;
+    if (this.transferLink === undefined || !isPending(work)) return;
+    this.runningCount++;
+    void endsWithin(settings.handlerTimeoutMs, clock, work).then(() => this.runningCount--);
+  }
+
+  handlerLimit(id: number, perSecond: number): TokenBucket {
+    this.handlerLimits ??= new Map();
+    const limit = this.handlerLimits.get(id) ?? new TokenBucket(perSecond, HANDLER_BURST_MS);
+    this.handlerLimits.set(id, limit);
+    // The limit may have come from a node with another version of the game.
+    limit.perSecond = perSecond;
+    return limit;
   }
 
   setPrivateState(changes: object): void {
@@ -161,12 +267,22 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
     this.parts.groups.remove(this.entity, checkText("a group's name", name));
   }
 
+  override tell(schema: DescMessage, content: unknown): void {
+    if (this.hasMovedAway) this.ref.tell(schema, content);
+    else super.tell(schema, content);
+  }
+
   kick(reason?: string): void {
-    this.session.end({ reason: "kicked", message: checkKickReason(reason) });
+    if (this.hasMovedAway) this.ref.kick(reason);
+    else this.session.end({ reason: "kicked", message: checkKickReason(reason) });
   }
 
   recipients(): Iterable<PlayerEntity> {
-    return this.exists ? [this.entity] : [];
+    return this.exists ? [this.entity] : this.hasMovedAway ? this.ref.recipients() : [];
+  }
+
+  override reach(): Reach | undefined {
+    return this.hasMovedAway ? this.ref.reach() : undefined;
   }
 
   override retire(): void {
@@ -191,6 +307,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
 
   protected override deliverHere(message: ClientMessage): void {
     if (this.exists) this.parts.world.outbox.post(this.entity.viewer, message);
+    else super.deliverHere(message);
   }
 
   private sendHeld(): void {

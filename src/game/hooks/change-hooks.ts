@@ -30,6 +30,10 @@ export class ChangeHooks {
     return this.byKind.has(kind);
   }
 
+  isDue(entity: Changed): boolean {
+    return this.waiting.has(entity);
+  }
+
   note(entity: Changed): void {
     if (!this.watches(entity) || this.waiting.has(entity)) return;
     this.waiting.add(entity);

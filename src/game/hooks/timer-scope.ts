@@ -1,5 +1,6 @@
 import type { TimerOwner } from "../../api/values";
 import type { Cancel } from "../../base/clock";
+import type { Eventually } from "../../base/eventually";
 import { checkNumber } from "./arguments";
 import type { Faults } from "./faults";
 import type { LeaseScope, SetUpLease } from "./lease-scope";
@@ -21,7 +22,7 @@ export class TimerScope implements TimerOwner {
   constructor(
     private readonly parts: TimerParts,
     /** An entity's timers run under the entity's lease, whichever code starts them. */
-    private readonly entity?: { readonly lease: SetUpLease | undefined },
+    private readonly entity?: { readonly lease: SetUpLease | undefined; noteWork(work: Eventually<unknown>): void },
   ) {}
 
   after(delayMs: number, task: () => unknown): Cancel {
@@ -43,7 +44,10 @@ export class TimerScope implements TimerOwner {
     this.running ??= new Set();
     const { timers, faults, leaseScope } = this.parts;
     const lease = this.entity ? this.entity.lease : leaseScope.current;
-    const fire = (): unknown => (lease?.isOver ? cancel() : leaseScope.run(lease, () => faults.call(hook)));
+    const fire = (): void => {
+      const work = lease?.isOver ? cancel() : leaseScope.run(lease, () => faults.call(hook));
+      this.entity?.noteWork(work);
+    };
     const cancel: Cancel = timers.start(this.running, ms, repeats, fire);
     return cancel;
   }

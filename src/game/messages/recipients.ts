@@ -50,7 +50,8 @@ export abstract class Recipients<Parts extends AudienceParts = AudienceParts> im
     const reach = this.reach();
     const remote = reach ? await cluster.players(reach) : [];
     const present = [...this.recipients()].filter((player: PlayerEntity) => player.stage === "present");
-    return [...present.map(refOf), ...remote];
+    // Both nodes of a transfer may name its player.
+    return [...new Set([...present.map(refOf), ...remote])];
   }
 
   protected deliver(message: Message): void {

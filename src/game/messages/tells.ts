@@ -1,5 +1,6 @@
-import { type DescMessage, fromBinary, type Message } from "@bufbuild/protobuf";
+import { type DescMessage, fromBinary, type Message, toBinary } from "@bufbuild/protobuf";
 import type { Clock } from "../../base/clock";
+import type { Eventually } from "../../base/eventually";
 import type { Tally } from "../../base/tally";
 import { checkSchema, encodeMessage } from "../../protocol/encode-message";
 import type { Faults, Hook } from "../hooks/faults";
@@ -13,6 +14,7 @@ interface TellTarget {
   readonly kind: string;
   readonly exists: boolean;
   readonly lease: SetUpLease | undefined;
+  noteWork(work: Eventually<unknown>): void;
 }
 
 type TellHandler = Hook<[self: TellTarget, message: Message]>;
@@ -81,9 +83,23 @@ export class Tells {
 
   /** Delivers the tells that wait for a player who is about to leave. */
   deliverNow(leaver: TellTarget): void {
-    const own = this.waiting.filter(({ target }: Tell) => target === leaver);
-    if (own.length > 0) this.waiting = this.waiting.filter(({ target }: Tell) => target !== leaver);
-    this.deliver(own);
+    this.deliver(this.remove(leaver));
+  }
+
+  /** Takes out the tells that wait for a player who is about to be transferred. */
+  take(player: TellTarget): { type: string; body: Uint8Array }[] {
+    const own = this.remove(player);
+    this.parts.tally.add("tells", -own.length);
+    return own.map(({ message }: Tell) => ({
+      type: message.$typeName,
+      body: toBinary(this.handlersOf(message.$typeName).schema, message),
+    }));
+  }
+
+  private remove(entity: TellTarget): Tell[] {
+    const own = this.waiting.filter(({ target }: Tell) => target === entity);
+    if (own.length > 0) this.waiting = this.waiting.filter(({ target }: Tell) => target !== entity);
+    return own;
   }
 
   private handlersOf(type: string): Handlers {
@@ -107,6 +123,6 @@ export class Tells {
     const { leaseScope, faults, tally } = this.parts;
     tally.add("tells", -tells.length);
     for (const { target, handler, message } of tells)
-      if (target.exists) leaseScope.run(target.lease, () => faults.call(handler, target, message));
+      if (target.exists) target.noteWork(leaseScope.run(target.lease, () => faults.call(handler, target, message)));
   }
 }

@@ -26,7 +26,7 @@ export class DashGuard {
   /** Counts the changes. A client names the grant that it knew. */
   number: number = 0;
   private former: { readonly number: number; readonly dash: Dash; readonly endedAtMs: number }[] = [];
-  private readyAtMs: number = Number.NEGATIVE_INFINITY;
+  readyAtMs: number = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly maxLagMs: number) {}
 

@@ -19,7 +19,7 @@ interface Jump {
 /** The speed check for one player's moves. */
 export class MoveGuard {
   /** Ground distance that the player has earned and not yet walked. */
-  private readonly credit: TokenBucket;
+  readonly credit: TokenBucket;
   private jump: Jump | undefined;
   /** A classic player's push: where it began, and then a place just behind its end. */
   private push: Jump | undefined;

@@ -1,15 +1,18 @@
+import { create } from "@bufbuild/protobuf";
 import type { Area } from "../../api/map";
 import type { Position, Vector } from "../../api/position";
 import { clamp } from "../../base/clamp";
 import type { Clock } from "../../base/clock";
 import type { Eventually } from "../../base/eventually";
 import type { Settings } from "../../config/settings";
+import { type MoveState, MoveStateSchema } from "../../gen/ninegrid/transfer_pb";
 import { overlaps } from "../../level/area-index";
 import { boxAround } from "../../level/walls";
 import { difference, distance, isSamePosition, predict, STILL, shifted } from "../../motion/predict";
 import { stopAtWalls } from "../../motion/stop-at-walls";
 import { MAX_PREDICTION_MS, type Motion, type Move } from "../../protocol/motion";
 import type { World } from "../../world/world";
+import { checkPoint } from "../hooks/arguments";
 import type { LagAllowance } from "./lag-allowance";
 import type { MoveClient } from "./move-client";
 import { isSameGround, MoveRules, type MoveValidator } from "./move-rules";
@@ -184,6 +187,42 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     const number = this.checker.restartAt(this.push?.to ?? position);
     this.client.sendPlace(number, isTeleport, this.push);
     return number;
+  }
+
+  /** For a transfer. The course itself goes with the entity. */
+  saveState(): MoveState {
+    const { lagMs, isDashing, checker } = this;
+    const { placeNumber, lastMoveNumber, dashCount, confirmed, anchor } = checker;
+    const shift = checker.shift === STILL ? undefined : checker.shift;
+    return create(MoveStateSchema, {
+      placeNumber,
+      lastMoveNumber,
+      dashCount,
+      confirmed,
+      anchor,
+      shift,
+      lagMs,
+      isDashing,
+    });
+  }
+
+  restoreState(state: MoveState): void {
+    const { placeNumber, lastMoveNumber, dashCount } = state;
+    const { position } = this.player;
+    const [confirmed, anchor] = [state.confirmed, state.anchor].map((point) => checkPoint(point ?? position, position));
+    const shift = state.shift ? shifted(STILL, state.shift) : STILL;
+    Object.assign(this.checker, { placeNumber, lastMoveNumber, dashCount, confirmed, anchor, shift });
+    this.lagMs = state.lagMs;
+    this.isDashing = state.isDashing;
+  }
+
+  /** Goes on with the course that the player was following as a mirror. */
+  continueCourse(): void {
+    const { course, player, parts } = this;
+    this.checker.course = this.isDashing ? undefined : course;
+    if (course === undefined) return;
+    if (player.entity.timeline === undefined) parts.steps.ensureScheduled(this);
+    else if (!this.validator.acceptsAll || !player.moveGuard.allowsCourseOf(course.durationMs)) this.switchToSteps();
   }
 
   /** Tells the triggers of a move that cannot be taken back. */

@@ -40,7 +40,7 @@ export class ReportChecker {
   shift: Vector = STILL;
   placeNumber: number = 0;
   lastMoveNumber: number = 0;
-  private dashCount: number = 0;
+  dashCount: number = 0;
 
   constructor(
     private readonly player: Mover,

@@ -33,8 +33,8 @@ export class Pack {
   observe(): void {
     const { ref, entity } = this.target;
     this.isGone = !ref.exists;
-    const isHere =
-      !this.isGone && Object.is(ref.zone, this.zone) && (entity === undefined || entity.cell !== undefined);
+    const isLoading = entity !== undefined && !entity.isMirror && entity.cell === undefined;
+    const isHere = !this.isGone && Object.is(ref.zone, this.zone) && !isLoading;
     this.position = isHere ? ref.position : undefined;
   }
 }

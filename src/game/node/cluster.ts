@@ -70,6 +70,8 @@ export interface Cluster {
   createZone(plan: ZonePlan): Promise<Zone>;
   /** Gives the other nodes a closed door, or with `trigger` an area whose crossings they must report. */
   shareArea(zone: number, area: Volume, trigger?: TriggerSink): Cancel;
+  /** A player who stands in one of this node's shared triggers has come from another node, or has gone to one. */
+  noteTransferInside(trigger: TriggerSink, player: EntityRef, isHere: boolean): void;
   zoneDestroyed(zone: Zone): void;
   /** How long the other nodes have had no player in the zone. 0 if any node has a player there, or does not answer. */
   zoneEmptyForMs(id: number): Promise<number>;

@@ -35,7 +35,8 @@ export class Population {
   add(entity: Entity): void {
     this.byId.set(entity.id, entity);
     entity.replication = this.parts.kinds.replicationOf(entity.kind);
-    entity.published = this.parts.cluster.publish(entity);
+    // A player that is taken back from a failed transfer is still published.
+    entity.published ??= this.parts.cluster.publish(entity);
     if (hasViewer(entity)) {
       this.players.add(entity);
       return;

@@ -5,7 +5,6 @@ import { Refusal } from "../../api/refusal";
 import type { Clock } from "../../base/clock";
 import { andThen, type Eventually, TimeoutError } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
-import { TokenBucket } from "../../base/token-bucket";
 import type { Settings } from "../../config/settings";
 import { Failure_Reason, FailureSchema } from "../../gen/ninegrid/failure_pb";
 import { type Decoder, protobufDecoder } from "../../protocol/decoder";
@@ -89,13 +88,10 @@ export function requestRoute(id: number, request: DescMessage, reply: DescMessag
 }
 
 /** Limits each player's rate for one message id. The burst is a second's worth, plus one to allow for jitter. */
-export function rateGuard(perSecond: number, incidents: Incidents): GameStep {
-  const limits = new WeakMap<PlayerHandle, TokenBucket>();
+export function rateGuard(id: number, perSecond: number, incidents: Incidents): GameStep {
   return {
     run(player: PlayerHandle, call: Call): boolean {
-      const limit = limits.get(player) ?? new TokenBucket(perSecond, 1000);
-      limits.set(player, limit);
-      if (limit.take(1, player.messageArrivedAtMs)) return true;
+      if (player.handlerLimit(id, perSecond).take(1, player.messageArrivedAtMs)) return true;
       incidents.report("message-limit", { player: player.id, name: call.name });
       call.content = OVER_RATE;
       return false;

@@ -41,7 +41,7 @@ export function storage(
   }
 
   function partyOf(name: string, given: Participants[string]): Party {
-    if (given instanceof PlayerHandle) return given.savedCharacter();
+    if (given instanceof PlayerHandle && !given.hasMovedAway) return given.savedCharacter();
     if (typeof given === "object" && given !== null) {
       if ("shape" in given) return given;
       if ("isPlayer" in given)

@@ -12,6 +12,8 @@ const BUCKET_SIZE: number = 16;
 export interface Sensor extends Volume {
   /** Must not change the world. */
   crossed(entity: Entity, isInside: boolean): void;
+  /** A player who stands in it has come from another node, or has gone to one. */
+  transferred(entity: Entity, isHere: boolean): void;
 }
 
 interface Crossing {
@@ -70,6 +72,18 @@ export class Sensors {
 
   remove(entity: Entity): void {
     for (const sensor of this.touched.get(entity) ?? []) this.cross(entity, sensor, false);
+  }
+
+  /** Neither of these two is a crossing. */
+  transferIn(entity: Entity, place: Vector): void {
+    const sensors = this.index.near(boxAround(place, place)).filter((sensor: Sensor) => contains(sensor, place));
+    if (sensors.length > 0) this.touched.set(entity, new Set(sensors));
+    for (const sensor of this.touched.get(entity) ?? []) sensor.transferred(entity, true);
+  }
+
+  transferOut(entity: Entity): void {
+    for (const sensor of this.touched.get(entity) ?? []) sensor.transferred(entity, false);
+    this.touched.delete(entity);
   }
 
   private cross(entity: Entity, sensor: Sensor, isInside: boolean): void {

@@ -53,13 +53,18 @@ export class Trigger implements TriggerSink {
   crossed(entity: EntityRef, isInside: boolean): void {
     const { queue, parts } = this;
     if (this.kinds?.includes(entity.kind) === false) return;
-    this.count += isInside ? 1 : -1;
+    this.recount(entity, isInside);
     const { count } = this;
     const hook = isInside ? this.onEnter : this.onLeave;
     if (hook === undefined || queue.push(() => this.call(hook, entity, count)) > 1) return;
     parts.clock.after(0, (): void => {
       for (const call of queue.splice(0)) call();
     });
+  }
+
+  /** Counts an entity in or out, with no handler. */
+  recount(entity: EntityRef, isInside: boolean): void {
+    if (this.kinds?.includes(entity.kind) !== false) this.count += isInside ? 1 : -1;
   }
 
   private call(hook: Hook<[EntityRef, number]>, entity: EntityRef, count: number): void {

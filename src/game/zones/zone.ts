@@ -52,6 +52,8 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
   private readonly occupants: Set<Entity> = new Set();
   private readonly playerEntities: Set<PlayerEntity> = new Set();
   protected readonly timers: TimerScope = new TimerScope(this.parts);
+  /** Its players here, and those who may be about to arrive by a transfer. */
+  private holdCount: number = 0;
   private compactSpawn: Area | undefined;
   private isDestroyed: boolean = false;
   private emptyLifeMs: number | undefined;
@@ -84,7 +86,7 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
 
   /** How long the zone has had none of this node's players. */
   get emptyForMs(): number {
-    return this.playerCount > 0 ? 0 : this.parts.clock.now() - this.emptiedAtMs;
+    return this.holdCount > 0 ? 0 : this.parts.clock.now() - this.emptiedAtMs;
   }
 
   get occupantCount(): number {
@@ -126,11 +128,16 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     // The trigger passes on only entities of the handlers' kind.
     const trigger = new Trigger(handlers as never, this.parts, this.triggerQueue);
     const crossed = (entity: Entity, isInside: boolean): void => trigger.crossed(refOf(entity), isInside);
+    // Every node runs the game's definition, and so has such a trigger for its own entities.
+    const isShared = phase.current !== "defining";
+    function transferred(entity: Entity, isHere: boolean): void {
+      if (isShared) cluster.noteTransferInside(trigger, refOf(entity), isHere);
+      else trigger.recount(refOf(entity), isHere);
+    }
     this.triggers.add(trigger);
     trigger.atEnd(() => this.triggers.delete(trigger));
-    trigger.atEnd(this.addSensor({ ...volume, crossed }));
-    // Every node runs the game's definition, and so has such a trigger for its own entities.
-    if (phase.current !== "defining") trigger.atEnd(cluster.shareArea(this.id, volume, trigger));
+    trigger.atEnd(this.addSensor({ ...volume, crossed, transferred }));
+    if (isShared) trigger.atEnd(cluster.shareArea(this.id, volume, trigger));
     return (): void => trigger.end();
   }
 
@@ -205,14 +212,24 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
     this.occupants.add(entity);
     if (!hasViewer(entity)) return;
     this.playerEntities.add(entity);
-    this.stopListening ??= this.parts.cluster.listen(this.reach());
-    this.cancelExpiry?.();
+    this.hold();
   }
 
   remove(entity: Entity): void {
     this.occupants.delete(entity);
     this.sensors.remove(entity);
-    if (!hasViewer(entity) || !this.playerEntities.delete(entity) || this.playerCount > 0) return;
+    if (hasViewer(entity) && this.playerEntities.delete(entity)) this.release();
+  }
+
+  /** Until `release`, this node gets the zone's messages, and the zone does not count as empty. */
+  hold(): void {
+    this.holdCount++;
+    this.stopListening ??= this.parts.cluster.listen(this.reach());
+    this.cancelExpiry?.();
+  }
+
+  release(): void {
+    if (--this.holdCount > 0) return;
     this.stopListening?.();
     this.stopListening = undefined;
     this.emptiedAtMs = this.parts.clock.now();
@@ -228,12 +245,12 @@ export class ZoneHandle extends Handle<ZoneParts> implements HomeZone {
   private expireAfter(delayMs: number | undefined): void {
     const { emptyLifeMs: lifeMs = 0 } = this;
     this.cancelExpiry?.();
-    if (delayMs === undefined || this.playerCount > 0) return;
+    if (delayMs === undefined || this.holdCount > 0) return;
     const check = async (): Promise<void> => {
       const { emptiedAtMs } = this;
       const emptyMs = await this.parts.cluster.zoneEmptyForMs(this.id);
       // A player entered during the request. The timer starts again when the last player leaves.
-      if (this.playerCount > 0 || this.emptiedAtMs !== emptiedAtMs) return;
+      if (this.holdCount > 0 || this.emptiedAtMs !== emptiedAtMs) return;
       if (emptyMs === 0 || emptyMs < lifeMs) this.expireAfter(Math.max(lifeMs - emptyMs, RECHECK_MS));
       else this.destroy();
     };

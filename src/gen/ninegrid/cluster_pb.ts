@@ -8,12 +8,16 @@ import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { PlacementNews } from "./placement_pb";
 import { file_ninegrid_placement } from "./placement_pb";
-import type { Post, Reach, Secrecy } from "./posts_pb";
+import type { Description } from "./entities_pb";
+import { file_ninegrid_entities } from "./entities_pb";
+import type { Post, Reach } from "./posts_pb";
 import { file_ninegrid_posts } from "./posts_pb";
 import type { QueueAnswer, QueueQuestion } from "./queues_pb";
 import { file_ninegrid_queues } from "./queues_pb";
 import type { CharacterName, Offer, Participant, ZoneOpening } from "./transactions_pb";
 import { file_ninegrid_transactions } from "./transactions_pb";
+import type { OwnerNews, TransferAnswer, TransferEnd, TransferQuestion } from "./transfer_pb";
+import { file_ninegrid_transfer } from "./transfer_pb";
 import type { TunnelMail } from "./tunnel_pb";
 import { file_ninegrid_tunnel } from "./tunnel_pb";
 import type { Message } from "@bufbuild/protobuf";
@@ -22,7 +26,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/cluster.proto.
  */
 export const file_ninegrid_cluster: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCKdBAoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSAASIwoFYXJlYXMYDCABKAsyEi5uaW5lZ3JpZC5BcmVhTmV3c0gAEiYKCGNyb3NzaW5nGA0gASgLMhIubmluZWdyaWQuQ3Jvc3NpbmdIABIsCglwbGFjZW1lbnQYHiABKAsyFy5uaW5lZ3JpZC5QbGFjZW1lbnROZXdzSAASJgoGdHVubmVsGB8gASgLMhQubmluZWdyaWQuVHVubmVsTWFpbEgAQgYKBGJvZHkiTAoIRnJhZ21lbnQSDgoGc2VyaWFsGAEgASgNEhAKCGlzX2ZpcnN0GAIgASgIEg8KB2lzX2xhc3QYAyABKAgSDQoFYnl0ZXMYBCABKAwilAEKBEJlYXQSDgoGbnVtYmVyGAEgASgNEgwKBHRlcm0YAiABKAkSEQoJaWRfYmxvY2tzGAMgAygNEhUKDXpvbmVzX3ZlcnNpb24YBCABKA0SEgoKaXNfbGVhdmluZxgFIAEoCBIVCg1hcmVhc192ZXJzaW9uGAYgASgNEhkKEXBsYWNlbWVudF92ZXJzaW9uGA8gASgNIjEKBURlYXRoEgwKBG5vZGUYASABKAcSEQoEdGVybRgCIAEoCUgAiAEBQgcKBV90ZXJtIjkKCEludGVyZXN0Eg4KBnJlZ2lvbhgBIAEoCRINCgV0aWxlcxgCIAEoDBIOCgZpc19uZXcYAyABKAgitAIKC0Rlc2NyaXB0aW9uEgoKAmlkGAEgASgNEgwKBGtpbmQYAiABKAkSEQoJaXNfcGxheWVyGAMgASgIEhQKB2FjY291bnQYBCABKAlIAIgBARIMCgR6b25lGAUgASgNEgkKAXgYBiABKAESCQoBeRgHIAEoARIJCgF6GAggASgBEg4KBmZhY2luZxgJIAEoARISCgpoYXNfanVtcGVkGAogASgIEiIKB3NlY3JlY3kYCyABKAsyES5uaW5lZ3JpZC5TZWNyZWN5EhIKCnN0YXRlX3R5cGUYDCABKAkSDQoFc3RhdGUYDSABKAwSFQoNaXNfcHJvamVjdGlsZRgOIAEoCBIRCglzZWVuX2Zyb20YDyABKAkSEgoKbWFwX2ZpZWxkcxgQIAMoDUIKCghfYWNjb3VudCJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSJjCghBcmVhTmV3cxIPCgd2ZXJzaW9uGAEgASgNEhAKCGlzX3dob2xlGAIgASgIEiMKBWFkZGVkGAMgAygLMhQubmluZWdyaWQuU2hhcmVkQXJlYRIPCgdyZW1vdmVkGAQgAygNIrIBCgpTaGFyZWRBcmVhEgoKAmlkGAEgASgNEgwKBHpvbmUYAiABKA0SEgoKaXNfdHJpZ2dlchgDIAEoCBINCgVtaW5feBgEIAEoARINCgVtYXhfeBgFIAEoARINCgVtaW5fehgGIAEoARINCgVtYXhfehgHIAEoARISCgVtaW5feRgIIAEoAUgAiAEBEhIKBW1heF95GAkgASgBSAGIAQFCCAoGX21pbl95QggKBl9tYXhfeSKIAQoIQ3Jvc3NpbmcSDwoHdHJpZ2dlchgBIAEoDRImCgdlbnRlcmVkGAIgAygLMhUubmluZWdyaWQuRGVzY3JpcHRpb24SIwoEbGVmdBgDIAMoCzIVLm5pbmVncmlkLkRlc2NyaXB0aW9uEgwKBGdvbmUYBCADKA0SEAoIaXNfd2hvbGUYBSABKAgigQQKCFF1ZXN0aW9uEg4KBnRpY2tldBgBIAEoDRIQCgZlbnRpdHkYAiABKA1IABIRCgdhY2NvdW50GAMgASgJSAASIgoHcGxheWVycxgEIAEoCzIPLm5pbmVncmlkLlJlYWNoSAASDgoEem9uZRgFIAEoDUgAEg8KBXpvbmVzGAYgASgISAASJQoEbG9jaxgHIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASJwoGdW5sb2NrGAggASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIoCgdyZXNlcnZlGAkgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIqCgl1bnJlc2VydmUYCiABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEg8KBWFyZWFzGAsgASgISAASKQoGcXVldWVzGBQgASgLMhcubmluZWdyaWQuUXVldWVRdWVzdGlvbkgAEhUKC2hlYWRfY291bnRzGBUgASgJSAASLAoJY2hhcmFjdGVyGAwgASgLMhcubmluZWdyaWQuQ2hhcmFjdGVyTmFtZUgAEg8KBW9mZmVyGA0gASgNSAASEAoGdmVyaWZ5GA4gASgNSAASKAoHb3BlbmluZxgPIAEoCzIVLm5pbmVncmlkLlpvbmVPcGVuaW5nSABCBwoFdG9waWMixwIKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIMCgRsb2NrGAUgASgJEiUKBnF1ZXVlcxgUIAEoCzIVLm5pbmVncmlkLlF1ZXVlQW5zd2VyEjUKC2hlYWRfY291bnRzGBUgAygLMiAubmluZWdyaWQuQW5zd2VyLkhlYWRDb3VudHNFbnRyeRITCgZwbGF5ZXIYBiABKA1IAIgBARIeCgVvZmZlchgHIAEoCzIPLm5pbmVncmlkLk9mZmVyGjEKD0hlYWRDb3VudHNFbnRyeRILCgNrZXkYASABKA0SDQoFdmFsdWUYAiABKA06AjgBQgkKB19wbGF5ZXJiBnByb3RvMw", [file_ninegrid_placement, file_ninegrid_posts, file_ninegrid_queues, file_ninegrid_transactions, file_ninegrid_tunnel]);
+  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCKTBQoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSAASIwoFYXJlYXMYDCABKAsyEi5uaW5lZ3JpZC5BcmVhTmV3c0gAEiYKCGNyb3NzaW5nGA0gASgLMhIubmluZWdyaWQuQ3Jvc3NpbmdIABIsCglwbGFjZW1lbnQYHiABKAsyFy5uaW5lZ3JpZC5QbGFjZW1lbnROZXdzSAASJgoGdHVubmVsGB8gASgLMhQubmluZWdyaWQuVHVubmVsTWFpbEgAEiUKBm93bmVycxgoIAEoCzITLm5pbmVncmlkLk93bmVyTmV3c0gAEi0KDHRyYW5zZmVyX2VuZBgpIAEoCzIVLm5pbmVncmlkLlRyYW5zZmVyRW5kSAASEwoGc2VyaWFsGCogASgHSAGIAQFCBgoEYm9keUIJCgdfc2VyaWFsIkwKCEZyYWdtZW50Eg4KBnNlcmlhbBgBIAEoDRIQCghpc19maXJzdBgCIAEoCBIPCgdpc19sYXN0GAMgASgIEg0KBWJ5dGVzGAQgASgMIqwBCgRCZWF0Eg4KBm51bWJlchgBIAEoDRIMCgR0ZXJtGAIgASgJEhEKCWlkX2Jsb2NrcxgDIAMoDRIVCg16b25lc192ZXJzaW9uGAQgASgNEhIKCmlzX2xlYXZpbmcYBSABKAgSFQoNYXJlYXNfdmVyc2lvbhgGIAEoDRIZChFwbGFjZW1lbnRfdmVyc2lvbhgPIAEoDRIWCg5vd25lcnNfdmVyc2lvbhgOIAEoDSIxCgVEZWF0aBIMCgRub2RlGAEgASgHEhEKBHRlcm0YAiABKAlIAIgBAUIHCgVfdGVybSI5CghJbnRlcmVzdBIOCgZyZWdpb24YASABKAkSDQoFdGlsZXMYAiABKAwSDgoGaXNfbmV3GAMgASgIIkgKBEtpY2sSDgoGcGxheWVyGAEgASgNEhQKB2FjY291bnQYAiABKAlIAIgBARIOCgZyZWFzb24YAyABKAlCCgoIX2FjY291bnQilwEKCFpvbmVOZXdzEgwKBHRlcm0YASABKAkSDwoHdmVyc2lvbhgCIAEoDRIQCghpc193aG9sZRgDIAEoCBIlCgRrZXB0GAQgAygLMhcubmluZWdyaWQuWm9uZU5ld3MuS2VwdBIRCglkZXN0cm95ZWQYBSADKA0aIAoES2VwdBIKCgJpZBgBIAEoDRIMCgRwbGFuGAIgASgJImMKCEFyZWFOZXdzEg8KB3ZlcnNpb24YASABKA0SEAoIaXNfd2hvbGUYAiABKAgSIwoFYWRkZWQYAyADKAsyFC5uaW5lZ3JpZC5TaGFyZWRBcmVhEg8KB3JlbW92ZWQYBCADKA0isgEKClNoYXJlZEFyZWESCgoCaWQYASABKA0SDAoEem9uZRgCIAEoDRISCgppc190cmlnZ2VyGAMgASgIEg0KBW1pbl94GAQgASgBEg0KBW1heF94GAUgASgBEg0KBW1pbl96GAYgASgBEg0KBW1heF96GAcgASgBEhIKBW1pbl95GAggASgBSACIAQESEgoFbWF4X3kYCSABKAFIAYgBAUIICgZfbWluX3lCCAoGX21heF95IogBCghDcm9zc2luZxIPCgd0cmlnZ2VyGAEgASgNEiYKB2VudGVyZWQYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIjCgRsZWZ0GAMgAygLMhUubmluZWdyaWQuRGVzY3JpcHRpb24SDAoEZ29uZRgEIAMoDRIQCghpc193aG9sZRgFIAEoCCLtBAoIUXVlc3Rpb24SDgoGdGlja2V0GAEgASgNEhAKBmVudGl0eRgCIAEoDUgAEhEKB2FjY291bnQYAyABKAlIABIiCgdwbGF5ZXJzGAQgASgLMg8ubmluZWdyaWQuUmVhY2hIABIOCgR6b25lGAUgASgNSAASDwoFem9uZXMYBiABKAhIABIlCgRsb2NrGAcgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABInCgZ1bmxvY2sYCCABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEigKB3Jlc2VydmUYCSABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEioKCXVucmVzZXJ2ZRgKIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASDwoFYXJlYXMYCyABKAhIABIpCgZxdWV1ZXMYFCABKAsyFy5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uSAASFQoLaGVhZF9jb3VudHMYFSABKAlIABIsCgljaGFyYWN0ZXIYDCABKAsyFy5uaW5lZ3JpZC5DaGFyYWN0ZXJOYW1lSAASDwoFb2ZmZXIYDSABKA1IABIQCgZ2ZXJpZnkYDiABKA1IABIoCgdvcGVuaW5nGA8gASgLMhUubmluZWdyaWQuWm9uZU9wZW5pbmdIABIQCgZvd25lcnMYHiABKAhIABIoCglleHBlY3RpbmcYHyABKAsyEy5uaW5lZ3JpZC5Pd25lck5ld3NIABIuCgh0cmFuc2ZlchggIAEoCzIaLm5pbmVncmlkLlRyYW5zZmVyUXVlc3Rpb25IAEIHCgV0b3BpYyKGAwoGQW5zd2VyEg4KBnRpY2tldBgBIAEoDRInCghlbnRpdGllcxgCIAMoCzIVLm5pbmVncmlkLkRlc2NyaXB0aW9uEg8KB2NsaWVudHMYAyADKAkSFAoMZW1wdHlfZm9yX21zGAQgASgBEgwKBGxvY2sYBSABKAkSJQoGcXVldWVzGBQgASgLMhUubmluZWdyaWQuUXVldWVBbnN3ZXISNQoLaGVhZF9jb3VudHMYFSADKAsyIC5uaW5lZ3JpZC5BbnN3ZXIuSGVhZENvdW50c0VudHJ5EhMKBnBsYXllchgGIAEoDUgAiAEBEh4KBW9mZmVyGAcgASgLMg8ubmluZWdyaWQuT2ZmZXISEQoJaXNfbW92aW5nGB4gASgIEioKCHRyYW5zZmVyGB8gASgLMhgubmluZWdyaWQuVHJhbnNmZXJBbnN3ZXIaMQoPSGVhZENvdW50c0VudHJ5EgsKA2tleRgBIAEoDRINCgV2YWx1ZRgCIAEoDToCOAFCCQoHX3BsYXllcmIGcHJvdG8z", [file_ninegrid_placement, file_ninegrid_entities, file_ninegrid_posts, file_ninegrid_queues, file_ninegrid_transactions, file_ninegrid_transfer, file_ninegrid_tunnel]);
 
 /**
  * @generated from message ninegrid.Envelope
@@ -122,7 +126,26 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
      */
     value: TunnelMail;
     case: "tunnel";
+  } | {
+    /**
+     * @generated from field: ninegrid.OwnerNews owners = 40;
+     */
+    value: OwnerNews;
+    case: "owners";
+  } | {
+    /**
+     * @generated from field: ninegrid.TransferEnd transfer_end = 41;
+     */
+    value: TransferEnd;
+    case: "transferEnd";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Of a post or a kick that is not in a batch. Batches count in the same series.
+   *
+   * @generated from field: optional fixed32 serial = 42;
+   */
+  serial?: number | undefined;
 };
 
 /**
@@ -210,6 +233,11 @@ export type Beat = Message<"ninegrid.Beat"> & {
    * @generated from field: uint32 placement_version = 15;
    */
   placementVersion: number;
+
+  /**
+   * @generated from field: uint32 owners_version = 14;
+   */
+  ownersVersion: number;
 };
 
 /**
@@ -279,104 +307,6 @@ export const InterestSchema: GenMessage<Interest> = /*@__PURE__*/
   messageDesc(file_ninegrid_cluster, 4);
 
 /**
- * @generated from message ninegrid.Description
- */
-export type Description = Message<"ninegrid.Description"> & {
-  /**
-   * @generated from field: uint32 id = 1;
-   */
-  id: number;
-
-  /**
-   * @generated from field: string kind = 2;
-   */
-  kind: string;
-
-  /**
-   * @generated from field: bool is_player = 3;
-   */
-  isPlayer: boolean;
-
-  /**
-   * @generated from field: optional string account = 4;
-   */
-  account?: string | undefined;
-
-  /**
-   * @generated from field: uint32 zone = 5;
-   */
-  zone: number;
-
-  /**
-   * @generated from field: double x = 6;
-   */
-  x: number;
-
-  /**
-   * @generated from field: double y = 7;
-   */
-  y: number;
-
-  /**
-   * @generated from field: double z = 8;
-   */
-  z: number;
-
-  /**
-   * @generated from field: double facing = 9;
-   */
-  facing: number;
-
-  /**
-   * @generated from field: bool has_jumped = 10;
-   */
-  hasJumped: boolean;
-
-  /**
-   * Absent for an entity that all may see.
-   *
-   * @generated from field: ninegrid.Secrecy secrecy = 11;
-   */
-  secrecy?: Secrecy | undefined;
-
-  /**
-   * @generated from field: string state_type = 12;
-   */
-  stateType: string;
-
-  /**
-   * @generated from field: bytes state = 13;
-   */
-  state: Uint8Array;
-
-  /**
-   * @generated from field: bool is_projectile = 14;
-   */
-  isProjectile: boolean;
-
-  /**
-   * "zone" or "world". Empty for an entity that is seen only from nearby.
-   *
-   * @generated from field: string seen_from = 15;
-   */
-  seenFrom: string;
-
-  /**
-   * The numbers of the maps in its state, since the receiver may not know the schema.
-   *
-   * @generated from field: repeated uint32 map_fields = 16;
-   */
-  mapFields: number[];
-};
-
-/**
- * Describes the message ninegrid.Description.
- * Use `create(DescriptionSchema)` to create a new message.
- */
-export const DescriptionSchema: GenMessage<Description> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 5);
-
-/**
  * @generated from message ninegrid.Kick
  */
 export type Kick = Message<"ninegrid.Kick"> & {
@@ -401,7 +331,7 @@ export type Kick = Message<"ninegrid.Kick"> & {
  * Use `create(KickSchema)` to create a new message.
  */
 export const KickSchema: GenMessage<Kick> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 6);
+  messageDesc(file_ninegrid_cluster, 5);
 
 /**
  * Changes to the zones that one node keeps.
@@ -442,7 +372,7 @@ export type ZoneNews = Message<"ninegrid.ZoneNews"> & {
  * Use `create(ZoneNewsSchema)` to create a new message.
  */
 export const ZoneNewsSchema: GenMessage<ZoneNews> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 7);
+  messageDesc(file_ninegrid_cluster, 6);
 
 /**
  * @generated from message ninegrid.ZoneNews.Kept
@@ -466,7 +396,7 @@ export type ZoneNews_Kept = Message<"ninegrid.ZoneNews.Kept"> & {
  * Use `create(ZoneNews_KeptSchema)` to create a new message.
  */
 export const ZoneNews_KeptSchema: GenMessage<ZoneNews_Kept> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 7, 0);
+  messageDesc(file_ninegrid_cluster, 6, 0);
 
 /**
  * Changes to one node's closed doors and triggers.
@@ -500,7 +430,7 @@ export type AreaNews = Message<"ninegrid.AreaNews"> & {
  * Use `create(AreaNewsSchema)` to create a new message.
  */
 export const AreaNewsSchema: GenMessage<AreaNews> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 8);
+  messageDesc(file_ninegrid_cluster, 7);
 
 /**
  * @generated from message ninegrid.SharedArea
@@ -559,7 +489,7 @@ export type SharedArea = Message<"ninegrid.SharedArea"> & {
  * Use `create(SharedAreaSchema)` to create a new message.
  */
 export const SharedAreaSchema: GenMessage<SharedArea> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 9);
+  messageDesc(file_ninegrid_cluster, 8);
 
 /**
  * To a trigger's node, about the sender's entities.
@@ -602,7 +532,7 @@ export type Crossing = Message<"ninegrid.Crossing"> & {
  * Use `create(CrossingSchema)` to create a new message.
  */
 export const CrossingSchema: GenMessage<Crossing> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 10);
+  messageDesc(file_ninegrid_cluster, 9);
 
 /**
  * @generated from message ninegrid.Question
@@ -720,6 +650,26 @@ export type Question = Message<"ninegrid.Question"> & {
      */
     value: ZoneOpening;
     case: "opening";
+  } | {
+    /**
+     * @generated from field: bool owners = 30;
+     */
+    value: boolean;
+    case: "owners";
+  } | {
+    /**
+     * Answered once the asker has been sent all that it has asked for so far.
+     *
+     * @generated from field: ninegrid.OwnerNews expecting = 31;
+     */
+    value: OwnerNews;
+    case: "expecting";
+  } | {
+    /**
+     * @generated from field: ninegrid.TransferQuestion transfer = 32;
+     */
+    value: TransferQuestion;
+    case: "transfer";
   } | { case: undefined; value?: undefined };
 };
 
@@ -728,7 +678,7 @@ export type Question = Message<"ninegrid.Question"> & {
  * Use `create(QuestionSchema)` to create a new message.
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 11);
+  messageDesc(file_ninegrid_cluster, 10);
 
 /**
  * @generated from message ninegrid.Answer
@@ -786,6 +736,18 @@ export type Answer = Message<"ninegrid.Answer"> & {
    * @generated from field: ninegrid.Offer offer = 7;
    */
   offer?: Offer | undefined;
+
+  /**
+   * The player that was asked about is not here, since it is being transferred or has been.
+   *
+   * @generated from field: bool is_moving = 30;
+   */
+  isMoving: boolean;
+
+  /**
+   * @generated from field: ninegrid.TransferAnswer transfer = 31;
+   */
+  transfer?: TransferAnswer | undefined;
 };
 
 /**
@@ -793,5 +755,5 @@ export type Answer = Message<"ninegrid.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_ninegrid_cluster, 12);
+  messageDesc(file_ninegrid_cluster, 11);
 

@@ -189,6 +189,13 @@ export class Link {
     this.frames.release();
   }
 
+  /** For a transfer. Afterwards the resend buffer alone has all that the client may lack, and the link can still go on. */
+  prepareForTransfer(received: number, nowMs: number): void {
+    this.frames.acknowledge(received);
+    this.resolveDoubt(nowMs);
+    this.frames.release();
+  }
+
   /** The last write: the frames in doubt, and then the Close if there is one. */
   writeLast(close: Uint8Array | undefined): void {
     const out = new CompactWriter();

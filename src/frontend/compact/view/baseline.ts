@@ -16,6 +16,11 @@ export interface Baseline {
 
 export const EMPTY_BASELINE: Baseline = { ids: new Uint32Array(0), rows: new Uint32Array(0), revision: 0 };
 
+/** The view that another node has sent a client. Each of its entities must be sent afresh, or leave. */
+export function foreignBaseline(ids: readonly number[]): Baseline {
+  return { ...EMPTY_BASELINE, ids: Uint32Array.from(ids).sort() };
+}
+
 /** Sorts a view's rows by id. A view changes little between rounds, so most rows take their order from an earlier one. */
 export class BaselineSorter {
   private readonly kept: IntList = new IntList();

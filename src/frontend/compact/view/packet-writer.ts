@@ -18,6 +18,8 @@ import { packUnreliable, suitsDatagram } from "./unreliable";
 import { costOf, type ViewDelta } from "./view-delta";
 import type { CompactViewer } from "./viewer";
 
+const EMPTY_PATCH: Uint8Array = Uint8Array.of(0);
+
 /** Frames what is for one client alone, with its view, and puts each part on its stream or into datagrams. */
 export class PacketWriter {
   /** Always empty between uses. */
@@ -99,7 +101,8 @@ export class PacketWriter {
     viewer.privateLog ??= new StateLog(privateState, viewer.privateRevision, mapFieldsOf(definition.privateState));
     viewer.privateLog.update(privateState, viewer.privateRevision);
     viewer.sentPrivateState = privateState;
-    const patch = viewer.privateLog.patchSince(known);
+    const patch =
+      viewer.privateLog.patchSince(known) ?? (known === 0 && viewer.isTransferred ? EMPTY_PATCH : undefined);
     if (patch) this.stream.appendFrame(FrameType.privateState, patch);
   }
 

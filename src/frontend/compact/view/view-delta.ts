@@ -76,7 +76,8 @@ export class DeltaEncoder {
   private update(id: number, row: number, known: number): void {
     const replica = this.replicas.table.ownerOf(row);
     if (replica === undefined || replica.firstRevision > known) {
-      this.writer.reused.push(id);
+      // Only a foreign baseline has entities at revision 0, and they are the same ones.
+      if (known > 0) this.writer.reused.push(id);
       this.enter(row);
       return;
     }
@@ -97,7 +98,7 @@ export class DeltaEncoder {
       if (!kinds.includes(kind)) kinds.push(kind);
     }
     for (let index = 0; index < kinds.length; index++)
-      if (!this.hasStayer(kinds.at(index), from, to)) this.writer.kinds.push(kinds.at(index));
+      if (from.revision === 0 || !this.hasStayer(kinds.at(index), from, to)) this.writer.kinds.push(kinds.at(index));
   }
 
   /** A client knows the kind of whatever stayed in its view. So no list is kept of the kinds that each was sent. */

@@ -29,6 +29,8 @@ export class CompactViewer extends ViewerOf<Entity> {
   privateRevision: number = 0;
   sentPrivateState: Uint8Array | undefined;
   welcome: Uint8Array | undefined;
+  /** It came from another node, so its first private state replaces one. */
+  isTransferred: boolean = false;
   place: MessageInitShape<typeof PlaceSchema> | undefined;
   /** The walls of the zone in `place`. */
   walls: Uint8Array | undefined;
@@ -43,6 +45,10 @@ export class CompactViewer extends ViewerOf<Entity> {
     public link: Link,
   ) {
     super(outlet);
+  }
+
+  get wallHashes(): string[] {
+    return this.keptWalls?.keys ?? [];
   }
 
   startTracking(): Tracking {

@@ -1,0 +1,66 @@
+// The last step of a transfer, on whichever node gets the player: the new one, or the old one after a failure.
+
+import { messageOf } from "../../base/errors";
+import { postToListeners } from "../../game/chat/hearing";
+import type { PlayerHandle } from "../../game/entities/player";
+import type { Reach } from "../../game/node/cluster";
+import type { PlayerState } from "../../gen/ninegrid/transfer_pb";
+import type { PlayerEntity } from "../../world/entity";
+import { inSight } from "../../world/grid";
+import { admits } from "../../world/visibility";
+import type { Delivery } from "../message-log";
+import { contentOf } from "../message-router";
+import type { Mirror } from "../mirror";
+import type { TransferGame, TransferParts } from "./parts";
+
+/** Turns a mirror into the player, and gives it what it has missed. The caller runs onIn. */
+export function settle(
+  player: PlayerHandle,
+  mirror: Mirror,
+  { groups, tells, seen }: PlayerState,
+  missed: readonly Delivery[],
+  { game, mirrors }: TransferParts,
+): void {
+  const { world, viewHooks, population, zones } = game;
+  // View hooks go by what has changed since the last flush, and that must be nothing.
+  if (viewHooks.hasHooks) world.outbox.flushNow();
+  mirrors.release(mirror);
+  player.transferIn(mirror.entity, mirror.ref, groups);
+  viewHooks.catchUp(player.entity, seen, (id: number) => population.find(id) ?? mirrors.find(id)?.entity);
+  const unhandled = tells.map(({ type, body }): Delivery => ({ type: "tell", target: player.id, name: type, body }));
+  for (const delivery of [...unhandled, ...missed]) {
+    try {
+      deliver(delivery, player, game);
+    } catch (error) {
+      game.log("error", "a transferred player missed a message", { player: player.id, detail: messageOf(error) });
+    }
+  }
+  if (!player.zone.exists) player.enter(zones.main);
+}
+
+/** Does nothing if it was not for this player. */
+function deliver(delivery: Delivery, player: PlayerHandle, game: TransferGame): void {
+  const { entity, id, account } = player;
+  if (delivery.type === "tell") {
+    if (delivery.target === id) game.tells.accept(player, delivery.name, delivery.body);
+  } else if (delivery.type === "kick") {
+    if (delivery.account === undefined ? delivery.player === id : delivery.account === account)
+      player.kick(delivery.reason);
+  } else if (admits(delivery.visibility, entity.groups)) {
+    const content = contentOf(delivery.message);
+    if (delivery.type === "post" && reaches(delivery.reach, player))
+      postToListeners({ ...content, line: delivery.message.line }, [entity], game);
+    if (delivery.type === "nearby" && wasInView(delivery, entity))
+      game.world.outbox.post(entity.viewer, { ...content, about: { ...delivery.about, wasShown: true } });
+  }
+}
+
+function reaches({ zone, group, ids }: Reach, player: PlayerHandle): boolean {
+  if (ids?.length) return ids.includes(player.id);
+  return group === undefined ? (zone ?? player.zone.id) === player.zone.id : player.entity.groups.has(group);
+}
+
+function wasInView({ about, cell }: Delivery & { type: "nearby" }, player: PlayerEntity): boolean {
+  const { seenFrom } = about.entity.replication;
+  return seenFrom === "nearby" ? inSight(cell, player.cell) : seenFrom === "world" || cell.grid === player.grid;
+}

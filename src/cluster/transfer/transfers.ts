@@ -1,0 +1,182 @@
+import { backOffMs } from "../../base/back-off";
+import { messageOf } from "../../base/errors";
+import { pause } from "../../base/eventually";
+import { handleOf } from "../../game/entities/handles";
+import type { HomeZone } from "../../game/entities/home-zone";
+import type { PlayerHandle } from "../../game/entities/player";
+import type { ArrivingClient } from "../../game/transfer/arriving-client";
+import { encodeData } from "../../game/transfer/copy-data";
+import { mayTransfer } from "../../game/transfer/readiness";
+import type { ZoneHandle } from "../../game/zones/zone";
+import type { Machine } from "../placement/placement";
+import { Arrival } from "./arrival";
+import type { Outcome } from "./departure";
+import { Departures } from "./departures";
+import type { TransferParts } from "./parts";
+import { issuerOf } from "./ticket";
+
+/** Transfers that are offered together happen together, and each one's pause includes the others' work. */
+const OFFERS_PER_PASS: number = 48;
+const STOP_PASS_MS: number = 50;
+/** A stopping node gives up on the players that are left when none has moved for this long. */
+const STOP_PATIENCE_MS: number = 5000;
+const FAILURES_TO_GIVE_UP: number = 3;
+/** How long a player stays after a transfer, unless it jumps. */
+const DWELL_MS: number = 2000;
+const FIRST_RETRY_MS: number = 2000;
+const LAST_RETRY_MS: number = 60_000;
+const STOP_RETRY_MS: number = 500;
+
+/** What has been tried for one player. */
+interface Attempts {
+  /** The zone in which it was last on the right node. In any other, it gets no margin at a border. */
+  settledIn: HomeZone | undefined;
+  dwell: { readonly untilMs: number; readonly jumpCount: number } | undefined;
+  /** The URLs that the failures were with. */
+  target: string;
+  failureCount: number;
+  failedAtMs: number;
+  /** Its `data` could not be copied at the last try. */
+  isUncopyable: boolean;
+  hasLoggedData: boolean;
+}
+
+/** Decides when each player moves to the machine that placement names, and takes in the clients that come with tickets. */
+export class Transfers {
+  private readonly departures: Departures;
+  private readonly attempts: WeakMap<PlayerHandle, Attempts> = new WeakMap();
+  private arrivalCount: number = 0;
+  private hasBegunStop: boolean = false;
+
+  constructor(private readonly parts: TransferParts) {
+    this.departures = new Departures(parts);
+  }
+
+  async accept(client: ArrivingClient): Promise<void> {
+    const { peers, game } = this.parts;
+    const from = issuerOf(client.ticket);
+    if (from === undefined || !peers.nodes.includes(from)) return client.refuse("The ticket is not valid.");
+    this.arrivalCount++;
+    const player = await new Arrival(client, from, this.parts, (id: number) => this.departures.has(id)).run();
+    this.arrivalCount--;
+    if (player === undefined) return;
+    const dwell = { untilMs: game.clock.now() + DWELL_MS, jumpCount: player.entity.jumpCount };
+    Object.assign(this.attemptsOf(player), { settledIn: player.zone, dwell });
+  }
+
+  sweep(): void {
+    const { game, owners, messageLog } = this.parts;
+    if (!game.hooks.transfers) return;
+    messageLog.sweep();
+    for (const id of owners.ownIds) if (!this.isConcernedWith(id)) owners.list(id, undefined);
+    this.offerSome();
+  }
+
+  forget(node: number): void {
+    this.departures.forget(node);
+  }
+
+  /** For a node that is stopping. Resolves when every player that can move has gone, or none has for a while. */
+  async transferAll(): Promise<void> {
+    const { clock, telemetry, hooks } = this.parts.game;
+    if (!hooks.transfers) return;
+    let last = { count: telemetry.transfers.out, atMs: clock.now() };
+    while (this.offerSome() + this.departures.count + this.arrivalCount > 0) {
+      await pause(STOP_PASS_MS, clock);
+      if (telemetry.transfers.out > last.count) last = { count: telemetry.transfers.out, atMs: clock.now() };
+      else if (clock.now() - last.atMs >= STOP_PATIENCE_MS) break;
+    }
+    this.departures.expireAll();
+  }
+
+  /** One who has left is still listed while a transaction waits for its data. */
+  private isConcernedWith(id: number): boolean {
+    const { game, expectations } = this.parts;
+    const isReserved = game.accounts.remoteLocks.reservationCount(id) > 0;
+    return game.population.find(id) !== undefined || isReserved || expectations.has(id) || this.departures.has(id);
+  }
+
+  /** Returns how many players should move and still may. */
+  private offerSome(): number {
+    const { game, placement } = this.parts;
+    let [dueCount, offerCount] = [0, 0];
+    // Failures from before a stop must not use up its tries.
+    const isFirstOfStop = placement.isStopping && !this.hasBegunStop;
+    this.hasBegunStop = placement.isStopping;
+    for (const entity of game.population.players) {
+      const player = handleOf(entity);
+      if (player.transferLink === undefined || !player.isConnected) continue;
+      const attempts = this.attemptsOf(player);
+      if (isFirstOfStop) attempts.failureCount = 0;
+      const target = this.targetOf(player, attempts);
+      if (target === undefined || this.departures.has(player.id)) continue;
+      if (offerCount < OFFERS_PER_PASS && this.isDue(player, attempts) && this.offer(player, attempts, target))
+        offerCount++;
+      else if (attempts.failureCount < (attempts.isUncopyable ? 1 : FAILURES_TO_GIVE_UP)) dueCount++;
+    }
+    return dueCount + offerCount;
+  }
+
+  private targetOf({ zone, entity }: PlayerHandle, attempts: Attempts): Machine | undefined {
+    const target = this.parts.placement.targetOf(zone as ZoneHandle, entity, attempts.settledIn !== zone);
+    if (target === undefined) attempts.settledIn = zone;
+    else if (target.urls.join() !== attempts.target)
+      Object.assign(attempts, { target: target.urls.join(), failureCount: 0 });
+    return target;
+  }
+
+  private isDue(player: PlayerHandle, { dwell, failureCount, failedAtMs }: Attempts): boolean {
+    const { game, placement } = this.parts;
+    const nowMs = game.clock.now();
+    if (!mayTransfer(player, game)) return false;
+    if (placement.isStopping)
+      return failureCount === 0 || (failureCount < FAILURES_TO_GIVE_UP && nowMs >= failedAtMs + STOP_RETRY_MS);
+    if (dwell && nowMs < dwell.untilMs && dwell.jumpCount === player.entity.jumpCount) return false;
+    return failureCount === 0 || nowMs >= failedAtMs + backOffMs(failureCount, FIRST_RETRY_MS, LAST_RETRY_MS);
+  }
+
+  private offer(player: PlayerHandle, attempts: Attempts, { urls }: Machine): boolean {
+    const noteOutcome = (outcome: Outcome): void => this.noteOutcome(player, attempts, outcome);
+    try {
+      encodeData(player.data);
+    } catch (error) {
+      noteOutcome({ failure: String(messageOf(error)), isUncopyable: true });
+      // No hook has run and no node was troubled, so it need not back off.
+      attempts.failureCount = 1;
+      return false;
+    }
+    if (player.transferLink) this.departures.offer(player, player.transferLink, urls, noteOutcome);
+    return true;
+  }
+
+  private noteOutcome({ id: player }: PlayerHandle, attempts: Attempts, outcome: Outcome): void {
+    const { log, clock, telemetry } = this.parts.game;
+    if (outcome === "postponed") return;
+    if (outcome === "transferred") {
+      telemetry.transfers.out++;
+      log("debug", "player transferred", { player, to: attempts.target });
+      return;
+    }
+    const { failure: detail, isUncopyable = false } = outcome;
+    Object.assign(attempts, { failureCount: attempts.failureCount + 1, failedAtMs: clock.now(), isUncopyable });
+    if (isUncopyable && attempts.hasLoggedData) return;
+    attempts.hasLoggedData ||= isUncopyable;
+    telemetry.transfers.failed++;
+    if (isUncopyable) log("warn", "a player stays on this node, since its data cannot be copied", { player, detail });
+    else log("warn", "a transfer failed", { player, to: attempts.target, detail });
+  }
+
+  private attemptsOf(player: PlayerHandle): Attempts {
+    const attempts = this.attempts.get(player) ?? {
+      settledIn: undefined,
+      dwell: undefined,
+      target: "",
+      failureCount: 0,
+      failedAtMs: 0,
+      isUncopyable: false,
+      hasLoggedData: false,
+    };
+    this.attempts.set(player, attempts);
+    return attempts;
+  }
+}
