@@ -58,7 +58,7 @@ function workerService(): WorkerService {
       const attach = (sockets: readonly number[]): Promise<void> =>
         attachProgram(settings.host, Number(settings.compactPort), sockets);
       const steering = new Steering(steeringMemory, index, attach, systemClock(), log);
-      const relay = new Relay(index, new SharedTally(tallyMemory, index), siblings, steering, log);
+      const relay = new Relay(index, new SharedTally(tallyMemory, index), siblings, steering, log, options.process);
       const store = storeThrough(true, (method, args) => calls.call("store", method, args));
       const worker = { bus, relay, freePorts: () => calls.call("freePorts") };
       node = await startNode(await loadGame(gameFile, settings), settings, store, { log, privateFiles, tls, worker });

@@ -4,6 +4,7 @@ import type { Reporter } from "../admin/reporter";
 import type { KeyValueEntry } from "../bus/bus";
 import type { Delivery, HubCommand } from "../bus/hub";
 import type { Settings } from "../config/settings";
+import type { WorkerProcess } from "../players/siblings";
 import type { StopReport } from "../server/process";
 import type { StoreMethod } from "../store/store";
 import type { TlsPair } from "../transport/tls-files";
@@ -15,6 +16,7 @@ export const HUB_LEASE_MS: number = 24 * 3_600_000;
 
 export interface WorkerOptions {
   readonly index: number;
+  readonly process: WorkerProcess;
   readonly settings: Settings;
   readonly gameFile: string | undefined;
   readonly privateFiles: readonly (string | undefined)[];

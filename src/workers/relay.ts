@@ -2,6 +2,7 @@ import type { Log } from "../base/log";
 import type { Tally } from "../base/tally";
 import { workerIn } from "../base/worker-tag";
 import type { Channel } from "../bus/bus";
+import type { WorkerProcess } from "../players/siblings";
 import { sessionOf } from "../protocol/compact/datagram";
 import type { PortRelay, Receive } from "../server/listeners";
 import type { UdpPeer } from "../transport/connection";
@@ -21,6 +22,7 @@ export class Relay implements PortRelay {
     private readonly channel: Channel<unknown>,
     private readonly steering: Pick<Steering, "correct">,
     private readonly log: Log,
+    readonly process: WorkerProcess,
   ) {
     this.kcp = {
       claim: (peer: string, receive: Receive) => this.receiveOn(`kcp.${peer}`, receive),

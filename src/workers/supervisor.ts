@@ -4,6 +4,7 @@ import { backOffMs } from "../base/back-off";
 import { systemClock } from "../base/clock";
 import { messageOf } from "../base/errors";
 import type { Log } from "../base/log";
+import { secretUint32 } from "../base/random";
 import { StartupError } from "../base/startup-error";
 import { MAX_WORKERS } from "../base/worker-tag";
 import { Hub } from "../bus/hub";
@@ -45,6 +46,7 @@ export function workerCount({ workers }: Pick<Settings, "workers">, platform: st
 
 /** Runs the workers, carries their bus, and replaces any that dies. */
 export class Supervisor implements Nodes {
+  private readonly id: number = secretUint32();
   private readonly hub: Hub = new Hub(systemClock(), HUB_LEASE_MS);
   private readonly reservations: PortReservations = new PortReservations();
   private readonly threads: Set<WorkerThread> = new Set();
@@ -124,6 +126,7 @@ export class Supervisor implements Nodes {
     const node = await thread.calls
       .call("start", {
         index,
+        process: { id: this.id, workers: this.count },
         settings: { ...settings, ...shares, ...this.ports },
         gameFile,
         privateFiles,

@@ -1,8 +1,6 @@
-import { availableParallelism } from "node:os";
 import { clamp } from "../../base/clamp";
 import type { Clock } from "../../base/clock";
 import type { Tally } from "../../base/tally";
-import { withWorker } from "../../base/worker-tag";
 import type { Settings } from "../../config/settings";
 import type { Hooks } from "../../game/hooks/hooks";
 import { connectionsIn } from "../../players/connection-limits";
@@ -37,11 +35,8 @@ export class OwnStatus {
     node: number,
   ) {
     const { settings, siblings } = game;
-    const urls = [...settings.publicUrl];
-    const workers = settings.workers === "auto" ? availableParallelism() : settings.workers;
-    this.identity = siblings
-      ? { urls, process: withWorker(siblings.tag >>> 8, 0), worker: siblings.index, workers }
-      : { urls, process: node, worker: 0, workers: 1 };
+    const { id, workers } = siblings?.process ?? { id: node, workers: 1 };
+    this.identity = { urls: [...settings.publicUrl], process: id, worker: siblings?.index ?? 0, workers };
   }
 
   get wantsPlayers(): boolean {

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { fromBinary } from "@bufbuild/protobuf";
 import { LocalTally } from "../../../src/base/tally";
-import { withWorker } from "../../../src/base/worker-tag";
 import { isBatch } from "../../../src/cluster/batch";
 import { centreOf } from "../../../src/cluster/placement/geometry";
 import { EnvelopeSchema } from "../../../src/gen/ninegrid/cluster_pb";
@@ -26,8 +25,8 @@ const ownersOf = (node: SimulatedNode) =>
     .partsOf(mainOf(node))
     .map(({ index }) => placementOf(node).nodeOf(mainOf(node), index));
 const isNews = (payload) => !isBatch(payload) && fromBinary(EnvelopeSchema, payload).body.case === "placement";
-const worker = (process: number, index: number) => ({
-  siblings: { index, tag: withWorker(process, index), tally: new LocalTally(), listenAs() {} },
+const worker = (index: number, workers: number) => ({
+  siblings: { index, process: { id: 7, workers }, tally: new LocalTally(), listenAs() {} },
 });
 
 /** A machine for each letter, started in turn. With four, a and c have the low x, and a and b the low z. */
@@ -213,7 +212,7 @@ test("nodes agree again after joins and crashes on a lossy bus", async () => {
 test("workers are one machine, with an area for each, and the map stays while one is replaced", async () => {
   const { nodes, add, wait, warnings } = await machines("a");
   const workers = [];
-  for (const index of [0, 1, 2]) workers.push(await add("b", { workers: 3 }, worker(7, index)));
+  for (const index of [0, 1, 2]) workers.push(await add("b", {}, worker(index, 3)));
   const [a] = nodes;
   const before = ownersOf(a);
   expect(sharesOf(a).map(({ area }) => area.minX)).toEqual([0, 512]);
@@ -225,7 +224,7 @@ test("workers are one machine, with an area for each, and the map stays while on
   await wait(5000);
   expect(sharesOf(a).map(({ area }) => area.minX)).toEqual([0, 512]);
   expect(ownersOf(a)).not.toContain(idOf(workers[1]));
-  const again = await add("b", { workers: 3 }, worker(7, 1));
+  const again = await add("b", {}, worker(1, 3));
   expect(ownersOf(a)).toEqual(before.map((id) => (id === idOf(workers[1]) ? idOf(again) : id)));
 
   again.engine.parts.cluster.retire();
@@ -273,7 +272,7 @@ test("a missing publicUrl is logged once for a process, and only where it matter
   await add("b", { publicUrl: [] });
   await add("c", { nats });
   expect(warnings()).toEqual([]);
-  for (const index of [0, 1]) await add("d", { publicUrl: [], nats, workers: 2 }, worker(7, index));
+  for (const index of [0, 1]) await add("d", { publicUrl: [], nats }, worker(index, 2));
   await wait(10_000);
   expect(JSON.stringify(warnings()).match(/has no publicUrl/g).length).toBe(1);
 });
