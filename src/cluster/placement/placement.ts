@@ -56,8 +56,6 @@ export class Placement {
   readonly own: Machine | undefined;
   /** Rises when the nodes that it works from, or their areas, change. */
   version: number = 0;
-  /** Called after `version` has risen. */
-  onChange: () => void = (): void => {};
   private readonly key: string;
   private readonly status: OwnStatus;
   private readonly roster: Roster;
@@ -199,9 +197,7 @@ export class Placement {
     const own = machines.find((machine: SeatedMachine) => this.isOwn(machine));
     if (own && counts && this.isInformed) status.take(own);
     roster.announce(isIn && status.current.slot !== undefined ? status.current : undefined);
-    if (!hasChanged) return;
-    this.version++;
-    this.onChange();
+    if (hasChanged) this.version++;
   }
 
   private targetOfInstance(zone: ZoneHandle): Machine | undefined {

@@ -7,6 +7,7 @@ import { seeded } from "../../support/random";
 
 const MAPS = Object.entries({
   "the default map": resolveMap(),
+  "a small level": resolveMap({ minX: 0, maxX: 224, minZ: 0, maxZ: 192 }),
   "a large map": resolveMap({ minX: -5000.1, maxX: 7000.7, minZ: 0, maxZ: 9000 }),
   "a long thin map": resolveMap({ minX: 0, maxX: 100, minZ: 0, maxZ: 50_000 }),
   "one cell": resolveMap({ minX: 0, maxX: 10, minZ: 0, maxZ: 10 }),
