@@ -8,3 +8,15 @@ export function removeUnordered<Item>(list: Item[], item: Item): void {
   const last = list.pop();
   if (last !== undefined && last !== item) list[list.indexOf(item)] = last;
 }
+
+/** Works on `size` items at a time. A failure ends it, once the rest of that chunk has ended too. */
+export async function inChunks<Item>(
+  items: readonly Item[],
+  size: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
+  for (let start = 0; start < items.length; start += size) {
+    const outcomes = await Promise.allSettled(items.slice(start, start + size).map(work));
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
+}

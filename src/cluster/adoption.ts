@@ -22,7 +22,7 @@ export interface AdoptionParts {
   readonly directory: ZoneDirectory;
 }
 
-/** Any node may spawn a persistent entity in any zone. When that node dies, the zone's owner loads the entity again. */
+/** Any node may spawn a persistent entity in any zone. When that node dies or stops, the zone's owner loads the entity again. */
 export class Adoption {
   /** The other nodes' terms at the last scan. */
   private scannedTerms: string = "";
@@ -52,6 +52,12 @@ export class Adoption {
     } finally {
       this.isScanning = false;
     }
+  }
+
+  /** A node has just released its entities. */
+  rescan(): Promise<void> {
+    this.nextScanAtMs = 0;
+    return this.sweep();
   }
 
   /** By zone name. A holder that is silent but still has its lease is looked at again at the next sweep. */

@@ -91,8 +91,8 @@ export class LoneNode implements Membership {
   noteTransferInside(): void {}
   zoneDestroyed(): void {}
   declareDead(): void {}
+  async handOver(): Promise<void> {}
   retire(): void {}
-  async transferAll(): Promise<void> {}
   async leave(): Promise<void> {}
 
   /** All begin at once, as they do on a cluster. */

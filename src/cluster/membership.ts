@@ -21,9 +21,9 @@ export interface Membership extends Cluster {
   join(): Promise<void>;
   /** Another node is known to have ended, so its entities go now. */
   declareDead(node: number): void;
+  /** The node will stop. It gives its zones, regions and players to the others, if any will stay. It may be called again. */
+  handOver(): Promise<void>;
   /** The node is stopping, so it takes over no more set-ups. */
   retire(): void;
-  /** After `retire`. Resolves when every player that can move has left this node, or none has for a while. */
-  transferAll(): Promise<void>;
   leave(): Promise<void>;
 }

@@ -7,7 +7,7 @@ import { pause } from "../base/eventually";
 import { secretUint32 } from "../base/random";
 import { StartupError } from "../base/startup-error";
 import { type Bus, CLAIM_RENEWAL_MS, retryDuringElection } from "../bus/bus";
-import { despawnExpired, handleOf } from "../game/entities/handles";
+import { handleOf } from "../game/entities/handles";
 import type { Cluster, Reach, TriggerSink, ZonePlan } from "../game/node/cluster";
 import type { ZoneHandle } from "../game/zones/zone";
 import type { Answer, Beat } from "../gen/ninegrid/cluster_pb";
@@ -25,7 +25,7 @@ import { MessageLog } from "./message-log";
 import { MessageRouter } from "./message-router";
 import type { Mirror, MirrorGame } from "./mirror";
 import { Mirrors } from "./mirrors";
-import { NodeLease, nodeOfTerm } from "./node-lease";
+import { NodeLease } from "./node-lease";
 import { Owners } from "./owners";
 import { Peers, SWEEP_MS } from "./peers";
 import { Placement, type PlacementGame } from "./placement/placement";
@@ -34,6 +34,10 @@ import { Publisher } from "./publisher";
 import { QueueRpc, type QueueRpcParts } from "./queue-rpc";
 import { Regions } from "./regions";
 import { Rpc } from "./rpc";
+import { HandOver, type HandOverGame } from "./set-up/hand-over";
+import { RegionSetUps, type RegionsGame } from "./set-up/region-set-ups";
+import { ZoneClaims } from "./set-up/zone-claims";
+import { type OwnershipGame, ZoneOwnership } from "./set-up/zone-ownership";
 import { SharedAreas } from "./shared-areas";
 import { ClusterStorage, type StorageGame } from "./storage";
 import { Streams } from "./streams";
@@ -41,9 +45,7 @@ import { fingerprintOf, traitsOf } from "./traits";
 import type { TransferGame } from "./transfer/parts";
 import { Transfers } from "./transfer/transfers";
 import { TunnelCarrier } from "./tunnel-carrier";
-import { ZoneClaims } from "./zone-claims";
 import { type DirectoryGame, ZoneDirectory } from "./zone-directory";
-import { type OwnershipGame, ZoneOwnership } from "./zone-ownership";
 
 const JOIN_POLL_MS: number = 25;
 /** Time for the other nodes to answer the first heartbeat, and so list their id blocks. */
@@ -57,6 +59,8 @@ type NodeGame = QueueRpcParts &
   DirectoryGame &
   StorageGame &
   TransferGame &
+  RegionsGame &
+  HandOverGame &
   PlacementGame;
 
 /** One node's membership of a cluster. It builds the parts, and runs their periodic sweep. */
@@ -84,6 +88,8 @@ export class ClusterNode implements Membership {
   private readonly directory: ZoneDirectory;
   private readonly areas: SharedAreas;
   private readonly ownership: ZoneOwnership;
+  private readonly regionSetUps: RegionSetUps;
+  private readonly handing: HandOver;
   private renewAtMs: number = 0;
   private isRenewing: boolean = false;
 
@@ -121,6 +127,7 @@ export class ClusterNode implements Membership {
     const directory = new ZoneDirectory(game, exchange, rpc, lease, (zone: ZoneHandle): void => {
       this.areas.addZone(zone);
       this.feeds.showEarly();
+      if (this.placement.isLarge(zone)) this.regionSetUps.sweep();
     });
     this.placement = new Placement(game, { exchange, lease, directory });
     const mirrors = new Mirrors({
@@ -154,9 +161,13 @@ export class ClusterNode implements Membership {
     this.tunnels = new Tunnels(new TunnelCarrier(exchange, peers, lease, siblings), game);
     this.queueRpc = new QueueRpc(game, rpc, this.finder);
     this.storage = new ClusterStorage(game, { rpc, peers, lease, directory, owners, expectations });
-    const onDeadTerm = (term: string): void => peers.declareDead(nodeOfTerm(term), term);
-    const claims = new ZoneClaims(bus.claims, lease, traits, clock, onDeadTerm);
-    this.ownership = new ZoneOwnership({ game, lease, peers, directory, claims });
+    const claims = new ZoneClaims(bus.claims, lease, traits, clock, (term: string) => peers.declareOver(term));
+    const setUpParts = { node, exchange, lease, peers, rpc, directory, placement, publisher };
+    const regionSetUps = new RegionSetUps(game, { ...setUpParts, claims: bus.claims });
+    const ownership = new ZoneOwnership({ ...setUpParts, game, claims, regionSetUps });
+    this.handing = new HandOver(game, { ...setUpParts, ownership, regionSetUps, adoption: this.storage.adoption });
+    this.regionSetUps = regionSetUps;
+    this.ownership = ownership;
     rpc.answer("zone", (id: number) => ({ emptyForMs: zones.withId(id)?.emptyForMs ?? Number.POSITIVE_INFINITY }));
     this.node = node;
     this.exchange = exchange;
@@ -218,9 +229,13 @@ export class ClusterNode implements Membership {
     this.peers.declareDead(node);
   }
 
+  async handOver(): Promise<void> {
+    await this.handing.run();
+    await this.transfers.transferAll();
+  }
+
   retire(): void {
-    this.ownership.isStopping = true;
-    this.placement.isStopping = true;
+    this.handing.close();
   }
 
   async leave(): Promise<void> {
@@ -294,10 +309,6 @@ export class ClusterNode implements Membership {
     this.crossings.noteTransfer(trigger, player, isHere);
   }
 
-  transferAll(): Promise<void> {
-    return this.transfers.transferAll();
-  }
-
   zoneDestroyed(zone: ZoneHandle): void {
     this.ownership.destroyed(zone);
   }
@@ -323,7 +334,9 @@ export class ClusterNode implements Membership {
       log("warn", "could not keep up this node's claims", { detail: messageOf(error) });
     for (const job of [ownership.giveUpAbandoned(), ownership.adoptOrphans(), this.renewClaims(), ids.topUp()])
       job.catch(warn);
-    if (!ownership.isStopping) this.storage.adoption.sweep().catch(warn);
+    if (!ownership.isClosing) this.storage.adoption.sweep().catch(warn);
+    this.regionSetUps.sweep();
+    this.handing.sweep();
   }
 
   private async renewClaims(): Promise<void> {
@@ -343,7 +356,7 @@ export class ClusterNode implements Membership {
   }
 
   private handleLeaseChange(): void {
-    const { log, population } = this.game;
+    const { log, zones } = this.game;
     this.peers.heartbeat();
     this.renewAtMs = 0;
     if (this.isInTouch) return;
@@ -351,7 +364,7 @@ export class ClusterNode implements Membership {
       "warn",
       "lost its lease: the bus was away, or this node stalled, for leaseMs. It gives up its set-up, and refuses logins",
     );
-    despawnExpired(population);
+    zones.removeExpired();
   }
 
   private forget(node: number): void {

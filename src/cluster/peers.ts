@@ -2,6 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Beat, BeatSchema, Death } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, TO_ALL, toNode } from "./exchange";
 import { blockOf } from "./ids";
+import { nodeOfTerm } from "./node-lease";
 
 export const SWEEP_MS: number = 500;
 export const SWEEPS_PER_HEARTBEAT: number = 2;
@@ -61,6 +62,12 @@ export class Peers {
   declareDead(node: number, term?: string): void {
     this.exchange.send(TO_ALL, { case: "death", value: { node, term } });
     this.noteDeath(node, term);
+  }
+
+  /** As `declareDead`, for a term whose lease has ended, unless its node is known to have gone on without it. */
+  declareOver(term: string): void {
+    const node = nodeOfTerm(term);
+    if ((this.byNode.get(node)?.beat.term ?? term) === term) this.declareDead(node, term);
   }
 
   sweep(): void {

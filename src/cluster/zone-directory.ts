@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors";
 import type { Log } from "../base/log";
+import type { ZonePlan } from "../game/node/cluster";
 import type { ZoneHandle } from "../game/zones/zone";
 import { MAIN_ZONE_ID, type Zones } from "../game/zones/zones";
 import type { Beat, ZoneNews, ZoneNews_Kept } from "../gen/ninegrid/cluster_pb";
@@ -10,7 +11,9 @@ import { type NodeLease, nodeOfTerm } from "./node-lease";
 import type { Rpc } from "./rpc";
 
 /** Stands for the term of a zone whose owner is unknown. */
-const NO_OWNER: string = "";
+export const NO_OWNER: string = "";
+
+type SentLevel = ReturnType<LoadedLevel["toJSON"]>;
 
 export interface DirectoryGame {
   readonly zones: Zones;
@@ -98,6 +101,12 @@ export class ZoneDirectory {
     this.behind.delete(node);
   }
 
+  /** Reads a plan that another node has sent, with this node's own copy of its level. */
+  async readPlan(json: string): Promise<ZonePlan> {
+    const { level: source, ...options } = JSON.parse(json);
+    return this.zones.checkPlan(options, source && (await this.loadLevel(source)));
+  }
+
   /** This node is leaving, and so needs none of the zones whose levels it is still reading. */
   close(): void {
     this.loading.clear();
@@ -133,19 +142,13 @@ export class ZoneDirectory {
   }
 
   /** Reads this node's own copy of a zone's level, and then learns of the zone. */
-  private async learnLater(
-    kept: ZoneNews_Kept,
-    source: ReturnType<LoadedLevel["toJSON"]>,
-    term: string,
-  ): Promise<void> {
+  private async learnLater(kept: ZoneNews_Kept, source: SentLevel, term: string): Promise<void> {
     const { loading, game } = this;
     const isLoading = loading.has(kept.id);
     loading.set(kept.id, term);
     if (isLoading) return;
     try {
-      const level = await game.levels.load({ file: source.file, options: source.options });
-      if (level.hash !== source.hash)
-        throw new Error(`${source.file} has other walls here than on the zone's own node`);
+      await this.loadLevel(source);
       if (loading.has(kept.id) && !this.zones.withId(kept.id)) this.learn(kept, loading.get(kept.id) ?? term);
     } catch (error) {
       if (!loading.has(kept.id)) return;
@@ -154,6 +157,12 @@ export class ZoneDirectory {
     } finally {
       loading.delete(kept.id);
     }
+  }
+
+  private async loadLevel({ file, options, hash }: SentLevel): Promise<LoadedLevel> {
+    const level = await this.game.levels.load({ file, options });
+    if (level.hash !== hash) throw new Error(`${file} has other walls here than on the zone's own node`);
+    return level;
   }
 
   private learn(kept: ZoneNews_Kept, term: string): void {

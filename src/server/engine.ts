@@ -23,7 +23,7 @@ import type { Changes } from "../world/changes";
 import { World } from "../world/world";
 import { FlushScheduler } from "./flush-scheduler";
 import { type Environment, Parts } from "./parts";
-import { shutDown } from "./shutdown";
+import { handOver, shutDown } from "./shutdown";
 
 /** The whole server but its sockets. Connections come in through its frontends. */
 export interface Engine {
@@ -35,7 +35,11 @@ export interface Engine {
   readonly acceptInMemory: CompactFrontend["acceptInMemory"];
   readonly offerUdpToTunnels: CompactFrontend["offerUdpToTunnels"];
   readonly receiveDatagram: Links["receive"];
+  /** If the game allows transfers, gives this node's zones and players to the nodes that will stay. It may be called again. */
+  handOver(): Promise<void>;
   /** Runs the shutdown hooks, sends what is pending, tells every client why, starts to close their connections, and saves. */
+  close(): Promise<Losses>;
+  /** Hands over, and closes. */
   stop(): Promise<Losses>;
 }
 
@@ -111,7 +115,7 @@ export async function startEngine(
     viewHooks.run();
   }
 
-  function stop(): Promise<Losses> {
+  function close(): Promise<Losses> {
     cluster.retire();
     return shutDown(parts, sessions, frontends, scheduler, module).finally(release);
   }
@@ -132,7 +136,9 @@ export async function startEngine(
     acceptInMemory: compact.acceptInMemory.bind(compact),
     offerUdpToTunnels: compact.offerUdpToTunnels.bind(compact),
     receiveDatagram: compact.links.receive.bind(compact.links),
-    stop,
+    handOver: () => handOver(parts),
+    close,
+    stop: () => (parts.hooks.transfers ? handOver(parts).then(close) : close()),
   };
 }
 

@@ -86,7 +86,7 @@ export async function startNode(
     isStopping = true;
     const allClosed = Promise.all(Array.from(listeners.values(), (listener: Listener) => listener.stop()));
     try {
-      return await engine?.stop();
+      return await engine?.close();
     } finally {
       engine?.parts.http.close();
       reader.stop();
@@ -127,6 +127,7 @@ export async function startNode(
     ports: Object.fromEntries(Array.from(listeners, ([setting, { port }]) => [setting, port])),
     reporters: () => reporters,
     useTls,
+    handOver: engine.handOver,
     stop: () => stop().then((losses) => ({ incidents: counts, losses: { ...losses } })),
   };
 }

@@ -28,6 +28,8 @@ export interface Nodes {
   reporters(): readonly Reporter[];
   /** Gives new connections this certificate. */
   useTls(tls: TlsPair): void;
+  /** Moves their zones and players to other machines, where the game allows that. They go on serving. It never rejects. */
+  handOver(): Promise<void>;
   stop(): Promise<StopReport>;
 }
 
@@ -35,7 +37,7 @@ interface ProcessOptions {
   /** It must not throw. */
   readonly log: Log;
   readonly clock?: Clock;
-  /** Ends a drain early. */
+  /** Ends a drain, and the wait for transfers, early. */
   readonly endDrain?: Promise<unknown>;
 }
 
@@ -51,7 +53,7 @@ export interface Running<Started extends Nodes = Nodes> {
 export async function runProcess<Started extends Nodes>(
   settings: Settings,
   opened: Store,
-  { log, clock = systemClock(), endDrain }: ProcessOptions,
+  { log, clock = systemClock(), endDrain = new Promise(() => {}) }: ProcessOptions,
   startNodes: (store: Store) => Promise<Started>,
 ): Promise<Running<Started>> {
   const realClock = new StoppableClock(systemClock());
@@ -79,8 +81,11 @@ export async function runProcess<Started extends Nodes>(
     const { drainMs } = settings;
     if (drainMs > 0) {
       log("info", "draining", { drainMs });
-      await endsWithin(drainMs, clock, endDrain ?? new Promise(() => {}));
+      void nodes?.handOver();
+      await endsWithin(drainMs, clock, endDrain);
     }
+    // After a drain, this is for the players who came during it.
+    await Promise.race([nodes?.handOver(), endDrain]);
     const report = await closeAll();
     const lost = describeLosses(report?.losses ?? {});
     log("info", "stopped", report?.incidents);

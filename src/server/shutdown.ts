@@ -10,6 +10,11 @@ import type { Parts } from "./parts";
 
 const PROGRESS_CHECKS_PER_TIMEOUT: number = 10;
 
+/** Its steps have time limits on the game's clock, so the limit here is for a fake clock that has stopped. */
+export async function handOver({ hooks, cluster, clock, settings }: Parts): Promise<void> {
+  if (hooks.transfers) await endsWhileRising(() => clock.now(), settings.shutdownTimeoutMs, cluster.handOver());
+}
+
 /**
  * Stops one node: saves everyone, runs the shutdown hooks, has every player leave, and stores what is left.
  * Its limits are in real time, so that a test which no longer advances its fake clock can still stop its server.

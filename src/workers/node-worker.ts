@@ -75,6 +75,7 @@ function workerService(): WorkerService {
       return reporter && Reflect.apply(reporter[method], reporter, args);
     },
     ping(): void {},
+    handOver: async () => node?.handOver(),
     stop: async () => node?.stop().finally(() => siblings.flush()),
   };
 }

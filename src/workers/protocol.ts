@@ -35,6 +35,7 @@ export interface WorkerService {
   deliver(messages: readonly Delivery[]): void;
   report(method: keyof Reporter, args: readonly unknown[]): unknown;
   ping(): void;
+  handOver(): Promise<void>;
   stop(): Promise<StopReport | undefined>;
 }
 

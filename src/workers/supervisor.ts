@@ -54,6 +54,7 @@ export class Supervisor implements Nodes {
   private readonly tallyMemory: TallyMemory;
   private readonly steeringMemory: SteeringMemory;
   private renewedTls: TlsPair | undefined;
+  private isHandingOver: boolean = false;
   private isStopping: boolean = false;
 
   private constructor(
@@ -93,10 +94,18 @@ export class Supervisor implements Nodes {
     for (const { calls } of this.running) calls.notify("useTls", tls);
   }
 
+  /** No worker stops until all have handed over, since one may be relaying for another's players. */
+  async handOver(): Promise<void> {
+    // With no NATS there is no other machine.
+    if (!this.options.settings.nats) return;
+    this.isHandingOver = true;
+    await Promise.all(Array.from(this.running, (thread: WorkerThread) => thread.handOver(this.stuckMs)));
+  }
+
   async stop(): Promise<StopReport> {
     this.isStopping = true;
     for (const thread of this.threads.difference(this.running)) thread.kill("the server is stopping");
-    const stuckMs = Math.max(this.options.settings.shutdownTimeoutMs, MIN_STUCK_MS);
+    const { stuckMs } = this;
     const outcomes = await Promise.allSettled(Array.from(this.running, (thread: WorkerThread) => thread.stop(stuckMs)));
     for (const thread of this.threads) thread.kill("the server has stopped");
     await this.reservations.end();
@@ -107,6 +116,10 @@ export class Supervisor implements Nodes {
     const losses = sumByKey(reports.map(({ losses }: StopReport) => losses));
     if (causes.length > 0) throw new StartupError(describeFailedStop(causes, losses));
     return { incidents: sumByKey(reports.map(({ incidents }: StopReport) => incidents)), losses };
+  }
+
+  private get stuckMs(): number {
+    return Math.max(this.options.settings.shutdownTimeoutMs, MIN_STUCK_MS);
   }
 
   private async launch(index: number): Promise<WorkerThread> {
@@ -141,6 +154,7 @@ export class Supervisor implements Nodes {
         throw error;
       });
     this.running.add(thread);
+    if (this.isHandingOver) void thread.handOver(this.stuckMs);
     if (this.renewedTls) thread.calls.notify("useTls", this.renewedTls);
     void thread.ended.then((): void => {
       for (const { calls } of this.running) calls.notify("declareDead", node);

@@ -29,6 +29,8 @@ export class WorkerThread {
   private readonly worker: Worker;
   private readonly exited: PromiseWithResolvers<void> = Promise.withResolvers();
   private cause: string | undefined;
+  /** The checks that it failed in an earlier wait, if it has not answered since. */
+  private stuckChecks: number = 0;
 
   constructor({ hub, log, freePorts }: ThreadHost, store: Store) {
     // Every build puts the worker's entry point beside this file's code.
@@ -83,19 +85,15 @@ export class WorkerThread {
     setTimeout(this.exited.resolve, TERMINATE_MS).unref();
   }
 
+  /** Waits while the worker hands over, unless it ends or its thread is blocked for `stuckMs`. */
+  async handOver(stuckMs: number): Promise<void> {
+    await this.endsUnlessStuck(this.calls.call("handOver"), stuckMs);
+  }
+
   /** Waits while the worker saves. Kills it and rejects if its thread is blocked for `stuckMs`. */
   async stop(stuckMs: number): Promise<StopReport | undefined> {
     const stopped = this.calls.call("stop");
-    const settled = Promise.allSettled([stopped]);
-    // Counted in checks and not in time, so that a stall of the main thread is not blamed on the worker.
-    let silentChecks = 0;
-    const onPong = (): void => {
-      silentChecks = 0;
-    };
-    while (silentChecks++ * STOP_CHECK_MS < stuckMs) {
-      this.calls.call("ping").then(onPong, (): void => {});
-      if (await endsWithin(STOP_CHECK_MS, systemClock(), settled)) return stopped;
-    }
+    if (await this.endsUnlessStuck(stopped, stuckMs)) return stopped;
     const cause = `it was stuck for ${stuckMs} ms`;
     this.kill(cause);
     throw new Error(cause);
@@ -110,5 +108,21 @@ export class WorkerThread {
       );
       await Bun.sleep(PING_INTERVAL_MS);
     }
+  }
+
+  private async endsUnlessStuck(call: Promise<unknown>, stuckMs: number): Promise<boolean> {
+    const settled = Promise.allSettled([call]);
+    // Counted in checks and not in time, so that a stall of the main thread is not blamed on the worker.
+    let silentChecks = this.stuckChecks;
+    const onPong = (): void => {
+      silentChecks = 0;
+      this.stuckChecks = 0;
+    };
+    do {
+      this.calls.call("ping").then(onPong, (): void => {});
+      if (await endsWithin(STOP_CHECK_MS, systemClock(), settled)) return true;
+    } while (++silentChecks * STOP_CHECK_MS < stuckMs);
+    this.stuckChecks = silentChecks;
+    return false;
   }
 }

@@ -136,7 +136,7 @@ export class Placement {
   }
 
   /** The node that should take over an instance whose owner stops: one on the machine that its players go to. */
-  heirOf(zone: ZoneHandle): number | undefined {
+  heirOf(zone: Pick<ZoneHandle, "id">): number | undefined {
     const open = this.machines.filter(({ takesPlayers }: SeatedMachine) => takesPlayers);
     const machine = machineForZone(open.length > 0 ? open : this.machines, zone.id);
     return machine && nodeForPart(machine, zone.id);
@@ -190,7 +190,11 @@ export class Placement {
     // With only some of the others' slots known, it might claim one that is taken.
     const counts = isIn && parts.lease.term !== undefined && (this.isInformed || status.current.slot !== undefined);
     const self: Member[] = counts ? [{ node: parts.exchange.node, status: status.current }] : [];
-    const machines = machinesOf([...roster.others, ...self]);
+    // The workers of a process stop together, though the others may not have said so yet.
+    const others = roster.others.filter(
+      (other: Member) => !this.hasStopped || other.status.process !== status.identity.process,
+    );
+    const machines = machinesOf([...others, ...self]);
     const hasChanged = shapeOf(machines) !== shapeOf(this.machines);
     this.machines = machines;
     this.layouts = new WeakMap();

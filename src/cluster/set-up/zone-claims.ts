@@ -1,10 +1,10 @@
-import type { Clock } from "../base/clock";
-import { pause } from "../base/eventually";
-import { StartupError } from "../base/startup-error";
-import type { KeyValue } from "../bus/bus";
-import { MAIN_ZONE_ID } from "../game/zones/zones";
-import type { NodeLease, Term } from "./node-lease";
-import { differenceOf, type Traits } from "./traits";
+import type { Clock } from "../../base/clock";
+import { pause } from "../../base/eventually";
+import { StartupError } from "../../base/startup-error";
+import type { KeyValue } from "../../bus/bus";
+import { MAIN_ZONE_ID } from "../../game/zones/zones";
+import type { NodeLease, Term } from "../node-lease";
+import { differenceOf, type Traits } from "../traits";
 
 /** When the last owner had other settings, its remaining nodes get this long to take the zone over first. */
 const TAKEOVER_DELAY_MS: number = 2000;
