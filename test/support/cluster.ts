@@ -102,11 +102,11 @@ export async function cluster(
     return { link, bus };
   }
 
-  async function startNode(index: number, values = {}, parts = {}) {
+  async function startNode(index: number, values = {}, parts = {}, own = setUp) {
     const { link, bus } = connectBus();
     const ownClock = new StoppableClock(clock);
     const settings = settingsWith({ ...(hasUrls && { publicUrl: `ws://node${index}.test` }), ...common, ...values });
-    const definition = typeof setUp === "function" ? defineGame(Hero, (game) => setUp(game, index)) : setUp;
+    const definition = typeof own === "function" ? defineGame(Hero, (game) => own(game, index)) : own;
     const environment = {
       clock: ownClock,
       random,
@@ -164,8 +164,8 @@ export async function cluster(
   }
 
   let started = 0;
-  async function addNode(values = {}, parts = {}) {
-    const node = await settled(startNode(started++, values, parts));
+  async function addNode(values = {}, parts = {}, ownGame = setUp) {
+    const node = await settled(startNode(started++, values, parts, ownGame));
     nodes.push(node);
     return node;
   }

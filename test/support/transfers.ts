@@ -45,9 +45,9 @@ export async function transferring(count: number, setUp: SetUp = () => {}, setti
   const { nodes, settled, wait } = all;
   await wait(1000);
 
-  const living = () => nodes.filter(({ isDead }) => !isDead);
-  const ownersOf = (client) => living().filter((node) => node.playerOf(client));
-  const playerOf = (client) => ownersOf(client)[0]?.playerOf(client);
+  /** As indexes. */
+  const ownersOf = (client) => nodes.flatMap((node, index) => (!node.isDead && node.playerOf(client) ? index : []));
+  const playerOf = (client) => nodes[ownersOf(client)[0]]?.playerOf(client);
   const areaOf = (node) => {
     const { cluster, zones } = node.engine.parts;
     return cluster.placement.sharesOf(zones.main).find(({ machine }) => cluster.placement.isOwn(machine)).area;

@@ -82,11 +82,13 @@ export class ArrivingConnection implements ArrivingClient, Receiver, FrameSink {
     const { link, player: read } = arrived;
     const hello = { ...(link.hello ?? create(HelloSchema)), params: read.saved.params };
     const compact = new CompactSession(pending, hello, read.identity, parts, sessions, link.confirmed);
-    const player = compact.continueFrom(arrived, enter);
+    // A kick or a shutdown must wait until onIn has begun, and the client has been welcomed.
+    compact.session.pause();
     this.isReserved = false;
     sessions.adopt(compact);
-    // Its messages have been waiting. And only a session that has been welcomed can wait for a resume.
+    const player = compact.continueFrom(arrived, enter);
     parts.world.outbox.flushNow();
+    compact.session.unpause();
     if (ending) compact.session.closed(ending.cause, ending.hasLeft);
     return player;
   }
