@@ -4,7 +4,7 @@ import { Counter, Gauge, Histogram, Registry } from "@prometheus-io/client";
 import type { Accounts } from "../accounts/accounts";
 import { INCIDENTS, type Incidents } from "../base/incidents";
 import { PROTOCOLS, type Telemetry, type Timing, type Traffic } from "../base/telemetry";
-import type { Membership } from "../cluster/membership";
+import type { Membership } from "../cluster/node/membership";
 import type { Chat } from "../game/chat/chat";
 import type { NamedCode } from "../game/hooks/code-names";
 import type { Faults } from "../game/hooks/faults";

@@ -153,10 +153,12 @@ export class Session implements Receiver, FrameSink, SlowClient {
     if (!this.hasEnded && !this.owner.waitForResume(departure.message)) this.end(departure);
   }
 
-  /** Drops the connection, and any frame that was half read from it. Later writes to it do nothing. */
-  detach(): void {
+  /** Drops the connection, and any frame that was half read from it. With no `lingerMs`, later writes to it do nothing. */
+  detach(lingerMs?: number): void {
+    const { connection } = this;
     this.frames.stop();
-    this.connection.abort();
+    if (lingerMs === undefined) connection.abort();
+    else this.clock.after(lingerMs, () => connection.abort());
   }
 
   /** Resumes on a new connection. The rate limits allow for the outage, since its messages will come all at once. */

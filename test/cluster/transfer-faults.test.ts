@@ -5,6 +5,7 @@ import { CloseSchema, HelloSchema, TransferSchema } from "../../src/gen/ninegrid
 import { controlFrame, FrameType } from "../../src/protocol/compact/frames";
 import { cluster } from "../support/cluster";
 import { forEachFrame } from "../support/frames";
+import { record } from "../support/network";
 import { bodyOf, ECHO, numberOf, stepOf, transferring, upTo, world } from "../support/transfers";
 
 const BEFORE_COMMIT = ["redeem", "outline", "expecting", "pull", "handover", "prepared"];
@@ -103,7 +104,7 @@ test("a client that loses both connections at the commit resumes through its old
 });
 
 test("a client that cannot resume is transferred too", async () => {
-  const { nodes, ada, play, expectAllMessages, ownersOf } = await leaving({ resumeMs: 0 });
+  const { ada, play, expectAllMessages, ownersOf } = await leaving({ resumeMs: 0 });
   await play(2000);
   expect([ada.heard, ownersOf(ada.client)]).toEqual([[], [1]]);
   expectAllMessages();
@@ -183,3 +184,33 @@ test("a newer game migrates a player's saved data, and an older one leaves it wh
   expect([next.playerOf(client).saved, client.status]).toEqual([{ coins: 1000 }, "connected"]);
   expect(warnings()[0].detail).toContain("the data has version 2, and this game knows only up to 1");
 });
+
+test.each([true, false])(
+  "a client that resumed through another node is brought to its own node's publicUrl, with transfers allowed: %p",
+  async (allows) => {
+    const { nodes, settled, wait, warnings } = await cluster(
+      2,
+      (game) => {
+        if (allows) game.allowTransfers();
+        game.onJoin((hero) => Object.assign(hero, { isPinned: true }));
+        game.on(ECHO, (hero, body) => hero.send(ECHO, body));
+      },
+      { hasUrls: true },
+    );
+    let [entry] = nodes;
+    const { path, joining } = entry.dialCompact({}, () => entry.engine);
+    const client = await settled(joining);
+    const heard = record(client, "disconnect", "reconnect", "close");
+    const echoes = [];
+    client.on(ECHO, (body) => echoes.push(numberOf(body)));
+    entry = nodes[1];
+    path.cut("client");
+    for (const number of upTo(100)) {
+      client.send(ECHO, bodyOf(number));
+      if (number === 70) entry.kill();
+      await wait(20);
+    }
+    await wait(500);
+    expect([heard.map(([event]) => event), echoes, warnings()]).toEqual([["disconnect", "reconnect"], upTo(100), []]);
+  },
+);

@@ -100,7 +100,7 @@ test.each([0, 1, 2])(
   async (index) => {
     const { nodes, joinAt, arrives, homeOf } = await transferring(3);
     const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });
-    await (await arrives(ada, nodes[1])).updateSaved((saved) => void (saved.gold = 5));
+    await (await arrives(ada, nodes[1])).updateSaved((saved) => void Object.assign(saved, { gold: 5 }));
     const again = await joinAt(nodes[index], { account: "ada" });
     expect([ada.heard.at(-1)[1].reason, again.player.saved.gold]).toEqual(["replaced", 5]);
   },

@@ -2,7 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { messageOf } from "../../base/errors";
 import { pause } from "../../base/eventually";
 import type { PlayerHandle } from "../../game/entities/player";
-import type { ArrivingClient, ArrivingSession } from "../../game/transfer/arriving-client";
+import { type ArrivingClient, type ArrivingSession, INVALID_TICKET } from "../../game/transfer/arriving-client";
 import { readPlayer } from "../../game/transfer/player-state";
 import type { ZoneHandle } from "../../game/zones/zone";
 import type { Description } from "../../gen/ninegrid/entities_pb";
@@ -35,7 +35,7 @@ export class Arrival {
     const { client, from } = this;
     const { exchange, publisher } = this.parts;
     const outline = (await this.ask({ case: "redeem", value: client.client }))?.outline;
-    if (outline === undefined) return void client.refuse("The ticket is not valid.");
+    if (outline === undefined) return void client.refuse(INVALID_TICKET);
     let [player, failure]: [PlayerHandle | undefined, string] = [undefined, ""];
     try {
       player = await this.receive(outline);

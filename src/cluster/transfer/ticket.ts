@@ -2,7 +2,8 @@
 
 import { readUint32, storeUint32 } from "../../protocol/uint32";
 
-const TICKET_BYTES: number = 32;
+/** Not the length of a resume secret, which is the ticket to a session's own node. */
+const TICKET_BYTES: number = 36;
 
 export function issueTicket(node: number): Uint8Array {
   const ticket = crypto.getRandomValues(new Uint8Array(TICKET_BYTES));

@@ -4,7 +4,7 @@ import { pause } from "../../base/eventually";
 import { handleOf } from "../../game/entities/handles";
 import type { HomeZone } from "../../game/entities/home-zone";
 import type { PlayerHandle } from "../../game/entities/player";
-import type { ArrivingClient } from "../../game/transfer/arriving-client";
+import { type ArrivingClient, INVALID_TICKET } from "../../game/transfer/arriving-client";
 import { encodeData } from "../../game/transfer/copy-data";
 import { mayTransfer } from "../../game/transfer/readiness";
 import type { ZoneHandle } from "../../game/zones/zone";
@@ -55,7 +55,7 @@ export class Transfers {
   async accept(client: ArrivingClient): Promise<void> {
     const { peers, game } = this.parts;
     const from = issuerOf(client.ticket);
-    if (from === undefined || !peers.nodes.includes(from)) return client.refuse("The ticket is not valid.");
+    if (from === undefined || !peers.nodes.includes(from)) return client.refuse(INVALID_TICKET);
     this.arrivalCount++;
     const player = await new Arrival(client, from, this.parts, (id: number) => this.departures.has(id)).run();
     this.arrivalCount--;

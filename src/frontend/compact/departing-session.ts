@@ -1,16 +1,15 @@
 import { create } from "@bufbuild/protobuf";
 import type { Clock } from "../../base/clock";
 import type { TransferLink } from "../../game/node/transfer-link";
-import { TransferSchema } from "../../gen/ninegrid/compact_pb";
 import { type LinkState, LinkStateSchema } from "../../gen/ninegrid/transfer_pb";
 import { FOLLOW_MODES } from "../../motion/smoother";
-import { CompactWriter, controlFrame, FrameType } from "../../protocol/compact/frames";
 import type { Session } from "../../session/session";
 import type { Piece } from "../../transport/send-queue";
 import type { World } from "../../world/world";
 import type { CompactInput } from "./input";
 import type { Links } from "./link/links";
 import type { CompactViewer } from "./view/viewer";
+import { transferFrame } from "./welcome";
 
 /** What a transfer uses of a `CompactSession`. */
 interface Source {
@@ -50,10 +49,8 @@ export class DepartingSession implements TransferLink {
 
   offer(urls: readonly string[], ticket: Uint8Array, onDecline: () => void): void {
     const { viewer, input } = this.source;
-    const out = new CompactWriter();
-    out.append(controlFrame(FrameType.transfer, TransferSchema, { urls: [...urls], ticket }));
     input.onDecline = onDecline;
-    viewer.link.writeStream(out, this.parts.clock.now());
+    viewer.link.writeFrame(transferFrame(urls, ticket), this.parts.clock.now());
   }
 
   pause(): void {

@@ -6,6 +6,7 @@ import { messageOf } from "../../base/errors";
 import type { Incident, Incidents } from "../../base/incidents";
 import type { Settings } from "../../config/settings";
 import type { Cluster } from "../../game/node/cluster";
+import { INVALID_TICKET } from "../../game/transfer/arriving-client";
 import { type Hello, HelloSchema, type Resume } from "../../gen/ninegrid/compact_pb";
 import { COMPACT_VERSION, FrameType } from "../../protocol/compact/frames";
 import { CompactReader } from "../../protocol/compact/reader";
@@ -16,7 +17,7 @@ import type { Connection, Receiver } from "../../transport/connection";
 import type { Handshake, HandshakeFault, Handshakes } from "../../transport/handshakes";
 import type { SidePort } from "./link/side-channel";
 import type { ResumeRouter } from "./resume-router";
-import type { Resumes } from "./resumes";
+import { originOf, type Resumes } from "./resumes";
 import { closeFrame } from "./welcome";
 
 const MAX_HELLO_BYTES: number = 16_384;
@@ -26,12 +27,15 @@ const CHECK_TIMED_OUT: Departure = {
 };
 /** Hangs up with no Close frame, after which a client soon tries again. */
 export const TRY_AGAIN: Departure = { reason: "disconnected", message: "its session was not found in time" };
+const BAD_TICKET: Departure = { reason: "unavailable", message: INVALID_TICKET };
 const decodeHello = protobufDecoder(HelloSchema);
 
 /** A session that can continue on a new connection. */
 export interface Resumable {
   /** Returns false if the session could not resume, and has ended. */
   resume(pending: PendingConnection, request: Resume): boolean;
+  /** For a client that was offered a direct connection in place of a tunnel. Returns false if the ticket is not its own. */
+  redeem(pending: PendingConnection, hello: Hello): boolean;
 }
 
 export interface HandshakeParts extends Authenticators {
@@ -138,7 +142,7 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
 
   private async handleHello(hello: Hello): Promise<void> {
     const { resumes, handshakes, resumeRouter, guestRefusal } = this.host;
-    const { version, resume, token, login } = hello;
+    const { version, resume, ticket, token, login } = hello;
     if (!handshakes.pending.has(this)) return;
     if (this.reader.isMidFrame)
       return this.refuse({ reason: "bad-frame", message: "Nothing may follow the Hello until the Welcome." });
@@ -146,14 +150,18 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
       const message = `This server speaks version ${COMPACT_VERSION} of the compact protocol, not ${version}.`;
       return this.refuse({ reason: "bad-version", message });
     }
-    if (hello.ticket.length > 0) return this.host.arrive(this, hello);
+    const hasTicket = ticket.length > 0;
+    if (hasTicket && originOf(ticket) === undefined) return this.host.arrive(this, hello);
+    const secret = hasTicket ? ticket : resume?.secret;
     const { isTunnelled } = this.connection;
     const isWaiting = (): boolean => handshakes.pending.has(this);
-    if (resume && resumeRouter && !isTunnelled) {
-      const place = await resumeRouter.find(resume.secret, isWaiting);
+    if (secret && resumeRouter && !isTunnelled) {
+      const place = await resumeRouter.find(secret, isWaiting);
       if (place === "unsure" || !isWaiting()) return this.refuse(TRY_AGAIN);
       if (place !== "here") return this.enterTunnel(resumeRouter.tunnel(place, this.connection, hello));
     }
+    if (hasTicket)
+      return resumes.sessionOf(ticket)?.redeem(this, hello) ? void this.endHandshake() : this.refuse(BAD_TICKET);
     if (resume && resumes.sessionOf(resume.secret)?.resume(this, resume)) return void this.endHandshake();
     const departure = resume && resumes.departureOf(resume.secret);
     if (departure) return this.refuse(departure);

@@ -6,7 +6,7 @@ import { RebaseSchema } from "../../gen/ninegrid/compact_pb";
 import type { LinkState } from "../../gen/ninegrid/transfer_pb";
 import { controlFrame, FrameType } from "../../protocol/compact/frames";
 import { TIME_STEP_MS } from "../../protocol/compact/motion-rows";
-import { MAX_SEQUENCE_BYTES, storeSequence } from "../../protocol/compact/sequence";
+import { sequenceFrame } from "../../protocol/compact/sequence";
 
 export interface Rebase {
   readonly frames: Uint8Array;
@@ -19,9 +19,8 @@ export interface Rebase {
 /** `skewMs` is this node's clock less the old node's, and `epochMs` is this node's. */
 export function rebaseOf(link: LinkState, skewMs: number, epochMs: number): Rebase {
   const shiftMs = TIME_STEP_MS * Math.round((link.epochMs + skewMs - epochMs) / TIME_STEP_MS);
-  const sequence = new Uint8Array(MAX_SEQUENCE_BYTES);
   const frames = Buffer.concat([
-    sequence.subarray(0, storeSequence(sequence, 0, link.confirmed + 1)),
+    sequenceFrame(link.confirmed + 1),
     link.frames,
     controlFrame(FrameType.rebase, RebaseSchema, { shiftMs, epochMs }),
   ]);

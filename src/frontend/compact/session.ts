@@ -10,6 +10,7 @@ import type { MoveState } from "../../gen/ninegrid/transfer_pb";
 import { PlayerSession, type SessionHost, type SessionParts } from "../../players/player-session";
 import { MESSAGE_OVERHEAD_BYTES } from "../../protocol/compact/frames";
 import { CompactReader } from "../../protocol/compact/reader";
+import { sequenceFrame } from "../../protocol/compact/sequence";
 import type { FrameSink } from "../../protocol/framing";
 import { ResendBuffer } from "../../session/resend-buffer";
 import { CompactController, type ControllerParts } from "./controller";
@@ -22,10 +23,12 @@ import { accountOf } from "./set-password";
 import { udpHostFor } from "./udp-host";
 import { foreignBaseline } from "./view/baseline";
 import { CompactViewer } from "./view/viewer";
-import { closeFrame, type WelcomeParts, welcomeFrame } from "./welcome";
+import { closeFrame, transferFrame, type WelcomeParts, welcomeFrame } from "./welcome";
 
 /** A client that was dropped for one of these reasons must not reconnect by itself. */
 const FINAL_REASONS: readonly Departure["reason"][] = ["kicked", "replaced"];
+/** A client that saw its old connection end before the Welcome on its new one would take itself to be cut off. */
+const LINGER_MS: number = 2000;
 
 export interface CompactSessionParts extends SessionParts, WelcomeParts, ControllerParts, CompactInputParts {
   readonly resumes: Resumes<Resumable>;
@@ -40,6 +43,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   /** Resume secrets, newest last. The previous secret stays valid until the client shows that it got the newest. */
   secrets: Uint8Array[] = [];
   private readonly followsTransfers: boolean;
+  /** For the direct connection that was offered in place of a tunnel. */
+  private ticket: Uint8Array | undefined;
   private cancelGrace: Cancel | undefined;
 
   constructor(
@@ -58,8 +63,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     this.loadsZones = loadsZones;
     this.isResumable = isResumable && resumeMs > 0;
     this.input = new CompactInput(this.session, parts, this.enqueue.bind(this));
-    this.followsTransfers = followsTransfers && parts.hooks.transfers !== undefined;
-    const keptBytes = this.isResumable || this.followsTransfers ? resumeBytes : 0;
+    this.followsTransfers = followsTransfers;
+    const keptBytes = this.isResumable || (followsTransfers && parts.hooks.transfers) ? resumeBytes : 0;
     const sent = new ResendBuffer(keptBytes, host.backlog, (message: string): void => {
       // The resend buffer overflowed. A connected client loses nothing, unless its link drops before it catches up.
       if (this.cancelGrace) this.session.end({ reason: "disconnected", message });
@@ -74,8 +79,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   /** Continues on a new connection. If either side can no longer resend a missed frame, the session ends. */
   resume(pending: PendingConnection, { secret, received, dropped }: Resume): boolean {
     const { session, viewer, input, parts } = this;
-    const { sent, receivedCount, budget } = viewer.link;
-    if (session.isPaused) {
+    const { sent, receivedCount } = viewer.link;
+    if (session.isPaused || !this.secrets.some((each: Uint8Array) => Buffer.compare(each, secret) === 0)) {
       pending.refuse(TRY_AGAIN);
       return true;
     }
@@ -86,21 +91,28 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
       return false;
     }
     this.dropConnection();
-    this.cancelGrace?.();
-    this.cancelGrace = undefined;
     this.keepSecrets((each: Uint8Array) => Buffer.compare(each, secret) === 0);
-    this.pending = pending;
-    pending.session = session;
-    session.attach(pending.connection);
-    input.link = viewer.link = parts.links.open(session, sent, pending.udp, input);
-    viewer.link.receivedCount = receivedCount;
-    // A link that was dropped for being slow would be flooded again.
-    viewer.link.budget.bytesPerSecond = budget.bytesPerSecond;
-    input.controller?.noteLimits();
+    this.attach(pending);
     viewer.link.resume(this.welcome(true, received < (input.rebase?.number ?? 0)), parts.clock.now());
     parts.telemetry.resumedCount++;
     parts.log("info", "player resumed", { player: viewer.entity?.id, address: pending.connection.address });
+    if (pending.connection.isRelayed) this.offerDirectLink();
     this.presence?.noteResume();
+    return true;
+  }
+
+  redeem(pending: PendingConnection, { ticket, client }: Hello): boolean {
+    const { session, viewer, parts } = this;
+    const { link } = viewer;
+    if (!this.ticket || Buffer.compare(ticket, this.ticket) !== 0 || client !== this.client) return false;
+    this.revokeTicket();
+    if (session.isPaused || link.isClosed) return false;
+    link.prepareForTransfer(0, parts.clock.now());
+    if (session.hasEnded || link.sent.hasOverflowed) return false;
+    this.dropConnection(LINGER_MS);
+    this.attach(pending);
+    const sequence = sequenceFrame(link.sent.acknowledgedCount + 1);
+    viewer.link.resume(Buffer.concat([this.welcome(true, true), sequence]), parts.clock.now());
     return true;
   }
 
@@ -188,11 +200,40 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     return this.input.handle(player, type, bytes, start, end);
   }
 
+  private attach(pending: PendingConnection): void {
+    const { session, viewer, input, parts } = this;
+    const { sent, receivedCount, budget } = viewer.link;
+    this.cancelGrace?.();
+    this.cancelGrace = undefined;
+    this.pending = pending;
+    pending.session = session;
+    session.attach(pending.connection);
+    input.link = viewer.link = parts.links.open(session, sent, pending.udp, input);
+    viewer.link.receivedCount = receivedCount;
+    // A link that was dropped for being slow would be flooded again.
+    viewer.link.budget.bytesPerSecond = budget.bytesPerSecond;
+    input.controller?.noteLimits();
+  }
+
+  /** A tunnel costs the bus all of its traffic, and ends when the other machine stops. */
+  private offerDirectLink(): void {
+    const { viewer, parts } = this;
+    const { publicUrl } = parts.settings;
+    if (!this.followsTransfers || publicUrl.length === 0 || this.session.hasEnded) return;
+    this.ticket = parts.resumes.issue(this, viewer.player.id);
+    viewer.link.writeFrame(transferFrame(publicUrl, this.ticket), parts.clock.now());
+  }
+
+  private revokeTicket(): void {
+    if (this.ticket) this.parts.resumes.revoke(this.ticket);
+    this.ticket = undefined;
+  }
+
   private control(player: PlayerHandle, arrived?: MoveState): void {
     const { viewer, input, parts } = this;
     input.controller = new CompactController(player, viewer, parts, this.loadsZones && !this.session.hasEnded, arrived);
     player.controller = input.controller;
-    if (this.followsTransfers) player.transferLink = new DepartingSession(this, parts);
+    if (this.followsTransfers && parts.hooks.transfers) player.transferLink = new DepartingSession(this, parts);
   }
 
   /** With a `dismissal`, a client that resumes is told that. */
@@ -201,6 +242,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     this.input.controller?.stop();
     this.parts.links.close(this.viewer.link);
     this.viewer.link.sent.close();
+    this.revokeTicket();
     for (const secret of this.secrets.splice(0)) this.parts.resumes.revoke(secret, dismissal);
   }
 
@@ -223,10 +265,11 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     this.secrets = this.secrets.filter(keeps);
   }
 
-  private dropConnection(): void {
+  private dropConnection(lingerMs?: number): void {
+    this.revokeTicket();
     this.pending.session = undefined;
     this.parts.links.close(this.viewer.link);
-    this.session.detach();
+    this.session.detach(lingerMs);
     this.viewer.link.prepareForResume();
   }
 }

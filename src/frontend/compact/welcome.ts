@@ -1,10 +1,10 @@
-// The first and last frames that a compact client is sent.
+// The frames that begin and end a compact client's connection.
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Departure } from "../../api/departure";
 import type { Clock } from "../../base/clock";
 import type { Settings } from "../../config/settings";
-import { Close_Reason, CloseSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
+import { Close_Reason, CloseSchema, TransferSchema, WelcomeSchema } from "../../gen/ninegrid/compact_pb";
 import type { AccountSchema } from "../../gen/ninegrid/login_pb";
 import { COMPACT_VERSION, controlFrame, FrameType } from "../../protocol/compact/frames";
 import type { Link } from "./link/link";
@@ -57,6 +57,10 @@ export function welcomeFrame(fields: WelcomeFields, { side, receivedCount }: Lin
       serverKey: side.ownKey,
     },
   });
+}
+
+export function transferFrame(urls: readonly string[], ticket: Uint8Array): Uint8Array {
+  return controlFrame(FrameType.transfer, TransferSchema, { urls: [...urls], ticket });
 }
 
 /** Undefined if the client has already disconnected. */

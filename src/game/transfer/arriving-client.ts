@@ -6,6 +6,8 @@ import type { HomeZone } from "../entities/home-zone";
 import type { PlayerHandle } from "../entities/player";
 import type { ReadPlayer } from "./player-state";
 
+export const INVALID_TICKET: string = "The ticket is not valid.";
+
 /** All that another node has handed over. */
 export interface ArrivingSession {
   readonly entity: Description;

@@ -17,6 +17,11 @@ export function storeSequence(bytes: Uint8Array, start: number, next: number): n
   return end;
 }
 
+export function sequenceFrame(next: number): Uint8Array {
+  const frame = new Uint8Array(MAX_SEQUENCE_BYTES);
+  return frame.slice(0, storeSequence(frame, 0, next));
+}
+
 /** A client's side, for one connection. It lets each numbered frame through once and in order, and buffers nothing. */
 export class FrameSequence {
   private nextOnStream: number;
@@ -50,8 +55,7 @@ export class FrameSequence {
     }
     if (next <= this.receivedCount + 1 || this.reportedCount === this.receivedCount) return undefined;
     this.reportedCount = this.receivedCount;
-    const report = new Uint8Array(MAX_SEQUENCE_BYTES);
-    return report.slice(0, storeSequence(report, 0, this.receivedCount + 1));
+    return sequenceFrame(this.receivedCount + 1);
   }
 
   private take(number: number): boolean {

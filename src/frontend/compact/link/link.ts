@@ -162,6 +162,13 @@ export class Link {
     this.send(out);
   }
 
+  /** A write of one frame. It must not be called in the middle of another. */
+  writeFrame(frame: Uint8Array, nowMs: number): void {
+    const out = new CompactWriter();
+    out.append(frame);
+    this.writeStream(out, nowMs);
+  }
+
   /** Ends a write: sends the frames in `out`, and empties it. */
   writeStream(out: CompactWriter, nowMs: number): void {
     this.saveForResend(out);

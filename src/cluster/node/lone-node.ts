@@ -1,16 +1,16 @@
-import type { EntityRef } from "../api/entities";
-import type { Zone } from "../api/zones";
-import type { Cancel } from "../base/clock";
-import type { StartupError } from "../base/startup-error";
-import type { Hooks } from "../game/hooks/hooks";
-import { type LeaseScope, RunLease } from "../game/hooks/lease-scope";
-import type { Cluster, ZonePlan } from "../game/node/cluster";
-import type { Population } from "../game/node/population";
-import { noOtherNodes, type RemoteStorage } from "../game/node/remote-storage";
-import type { ZoneHandle } from "../game/zones/zone";
-import { MAIN_ZONE_ID, type Zones } from "../game/zones/zones";
+import type { EntityRef } from "../../api/entities";
+import type { Zone } from "../../api/zones";
+import type { Cancel } from "../../base/clock";
+import type { StartupError } from "../../base/startup-error";
+import type { Hooks } from "../../game/hooks/hooks";
+import { type LeaseScope, RunLease } from "../../game/hooks/lease-scope";
+import type { Cluster, ZonePlan } from "../../game/node/cluster";
+import type { Population } from "../../game/node/population";
+import { noOtherNodes, type RemoteStorage } from "../../game/node/remote-storage";
+import type { ZoneHandle } from "../../game/zones/zone";
+import { MAIN_ZONE_ID, type Zones } from "../../game/zones/zones";
+import { type Part, partsOf } from "../placement/geometry";
 import type { Membership } from "./membership";
-import { type Part, partsOf } from "./placement/geometry";
 
 /** The classic protocol carries ids as int32. */
 const MAX_ENTITY_ID: number = 2 ** 31 - 1;

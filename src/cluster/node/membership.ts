@@ -1,7 +1,7 @@
-import type { Cluster } from "../game/node/cluster";
-import type { TransferHost } from "../game/transfer/arriving-client";
-import type { Tunnels } from "../transport/tunnel/tunnels";
-import type { Placement } from "./placement/placement";
+import type { Cluster } from "../../game/node/cluster";
+import type { TransferHost } from "../../game/transfer/arriving-client";
+import type { Tunnels } from "../../transport/tunnel/tunnels";
+import type { Placement } from "../placement/placement";
 
 /** The `Cluster`, with the calls that only the server makes. */
 export interface Membership extends Cluster {
