@@ -43,6 +43,8 @@ export class LoadedCharacter {
   isClosed: boolean = false;
   /** Another node's transaction has locked the data. */
   isLockedRemotely: boolean = false;
+  /** Its player is about to be transferred, so other nodes' transactions must wait. */
+  refusesLocks: boolean = false;
   /** Unfinished transactions, and other nodes' reservations. They may outlast the player. */
   openTransactions: number = 0;
   /** Resolves when `isClosed` is set. */

@@ -77,7 +77,7 @@ export class RemoteLocks {
     return this.writer.queue.runNext(async (): Promise<LockReply> => {
       const loaded = present() ?? this.reserved.get(player)?.loaded;
       if (loaded === undefined || loaded.isFinished) return "left";
-      if (loaded.isLockedRemotely) return "busy";
+      if (loaded.isLockedRemotely || loaded.refusesLocks) return "busy";
       loaded.isLockedRemotely = true;
       loaded.pauseUpdates();
       this.locks.set(player, { loaded, receipt });

@@ -40,7 +40,7 @@ export interface HandlerOptions extends TimeoutOption {
 }
 
 export interface TransferHooks<P extends Kind = Kind> {
-  /** Runs on the node that the player is about to leave. Its timers end after this, and its messages wait. */
+  /** Runs on the node that the player is about to leave. Its timers end after this, and its messages and tells wait for `onIn`. */
   onOut?(player: Player<P>): unknown;
   /** Runs once after each `onOut`, before the player's next message: on the new node, or on the same one if the transfer failed. */
   onIn?(player: Player<P>): unknown;

@@ -1,7 +1,8 @@
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { Visibility } from "../api/visibility";
 import { handleOf } from "../game/entities/handles";
-import type { Description, DescriptionSchema } from "../gen/ninegrid/entities_pb";
+import { refOf } from "../game/node/population";
+import { type Description, DescriptionSchema } from "../gen/ninegrid/entities_pb";
 import type { Secrecy } from "../gen/ninegrid/posts_pb";
 import type { Entity } from "../world/entity";
 import { DEFAULT_REPLICATION, type Replication } from "../world/replication";
@@ -32,6 +33,15 @@ export function describe(entity: Entity, hasJumped: boolean = false): Descriptio
     mapFields: [...replication.mapFields],
     transferCount: entity.transferCount,
   };
+}
+
+/** Enough of an entity or a mirror for another node to make a reference to it. */
+export function describeBriefly(entity: Entity, zone: number): Description {
+  const { id, kind, isPlayer, isProjectile, x, y, z, facing, visibility, replication } = entity;
+  const { account } = refOf(entity);
+  const shown = { secrecy: secrecyOf(visibility), seenFrom: entity.isWide ? replication.seenFrom : "" };
+  const fields = { id, kind, isPlayer, isProjectile, account, zone, x, y, z, facing };
+  return create(DescriptionSchema, { ...fields, ...shown, mapFields: [...replication.mapFields] });
 }
 
 export function replicationOf({ seenFrom, mapFields }: Description): Replication {

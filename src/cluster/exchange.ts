@@ -11,6 +11,8 @@ import { BatchReader, isBatch } from "./batch";
 /** Room for the envelope around a fragment. */
 const OVERHEAD_BYTES: number = 64;
 const IDLE_SWEEPS_TO_DROP: number = 8;
+/** Longer than a transfer takes to reach its handover. */
+const SWEEPS_TO_KEEP_SERIAL: number = 60;
 export const TO_ALL: string = "all";
 
 export type Body = NonNullable<MessageInitShape<typeof EnvelopeSchema>["body"]>;
@@ -49,6 +51,8 @@ export class Exchange {
   received: Stamp = { from: 0, serial: 0 };
   /** The last serial from each node. */
   private readonly heard: Map<number, number> = new Map();
+  /** For how many sweeps each of those has been gone. A cut must still name it, or its last messages would come twice. */
+  private readonly forgotten: Map<number, number> = new Map();
   private readonly handlers: Map<Case | undefined, (value: never, from: number) => void> = new Map();
   private readonly subscriptions: Map<string, { count: number; readonly cancel: Cancel }> = new Map();
   /** Unfinished envelopes, by sender. A sender's fragments arrive one after another. */
@@ -99,7 +103,7 @@ export class Exchange {
   }
 
   forget(node: number): void {
-    this.heard.delete(node);
+    if (this.heard.has(node)) this.forgotten.set(node, 0);
   }
 
   sendBatch(node: number, bytes: Uint8Array): void {
@@ -125,6 +129,9 @@ export class Exchange {
   sweep(): void {
     for (const [node, held] of this.fragments)
       if (++held.idleSweeps >= IDLE_SWEEPS_TO_DROP) this.fragments.delete(node);
+    for (const [node, sweeps] of this.forgotten)
+      if (sweeps < SWEEPS_TO_KEEP_SERIAL) this.forgotten.set(node, sweeps + 1);
+      else if (this.forgotten.delete(node)) this.heard.delete(node);
   }
 
   close(): void {
@@ -172,6 +179,7 @@ export class Exchange {
   private noteSerial(from: number, serial: number): void {
     this.received = { from, serial };
     this.heard.set(from, serial);
+    this.forgotten.delete(from);
   }
 
   private reassemble(fragment: Fragment, from: number): void {

@@ -49,25 +49,21 @@ export class ViewHooks {
     });
   }
 
-  /** The ids for which a player's onEnterView has run, and its onLeaveView has not. Call it just after a flush. */
-  seenBy(player: PlayerEntity): number[] {
-    return this.inViewOf(player).map(({ id }: Entity) => id);
-  }
-
-  /** Makes up for what entered and left a player's view while it was between nodes. The hooks run after the next flush. */
-  catchUp(player: PlayerEntity, seen: readonly number[], find: (id: number) => Entity | undefined): void {
-    const { enterView, leaveView } = this.parts.hooks;
-    const before = new Set(seen);
-    const entered = this.inViewOf(player).filter(({ id }: Entity) => !before.delete(id));
-    for (const other of Array.from(before, find)) if (other) this.events.push({ hooks: leaveView, player, other });
-    for (const other of entered) this.events.push({ hooks: enterView, player, other });
-  }
-
-  private inViewOf(player: PlayerEntity): Entity[] {
+  /** Those for which a player's onEnterView has run, and its onLeaveView has not. Call it just after a flush. */
+  seenBy(player: PlayerEntity): Entity[] {
     const cells = this.hasHooks ? (player.cell?.around ?? []) : [];
     return cells.flatMap(({ entities }) =>
       entities.filter((other: Entity) => other !== player && maySee(player, other)),
     );
+  }
+
+  /** Makes up for what entered and left a player's view while it was between nodes. The hooks run after the next flush. */
+  catchUp(player: PlayerEntity, seen: readonly Entity[]): void {
+    const { enterView, leaveView } = this.parts.hooks;
+    const before = new Map(seen.map((other: Entity) => [other.id, other]));
+    const entered = this.seenBy(player).filter(({ id }: Entity) => !before.delete(id));
+    for (const other of before.values()) this.events.push({ hooks: leaveView, player, other });
+    for (const other of entered) this.events.push({ hooks: enterView, player, other });
   }
 
   private collectFor(player: PlayerEntity): void {

@@ -124,6 +124,45 @@ test("onOut may be async and change the player. Its timers end there, and onIn s
   expect([moved.saved.gold, moved.data.score, ticks]).toEqual([101, 3, Array(10).fill(1)]);
 });
 
+test("tells and other nodes' transactions wait from onOut on, so a popular player still gets away", async () => {
+  const told = [];
+  const { nodes, joinAt, arrives, homeOf, settled, events, warnings } = await transferring(3, (game, index) => {
+    game.onTold(UInt32ValueSchema, () => told.push(index));
+    return {
+      onOut(hero) {
+        hero.tell(UInt32ValueSchema, {});
+        return new Promise((resolve) => game.after(200, resolve));
+      },
+    };
+  });
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });
+  let paid = 0;
+  const paying = nodes.slice(1).map(async ({ game, link }) => {
+    const ref = await game.find(ada.client.id);
+    link.delayMs = 15;
+    for (; events.length < 2; paid++) await game.transact({ ada: ref }, ({ ada }) => void ada.gold++);
+  });
+  const moved = await arrives(ada, nodes[1]);
+  await settled(Promise.all(paying));
+  expect([told, moved.saved.gold, events.length, warnings()]).toEqual([[1], 100 + paid, 2, []]);
+});
+
+test("onLeaveView runs for what went while the player was on no node", async () => {
+  const views = [];
+  const { nodes, joinAt, homeOf, until, wait, ownersOf } = await transferring(2, (game, index) => {
+    game.onEnterView((_, { kind }) => views.push(`sees ${kind} at ${index}`));
+    game.onLeaveView((_, { kind }) => views.push(`loses ${kind} at ${index}`));
+  });
+  const at = homeOf(nodes[1]);
+  const orc = nodes[1].game.mainZone.spawn(Orc, at);
+  const ada = await joinAt(nodes[0], { at });
+  ada.player.isPinned = false;
+  await until(() => ownersOf(ada.client).length === 0);
+  orc.despawn();
+  await wait(500);
+  expect(views).toEqual(["sees orc at 0", "loses orc at 1"]);
+});
+
 test("a handler's limit and a dash's cooldown are not reset", async () => {
   let count = 0;
   const { nodes, joinAt, arrives, homeOf, wait } = await transferring(2, (game) =>

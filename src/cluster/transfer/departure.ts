@@ -17,9 +17,9 @@ import {
   type PlayerState,
   PlayerState_TellSchema,
 } from "../../gen/ninegrid/transfer_pb";
-import type { WorldCell } from "../../world/entity";
+import type { Entity, WorldCell } from "../../world/entity";
 import { inSight } from "../../world/grid";
-import { describe } from "../descriptions";
+import { describe, describeBriefly } from "../descriptions";
 import type { Expectation } from "../expectations";
 import type { Mirror, MirrorFeed } from "../mirror";
 import type { TransferParts } from "./parts";
@@ -185,6 +185,9 @@ export class Departure {
     }
     this.enter("leaving");
     this.link.pause();
+    this.parts.game.tells.hold(player);
+    // Or other nodes' transactions could keep it busy without end.
+    player.loaded.refusesLocks = true;
     player.presence?.runInTurn(this.parts.game.hooks.transfers?.out);
   }
 
@@ -197,7 +200,7 @@ export class Departure {
     const state = savePlayer(player, game.clock.now());
     const moves = player.controller?.moves.saveState();
     const description: Description = create(DescriptionSchema, describe(player.entity));
-    state.seen = game.viewHooks.seenBy(player.entity);
+    state.seen = game.viewHooks.seenBy(player.entity).map((other: Entity) => describeBriefly(other, zone.id));
     state.tells = game.tells.take(player).map((tell) => create(PlayerState_TellSchema, tell));
     publisher.suspend(player.entity);
     const handover = create(HandoverSchema, { entity: description, player: state, moves, link, cut: exchange.cut() });
@@ -247,6 +250,8 @@ export class Departure {
     const { player, parts } = this;
     // An onOut that is still running may start timers, which onIn would start again.
     player.presence?.runInTurn(parts.game.hooks.transfers?.in, () => player.resetTimers());
+    player.loaded.refusesLocks = false;
+    parts.game.tells.release(player);
     this.link.unpause();
   }
 }

@@ -4,8 +4,9 @@ import { messageOf } from "../../base/errors";
 import { postToListeners } from "../../game/chat/hearing";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { Reach } from "../../game/node/cluster";
+import type { Description } from "../../gen/ninegrid/entities_pb";
 import type { PlayerState } from "../../gen/ninegrid/transfer_pb";
-import type { PlayerEntity } from "../../world/entity";
+import type { Entity, PlayerEntity } from "../../world/entity";
 import { inSight } from "../../world/grid";
 import { admits } from "../../world/visibility";
 import type { Delivery } from "../message-log";
@@ -26,7 +27,14 @@ export function settle(
   if (viewHooks.hasHooks) world.outbox.flushNow();
   mirrors.release(mirror);
   player.transferIn(mirror.entity, mirror.ref, groups);
-  viewHooks.catchUp(player.entity, seen, (id: number) => population.find(id) ?? mirrors.find(id)?.entity);
+  function entityOf(other: Description): Entity {
+    const known = population.find(other.id) ?? mirrors.find(other.id)?.entity;
+    if (known) return known;
+    const made = mirrors.of(other, player.zone);
+    made.learn(other, player.zone);
+    return made.entity;
+  }
+  viewHooks.catchUp(player.entity, seen.map(entityOf));
   const unhandled = tells.map(({ type, body }): Delivery => ({ type: "tell", target: player.id, name: type, body }));
   for (const delivery of [...unhandled, ...missed]) {
     try {

@@ -42,6 +42,8 @@ interface TellParts {
 export class Tells {
   private readonly handlers: Map<string, Handlers> = new Map();
   private waiting: Tell[] = [];
+  /** For the players who are about to be transferred. These count as waiting. */
+  private readonly held: Map<TellTarget, Tell[]> = new Map();
   private isScheduled: boolean = false;
 
   constructor(
@@ -76,7 +78,7 @@ export class Tells {
     if (handler === undefined) return;
     if (this.parts.tally.total("tells") >= this.maxWaiting)
       throw new RangeError(`more than maxQueuedTells (${this.maxWaiting}) tells are waiting`);
-    this.waiting.push({ target, handler, message: fromBinary(schema, body) });
+    (this.held.get(target) ?? this.waiting).push({ target, handler, message: fromBinary(schema, body) });
     this.parts.tally.add("tells", 1);
     this.schedule();
   }
@@ -86,9 +88,21 @@ export class Tells {
     this.deliver(this.remove(leaver));
   }
 
-  /** Takes out the tells that wait for a player who is about to be transferred. */
+  /** Delivers nothing to a player until `release` or `take`. */
+  hold(player: TellTarget): void {
+    this.held.set(player, this.remove(player));
+  }
+
+  release(player: TellTarget): void {
+    for (const tell of this.held.get(player) ?? []) this.waiting.push(tell);
+    this.held.delete(player);
+    this.schedule();
+  }
+
+  /** Takes out the tells that were held, for another node to deliver. */
   take(player: TellTarget): { type: string; body: Uint8Array }[] {
-    const own = this.remove(player);
+    const own = this.held.get(player) ?? [];
+    this.held.delete(player);
     this.parts.tally.add("tells", -own.length);
     return own.map(({ message }: Tell) => ({
       type: message.$typeName,
