@@ -30,6 +30,8 @@ test("a player moves to its region's node with all that it has, and neither it n
   expect([client.state(StatsSchema).health, client.privateState(StatsSchema).health]).toEqual([9, 3]);
   expect([player.exists, ref.exists, a.game.localPlayers()]).toEqual([false, true, []]);
   expect(await a.game.find(client.id)).toBe(ref);
+  for (const call of [() => player.save(), () => player.updateSaved(() => {})])
+    await expect(call()).rejects.toThrow("has been transferred");
 
   client.move({ x: position.x + 1, z: position.z });
   moved.setPrivateState({ health: 4 });
@@ -147,4 +149,28 @@ test("a player is still found, told and kicked after the node that gave it its i
   expect(others.map(({ client }) => client.id >> 17)).not.toContain(ada.client.id >> 17);
   expect(await hub.join(() => {}).claims.read(`ids.${ada.client.id >> 17}`)).toBeDefined();
   expect([echoes, ada.heard.at(-1)[1].reason]).toEqual([[5], "kicked"]);
+});
+
+test("a node that stops transfers all who can go, says who could not, and runs onLeave only for those", async () => {
+  const { nodes, joinAt, settled, wait, events, lines, ownersOf } = await transferring(2);
+  const [a] = nodes;
+  const [free, pinned, briefly] = [await joinAt(a), await joinAt(a), await joinAt(a)];
+  const classic = await a.playerAt(10, 10, "carl");
+  free.player.isPinned = false;
+  briefly.player.after(2000, () => Object.assign(briefly.player, { isPinned: false }));
+  await settled(a.engine.stop());
+  await wait(100);
+
+  expect([free, briefly].map(({ client }) => [client.status, ownersOf(client)])).toEqual(
+    Array(2).fill(["connected", [1]]),
+  );
+  expect(events.filter((event) => event.startsWith("onLeave")).sort()).toEqual(
+    [pinned, classic].map(({ client }) => `onLeave ${client.id} at 0`).sort(),
+  );
+  expect(lines).toContainEqual({
+    level: "info",
+    message: "some players could not be transferred",
+    pinned: 1,
+    cannotFollow: 1,
+  });
 });

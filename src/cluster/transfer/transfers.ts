@@ -8,6 +8,7 @@ import { type ArrivingClient, INVALID_TICKET } from "../../game/transfer/arrivin
 import { encodeData } from "../../game/transfer/copy-data";
 import { mayTransfer } from "../../game/transfer/readiness";
 import type { ZoneHandle } from "../../game/zones/zone";
+import type { PlayerEntity } from "../../world/entity";
 import type { Machine } from "../placement/placement";
 import { Arrival } from "./arrival";
 import type { Outcome } from "./departure";
@@ -87,6 +88,24 @@ export class Transfers {
       else if (clock.now() - last.atMs >= STOP_PATIENCE_MS) break;
     }
     this.departures.expireAll();
+    this.logThoseLeft();
+  }
+
+  /** So that an operator can tell why an update dropped somebody. */
+  private logThoseLeft(): void {
+    const { population, log } = this.parts.game;
+    const left = Map.groupBy(population.players, (entity: PlayerEntity) => this.obstacleOf(handleOf(entity)));
+    const counts = Object.fromEntries(Array.from(left, ([obstacle, { length }]) => [obstacle, length]));
+    if (left.size > 0) log("info", "some players could not be transferred", counts);
+  }
+
+  private obstacleOf(player: PlayerHandle): string {
+    const attempts = this.attemptsOf(player);
+    if (player.transferLink === undefined) return player.hasAppeared ? "cannotFollow" : "joining";
+    if (!player.isConnected) return "disconnected";
+    if (this.targetOf(player, attempts) === undefined) return "noMachineWithRoom";
+    if (player.isPinned) return "pinned";
+    return attempts.failureCount === 0 ? "busy" : attempts.isUncopyable ? "uncopyableData" : "failed";
   }
 
   /** One who has left is still listed while a transaction waits for its data. */

@@ -223,10 +223,12 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   }
 
   async updateSaved<Result>(change: (draft: object) => Result): Promise<Result> {
+    this.checkHere();
     return this.savedCharacter().update(change);
   }
 
   async save(): Promise<void> {
+    this.checkHere();
     if (this.loaded.lease) await this.parts.accounts.writer.save(this.loaded);
   }
 
@@ -308,6 +310,11 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   protected override deliverHere(message: ClientMessage): void {
     if (this.exists) this.parts.world.outbox.post(this.entity.viewer, message);
     else super.deliverHere(message);
+  }
+
+  private checkHere(): void {
+    if (this.hasMovedAway)
+      throw new Error("the player has been transferred to another node: tell it, or use game.transact");
   }
 
   private sendHeld(): void {

@@ -34,7 +34,9 @@ function refuseSubclass(value: unknown): undefined {
 function faultOf(value: unknown): string {
   if (typeof value !== "object" || value === null) return `is a ${typeof value}`;
   if (Object.getPrototypeOf(value) === Object.prototype) return "has a symbol or __proto__ as a key";
-  return "isPlayer" in value ? "is an entity: keep its id" : `is an instance of ${value.constructor?.name}`;
+  return "isPlayer" in value
+    ? "is an entity: keep only its id there, or keep it elsewhere"
+    : `is an instance of ${value.constructor?.name}`;
 }
 
 function isPlainObject(value: unknown): value is object {
