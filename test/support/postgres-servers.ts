@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { freePort } from "./ports";
 import { skipsPostgres } from "./stores";
 
 const PGBOUNCER = "/usr/sbin/pgbouncer";
@@ -51,11 +52,6 @@ function workplace(files: Record<string, string>) {
     };
   }
   return { folder, start, serve };
-}
-
-function freePort() {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
 }
 
 /** In transaction mode, with fewer connections than one store opens. With `tls`, it demands TLS. */
