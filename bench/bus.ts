@@ -1,132 +1,154 @@
-// Each node's bus traffic as a world grows, with real engines on a fake clock. See docs/benchmarks.md.
+// Each node's bus traffic and mirrors as a world grows, with real engines and clients on a fake clock. See
+// docs/benchmarks.md.
 //
-//   --nodes a,b  the sizes of the cluster, each a square number. The last is compared with the first.
+//   --nodes a,b  the sizes of the cluster, each a square number
+//   --only a,b   some of the rows
+//   --players N  for each node
+//   --sorts      also shows what the bus delivers to a node, by the sort of message
 
 import { parseArgs } from "node:util";
-import { defineGame, FakeClock, type Player } from "ninegrid";
-import { Hub, HubChannel, type HubCommand } from "../src/bus/hub";
-import { resolveSettings } from "../src/config/resolve";
-import { type Engine, startEngine } from "../src/server/engine";
-import { memoryStore } from "../src/store/memory";
-import { inlineTasks } from "../src/tasks/task";
-import { MAP, STEP_MS, Walker } from "./walker";
+import type { Engine } from "../src/server/engine";
+import { Crowd, type Habits, Patches } from "./bus/crowd";
+import { type Count, Nodes } from "./bus/nodes";
+import { mapOf } from "./walker";
 
-const PLAYERS_PER_NODE: number = 100;
-/** Each node adds this much to the map. */
-const PATCH = { cols: 12, rows: 21, facesAhead: false } as const;
-const [WIDTH, DEPTH] = [PATCH.cols * MAP.cellX, PATCH.rows * MAP.cellZ];
-const SECONDS: number = 2;
-const LINE: string = "x".repeat(50);
-/** Each player says a line every 30 s. */
-const CHAT_PER_STEP: number = STEP_MS / 30_000;
-const MAX_GROWTH: number = 1.25;
+/** A node keeps a tile for up to 4 s after it last needs it. */
+const WARM_UP_S: number = 5;
+const MAX_SETTLING_S: number = 90;
+/** It has settled once it has at most this many times the mirrors of its steady state. */
+const SETTLED: number = 1.1;
+const MAX_OVER_REGIONS: number = 1.5;
 
-interface Workload {
-  readonly isRow?: boolean;
-  readonly isRandom?: boolean;
-  readonly chats?: boolean;
+interface Workload extends Habits {
+  readonly seconds: number;
+  readonly warmUpS?: number;
+  readonly allowsTransfers?: boolean;
 }
 
 const WORKLOADS: Readonly<Record<string, Workload>> = {
-  "by region, in a row": { isRow: true },
-  "by region, in a square": {},
-  "in a row, with world chat": { isRow: true, chats: true },
-  "at random": { isRandom: true },
+  // It is slow to simulate, and steady from the start.
+  random: { placing: "random", seconds: 1, warmUpS: 2 },
+  fenced: { placing: "fenced", seconds: 10 },
+  rejoining: { placing: "rejoining", seconds: 10 },
+  transfers: { placing: "random", seconds: 10, allowsTransfers: true },
+  chat: { placing: "fenced", seconds: 4, chats: true },
 };
 
-const { values: flags } = parseArgs({ options: { nodes: { type: "string", default: "4,16,64" } } });
+type Row = Record<
+  "busiestKb" | "meanKb" | "mostMirrors" | "meanMirrors" | "mostPlayers" | "movesPerSecond" | "settledS" | "dropped",
+  number
+>;
+
+const { values: flags } = parseArgs({
+  options: {
+    nodes: { type: "string", default: "4,16,64" },
+    only: { type: "string", default: "random,fenced,rejoining,transfers" },
+    players: { type: "string", default: "100" },
+    sorts: { type: "boolean", default: false },
+  },
+});
 const sizes: number[] = flags.nodes.split(",").map(Number);
 if (!sizes.every((size: number) => size > 1 && Number.isInteger(Math.sqrt(size))))
   throw new Error("--nodes must be square numbers above 1, such as 4,16");
+if (!(Number(flags.players) >= 1)) throw new Error("--players must be at least 1");
+const chosen = flags.only.split(",").map((name: string): [string, Workload] => {
+  const workload = WORKLOADS[name];
+  if (workload === undefined) throw new Error(`"${name}" is not one of ${Object.keys(WORKLOADS).join(", ")}`);
+  return [name, workload];
+});
 
-const rows: Record<string, Record<string, number>> = {};
-for (const [name, workload] of Object.entries(WORKLOADS))
-  for (const nodes of sizes) rows[`${name}: ${nodes}`] = await measure(nodes, workload);
+const rows: Record<string, Row> = {};
+for (const [name, workload] of chosen)
+  for (const size of sizes) {
+    console.error(`${name}, ${size} nodes`);
+    rows[`${name}: ${size}`] = await measure(name, size, workload);
+  }
 console.table(rows);
-const kbAt = (nodes: number | undefined): number => rows[`by region, in a row: ${nodes}`]?.busiestKb ?? Number.NaN;
-process.exit(kbAt(sizes.at(-1)) <= kbAt(sizes[0]) * MAX_GROWTH ? 0 : 1);
+const verdicts = judge();
+console.table(verdicts);
+process.exit(Object.values(verdicts).every(({ met }) => met) ? 0 : 1);
 
-async function measure(nodes: number, { isRow, isRandom, chats }: Workload): Promise<Record<string, number>> {
-  const across = isRow ? nodes : Math.sqrt(nodes);
-  const world = { ...MAP, maxX: MAP.minX + across * WIDTH, maxZ: MAP.minZ + (nodes / across) * DEPTH };
-  const clock = new FakeClock();
-  const engines = await startNodes(nodes, world, clock);
-  const crowd = Array.from({ length: nodes * PLAYERS_PER_NODE }, (_, index: number) => {
-    const patch = index % nodes;
-    const engine = engines[isRandom ? Math.floor(Math.random() * nodes) : patch] as Engine;
-    engine.acceptClassic({
-      transport: "memory",
-      address: "",
-      queuedBytes: 0,
-      write(): void {},
-      close(): void {},
-      abort(): void {},
-    });
-    const player = engine.game.localPlayers().at(-1) as Player;
-    return {
-      player,
-      walker: new Walker(PATCH),
-      east: (patch % across) * WIDTH,
-      north: Math.floor(patch / across) * DEPTH,
-    };
-  });
-  let owedLines = 0;
-  async function walk(seconds: number): Promise<void> {
-    for (let step = 0; step < (seconds * 1000) / STEP_MS; step++) {
-      for (const { player, walker, east, north } of crowd) {
-        walker.step(clock.now());
-        player.moveTo({ x: walker.position.x + east, z: walker.position.z + north });
-      }
-      for (owedLines += chats ? crowd.length * CHAT_PER_STEP : 0; owedLines >= 1; owedLines--)
-        crowd[Math.floor(Math.random() * crowd.length)]?.player.say(LINE);
-      await clock.advance(STEP_MS);
-    }
+/** Transfers are held to both ways of placing by region. Only the targets whose rows were run. */
+function judge(): Record<string, { measured: number; atMost: number; met: boolean }> {
+  const verdicts: ReturnType<typeof judge> = {};
+  function expect(target: string, figure: number, atMost: number): void {
+    verdicts[target] = { measured: rounded(figure), atMost, met: figure <= atMost };
   }
 
-  // Long enough for every node to have found its neighbours.
-  await walk(1);
-  await clock.advance(6000);
-  const received = (): number[] => engines.map(({ parts }: Engine) => parts.telemetry.bus.bytesIn);
-  const [before, startMs] = [received(), performance.now()];
-  await walk(SECONDS);
-  const cpuMs = (performance.now() - startMs) / SECONDS / nodes;
-  const kb = received().map((bytes: number, index: number) => (bytes - (before[index] ?? 0)) / SECONDS / 1000);
-  const mean = (values: number[]): number => Number((values.reduce((a, b) => a + b) / nodes).toPrecision(3));
-  const mirrors = mean(engines.map(({ parts }: Engine) => parts.cluster.mirrorCount));
+  for (const size of sizes.filter((each: number) => each >= 16))
+    for (const base of ["fenced", "rejoining"]) {
+      const [row, byRegion] = [rows[`transfers: ${size}`], rows[`${base}: ${size}`]];
+      if (!row || !byRegion) continue;
+      expect(`${size} nodes: traffic over ${base}`, row.busiestKb / byRegion.busiestKb, MAX_OVER_REGIONS);
+      expect(`${size} nodes: mirrors over ${base}`, row.mostMirrors / byRegion.mostMirrors, MAX_OVER_REGIONS);
+    }
+  expect("disconnects", Math.max(...Object.values(rows).map(({ dropped }: Row) => dropped)), 0);
+  return verdicts;
+}
+
+async function measure(name: string, size: number, workload: Workload): Promise<Row> {
+  const { seconds, warmUpS = WARM_UP_S, allowsTransfers = false } = workload;
+  const patches = new Patches(size, Math.sqrt(size));
+  const nodes = await Nodes.start(size, mapOf(patches.field), allowsTransfers);
+  const crowd = new Crowd(nodes, patches, workload);
+  const each = (read: (engine: Engine) => number): number[] => nodes.engines.map(read);
+  await crowd.join(size * Number(flags.players));
+  const settling = allowsTransfers ? await settle(nodes, crowd) : [];
+  if (!allowsTransfers) await crowd.walk(warmUpS);
+
+  const [bytesBefore, movesBefore] = [each(bytesIn), nodes.transferCount + crowd.rejoinCount];
+  const mirrors = each(() => 0);
+  if (flags.sorts) nodes.delivered = new Map();
+  for (let second = 0; second < seconds; second++) {
+    await crowd.walk(1);
+    for (const [index, count] of each(mirrorsOf).entries()) mirrors[index] = (mirrors[index] ?? 0) + count / seconds;
+  }
+  const kb = each(bytesIn).map((bytes: number, index: number) => (bytes - (bytesBefore[index] ?? 0)) / seconds / 1000);
+  if (nodes.delivered) showSorts(`${name}: ${size}`, nodes.delivered, size * seconds);
   return {
-    meanKb: mean(kb),
-    busiestKb: Number(Math.max(...kb).toPrecision(3)),
-    mirrors,
-    cpuMsPerSecond: Number(cpuMs.toPrecision(3)),
+    busiestKb: rounded(Math.max(...kb)),
+    meanKb: rounded(mean(kb)),
+    mostMirrors: rounded(Math.max(...mirrors)),
+    meanMirrors: rounded(mean(mirrors)),
+    mostPlayers: Math.max(...each(({ game }: Engine) => game.localPlayers().length)),
+    movesPerSecond: rounded((nodes.transferCount + crowd.rejoinCount - movesBefore) / seconds),
+    settledS: settling.findLastIndex((count: number) => count > SETTLED * mean(mirrors)) + 1,
+    dropped: crowd.droppedCount,
   };
 }
 
-async function startNodes(count: number, world: object, clock: FakeClock): Promise<Engine[]> {
-  const settings = resolveSettings([{ origin: "in the benchmark", values: { world } }]);
-  const hub = new Hub(clock, settings.leaseMs);
-  const engines: Engine[] = [];
-  for (let index = 0; index < count; index++) {
-    const { send, leases, claims } = hub.join((letters) => channel.deliver(letters));
-    const channel: HubChannel<Uint8Array> = new HubChannel((orders: HubCommand[]) => send(orders), queueMicrotask);
-    const bus = Object.assign(channel, {
-      leases,
-      claims,
-      leaseMs: settings.leaseMs,
-      maxPayloadBytes: 2 ** 20,
-      close: async (): Promise<void> => {},
-    });
-    const environment = {
-      clock,
-      random: Math.random,
-      log(): void {},
-      tasks: inlineTasks(clock),
-      store: memoryStore(),
-      bus,
-    };
-    void startEngine({ definition: defineGame(() => {}) }, settings, environment).then((engine: Engine) =>
-      engines.push(engine),
-    );
+/** Walks until most players have been transferred, and the mirrors have stopped falling. Returns their mean at each second. */
+async function settle(nodes: Nodes, crowd: Crowd): Promise<number[]> {
+  const mirrors: number[] = [];
+  const isFalling = (): boolean => !((mirrors.at(-1) ?? 0) > 0.97 * (mirrors.at(-1 - WARM_UP_S) ?? Number.NaN));
+  while (mirrors.length < MAX_SETTLING_S && (nodes.transferCount < crowd.size / 2 || isFalling())) {
+    await crowd.walk(1);
+    mirrors.push(mean(nodes.engines.map(mirrorsOf)));
   }
-  while (engines.length < count) await clock.advance(25);
-  return engines;
+  return mirrors;
+}
+
+function showSorts(title: string, delivered: ReadonlyMap<string, Count>, nodeSeconds: number): void {
+  const rates = Array.from(delivered, ([sort, { messages, bytes }]) => [
+    sort,
+    { perSecond: rounded(messages / nodeSeconds), bytesPerSecond: rounded(bytes / nodeSeconds) },
+  ]);
+  console.log(`${title}, to the mean node`);
+  console.table(Object.fromEntries(rates));
+}
+
+function bytesIn({ parts }: Engine): number {
+  return parts.telemetry.bus.bytesIn;
+}
+
+function mirrorsOf({ parts }: Engine): number {
+  return parts.cluster.mirrorCount;
+}
+
+function mean(values: readonly number[]): number {
+  return values.reduce((a: number, b: number) => a + b) / values.length;
+}
+
+function rounded(value: number): number {
+  return Number(value.toPrecision(3));
 }

@@ -9,11 +9,9 @@
 //
 // The delays cover the warm-up too, so they are higher than those of a server that has been running for a while.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { buildTools, medians, type OwnServer, readMetric, runBots, runCrowd, usageOf, withServer } from "./harness";
+import { buildTools, medians, type OwnServer, readMetric, runBots, runCrowd, usageOf, withBroker, withServer } from "./harness";
 import { fieldFor, worldOf } from "./walker";
 
 const TICK_MS: number = 50;
@@ -190,33 +188,4 @@ async function loadCompact(servers: readonly OwnServer[], { load, players, onlyM
 
 function sum(values: readonly number[]): number {
   return values.reduce((a: number, b: number) => a + b, 0);
-}
-
-/** On the load's core, as it would be on a machine of its own. */
-async function withBroker<Result>(work: (url: string, pid: number) => Promise<Result>): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), "ninegrid-bench-"));
-  const options = [
-    "--jetstream",
-    "--addr",
-    "127.0.0.1",
-    "--port",
-    "-1",
-    "--store_dir",
-    folder,
-    "--ports_file_dir",
-    folder,
-  ];
-  const broker = Bun.spawn(["taskset", "-c", "1", "nats-server", ...options], {
-    stderr: "ignore",
-    env: { PATH: `${process.env.PATH}:/usr/sbin` },
-  });
-  try {
-    await Bun.sleep(1000);
-    const { nats } = await Bun.file(join(folder, `nats-server_${broker.pid}.ports`)).json();
-    return await work(nats[0], broker.pid);
-  } finally {
-    broker.kill();
-    await broker.exited;
-    rmSync(folder, { recursive: true });
-  }
 }

@@ -1,6 +1,7 @@
 // Runs the executable on core 0 and its load on core 1. Needs Linux, cc and taskset.
 
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { $, type Subprocess } from "bun";
 import type { LoadPlan, LoadReport } from "./load/plan";
@@ -135,7 +136,36 @@ export async function withProgram<Result>(
   }
 }
 
-export async function readMetric({ adminPort }: OwnServer, name: string): Promise<number> {
+/** On the load's core, as it would be on a machine of its own. */
+export async function withBroker<Result>(work: (url: string, pid: number) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "ninegrid-bench-"));
+  const options = [
+    "--jetstream",
+    "--addr",
+    "127.0.0.1",
+    "--port",
+    "-1",
+    "--store_dir",
+    folder,
+    "--ports_file_dir",
+    folder,
+  ];
+  const broker = Bun.spawn(["taskset", "-c", "1", "nats-server", ...options], {
+    stderr: "ignore",
+    env: { PATH: `${process.env.PATH}:/usr/sbin` },
+  });
+  try {
+    await Bun.sleep(1000);
+    const { nats } = await Bun.file(join(folder, `nats-server_${broker.pid}.ports`)).json();
+    return await work(nats[0], broker.pid);
+  } finally {
+    broker.kill();
+    await broker.exited;
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export async function readMetric({ adminPort }: Pick<OwnServer, "adminPort">, name: string): Promise<number> {
   const text = await (await fetch(`http://127.0.0.1:${adminPort}/metrics`)).text();
   return Number(
     text
@@ -145,7 +175,7 @@ export async function readMetric({ adminPort }: OwnServer, name: string): Promis
   );
 }
 
-export async function runCommand({ adminPort }: OwnServer, name: string, args: object = {}): Promise<unknown> {
+export async function runCommand({ adminPort }: Pick<OwnServer, "adminPort">, name: string, args: object = {}): Promise<unknown> {
   const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(args) };
   return Object(await (await fetch(`http://127.0.0.1:${adminPort}/api/commands/${name}`, request)).json()).result;
 }

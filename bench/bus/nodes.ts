@@ -1,0 +1,95 @@
+// Real engines on one clock and one bus, and real clients that reach them through memory.
+
+import { fromBinary } from "@bufbuild/protobuf";
+import { defineGame, type Game, type Player } from "ninegrid";
+import type { Client } from "ninegrid/client";
+import { type Delivery, Hub, HubChannel, type HubCommand } from "../../src/bus/hub";
+import { dialAt } from "../../src/client/addresses";
+import { join } from "../../src/client/join";
+import type { ClientSocketEvents, Dial } from "../../src/client/socket";
+import { isBatch } from "../../src/cluster/batch";
+import { resolveSettings } from "../../src/config/resolve";
+import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
+import { type Engine, startEngine } from "../../src/server/engine";
+import { memoryStore } from "../../src/store/memory";
+import { inlineTasks } from "../../src/tasks/task";
+import { overMemory } from "../../src/testing/memory-socket";
+import type { Place } from "../walker";
+import { BatchingClock } from "./batching-clock";
+
+export interface Count {
+  messages: number;
+  bytes: number;
+}
+
+export class Nodes {
+  readonly clock: BatchingClock = new BatchingClock();
+  readonly engines: Engine[] = [];
+  /** What the bus has delivered to all nodes together, by the sort of message. It is counted only while it is set. */
+  delivered: Map<string, Count> | undefined;
+  transferCount: number = 0;
+
+  private constructor(private readonly allowsTransfers: boolean) {}
+
+  static async start(count: number, world: object, allowsTransfers: boolean): Promise<Nodes> {
+    const nodes = new Nodes(allowsTransfers);
+    const hub = new Hub(nodes.clock, resolveSettings([]).leaseMs);
+    const starts = Array.from({ length: count }, (_, index: number) => nodes.startNode(hub, world, index));
+    const all = Promise.all(starts).then((engines: Engine[]) => nodes.engines.push(...engines));
+    while (nodes.engines.length < count) await Promise.race([all, nodes.clock.advance(25)]);
+    return nodes;
+  }
+
+  /** It resolves with no time passing. */
+  connect(node: number, { x, z }: Place): Promise<Client> {
+    return join(dialAt(new URL(urlOf(node)), ["tcp"], (url: URL) => this.dialTo(Number(url.port) - 1)), { params: { x, z }, reconnectMs: 0 }, this.clock);
+  }
+
+  private dialTo(node: number): Dial {
+    return (events: ClientSocketEvents) => overMemory((this.engines[node] as Engine).acceptCompact, events);
+  }
+
+  private startNode(hub: Hub, world: object, index: number): Promise<Engine> {
+    const { clock } = this;
+    const own = this.allowsTransfers ? { publicUrl: urlOf(index) } : {};
+    const settings = resolveSettings([{ origin: "in the benchmark", values: { world, ...own } }]);
+    const { send, leases, claims } = hub.join((deliveries: Delivery[]): void => {
+      if (this.delivered) for (const [, payload] of deliveries) count(this.delivered, payload as Uint8Array);
+      channel.deliver(deliveries);
+    });
+    const channel: HubChannel<Uint8Array> = new HubChannel((orders: HubCommand[]) => send(orders), queueMicrotask);
+    const bus = Object.assign(channel, {
+      leases,
+      claims,
+      leaseMs: settings.leaseMs,
+      maxPayloadBytes: 2 ** 20,
+      close: async (): Promise<void> => {},
+    });
+    const log = (level: string, ...line: unknown[]): void =>
+      void (["warn", "error"].includes(level) && console.error(level, ...line));
+    const environment = { clock, random: Math.random, log, tasks: inlineTasks(clock), store: memoryStore(), bus };
+    return startEngine({ definition: defineGame((game: Game) => this.define(game)) }, settings, environment);
+  }
+
+  private define(game: Game): void {
+    game.onJoin((player: Player) => player.teleport({ x: Number(player.params.x), z: Number(player.params.z) }));
+    if (this.allowsTransfers) game.allowTransfers({ onIn: () => this.transferCount++ });
+  }
+}
+
+/** No socket is opened to it. */
+function urlOf(node: number): string {
+  return `tcp://127.0.0.1:${node + 1}`;
+}
+
+function count(counts: Map<string, Count>, payload: Uint8Array): void {
+  const sort = sortOf(payload);
+  const { messages = 0, bytes = 0 } = counts.get(sort) ?? {};
+  counts.set(sort, { messages: messages + 1, bytes: bytes + payload.length });
+}
+
+function sortOf(payload: Uint8Array): string {
+  if (isBatch(payload)) return "batch";
+  const { body } = fromBinary(EnvelopeSchema, payload);
+  return body.case === "question" ? `question: ${body.value.topic.case}` : String(body.case);
+}

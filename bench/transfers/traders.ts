@@ -1,0 +1,198 @@
+// Real clients that walk, fight and trade in bench/games/market.ts, and check all that they are sent.
+
+import { type Client, connect, type RemoteEntity } from "ninegrid/client";
+import { mintToken } from "../../src/accounts/tokens";
+import { AnswerSchema, AskSchema } from "../../test/fixtures/gen/spells_pb";
+import { bytesOf, FIRST_GOLD, type Note, noteIn, type Question, type Reply, Way, type WayName } from "../games/market-rules";
+import { type Field, STEP_MS, Walker } from "../walker";
+import { Ledger } from "./ledger";
+
+const GROUP_SIZE: number = 10;
+/** These few speak to the zone and the world, since each such note goes to every bot. */
+const SPEAKERS: number = 6;
+const PERIOD_MS = { request: 1000, attack: 1000, direct: 1000, whisper: 4000, group: 5000, speech: 1500, trade: 20_000 };
+/** Two bots this near along each axis are in each other's nine cells, with room for lag. */
+const CLOSE = { x: 20, z: 6 } as const;
+const MAX_SHOWN: number = 40;
+
+export interface Bot {
+  readonly index: number;
+  readonly account: string;
+  readonly client: Client;
+  readonly walker: Walker;
+  /** By the id of a player in view: whether it has come into view since its last nearby note. */
+  readonly isNew: Set<number>;
+  /** The last serial from each sender. */
+  readonly serials: Map<number, number>;
+  serial: number;
+  machine: string;
+  /** What the store should hold at the end. */
+  gold: number;
+  blows: number;
+}
+
+export class Traders {
+  readonly bots: Bot[] = [];
+  readonly ledger: Ledger = new Ledger();
+  readonly counts = {
+    disconnects: 0,
+    vanishings: 0,
+    corrections: 0,
+    outOfCallOrder: 0,
+    failedTrades: 0,
+    trades: 0,
+    tradesAcrossMachines: 0,
+    transfers: 0,
+    longestRequestMs: 0,
+  };
+  openRequests: number = 0;
+  private readonly byId: Map<number, Bot> = new Map();
+  private shownCount: number = 0;
+  private stepCount: number = 0;
+
+  constructor(
+    private readonly field: Field,
+    private readonly jwtSecret: string,
+  ) {}
+
+  async join(url: string, index: number): Promise<void> {
+    const [account, walker] = [`trader-${index}`, new Walker(this.field)];
+    const token = await mintToken({ jwtSecret: this.jwtSecret, jwtIssuer: "", jwtAudience: "" }, account, 3600);
+    const { x, z } = walker.position;
+    const client = await connect(url, { token, params: { x, z, group: Math.floor(index / GROUP_SIZE) } });
+    const bot: Bot = {
+      ...{ index, account, client, walker, isNew: new Set(), serials: new Map() },
+      ...{ serial: 0, machine: "", gold: FIRST_GOLD, blows: 0 },
+    };
+    this.bots[index] = bot;
+    this.byId.set(client.id, bot);
+    client.on("enter", ({ id }: RemoteEntity) => bot.isNew.add(id));
+    for (const [name, id] of Object.entries(Way))
+      client.on(id, (body: Uint8Array) => this.receive(bot, name as WayName, noteIn(body)));
+  }
+
+  /** From now on, these events are faults. */
+  watch(): void {
+    const { counts } = this;
+    for (const bot of this.bots) {
+      const fault = (count: keyof typeof counts, what: string): void => {
+        counts[count]++;
+        this.show(bot, what);
+      };
+      bot.client.on("disconnect", (error: Error) => fault("disconnects", `was disconnected: ${error.message}`));
+      bot.client.on("close", (error: Error) => fault("disconnects", `was closed: ${error.message}`));
+      bot.client.on("place", () => fault("corrections", "was put elsewhere"));
+      bot.client.on("leave", ({ id }: RemoteEntity): void => {
+        const other = this.byId.get(id);
+        if (other && areClose(bot, other)) fault("vanishings", `saw ${nameOf(other)} vanish`);
+      });
+    }
+  }
+
+  /** Plays until `isOver`. Each slice of the bots moves in turn. */
+  async play(isOver: () => boolean): Promise<void> {
+    const slices = 10;
+    for (let dueMs = performance.now(); !isOver(); this.stepCount++) {
+      for (let index = this.stepCount % slices; index < this.bots.length; index += slices)
+        this.step(this.bots[index] as Bot);
+      dueMs = Math.max(dueMs + STEP_MS / slices, performance.now() - STEP_MS);
+      await Bun.sleep(Math.max(1, dueMs - performance.now()));
+    }
+  }
+
+  /** Stops showing faults, and closes every client. */
+  close(): void {
+    this.shownCount = MAX_SHOWN;
+    for (const { client } of this.bots) client.close();
+  }
+
+  private step(bot: Bot): void {
+    const { bots } = this;
+    const isTime = (deed: keyof typeof PERIOD_MS): boolean => Math.random() < STEP_MS / PERIOD_MS[deed];
+    const anyone = (): Bot => bots[(bot.index + 1 + Math.floor(Math.random() * (bots.length - 1))) % bots.length] as Bot;
+    const partner = bots[(bot.index + 1) % bots.length] as Bot;
+    const first = bot.index - (bot.index % GROUP_SIZE);
+    bot.walker.step(performance.now());
+    bot.client.move(bot.walker.position);
+    if (isTime("request")) void this.ask(bot);
+    if (isTime("direct")) this.send(bot, "direct", [partner]);
+    if (isTime("whisper")) this.send(bot, "tell", [partner]);
+    if (isTime("group")) this.send(bot, "group", bots.slice(first, first + GROUP_SIZE));
+    if (bot.index < SPEAKERS && isTime("speech")) this.send(bot, "zone", bots);
+    if (bot.index < SPEAKERS && isTime("speech")) this.send(bot, "world", bots);
+    if (isTime("trade")) void this.ask(bot, Math.random() < 0.5 ? anyone() : (this.neighbourOf(bot) ?? partner));
+    if (!isTime("attack")) return;
+    this.send(bot, "nearby", [bot]);
+    this.send(bot, "tell", [this.neighbourOf(bot) ?? partner]);
+  }
+
+  private neighbourOf({ client }: Bot): Bot | undefined {
+    const inView = [...client.entities.keys()].flatMap((id: number) => this.byId.get(id) ?? []);
+    return inView[Math.floor(Math.random() * inView.length)];
+  }
+
+  private send(bot: Bot, way: WayName, receivers: readonly Bot[]): void {
+    const [number = 0] = receivers.map(({ index }: Bot) => this.ledger.expect(way, bot.index, index));
+    const target = receivers[0] as Bot;
+    if (way === "tell") target.blows++;
+    bot.client.send(Way[way], bytesOf({ from: bot.index, number, serial: ++bot.serial, target: target.client.id }));
+  }
+
+  private receive(bot: Bot, way: WayName, { from, number, serial }: Note): void {
+    const sender = this.bots[from] as Bot;
+    const isOverheard = way === "nearby" && sender !== bot;
+    if (isOverheard) this.ledger.countsOf(way).due++;
+    // Only what was sent while the sender stayed in view must come.
+    const fault = this.ledger.stream(way, from, bot.index).take(number, isOverheard && bot.isNew.delete(sender.client.id));
+    if (fault) this.show(bot, `${way} from ${nameOf(sender)}: ${fault}`);
+    // A tell's note is sent by its victim's handler, and so is in no order with the sender's own calls.
+    if (way === "tell") return;
+    if (!fault && serial < (bot.serials.get(from) ?? 0)) {
+      this.counts.outOfCallOrder++;
+      this.show(bot, `${way} from ${nameOf(sender)} came after a later message of another way`);
+    }
+    bot.serials.set(from, serial);
+  }
+
+  private async ask(bot: Bot, payee?: Bot): Promise<void> {
+    const { counts, ledger } = this;
+    const amount = payee ? 1 + Math.floor(Math.random() * 20) : 0;
+    const question = JSON.stringify({ target: payee?.client.id, amount } satisfies Question);
+    const startMs = performance.now();
+    ledger.expect("request", bot.index, bot.index);
+    this.openRequests++;
+    const answer = await bot.client
+      .request(AskSchema, AnswerSchema, { question })
+      .catch((error: Error) => this.show(bot, `had a request fail: ${error.message}`));
+    this.openRequests--;
+    if (!answer) return;
+    const { number, machine, failure }: Reply = JSON.parse(answer.text);
+    const fault = ledger.stream("request", bot.index, bot.index).take(number);
+    if (fault) this.show(bot, `request: ${fault}`);
+    counts.longestRequestMs = Math.max(counts.longestRequestMs, Math.round(performance.now() - startMs));
+    if (bot.machine !== "" && bot.machine !== machine) counts.transfers++;
+    bot.machine = machine;
+    if (payee === undefined) return;
+    if (failure) {
+      counts.failedTrades++;
+      this.show(bot, `could not pay ${nameOf(payee)}: ${failure}`);
+      return;
+    }
+    counts.trades++;
+    if (payee.machine !== machine) counts.tradesAcrossMachines++;
+    bot.gold -= amount;
+    payee.gold += amount;
+  }
+
+  private show(bot: Bot, what: string): void {
+    if (this.shownCount++ < MAX_SHOWN) console.error(`${new Date().toISOString()} ${nameOf(bot)} ${what}`);
+  }
+}
+
+function nameOf({ client, machine }: Bot): string {
+  return `${client.id} (last on ${machine})`;
+}
+
+function areClose({ walker: { position: a } }: Bot, { walker: { position: b } }: Bot): boolean {
+  return Math.abs(a.x - b.x) < CLOSE.x && Math.abs(a.z - b.z) < CLOSE.z;
+}
