@@ -11,7 +11,17 @@
 
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { buildTools, medians, type OwnServer, readMetric, runBots, runCrowd, usageOf, withBroker, withServer } from "./harness";
+import {
+  buildTools,
+  medians,
+  type OwnServer,
+  readMetric,
+  runBots,
+  runCrowd,
+  usageOf,
+  withBroker,
+  withServer,
+} from "./harness";
 import { fieldFor, worldOf } from "./walker";
 
 const TICK_MS: number = 50;

@@ -175,7 +175,11 @@ export async function readMetric({ adminPort }: Pick<OwnServer, "adminPort">, na
   );
 }
 
-export async function runCommand({ adminPort }: Pick<OwnServer, "adminPort">, name: string, args: object = {}): Promise<unknown> {
+export async function runCommand(
+  { adminPort }: Pick<OwnServer, "adminPort">,
+  name: string,
+  args: object = {},
+): Promise<unknown> {
   const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(args) };
   return Object(await (await fetch(`http://127.0.0.1:${adminPort}/api/commands/${name}`, request)).json()).result;
 }

@@ -67,7 +67,12 @@ process.exit(Object.values(verdicts).every(({ met }) => met) ? 0 : 1);
 
 async function run(nats: string): Promise<string[]> {
   const game = join(import.meta.dir, "games", "laps.ts");
-  const env = { ...worldOf(FIELD), NINEGRID_NATS: nats, NINEGRID_WORKERS: flags.workers, SPOILS: flags.spoil ? "1" : "" };
+  const env = {
+    ...worldOf(FIELD),
+    NINEGRID_NATS: nats,
+    NINEGRID_WORKERS: flags.workers,
+    SPOILS: flags.spoil ? "1" : "",
+  };
   const machines = await Promise.all(["a", "b", "c"].map((name: string) => Machine.start({ name, game, env })));
   const runners: Runner[] = [];
   const walking = setInterval(() => runners.map((runner: Runner) => runner.move()), FRAME_MS);

@@ -50,7 +50,13 @@ const loadBefore: number = loadavg()[0] ?? Number.NaN;
 const { checks, figures } = await withBroker(replaceAll);
 const messages: Record<string, Faults> = traders.ledger.faults;
 const sumOf = (fault: keyof Faults): number => sum(Object.values(messages).map((faults: Faults) => faults[fault]));
-const all = { ...checks, lost: sumOf("lost"), repeated: sumOf("repeated"), reordered: sumOf("reordered"), ...(await audit()) };
+const all = {
+  ...checks,
+  lost: sumOf("lost"),
+  repeated: sumOf("repeated"),
+  reordered: sumOf("reordered"),
+  ...(await audit()),
+};
 console.table(messages);
 console.table({ ...figures, loadBefore });
 console.table(Object.fromEntries(Object.entries(all).map(([name, count]) => [name, { count, met: count === 0 }])));
@@ -87,7 +93,10 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
   await Bun.sleep(1000);
 
   const { trades, tradesAcrossMachines, transfers, longestRequestMs, ...faults } = traders.counts;
-  const [playersAfter, monstersAfter] = [await total(machines, "ninegrid_players"), await total(machines, "ninegrid_entities")];
+  const [playersAfter, monstersAfter] = [
+    await total(machines, "ninegrid_players"),
+    await total(machines, "ninegrid_entities"),
+  ];
   // The later build adds a stall to each region's two monsters.
   const monstersDue = monstersBefore * (flags["changed-game"] ? 1.5 : 1);
   traders.close();

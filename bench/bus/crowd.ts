@@ -77,7 +77,9 @@ export class Crowd {
   /** Over a second, so that the players' pings are spread out. */
   async join(count: number): Promise<void> {
     for (let step = 1; step <= 10; step++) {
-      await Promise.all(Array.from({ length: Math.round((count * step) / 10) - this.members.length }, () => this.add()));
+      await Promise.all(
+        Array.from({ length: Math.round((count * step) / 10) - this.members.length }, () => this.add()),
+      );
       await this.walk(STEP_MS / 1000);
     }
   }

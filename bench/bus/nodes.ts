@@ -27,7 +27,6 @@ export class Nodes {
   readonly engines: Engine[] = [];
   /** What the bus has delivered to all nodes together, by the sort of message. It is counted only while it is set. */
   delivered: Map<string, Count> | undefined;
-  transferCount: number = 0;
 
   private constructor(private readonly allowsTransfers: boolean) {}
 
@@ -40,9 +39,17 @@ export class Nodes {
     return nodes;
   }
 
+  get transferCount(): number {
+    return this.engines.reduce((sum: number, { parts }: Engine) => sum + parts.telemetry.transfers.in, 0);
+  }
+
   /** It resolves with no time passing. */
   connect(node: number, { x, z }: Place): Promise<Client> {
-    return join(dialAt(new URL(urlOf(node)), ["tcp"], (url: URL) => this.dialTo(Number(url.port) - 1)), { params: { x, z }, reconnectMs: 0 }, this.clock);
+    return join(
+      dialAt(new URL(urlOf(node)), ["tcp"], (url: URL) => this.dialTo(Number(url.port) - 1)),
+      { params: { x, z }, reconnectMs: 0 },
+      this.clock,
+    );
   }
 
   private dialTo(node: number): Dial {
@@ -73,7 +80,7 @@ export class Nodes {
 
   private define(game: Game): void {
     game.onJoin((player: Player) => player.teleport({ x: Number(player.params.x), z: Number(player.params.z) }));
-    if (this.allowsTransfers) game.allowTransfers({ onIn: () => this.transferCount++ });
+    if (this.allowsTransfers) game.allowTransfers();
   }
 }
 

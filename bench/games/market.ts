@@ -2,7 +2,16 @@
 // With NO_TRANSFERS it allows none. With SPOILS it loses, repeats and delays some notes, and mints gold.
 
 import { BytesValueSchema, EmptySchema, Int32ValueSchema } from "@bufbuild/protobuf/wkt";
-import { type Audience, defineGame, defineKind, type Game, type Npc, type Player, type Region, type Zone } from "ninegrid";
+import {
+  type Audience,
+  defineGame,
+  defineKind,
+  type Game,
+  type Npc,
+  type Player,
+  type Region,
+  type Zone,
+} from "ninegrid";
 import { AnswerSchema, AskSchema } from "../../test/fixtures/gen/spells_pb";
 import { FIRST_GOLD, MONSTERS_PER_REGION, noteIn, type Question, type Reply, Way } from "./market-rules";
 

@@ -1,10 +1,10 @@
 // Real clients that walk round a circle, and what they notice while one of them is transferred.
 
 import type { Client, Following, RemoteEntity } from "ninegrid/client";
-import { dialerFor } from "../../src/client/dial";
 import { dialAt } from "../../src/client/addresses";
-import type { ClientSocketEvents } from "../../src/client/socket";
+import { dialerFor } from "../../src/client/dial";
 import { join } from "../../src/client/join";
+import type { ClientSocketEvents } from "../../src/client/socket";
 import { AnswerSchema, AskSchema } from "../../test/fixtures/gen/spells_pb";
 import { MAP, type Place } from "../walker";
 

@@ -3,14 +3,31 @@
 import { type Client, connect, type RemoteEntity } from "ninegrid/client";
 import { mintToken } from "../../src/accounts/tokens";
 import { AnswerSchema, AskSchema } from "../../test/fixtures/gen/spells_pb";
-import { bytesOf, FIRST_GOLD, type Note, noteIn, type Question, type Reply, Way, type WayName } from "../games/market-rules";
+import {
+  bytesOf,
+  FIRST_GOLD,
+  type Note,
+  noteIn,
+  type Question,
+  type Reply,
+  Way,
+  type WayName,
+} from "../games/market-rules";
 import { type Field, STEP_MS, Walker } from "../walker";
 import { Ledger } from "./ledger";
 
 const GROUP_SIZE: number = 10;
 /** These few speak to the zone and the world, since each such note goes to every bot. */
 const SPEAKERS: number = 6;
-const PERIOD_MS = { request: 1000, attack: 1000, direct: 1000, whisper: 4000, group: 5000, speech: 1500, trade: 20_000 };
+const PERIOD_MS = {
+  request: 1000,
+  attack: 1000,
+  direct: 1000,
+  whisper: 4000,
+  group: 5000,
+  speech: 1500,
+  trade: 20_000,
+};
 /** Two bots this near along each axis are in each other's nine cells, with room for lag. */
 const CLOSE = { x: 20, z: 6 } as const;
 const MAX_SHOWN: number = 40;
@@ -109,7 +126,8 @@ export class Traders {
   private step(bot: Bot): void {
     const { bots } = this;
     const isTime = (deed: keyof typeof PERIOD_MS): boolean => Math.random() < STEP_MS / PERIOD_MS[deed];
-    const anyone = (): Bot => bots[(bot.index + 1 + Math.floor(Math.random() * (bots.length - 1))) % bots.length] as Bot;
+    const anyone = (): Bot =>
+      bots[(bot.index + 1 + Math.floor(Math.random() * (bots.length - 1))) % bots.length] as Bot;
     const partner = bots[(bot.index + 1) % bots.length] as Bot;
     const first = bot.index - (bot.index % GROUP_SIZE);
     bot.walker.step(performance.now());
@@ -143,7 +161,9 @@ export class Traders {
     const isOverheard = way === "nearby" && sender !== bot;
     if (isOverheard) this.ledger.countsOf(way).due++;
     // Only what was sent while the sender stayed in view must come.
-    const fault = this.ledger.stream(way, from, bot.index).take(number, isOverheard && bot.isNew.delete(sender.client.id));
+    const fault = this.ledger
+      .stream(way, from, bot.index)
+      .take(number, isOverheard && bot.isNew.delete(sender.client.id));
     if (fault) this.show(bot, `${way} from ${nameOf(sender)}: ${fault}`);
     // A tell's note is sent by its victim's handler, and so is in no order with the sender's own calls.
     if (way === "tell") return;
