@@ -39,8 +39,8 @@ const [players, playMs] = [Number(flags.players), 1000 * Number(flags.seconds)];
 if (!(players >= 2 && playMs > 0)) throw new Error("--players must be at least 2, and --seconds above 0");
 const database: string = process.env.TEST_POSTGRES_URL ?? "";
 if (database === "") throw new Error("run it with scripts/with-postgres.sh");
-// About 17 other players are in view.
-const cols: number = Math.max(4, Math.round(Math.sqrt(players / 4)));
+// About 11 other players are in view.
+const cols: number = Math.max(4, Math.round(Math.sqrt(players / 2.5)));
 const field = { cols, rows: 2 * cols, facesAhead: true };
 const jwtSecret: string = crypto.randomUUID();
 const traders = new Traders(field, jwtSecret);
@@ -86,7 +86,7 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
   }
   await Bun.sleep(playMs);
   isOver = true;
-  await playing;
+  const offered = Number((await playing).toFixed(2));
   const isAwaited = (): boolean => Object.values(traders.ledger.faults).some(({ lost }: Faults) => lost > 0);
   for (const untilMs = Date.now() + MAX_WAIT_MS; isAwaited() && Date.now() < untilMs; ) await Bun.sleep(500);
   // For any repeats.
@@ -109,7 +109,7 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
       badExits: [...exits, ...lastExits].filter(({ code }) => code !== 0).length,
     },
     figures: {
-      ...{ players, monsters: monstersBefore, transfers, trades, tradesAcrossMachines, longestRequestMs },
+      ...{ players, offered, monsters: monstersBefore, transfers, trades, tradesAcrossMachines, longestRequestMs },
       longestStopMs: Math.max(...exits.map(({ ms }) => ms)),
     },
   };
@@ -126,7 +126,7 @@ function start(name: string, game: string, nats: string): Promise<Machine> {
     NO_TRANSFERS: flags["no-transfers"] ? "1" : "",
     SPOILS: flags.spoil ? "1" : "",
   };
-  return Machine.start({ name, game: join(import.meta.dir, "games", game), env });
+  return Machine.start({ name, game: join(import.meta.dir, "games", game), env, prepare: (url: URL) => traders.prepare(url) });
 }
 
 async function stop(machine: Machine): Promise<{ code: number; ms: number }> {

@@ -9,6 +9,8 @@ export interface MachinePlan {
   readonly name: string;
   readonly game: string;
   readonly env: Readonly<Record<string, string>>;
+  /** Is given each of its URLs before it starts. */
+  readonly prepare?: (url: URL) => Promise<void>;
 }
 
 /** One process of the executable, with a `publicUrl` on loopback. Its warnings and errors go to the console. */
@@ -21,9 +23,10 @@ export class Machine {
   ) {}
 
   /** Resolves once it listens. */
-  static async start({ name, game, env }: MachinePlan): Promise<Machine> {
+  static async start({ name, game, env, prepare }: MachinePlan): Promise<Machine> {
     const [wsPort, compactPort] = await Promise.all([freePort(), freePort()]);
     const urls = { tcp: `tcp://127.0.0.1:${compactPort}`, ws: `ws://127.0.0.1:${wsPort}` };
+    for (const url of Object.values(urls)) await prepare?.(new URL(url));
     const ports = ["--port", "off", "--ws-port", wsPort, "--compact-port", compactPort, "--admin-port", 0].map(String);
     const child = Bun.spawn([EXECUTABLE, "serve", game, "--host", "127.0.0.1", ...ports], {
       stderr: "inherit",
@@ -33,9 +36,10 @@ export class Machine {
     const listening = Promise.withResolvers<number>();
     void (async (): Promise<void> => {
       for await (const line of linesOf(child.stdout)) {
-        const { level, protocol, port } = JSON.parse(line);
+        const { level, message, protocol, port } = JSON.parse(line);
         if (protocol === "admin") listening.resolve(port);
-        if (level === "WARN" || level === "ERROR" || process.env.SHOWS_LOG) console.error(`${name}: ${line}`);
+        // A busy machine holds up ticks all the time.
+        if (!["INFO", "DEBUG"].includes(level) && !message.includes("held up a tick")) console.error(`${name}: ${line}`);
       }
       listening.reject(new Error(`${name} exited before it listened`));
     })();

@@ -2,6 +2,10 @@
 
 import { type Client, connect, type RemoteEntity } from "ninegrid/client";
 import { mintToken } from "../../src/accounts/tokens";
+import { bulkDialer } from "../../src/bots/bulk-dial";
+import { dialAt } from "../../src/client/addresses";
+import { join } from "../../src/client/join";
+import type { Dial } from "../../src/client/socket";
 import { AnswerSchema, AskSchema } from "../../test/fixtures/gen/spells_pb";
 import {
   bytesOf,
@@ -18,18 +22,20 @@ import { Ledger } from "./ledger";
 
 const GROUP_SIZE: number = 10;
 /** These few speak to the zone and the world, since each such note goes to every bot. */
-const SPEAKERS: number = 6;
+const SPEAKERS: number = 4;
 const PERIOD_MS = {
   request: 1000,
   attack: 1000,
   direct: 1000,
   whisper: 4000,
   group: 5000,
-  speech: 1500,
+  speech: 2000,
   trade: 20_000,
 };
 /** Two bots this near along each axis are in each other's nine cells, with room for lag. */
 const CLOSE = { x: 20, z: 6 } as const;
+/** One bot in so many uses `connect`. The rest are the same client on cheaper sockets, and smooth nobody's motion. */
+const PLAIN_EVERY: number = 11;
 const MAX_SHOWN: number = 40;
 
 export interface Bot {
@@ -64,19 +70,26 @@ export class Traders {
   };
   openRequests: number = 0;
   private readonly byId: Map<number, Bot> = new Map();
+  private readonly dials: Map<string, Dial> = new Map();
   private shownCount: number = 0;
-  private stepCount: number = 0;
 
   constructor(
     private readonly field: Field,
     private readonly jwtSecret: string,
   ) {}
 
+  /** Call it for each URL before a transfer can name it. */
+  async prepare(url: URL): Promise<void> {
+    this.dials.set(url.host, await bulkDialer(url, undefined, false));
+  }
+
   async join(url: string, index: number): Promise<void> {
     const [account, walker] = [`trader-${index}`, new Walker(this.field)];
     const token = await mintToken({ jwtSecret: this.jwtSecret, jwtIssuer: "", jwtAudience: "" }, account, 3600);
     const { x, z } = walker.position;
-    const client = await connect(url, { token, params: { x, z, group: Math.floor(index / GROUP_SIZE) } });
+    const options = { token, params: { x, z, group: Math.floor(index / GROUP_SIZE) } };
+    const dial = dialAt(new URL(url), ["tcp", "ws"], ({ host }: URL) => this.dials.get(host) as Dial);
+    const client = await (index % PLAIN_EVERY === 0 ? connect(url, options) : join(dial, { ...options, follow: "raw" }));
     const bot: Bot = {
       ...{ index, account, client, walker, isNew: new Set(), serials: new Map() },
       ...{ serial: 0, machine: "", gold: FIRST_GOLD, blows: 0 },
@@ -106,15 +119,19 @@ export class Traders {
     }
   }
 
-  /** Plays until `isOver`. Each slice of the bots moves in turn. */
-  async play(isOver: () => boolean): Promise<void> {
-    const slices = 10;
-    for (let dueMs = performance.now(); !isOver(); this.stepCount++) {
-      for (let index = this.stepCount % slices; index < this.bots.length; index += slices)
-        this.step(this.bots[index] as Bot);
-      dueMs = Math.max(dueMs + STEP_MS / slices, performance.now() - STEP_MS);
-      await Bun.sleep(Math.max(1, dueMs - performance.now()));
+  /** Plays until `isOver`, with each bot in turn. Resolves with the share of their steps that they found the time for. */
+  async play(isOver: () => boolean): Promise<number> {
+    const { bots } = this;
+    const startMs = performance.now();
+    let [steps, dueSteps] = [0, 0];
+    while (!isOver()) {
+      await Bun.sleep(5);
+      const lastDue = dueSteps;
+      dueSteps = Math.floor(((performance.now() - startMs) / STEP_MS) * bots.length);
+      for (let left = Math.min(dueSteps - lastDue, bots.length); left > 0; left--)
+        this.step(bots[steps++ % bots.length] as Bot);
     }
+    return steps / dueSteps;
   }
 
   /** Stops showing faults, and closes every client. */
