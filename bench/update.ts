@@ -13,12 +13,13 @@ import { loadavg } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { SQL } from "bun";
-import { FIRST_GOLD } from "./games/market-rules";
+import { partsOf } from "../src/cluster/placement/geometry";
+import { FIRST_GOLD, MONSTERS_PER_REGION } from "./games/market-rules";
 import { buildTools, readMetric, withBroker } from "./harness";
 import type { Faults } from "./transfers/ledger";
 import { Machine } from "./transfers/machine";
 import { type Bot, Traders } from "./transfers/traders";
-import { worldOf } from "./walker";
+import { mapOf, worldOf } from "./walker";
 
 const MACHINES: number = 3;
 const JOINS_AT_ONCE: number = 25;
@@ -72,7 +73,6 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
     await Promise.all(indexes.map((index: number) => traders.join(anyMachine().urls[index % 2 ? "ws" : "tcp"], index)));
   }
   await Bun.sleep(1000);
-  const monstersBefore = await total(machines, "ninegrid_entities");
   traders.watch();
   let isOver = false;
   const playing = traders.play(() => isOver);
@@ -97,8 +97,8 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
     await total(machines, "ninegrid_players"),
     await total(machines, "ninegrid_entities"),
   ];
-  // The later build adds a stall to each region's two monsters.
-  const monstersDue = monstersBefore * (flags["changed-game"] ? 1.5 : 1);
+  // The later build adds a stall to each region.
+  const monstersDue = partsOf(mapOf(field)).length * (MONSTERS_PER_REGION + (flags["changed-game"] ? 1 : 0));
   traders.close();
   const lastExits = await Promise.all(machines.map(stop));
   return {
@@ -109,7 +109,7 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
       badExits: [...exits, ...lastExits].filter(({ code }) => code !== 0).length,
     },
     figures: {
-      ...{ players, offered, monsters: monstersBefore, transfers, trades, tradesAcrossMachines, longestRequestMs },
+      ...{ players, offered, monsters: monstersAfter, transfers, trades, tradesAcrossMachines, longestRequestMs },
       longestStopMs: Math.max(...exits.map(({ ms }) => ms)),
     },
   };

@@ -24,6 +24,7 @@ export interface Count {
 
 export class Nodes {
   readonly clock: BatchingClock = new BatchingClock();
+  readonly hub: Hub = new Hub(this.clock, resolveSettings([]).leaseMs);
   readonly engines: Engine[] = [];
   /** What the bus has delivered to all nodes together, by the sort of message. It is counted only while it is set. */
   delivered: Map<string, Count> | undefined;
@@ -32,8 +33,7 @@ export class Nodes {
 
   static async start(count: number, world: object, allowsTransfers: boolean): Promise<Nodes> {
     const nodes = new Nodes(allowsTransfers);
-    const hub = new Hub(nodes.clock, resolveSettings([]).leaseMs);
-    const starts = Array.from({ length: count }, (_, index: number) => nodes.startNode(hub, world, index));
+    const starts = Array.from({ length: count }, (_, index: number) => nodes.startNode(world, index));
     const all = Promise.all(starts).then((engines: Engine[]) => nodes.engines.push(...engines));
     while (nodes.engines.length < count) await Promise.race([all, nodes.clock.advance(25)]);
     return nodes;
@@ -56,8 +56,8 @@ export class Nodes {
     return (events: ClientSocketEvents) => overMemory((this.engines[node] as Engine).acceptCompact, events);
   }
 
-  private startNode(hub: Hub, world: object, index: number): Promise<Engine> {
-    const { clock } = this;
+  private startNode(world: object, index: number): Promise<Engine> {
+    const { clock, hub } = this;
     const own = this.allowsTransfers ? { publicUrl: urlOf(index) } : {};
     const settings = resolveSettings([{ origin: "in the benchmark", values: { world, ...own } }]);
     const { send, leases, claims } = hub.join((deliveries: Delivery[]): void => {
