@@ -126,7 +126,12 @@ function start(name: string, game: string, nats: string): Promise<Machine> {
     NO_TRANSFERS: flags["no-transfers"] ? "1" : "",
     SPOILS: flags.spoil ? "1" : "",
   };
-  return Machine.start({ name, game: join(import.meta.dir, "games", game), env, prepare: (url: URL) => traders.prepare(url) });
+  return Machine.start({
+    name,
+    game: join(import.meta.dir, "games", game),
+    env,
+    prepare: (url: URL) => traders.prepare(url),
+  });
 }
 
 async function stop(machine: Machine): Promise<{ code: number; ms: number }> {

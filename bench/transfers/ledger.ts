@@ -5,29 +5,33 @@ export type Faults = Record<"due" | "lost" | "repeated" | "reordered", number>;
 
 /** One receiver's numbered messages of one kind from one sender. */
 export class Stream {
-  /** The last number that should come. */
-  due: number = 0;
+  /** The numbers that must come, and have not. */
+  readonly awaited: Set<number> = new Set();
+  private lastDue: number = 0;
   private highest: number = 0;
-  private readonly missing: Set<number> = new Set();
 
   constructor(private readonly faults: Faults) {}
 
-  get lostCount(): number {
-    return this.missing.size + Math.max(0, this.due - this.highest);
+  /** Returns the number, which by default is the next. */
+  expect(number: number = this.lastDue + 1): number {
+    this.faults.due++;
+    this.awaited.add(number);
+    this.lastDue = number;
+    return number;
   }
 
-  /** With `mayStartLate`, the numbers that it skips were not meant for this receiver. Returns what is wrong, if anything. */
-  take(number: number, mayStartLate: boolean = false): string | undefined {
-    const { highest, faults } = this;
+  /** Returns what is wrong, if anything. */
+  take(number: number): string | undefined {
+    const { highest, awaited } = this;
+    const wasAwaited = awaited.delete(number);
     if (number <= highest) {
-      const fault = this.missing.delete(number) ? "reordered" : "repeated";
-      faults[fault]++;
+      const fault = wasAwaited ? "reordered" : "repeated";
+      this.faults[fault]++;
       return `${number} was ${fault}, after ${highest}`;
     }
     this.highest = number;
-    if (mayStartLate || number === highest + 1) return undefined;
-    for (let skipped = highest + 1; skipped < number; skipped++) this.missing.add(skipped);
-    return `${number} came after ${highest}`;
+    const skipped = awaited.values().find((each: number) => each > highest && each < number);
+    return skipped === undefined ? undefined : `${number} came, but not ${skipped}`;
   }
 }
 
@@ -38,29 +42,16 @@ export class Ledger {
   /** `lost` counts all that has not come yet. */
   get faults(): Record<string, Faults> {
     const rows = Array.from(this.kinds, ([kind, { faults, streams }]) => {
-      const lost = streams.values().reduce((sum: number, { lostCount }: Stream) => sum + lostCount, 0);
+      const lost = streams.values().reduce((sum: number, { awaited }: Stream) => sum + awaited.size, 0);
       return [kind, { ...faults, lost }];
     });
     return Object.fromEntries(rows);
   }
 
-  countsOf(kind: Kind): Faults {
-    return this.entryOf(kind).faults;
-  }
-
-  /** Notes that one more should come, and returns its number. */
-  expect(kind: Kind, from: number, to: number): number {
-    this.countsOf(kind).due++;
-    return ++this.stream(kind, from, to).due;
-  }
-
+  /** Between two bots, by their numbers. */
   stream(kind: Kind, from: number, to: number): Stream {
-    const { faults, streams } = this.entryOf(kind);
-    return streams.getOrInsertComputed(from * 2 ** 15 + to, () => new Stream(faults));
-  }
-
-  private entryOf(kind: Kind): { faults: Faults; streams: Map<number, Stream> } {
     const fresh = () => ({ faults: { due: 0, lost: 0, repeated: 0, reordered: 0 }, streams: new Map() });
-    return this.kinds.getOrInsertComputed(kind, fresh);
+    const { faults, streams } = this.kinds.getOrInsertComputed(kind, fresh);
+    return streams.getOrInsertComputed(from * 2 ** 15 + to, () => new Stream(faults));
   }
 }

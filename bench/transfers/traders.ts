@@ -17,7 +17,7 @@ import {
   Way,
   type WayName,
 } from "../games/market-rules";
-import { type Field, STEP_MS, Walker } from "../walker";
+import { type Field, MAP, STEP_MS, Walker } from "../walker";
 import { Ledger } from "./ledger";
 
 const GROUP_SIZE: number = 10;
@@ -32,8 +32,8 @@ const PERIOD_MS = {
   speech: 2000,
   trade: 20_000,
 };
-/** Two bots this near along each axis are in each other's nine cells, with room for lag. */
-const CLOSE = { x: 20, z: 6 } as const;
+/** In units, which is half a second's walk. */
+const LAG: number = 4.5;
 /** One bot in so many uses `connect`. The rest are the same client on cheaper sockets, and smooth nobody's motion. */
 const PLAIN_EVERY: number = 11;
 const MAX_SHOWN: number = 40;
@@ -43,8 +43,6 @@ export interface Bot {
   readonly account: string;
   readonly client: Client;
   readonly walker: Walker;
-  /** By the id of a player in view: whether it has come into view since its last nearby note. */
-  readonly isNew: Set<number>;
   /** The last serial from each sender. */
   readonly serials: Map<number, number>;
   serial: number;
@@ -89,14 +87,15 @@ export class Traders {
     const { x, z } = walker.position;
     const options = { token, params: { x, z, group: Math.floor(index / GROUP_SIZE) } };
     const dial = dialAt(new URL(url), ["tcp", "ws"], ({ host }: URL) => this.dials.get(host) as Dial);
-    const client = await (index % PLAIN_EVERY === 0 ? connect(url, options) : join(dial, { ...options, follow: "raw" }));
+    const client = await (index % PLAIN_EVERY === 0
+      ? connect(url, options)
+      : join(dial, { ...options, follow: "raw" }));
     const bot: Bot = {
-      ...{ index, account, client, walker, isNew: new Set(), serials: new Map() },
+      ...{ index, account, client, walker, serials: new Map() },
       ...{ serial: 0, machine: "", gold: FIRST_GOLD, blows: 0 },
     };
     this.bots[index] = bot;
     this.byId.set(client.id, bot);
-    client.on("enter", ({ id }: RemoteEntity) => bot.isNew.add(id));
     for (const [name, id] of Object.entries(Way))
       client.on(id, (body: Uint8Array) => this.receive(bot, name as WayName, noteIn(body)));
   }
@@ -114,7 +113,9 @@ export class Traders {
       bot.client.on("place", () => fault("corrections", "was put elsewhere"));
       bot.client.on("leave", ({ id }: RemoteEntity): void => {
         const other = this.byId.get(id);
-        if (other && areClose(bot, other)) fault("vanishings", `saw ${nameOf(other)} vanish`);
+        if (other === undefined) return;
+        if (areClose(bot, other)) fault("vanishings", `saw ${nameOf(other)} vanish`);
+        this.ledger.stream("nearby", other.index, bot.index).awaited.clear();
       });
     }
   }
@@ -157,30 +158,33 @@ export class Traders {
     if (bot.index < SPEAKERS && isTime("speech")) this.send(bot, "world", bots);
     if (isTime("trade")) void this.ask(bot, Math.random() < 0.5 ? anyone() : (this.neighbourOf(bot) ?? partner));
     if (!isTime("attack")) return;
-    this.send(bot, "nearby", [bot]);
+    this.send(bot, "nearby", [bot, ...this.inViewOf(bot).filter((other: Bot) => isSureToHear(other, bot))]);
     this.send(bot, "tell", [this.neighbourOf(bot) ?? partner]);
   }
 
-  private neighbourOf({ client }: Bot): Bot | undefined {
-    const inView = [...client.entities.keys()].flatMap((id: number) => this.byId.get(id) ?? []);
+  private inViewOf({ client }: Bot): Bot[] {
+    return [...client.entities.keys()].flatMap((id: number) => this.byId.get(id) ?? []);
+  }
+
+  private neighbourOf(bot: Bot): Bot | undefined {
+    const inView = this.inViewOf(bot);
     return inView[Math.floor(Math.random() * inView.length)];
   }
 
   private send(bot: Bot, way: WayName, receivers: readonly Bot[]): void {
-    const [number = 0] = receivers.map(({ index }: Bot) => this.ledger.expect(way, bot.index, index));
+    let number: number | undefined;
+    for (const { index } of receivers) number = this.ledger.stream(way, bot.index, index).expect(number);
     const target = receivers[0] as Bot;
     if (way === "tell") target.blows++;
-    bot.client.send(Way[way], bytesOf({ from: bot.index, number, serial: ++bot.serial, target: target.client.id }));
+    bot.client.send(
+      Way[way],
+      bytesOf({ from: bot.index, number: number ?? 0, serial: ++bot.serial, target: target.client.id }),
+    );
   }
 
   private receive(bot: Bot, way: WayName, { from, number, serial }: Note): void {
     const sender = this.bots[from] as Bot;
-    const isOverheard = way === "nearby" && sender !== bot;
-    if (isOverheard) this.ledger.countsOf(way).due++;
-    // Only what was sent while the sender stayed in view must come.
-    const fault = this.ledger
-      .stream(way, from, bot.index)
-      .take(number, isOverheard && bot.isNew.delete(sender.client.id));
+    const fault = this.ledger.stream(way, from, bot.index).take(number);
     if (fault) this.show(bot, `${way} from ${nameOf(sender)}: ${fault}`);
     // A tell's note is sent by its victim's handler, and so is in no order with the sender's own calls.
     if (way === "tell") return;
@@ -196,7 +200,7 @@ export class Traders {
     const amount = payee ? 1 + Math.floor(Math.random() * 20) : 0;
     const question = JSON.stringify({ target: payee?.client.id, amount } satisfies Question);
     const startMs = performance.now();
-    ledger.expect("request", bot.index, bot.index);
+    ledger.stream("request", bot.index, bot.index).expect();
     this.openRequests++;
     const answer = await bot.client
       .request(AskSchema, AnswerSchema, { question })
@@ -230,6 +234,16 @@ function nameOf({ client, machine }: Bot): string {
   return `${client.id} (last on ${machine})`;
 }
 
+function isSureToHear(listener: Bot, speaker: Bot): boolean {
+  return listener.client.entities.has(speaker.client.id) && areClose(listener, speaker);
+}
+
+/** Whether they are in each other's nine cells, even if the server has each a little way off. */
 function areClose({ walker: { position: a } }: Bot, { walker: { position: b } }: Bot): boolean {
-  return Math.abs(a.x - b.x) < CLOSE.x && Math.abs(a.z - b.z) < CLOSE.z;
+  const cellsApart = (one: number, other: number, size: number): number =>
+    Math.floor((Math.max(one, other) + LAG) / size) - Math.floor((Math.min(one, other) - LAG) / size);
+  return (
+    cellsApart(a.x - MAP.minX, b.x - MAP.minX, MAP.cellX) <= 1 &&
+    cellsApart(a.z - MAP.minZ, b.z - MAP.minZ, MAP.cellZ) <= 1
+  );
 }
