@@ -5,6 +5,8 @@ import { Hero, type HeroPlayer } from "./kinds";
 import { addShop } from "./shop";
 
 export default defineGame(Hero, (game) => {
+  // All that these recipes keep is in saved data, private state and groups, which go with a player.
+  game.allowTransfers();
   game.onJoin(showPurse);
   game.onSavedChange(showPurse);
   addFriends(game);

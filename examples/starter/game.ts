@@ -6,6 +6,9 @@ const Hero = defineKind("hero", { state: ProfileSchema, saved: { initial: () => 
 const Dummy = defineKind("dummy");
 
 export default defineGame(Hero, (game) => {
+  // On a cluster, players may move between nodes. A player's timers stay behind: start them again with { onIn }.
+  game.allowTransfers();
+
   game.onWorldSetup(() => {
     game.mainZone.spawn(Dummy, { x: 185, z: 160 });
   });

@@ -11,6 +11,7 @@ import {
   StrikeSchema,
   SwungSchema,
 } from "./gen/game_pb";
+import { topSpeedOf } from "./heroes";
 import { Bolt, Hero, type HeroPlayer, MONSTERS, type Monster, type WolvesGame } from "./kinds";
 import { isInTown } from "./places";
 import { BOLT_RANGE, COOLDOWN_MS, SWORD_REACH } from "./rules";
@@ -47,6 +48,7 @@ export function addCombat(game: WolvesGame): void {
     const end = { x: x + way.x, z: z + way.z };
     // A wolf that was in the line of fire on the hero's screen has moved on since, so aim at where it is now.
     const aimedAt = hero.raycastSeen(end, { radius: 1, canHit: isMonster })?.entity;
+    // The bolt stays on this node if the hero is transferred. A tell still finds the hero.
     function onHit(_bolt: unknown, monster: EntityRef | undefined): void {
       monster?.tell(DamageSchema, { by: hero.id, amount: 11 + hero.saved.level });
       if (monster) hero.tell(RewardSchema, { goal: Goal.BOLT });
@@ -68,21 +70,27 @@ export function addCombat(game: WolvesGame): void {
     if (hero.state.health === 0 || isInTown(hero)) return;
     hero.data.hurtAtMs = game.now();
     if (wound(hero, damage) > 0) return;
-    const { topSpeed } = hero;
     hero.topSpeed = 0;
-    hero.after(WAKES_AFTER_MS, () => {
-      hero.topSpeed = topSpeed;
-      hero.setState({ health: hero.state.maxHealth });
-      hero.enter(game.mainZone);
-    });
+    wakeIfDead(game, hero);
   });
 
+  // Each node heals the heroes that it has, so this needs nothing from a transfer.
   game.every(500, () => {
     for (const hero of game.localPlayers()) {
       const { health, maxHealth } = hero.state;
       if (health > 0 && health < maxHealth && game.now() > hero.data.hurtAtMs + HEALS_AFTER_MS)
         hero.setState({ health: Math.min(maxHealth, health + 5) });
     }
+  });
+}
+
+/** It counts from the last wound, so a new node can start it again with the time that is left. */
+export function wakeIfDead(game: WolvesGame, hero: HeroPlayer): void {
+  if (hero.state.health > 0) return;
+  hero.after(Math.max(0, hero.data.hurtAtMs + WAKES_AFTER_MS - game.now()), () => {
+    hero.topSpeed = topSpeedOf(hero);
+    hero.setState({ health: hero.state.maxHealth });
+    hero.enter(game.mainZone);
   });
 }
 

@@ -20,7 +20,7 @@ export function addDungeon(game: WolvesGame): void {
 
   async function join(hero: HeroPlayer): Promise<void> {
     needNear(hero, Portal);
-    const party = hero.data.party ? await game.group(hero.data.party.group).players() : [hero];
+    const party = hero.data.party ? await game.group(hero.data.party).players() : [hero];
     // One who is still in a dungeon stays there.
     const free = party.filter(({ zone }) => zone.type !== "dungeon");
     await queue.join(free);

@@ -1,5 +1,5 @@
 import { defineGame, type GameDefinition } from "ninegrid";
-import { addCombat } from "./combat";
+import { addCombat, wakeIfDead } from "./combat";
 import { addCrowd } from "./crowd";
 import { addDungeon } from "./dungeon";
 import { addHeroes } from "./heroes";
@@ -7,7 +7,7 @@ import { addHouses } from "./house";
 import { Hero } from "./kinds";
 import { addLoot } from "./loot";
 import { addMonsters } from "./monsters";
-import { addParties } from "./party";
+import { addParties, raiseBar, retireBar } from "./party";
 import { addPlaces } from "./places";
 import { addTrade } from "./trade";
 
@@ -24,6 +24,15 @@ export function withCrowd(size: number): GameDefinition<typeof Hero> {
     addParties(game);
     addDungeon(game);
     addCrowd(game, size);
+
+    // A hero's state, data and groups go with it to another node. Its timer and its party bar do not.
+    game.allowTransfers({
+      onOut: retireBar,
+      onIn(hero) {
+        raiseBar(game, hero);
+        wakeIfDead(game, hero);
+      },
+    });
   });
 }
 

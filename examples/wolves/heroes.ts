@@ -4,18 +4,20 @@ import { Refusal } from "ninegrid";
 import { madeUpName } from "./chance";
 import { Goal, RenameSchema, RewardSchema } from "./gen/game_pb";
 import { Hero, type HeroPlayer, type SavedHero, type WolvesGame } from "./kinds";
+import { victorsOf } from "./places";
 
 const MAX_LEVEL: number = 20;
 const MAX_NAME_LENGTH: number = 16;
 
 const healthAt = (level: number): number => 85 + 15 * level;
 const xpToPass = (level: number): number => 20 * level ** 2;
+export const topSpeedOf = (hero: HeroPlayer): number => (hero.protocol === "classic" ? Infinity : 10);
 
 export function addHeroes(game: WolvesGame): void {
   game.onJoin(async (hero) => {
     // A classic client knows no walls. It may go anywhere, and so may not fight.
     hero.ignoresWalls = hero.protocol === "classic";
-    hero.topSpeed = hero.protocol === "classic" ? Infinity : 10;
+    hero.topSpeed = topSpeedOf(hero);
     hero.dash = { distance: 5, durationMs: 160, cooldownMs: 1000 };
     const isBystander = hero.account === undefined || hero.protocol === "classic";
     const { level, wounds } = hero.saved;
@@ -37,13 +39,14 @@ export function addHeroes(game: WolvesGame): void {
 
   game.onSavedChange(showProgress);
   game.on(RenameSchema, (hero, { name }) => rename(hero, cleanName(name)), { perSecond: 1 });
-  game.onTold(Hero, RewardSchema, (hero, { xp, goal }) =>
-    hero.updateSaved((saved) => {
+  game.onTold(Hero, RewardSchema, (hero, { xp, goal }) => {
+    if (goal === Goal.BOSS) hero.joinGroup(victorsOf(hero.zone));
+    return hero.updateSaved((saved) => {
       markDone(saved, goal);
       if (saved.level < MAX_LEVEL) saved.xp += xp;
       while (saved.xp >= xpToPass(saved.level)) saved.xp -= xpToPass(saved.level++);
-    }),
-  );
+    });
+  });
 }
 
 function showProgress(hero: HeroPlayer): void {

@@ -19,12 +19,14 @@ export const Hero = defineKind("hero", {
   state: pb.CreatureSchema,
   privateState: pb.PurseSchema,
   saved: { initial: newHero },
+  // Plain values only, so that it can be copied to another node.
   data: () => ({
     readyAtMs: { sword: 0, bolt: 0 },
     hurtAtMs: 0,
     offer: undefined as (pb.Offer & { endsAtMs: number }) | undefined,
     invite: undefined as pb.PartyInvite | undefined,
-    party: undefined as { group: string; member: Npc<typeof PartyMember> } | undefined,
+    /** The name of its party's group. */
+    party: undefined as string | undefined,
   }),
 });
 

@@ -1,12 +1,12 @@
 // Wolves and the boss. Each attack is a circle on the ground first, so that a hero can get out of it.
 
-import { direction, distance, type EntityRef, type Point, type Zone } from "ninegrid";
+import { direction, distance, type EntityRef, type LevelObject, type Point, type Zone } from "ninegrid";
 import { around } from "./chance";
 import { isFighting, wound } from "./combat";
 import { DamageSchema, Goal, RewardSchema } from "./gen/game_pb";
 import { Boss, Danger, Hero, Hunter, MONSTERS, type Monster, Wolf, type WolvesGame } from "./kinds";
 import { dropLoot } from "./loot";
-import { isInTown, objectsOf } from "./places";
+import { isInTown, objectsOf, victorsOf } from "./places";
 
 const NAMES: string[] = ["Young wolf", "Grey wolf", "Timber wolf", "Dire wolf", "Shadow wolf"];
 const SIGHT: number = 10;
@@ -20,16 +20,16 @@ const BOSS_HEALTH: number = 600;
 type Attack = (monster: Monster, prey: Point) => number | undefined;
 
 export function addMonsters(game: WolvesGame): void {
-  for (const type of ["main", "dungeon"]) {
-    game.onZoneSetup(type, (zone) => {
-      for (const { position, properties } of objectsOf(zone, "den")) {
-        for (let born = 0; born < Number(properties.count); born++)
-          spawnWolf(zone, around(position, 2), Number(properties.level));
-      }
-      for (const { position, name } of objectsOf(zone, "boss"))
-        zone.spawn(Boss, position, { state: { name, level: 6, health: BOSS_HEALTH, maxHealth: BOSS_HEALTH } });
-    });
-  }
+  // On a cluster, each region's wolves run on the node that has its heroes.
+  game.onRegionSetup("main", (zone, region) => fillDens(zone, region.objects));
+
+  // This runs again on another node if the dungeon's node stops. A dungeon that has been won must stay empty.
+  game.onZoneSetup("dungeon", async (zone) => {
+    if ((await game.group(victorsOf(zone)).players()).length > 0) return;
+    fillDens(zone, objectsOf(zone, "den"));
+    for (const { position, name } of objectsOf(zone, "boss"))
+      zone.spawn(Boss, position, { state: { name, level: 6, health: BOSS_HEALTH, maxHealth: BOSS_HEALTH } });
+  });
 
   game.onSpawn(Wolf, (wolf) => startHunting(wolf, bite));
   game.onSpawn(Boss, (boss) => startHunting(boss, bossAttacks()));
@@ -66,6 +66,13 @@ export function addMonsters(game: WolvesGame): void {
     }
     if (zone.type === "main") zone.after(RESPAWN_MS, () => spawnWolf(zone, data.home, state.level));
   });
+}
+
+function fillDens(zone: Zone, objects: readonly LevelObject[]): void {
+  for (const { position, properties } of objects.filter(({ type }) => type === "den")) {
+    for (let born = 0; born < Number(properties.count); born++)
+      spawnWolf(zone, around(position, 2), Number(properties.level));
+  }
 }
 
 function spawnWolf(zone: Zone, home: Point, level: number): void {

@@ -1,6 +1,6 @@
 // A party is a group. Each member has an entity that only the group sees, from any zone: its health bar.
 
-import { Refusal } from "ninegrid";
+import { type Npc, Refusal } from "ninegrid";
 import {
   AcceptInviteSchema,
   Goal,
@@ -13,19 +13,23 @@ import { Hero, type HeroPlayer, PartyMember, type WolvesGame } from "./kinds";
 import { needHeroNear } from "./places";
 
 export const PARTY_SIZE: number = 4;
+const BAR_OVERLAP_MS: number = 1000;
+
+/** An entity stays on the node that spawned it, so it cannot be kept in a hero's `data`. */
+const bars = new WeakMap<HeroPlayer, Npc<typeof PartyMember>>();
 
 export function addParties(game: WolvesGame): void {
   function join(hero: HeroPlayer, group: string): string {
     leave(hero);
     hero.joinGroup(group);
-    hero.data.party = { group, member: game.mainZone.spawn(PartyMember, { x: 0, z: 0 }, { visibility: { group } }) };
-    showToParty(hero);
+    hero.data.party = group;
+    raiseBar(game, hero);
     return group;
   }
 
   function invite(host: HeroPlayer, { hero: id }: { hero: number }): void {
     const guest = needHeroNear(host, id);
-    const party = host.data.party?.group ?? join(host, `party:${crypto.randomUUID()}`);
+    const party = host.data.party ?? join(host, `party:${crypto.randomUUID()}`);
     guest.tell(PartyInviteSchema, { host: host.id, party });
   }
 
@@ -61,20 +65,33 @@ export function addParties(game: WolvesGame): void {
   game.onChat((hero, text) => {
     if (!text.startsWith("/p ")) return text;
     if (!hero.data.party) throw new Refusal("You are not in a party.");
-    hero.say(text.slice(3), game.group(hero.data.party.group));
+    hero.say(text.slice(3), game.group(hero.data.party));
     return false;
   });
+}
+
+export function raiseBar(game: WolvesGame, hero: HeroPlayer): void {
+  const group = hero.data.party;
+  if (!group) return;
+  bars.set(hero, game.mainZone.spawn(PartyMember, { x: 0, z: 0 }, { visibility: { group } }));
+  showToParty(hero);
+}
+
+/** The old bar stays until the hero's next node has raised a new one, so that the party sees no gap. */
+export function retireBar(hero: HeroPlayer): void {
+  const bar = bars.get(hero);
+  bar?.after(BAR_OVERLAP_MS, () => bar.despawn());
 }
 
 function showToParty(hero: HeroPlayer): void {
   const { name, level, health, maxHealth } = hero.state;
   const creature = { name, level, health, maxHealth };
-  hero.data.party?.member.setState({ hero: hero.id, creature, place: hero.zone.type });
+  bars.get(hero)?.setState({ hero: hero.id, creature, place: hero.zone.type });
 }
 
 function leave(hero: HeroPlayer): void {
   if (!hero.data.party) return;
-  hero.leaveGroup(hero.data.party.group);
-  hero.data.party.member.despawn();
+  hero.leaveGroup(hero.data.party);
+  bars.get(hero)?.despawn();
   hero.data.party = undefined;
 }

@@ -37,6 +37,9 @@ export function objectsOf(zone: Zone, type: string): LevelObject[] {
   return zone.level?.objects.filter((object) => object.type === type) ?? [];
 }
 
+/** The group of those who have slain a dungeon's boss. Unlike a variable, it outlasts the dungeon's node. */
+export const victorsOf = (dungeon: Zone): string => `victors:${dungeon.name}`;
+
 export function isInTown({ zone, position }: Pick<EntityRef, "zone" | "position">): boolean {
   return objectsOf(zone, "town").some(({ area }) => isInside(area, position));
 }

@@ -15,8 +15,10 @@ export function addParty(client: Client): ReadonlySet<number> {
     else members.delete(entity);
     heroes.clear();
     byId("members").replaceChildren();
-    for (const member of members) {
-      const { hero, creature, place } = member.state(PartyMemberSchema);
+    // A hero who has just been transferred has two for a moment. The newer counts, and the order stays.
+    const states = Array.from(members, (member) => member.state(PartyMemberSchema));
+    const newest = new Map(states.map((state) => [state.hero, state]));
+    for (const { hero, creature, place } of [...newest.values()].sort((a, b) => a.hero - b.hero)) {
       if (hero === client.id || !creature) continue;
       heroes.add(hero);
       const bar = make("div", "bar");
