@@ -1,11 +1,15 @@
 # Two nodes in one world, behind a load balancer. Run this here, and open http://localhost:9000:
 #   NINEGRID_ADMIN_TOKEN=$(openssl rand -hex 16) docker compose up --build
 # It runs the demo game. Set NINEGRID_JWT_SECRET to accept your own tokens too, and PUBLIC_HOST to the name by which clients reach this machine.
+# To update it with nobody disconnected, replace one node at a time:
+#   docker compose build && for node in node1 node2; do docker compose up --detach --no-deps --wait $node; done
 
 x-node: &node
   build: ../..
   command: serve --demo
   restart: unless-stopped
+  # Time to drain, transfer the players and save. Docker's default is 10 s, and then it kills.
+  stop_grace_period: 2m
   ulimits: { nofile: 65536 }
   depends_on:
     nats: { condition: service_healthy }
@@ -19,26 +23,34 @@ x-settings: &settings
   NINEGRID_ALLOW_GUESTS: "true"
   NINEGRID_UDP_PUBLIC_HOST: ${PUBLIC_HOST:-127.0.0.1}
   NINEGRID_PROXY_PROTOCOL: "true"
-  NINEGRID_TRUSTED_PROXIES: 172.29.9.0/24
+  # The balancer alone. Clients that come straight to a node may have the address of Docker's gateway, in the same subnet.
+  NINEGRID_TRUSTED_PROXIES: 172.29.9.2
   NINEGRID_ADMIN_HOST: 0.0.0.0
   NINEGRID_ADMIN_TOKEN: ${NINEGRID_ADMIN_TOKEN:?set it to a long random text}
   NINEGRID_DRAIN_MS: 3000
 
 services:
-  # UDP passes the load balancer by, so each node has a public port of its own.
+  # UDP and transfers go past the load balancer, so each node has public ports of its own: 910x for native clients, 920x for browsers.
   node1:
     <<: *node
-    environment: { <<: *settings, NINEGRID_UDP_PUBLIC_PORT: 9101 }
-    ports: ["9101:9002/udp", "127.0.0.1:9003:9003"]
+    environment:
+      <<: *settings
+      NINEGRID_PUBLIC_URL: ws://${PUBLIC_HOST:-127.0.0.1}:9201,tcp://${PUBLIC_HOST:-127.0.0.1}:9101
+      NINEGRID_UDP_PUBLIC_PORT: 9101
+    ports: ["9201:9000", "9101:9002", "9101:9002/udp", "127.0.0.1:9003:9003"]
   node2:
     <<: *node
-    environment: { <<: *settings, NINEGRID_UDP_PUBLIC_PORT: 9102 }
-    ports: ["9102:9002/udp", "127.0.0.1:9004:9003"]
+    environment:
+      <<: *settings
+      NINEGRID_PUBLIC_URL: ws://${PUBLIC_HOST:-127.0.0.1}:9202,tcp://${PUBLIC_HOST:-127.0.0.1}:9102
+      NINEGRID_UDP_PUBLIC_PORT: 9102
+    ports: ["9202:9000", "9102:9002", "9102:9002/udp", "127.0.0.1:9004:9003"]
 
   balancer:
     image: haproxy:3.0
     volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     ports: ["8999:8999", "9000:9000", "9002:9002"]
+    networks: { default: { ipv4_address: 172.29.9.2 } }
     depends_on: [node1, node2]
     # HAProxy does not start without two descriptors for each of its maxconn.
     ulimits: { nofile: 65536 }
@@ -59,7 +71,8 @@ services:
 
 networks:
   default:
-    ipam: { config: [{ subnet: 172.29.9.0/24 }] }
+    # The other containers get their addresses from the upper half, so none can take the balancer's.
+    ipam: { config: [{ subnet: 172.29.9.0/24, ip_range: 172.29.9.128/25 }] }
 
 volumes:
   nats:
