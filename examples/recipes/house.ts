@@ -31,12 +31,13 @@ export function addHousing(game: HeroGame): void {
   }
 
   game.onAccountExport(async (account) => ({ house: await game.read(Houses(account)) }));
-  game.onAccountDelete(async (account) => {
-    // Opened afresh, the house has all its chairs on this node.
-    game.zone(HOUSE + account)?.destroy();
-    const house = await game.createZone(HOUSE + account, { map: ROOM });
+  // Opened afresh, a house has all its chairs on the node that runs its set-up.
+  game.onZoneSetup("deleted-house", (house) => {
     for (const chair of game.localNpcs(Chair)) if (chair.zone === house) chair.despawn();
-    house.destroy();
+  });
+  game.onAccountDelete(async (account) => {
+    game.zone(HOUSE + account)?.destroy();
+    (await game.createZone(HOUSE + account, { type: "deleted-house", map: ROOM })).destroy();
     await game.deleteRecord(Houses(account));
   });
 

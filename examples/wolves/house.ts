@@ -49,10 +49,12 @@ export function addHouses(game: WolvesGame): void {
   game.on(TakeFurnitureSchema, take, { perSecond: 4 });
   game.onSpawn(Furniture, () => {}); // Names the kind, so that `createServer` loads it.
 
-  game.onAccountDelete(async (account) => {
-    // Opened afresh, the house has all its furniture on this node.
-    game.zone(`house:${account}`)?.destroy();
-    const house = await openHouse(account);
+  // Opened afresh, a house has all its furniture on the node that runs its set-up.
+  game.onZoneSetup("deleted-house", (house) => {
     for (const piece of game.localNpcs(Furniture)) if (piece.zone === house) piece.despawn();
+  });
+  game.onAccountDelete(async (account) => {
+    game.zone(`house:${account}`)?.destroy();
+    (await game.createZone(`house:${account}`, { type: "deleted-house" })).destroy();
   });
 }
