@@ -1,5 +1,5 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import type { Clock } from "../base/clock";
+import type { Cancel, Clock } from "../base/clock";
 import { pause } from "../base/eventually";
 import type { Answer, Beat } from "../gen/ninegrid/cluster_pb";
 import type { OwnerNews, OwnerNewsSchema } from "../gen/ninegrid/transfer_pb";
@@ -9,8 +9,10 @@ import type { Peers } from "./peers";
 import type { Publisher } from "./publisher";
 import { ANSWER_TIMEOUT_MS, type Rpc, type Topic } from "./rpc";
 
-/** Every node hears each announcement, so a node gathers its changes for this long. */
-const ANNOUNCEMENT_INTERVAL_MS: number = 250;
+/** Every node hears each announcement, so they are gathered. One that `confirm` waits for comes this long after the last. */
+const CONFIRM_INTERVAL_MS: number = 250;
+/** No other is urgent: until it comes, a player's messages only go to one node too many. */
+const NEWS_DELAY_MS: number = 3000;
 const MOVING_POLL_MS: number = 5;
 
 /** For a player that a node has, how often it has been transferred. */
@@ -43,7 +45,7 @@ export class Owners {
   private readonly behind: Set<number> = new Set();
   private barrier: PromiseWithResolvers<boolean> | undefined;
   private announcedAtMs: number = Number.NEGATIVE_INFINITY;
-  private isTimerSet: boolean = false;
+  private cancelTimer: Cancel | undefined;
 
   constructor(private readonly parts: OwnersParts) {
     const { exchange, rpc, publisher } = parts;
@@ -114,13 +116,18 @@ export class Owners {
     else this.own.set(id, listing);
     this.set(id, this.parts.exchange.node, listing);
     this.unannounced.add(id);
-    this.announceSoon();
+    this.cancelTimer ??= this.parts.clock.after(NEWS_DELAY_MS, () => this.announce());
   }
 
   /** Resolves with whether every node has this node's list, and has sent it the entities of the tiles that it wants. */
   confirm(): Promise<boolean> {
-    this.barrier ??= Promise.withResolvers();
-    this.announceSoon();
+    const { clock } = this.parts;
+    if (this.barrier) return this.barrier.promise;
+    this.barrier = Promise.withResolvers();
+    this.cancelTimer?.();
+    this.cancelTimer = clock.after(Math.max(0, this.announcedAtMs + CONFIRM_INTERVAL_MS - clock.now()), () =>
+      this.announce(),
+    );
     return this.barrier.promise;
   }
 
@@ -136,21 +143,13 @@ export class Owners {
     this.behind.delete(node);
   }
 
-  private announceSoon(): void {
-    const { clock } = this.parts;
-    if (this.isTimerSet) return;
-    this.isTimerSet = true;
-    clock.after(Math.max(0, this.announcedAtMs + ANNOUNCEMENT_INTERVAL_MS - clock.now()), () => this.announce());
-  }
-
   private announce(): void {
     const { exchange, rpc, publisher, clock } = this.parts;
     const { barrier } = this;
     this.version++;
     const news = this.newsOf(this.unannounced);
     this.unannounced.clear();
-    this.barrier = undefined;
-    this.isTimerSet = false;
+    this.barrier = this.cancelTimer = undefined;
     this.announcedAtMs = clock.now();
     // The tiles that it wants go first.
     publisher.sendNow();

@@ -5,7 +5,7 @@ import { CloseSchema, HelloSchema, TransferSchema } from "../../src/gen/ninegrid
 import { controlFrame, FrameType } from "../../src/protocol/compact/frames";
 import { cluster } from "../support/cluster";
 import { forEachFrame } from "../support/frames";
-import { record } from "../support/network";
+import { Path, record } from "../support/network";
 import { bodyOf, ECHO, numberOf, stepOf, transferring, upTo, world } from "../support/transfers";
 
 const BEFORE_COMMIT = ["redeem", "outline", "expecting", "pull", "handover", "prepared"];
@@ -108,6 +108,24 @@ test("a client that cannot resume is transferred too", async () => {
   await play(2000);
   expect([ada.heard, ownersOf(ada.client)]).toEqual([[], [1]]);
   expectAllMessages();
+});
+
+test("a stop waits for a client that is slow to reach the new node", async () => {
+  const { nodes, ada, settled, ownersOf } = await leaving();
+  const slow = Object.assign(new Path(nodes[1].engine, nodes[1].clock, () => 1), { delayMs: 1200 });
+  slow.stalledUntilMs = nodes[1].clock.now() + 5000;
+  ada.path.resolve = () => slow;
+  await settled(nodes[0].engine.stop());
+  expect([ownersOf(ada.client), ada.client.status]).toEqual([[1], "connected"]);
+});
+
+test("a player who leaves after its offer is no failure, and holds no stop up", async () => {
+  const { nodes, ada, until, settled, warnings, clock } = await leaving();
+  await until(() => ada.path.onward.length > 0);
+  ada.client.close();
+  const startMs = clock.now();
+  await settled(nodes[0].engine.stop());
+  expect([clock.now() - startMs < 1000, warnings()]).toEqual([true, []]);
 });
 
 test("a full node takes no more", async () => {

@@ -96,8 +96,8 @@ export class Departure {
   /** A ticket works once, and only for the client that it was sent to. */
   redeem(client: string, by: number): Outline | undefined {
     const { player, parts } = this;
+    this.dropIfNeedless();
     if (this.stage !== "offered" || client !== this.link.client) return undefined;
-    if (!mayTransfer(player, parts.game)) return void this.end("postponed");
     this.to = by;
     this.outlined = { cell: player.entity.cell, groups: player.groups };
     this.enter("redeemed");
@@ -137,25 +137,32 @@ export class Departure {
 
   /** The new node will never run the session. */
   fail(failure: string): void {
+    this.dropIfNeedless();
     if (this.stage !== "confirmed") this.end({ failure });
   }
 
-  /** Ends it now, in the way that is safe at its stage. */
-  expire(): void {
-    const failure = this.stage === "ended" ? undefined : TIME_OUTS[this.stage];
-    if (this.stage === "confirmed") this.end("transferred", true);
-    else this.end(failure ? { failure } : "postponed", this.isCommitted);
+  /** Ends it if the player has left or been pinned, say, while it was waiting for the client or the new node. */
+  dropIfNeedless(): void {
+    const isEarly = this.stage === "offered" || this.stage === "redeemed";
+    if (isEarly && !mayTransfer(this.player, this.parts.game)) this.end("postponed");
   }
 
   /** The client could not connect, or the new node has died. It is too late for that once the transfer is committed. */
   abort(failure: string): void {
-    if (!this.isCommitted) this.end({ failure });
+    if (!this.isCommitted) this.fail(failure);
+  }
+
+  /** Ends it in the way that is safe at its stage. */
+  private expire(stage: Stage): void {
+    const failure = TIME_OUTS[stage];
+    if (stage === "confirmed") this.end("transferred", true);
+    else this.end(failure ? { failure } : "postponed", this.isCommitted);
   }
 
   private enter(stage: Stage): void {
     this.stage = stage;
     this.cancelTimer?.();
-    this.cancelTimer = this.parts.game.clock.after(STAGE_LIMITS_MS[stage], () => this.expire());
+    this.cancelTimer = this.parts.game.clock.after(STAGE_LIMITS_MS[stage], () => this.expire(stage));
   }
 
   /** Undefined if it must be tried again, or has ended. */

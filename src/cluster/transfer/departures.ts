@@ -61,8 +61,8 @@ export class Departures {
     for (const departure of this.byTicket.values()) if (departure.to === node) departure.abort("the new node has gone");
   }
 
-  expireAll(): void {
-    for (const departure of this.byTicket.values()) departure.expire();
+  dropNeedless(): void {
+    for (const departure of this.byTicket.values()) departure.dropIfNeedless();
   }
 
   private async answer({ ticket, step }: TransferQuestion, from: number): Promise<Reply> {

@@ -19,7 +19,7 @@ import { issuerOf } from "./ticket";
 /** Transfers that are offered together happen together, and each one's pause includes the others' work. */
 const OFFERS_PER_PASS: number = 48;
 const STOP_PASS_MS: number = 50;
-/** A stopping node gives up on the players that are left when none has moved for this long. */
+/** When no player has moved for this long, a stopping node only waits for the transfers that are under way. */
 const STOP_PATIENCE_MS: number = 5000;
 const FAILURES_TO_GIVE_UP: number = 3;
 /** How long a player stays after a transfer, unless it jumps. */
@@ -47,6 +47,7 @@ export class Transfers {
   private readonly departures: Departures;
   private readonly attempts: WeakMap<PlayerHandle, Attempts> = new WeakMap();
   private arrivalCount: number = 0;
+  private patientUntilMs: number = Number.POSITIVE_INFINITY;
   private hasBegunStop: boolean = false;
 
   constructor(private readonly parts: TransferParts) {
@@ -79,15 +80,10 @@ export class Transfers {
 
   /** For a node that is stopping. Resolves when every player that can move has gone, or none has for a while. */
   async transferAll(): Promise<void> {
-    const { clock, telemetry, hooks } = this.parts.game;
+    const { clock, hooks } = this.parts.game;
     if (!hooks.transfers) return;
-    let last = { count: telemetry.transfers.out, atMs: clock.now() };
-    while (this.offerSome() + this.departures.count + this.arrivalCount > 0) {
-      await pause(STOP_PASS_MS, clock);
-      if (telemetry.transfers.out > last.count) last = { count: telemetry.transfers.out, atMs: clock.now() };
-      else if (clock.now() - last.atMs >= STOP_PATIENCE_MS) break;
-    }
-    this.departures.expireAll();
+    this.patientUntilMs = clock.now() + STOP_PATIENCE_MS;
+    while (this.offerSome() + this.departures.count + this.arrivalCount > 0) await pause(STOP_PASS_MS, clock);
     this.logThoseLeft();
   }
 
@@ -118,6 +114,8 @@ export class Transfers {
   /** Returns how many players should move and still may. */
   private offerSome(): number {
     const { game, placement } = this.parts;
+    this.departures.dropNeedless();
+    if (game.clock.now() >= this.patientUntilMs) return 0;
     let [dueCount, offerCount] = [0, 0];
     // Failures from before a stop must not use up its tries.
     const isFirstOfStop = placement.isStopping && !this.hasBegunStop;
@@ -173,6 +171,7 @@ export class Transfers {
     if (outcome === "postponed") return;
     if (outcome === "transferred") {
       telemetry.transfers.out++;
+      this.patientUntilMs = Math.max(this.patientUntilMs, clock.now() + STOP_PATIENCE_MS);
       log("debug", "player transferred", { player, to: attempts.target });
       return;
     }
