@@ -3,6 +3,7 @@ import { Chair, names, place, take } from "../storage/support";
 import { cluster } from "../support/cluster";
 import { failure, Orc } from "../support/game";
 import { levelFiles, ROOMS } from "../support/levels";
+import { transferring } from "../support/transfers";
 
 const at = { x: 170, z: 150 };
 const levelOf = levelFiles();
@@ -237,4 +238,60 @@ test.each([1, 2, 3])("chairs are conserved while every node is replaced, twice: 
   const { game } = living()[0];
   const gold = await settled(game.transact({ hero: game.character("ada") }, ({ hero }) => hero.gold));
   expect([chairs().length + gold, done > 100]).toEqual([103, true]);
+});
+
+test("an instance's players move once, to its new owner, and an instance that ends when empty goes on", async () => {
+  const owners = new Map();
+  const { nodes, joinAt, ownersOf, settled, wait, events, warnings } = await transferring(3, (game, index) =>
+    game.onZoneSetup("inn", ({ name }) => owners.set(name, index)),
+  );
+  const [old] = nodes;
+  const guests = [];
+  for (let n = 0; n < 8; n++) guests.push(await joinAt(old));
+  for (const [n, { player }] of guests.entries()) {
+    const entering = old.game.createZone(`inn ${n}`, { type: "inn", destroyWhenEmptyMs: 0 });
+    await settled(entering.then((inn) => player.enter(inn)));
+    player.isPinned = false;
+  }
+  await wait(1000);
+  for (const { heard } of guests) heard.length = 0;
+  await settled(old.engine.stop());
+  old.kill();
+  await wait(5000);
+  const places = guests.map(({ client }) =>
+    ownersOf(client).map((node) => [nodes.indexOf(node), node.playerOf(client).zone.name]),
+  );
+  expect(places).toEqual(guests.map((_, n) => [[owners.get(`inn ${n}`), `inn ${n}`]]));
+  expect(events.map((event) => event.split(" ")[0]).sort()).toEqual([...Array(8).fill("in"), ...Array(8).fill("out")]);
+  expect([guests.flatMap(({ heard }) => heard), warnings()]).toEqual([[], []]);
+});
+
+test("players who come during a drain move too, and a pinned one leaves with the node, after onShutdown", async () => {
+  const order = [];
+  const { nodes, joinAt, ownersOf, settled, wait } = await transferring(2, (game) => {
+    game.onShutdown(() => order.push(`shutdown with ${game.localPlayers().length}`));
+    game.onLeave((_, { reason }) => order.push(reason));
+  });
+  const [old, other] = nodes;
+  const [early, pinned] = [await joinAt(old), await joinAt(old)];
+  early.player.isPinned = false;
+  await settled(old.engine.handOver());
+  expect(ownersOf(early.client)).toEqual([other]);
+  const late = await joinAt(old, { at: { x: 10, z: 10 } });
+  late.player.isPinned = false;
+  await settled(old.engine.stop());
+  await wait(100);
+  expect([early, late].map(({ client }) => [client.status, other.playerOf(client)?.exists])).toEqual([
+    ["connected", true],
+    ["connected", true],
+  ]);
+  expect([order, other.playerOf(pinned.client)]).toEqual([["shutdown with 1", "shutdown"], undefined]);
+});
+
+test("nodes with players that all stop at once do not wait for each other", async () => {
+  const { nodes, joinAt, settled, clock } = await transferring(3);
+  for (const node of nodes) (await joinAt(node)).player.isPinned = false;
+  const startMs = clock.now();
+  await settled(Promise.all(nodes.map(({ engine }) => engine.stop())));
+  expect(clock.now() - startMs).toBeLessThan(300);
 });

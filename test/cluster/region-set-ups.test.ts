@@ -66,7 +66,7 @@ test("nodes that start half a second apart move no region twice, and a move take
 
 test("settled regions cost no claim and no message", async () => {
   const cost = async (world) => {
-    await world.wait(5000);
+    await world.wait(10_000);
     let [messages, claims] = [0, 0];
     for (const { link } of world.nodes) {
       link.alter = (payload) => ++messages && payload;
@@ -187,6 +187,19 @@ test("a failure stops start-up, fails createZone from any node, and after a move
   await wait(50);
   expect(error.cause.message).toStartWith('the game\'s onRegionSetup hook for "field" failed');
   expect([nodes.map(({ game }) => game.zone("field")), orcs().length]).toEqual([[undefined, undefined], REGIONS]);
+});
+
+test("the zone's owner runs the regions of a node that cannot, since it lacks the level", async () => {
+  const { nodes, addNode, wait, settled, orcsOf, orcs } = await wilds(1);
+  await addNode({}, { readLevel: () => Promise.reject(new Error("no such file")) });
+  await addNode();
+  await wait(4000);
+  const inField = (node) => orcsOf(node).filter((name) => name.startsWith("field")).length;
+  await settled(nodes[0].game.createZone("field", { level: levelOf(ROOMS), map: { cellX: 1, cellZ: 1 } }));
+  expect([orcs().length, inField(nodes[1]), inField(nodes[2]) > 0]).toEqual([2 * REGIONS, 0, true]);
+  nodes[2].kill();
+  await wait(13_000);
+  expect([orcs().length, inField(nodes[0])]).toEqual([2 * REGIONS, REGIONS]);
 });
 
 test.each([1, 2, 3, 4])("no region runs twice through joins, stops, deaths, cuts and losses: seed %d", async (seed) => {

@@ -101,10 +101,10 @@ export class HandOver {
     const term = this.shouldGiveUp ? await lease.changeTerm() : undefined;
     if (term === undefined) return;
     zones.removeExpired();
+    publisher.sendNow();
     await persistence.writer.writeAll();
     // A transaction that is under way may be storing new entities under the old term.
     await persistence.writer.flush().catch((): void => {});
-    publisher.sendNow();
     exchange.send(TO_ALL, { case: "releasedTerm", value: term.name });
     log("info", "gave up this node's zones, regions and persistent entities");
     await lease.releaseEnded();

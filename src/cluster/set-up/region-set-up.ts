@@ -34,13 +34,15 @@ export class RegionSetUp {
   /** The node that the placement names for it, and since when. */
   node: number | undefined;
   namedAtMs: number = 0;
+  /** When the zone's owner should look whether any node has it. */
+  checkAtMs: number = Number.POSITIVE_INFINITY;
   rival: Rival | undefined;
   /** Why its last run here failed. */
   failure: StartupError | undefined;
   private lease: RunLease | undefined;
   private attempt: RunLease | undefined;
   private isClaiming: boolean = false;
-  private needsCheck: boolean = false;
+  private isInDoubt: boolean = false;
   private renewAtMs: number = 0;
   private stalls: number = 0;
   private avoidUntilMs: number = 0;
@@ -72,7 +74,7 @@ export class RegionSetUp {
   }
 
   get needsRenewal(): boolean {
-    return this.isHeld && (this.needsCheck || this.game.clock.now() >= this.renewAtMs);
+    return this.isHeld && (this.isInDoubt || this.game.clock.now() >= this.renewAtMs);
   }
 
   name(node: number, nowMs: number): void {
@@ -81,7 +83,7 @@ export class RegionSetUp {
     this.namedAtMs = nowMs;
     this.rival = undefined;
     // If the bus has lost its claims, that node will take the region without asking.
-    this.needsCheck = true;
+    this.isInDoubt = true;
   }
 
   /** Runs the set-up if the claim can be had. Every claim is a compare-and-set, so of two nodes only one gets it. */
@@ -103,7 +105,7 @@ export class RegionSetUp {
   async renew(term: Term): Promise<void> {
     const { clock, zones } = this.game;
     const { term: holder, revision } = await this.read();
-    if (holder === term.name && clock.now() < this.renewAtMs) this.needsCheck = false;
+    if (holder === term.name && clock.now() < this.renewAtMs) this.isInDoubt = false;
     else if (holder === term.name || holder === "") await this.write(term, revision);
     else {
       this.end();
@@ -123,7 +125,7 @@ export class RegionSetUp {
   private async write(term: Term, revision: number): Promise<boolean> {
     if (!(await this.claims.write(this.key, term.name, revision))) return false;
     this.renewAtMs = this.game.clock.now() + CLAIM_RENEWAL_MS;
-    this.needsCheck = false;
+    this.isInDoubt = false;
     return true;
   }
 

@@ -21,6 +21,8 @@ import { Settling } from "./settling";
 
 const CLAIMS_AT_ONCE: number = 16;
 const FIRST_POLL_MS: number = 10;
+/** By then a dead holder's lease has ended, and a node that was cut off knows its peers again. */
+const LEASES_TO_CHECK: number = 2;
 
 export interface RegionsGame extends RegionGame {
   readonly settings: Settings;
@@ -86,13 +88,18 @@ export class RegionSetUps {
   /** Resolves once some node has set up each of a new zone's regions, or with the first failure. */
   async whenSetUp(zone: ZoneHandle): Promise<StartupError | undefined> {
     const { clock, settings, hooks, log } = this.game;
-    const { rpc, lease, placement } = this.parts;
+    const { rpc, placement } = this.parts;
+    const { term } = this.parts.lease;
     if (!hooks.regionSetup.has(zone.type)) return undefined;
     const giveUpAtMs = clock.now() + settings.setupTimeoutMs + settings.leaseMs;
     const done = new Set<string>();
     this.awaited.add(zone);
     try {
-      for (let polls = 1; zone.exists && lease.term && done.size < placement.partsOf(zone).length; polls++) {
+      for (
+        let polls = 1;
+        zone.exists && term?.isOver === false && done.size < placement.partsOf(zone).length;
+        polls++
+      ) {
         if (clock.now() > giveUpAtMs) {
           log("warn", "no node has set up some of a zone's regions", { zone: zone.name });
           break;
@@ -121,10 +128,12 @@ export class RegionSetUps {
 
   /** Brings the regions, and the node that each should be on, up to date with the zones and the placement. */
   private follow(): void {
-    const { hooks, clock, zones } = this.game;
+    const { hooks, clock, zones, settings } = this.game;
     const { directory, placement, peers } = this.parts;
-    const name = (region: RegionSetUp): void =>
+    const name = (region: RegionSetUp): void => {
       region.name(placement.nodeOf(region.zone, region.part.index), clock.now());
+      region.checkAtMs = clock.now() + LEASES_TO_CHECK * settings.leaseMs;
+    };
     for (const [zone, regions] of this.byZone) {
       if (zone.exists) continue;
       this.byZone.delete(zone);
@@ -169,6 +178,11 @@ export class RegionSetUps {
     );
   }
 
+  /** The node that is named may lack the zone's level or the hook. So once after each change, the zone's owner takes what nobody has. */
+  private mustCheck({ mayRun, checkAtMs, zone }: RegionSetUp): boolean {
+    return checkAtMs <= this.game.clock.now() && mayRun && this.parts.directory.owns(zone) && !this.isClosing;
+  }
+
   private async claimAll(term: Term): Promise<void> {
     const { lease, peers } = this.parts;
     const living = new Set(peers.terms);
@@ -180,11 +194,14 @@ export class RegionSetUps {
       return true;
     };
     const isDeadOnce = (holder: string): Promise<boolean> => deaths.getOrInsertComputed(holder, isDead);
-    const isDue = (region: RegionSetUp): boolean => region.needsRenewal || this.wants(region);
-    await inChunks([...this.byKey.values().filter(isDue)], CLAIMS_AT_ONCE, async (region: RegionSetUp) => {
-      if (region.needsRenewal) await region.renew(term);
-      else if (this.wants(region) && !term.isOver && (await region.claim(term, isDeadOnce)) === "changed")
-        this.isDue = true;
+    const mayClaim = (region: RegionSetUp): boolean => !term.isOver && (this.wants(region) || this.mustCheck(region));
+    const due = this.byKey.values().filter((region: RegionSetUp) => region.needsRenewal || mayClaim(region));
+    await inChunks([...due], CLAIMS_AT_ONCE, async (region: RegionSetUp): Promise<void> => {
+      if (region.needsRenewal) return region.renew(term);
+      if (!mayClaim(region)) return;
+      if (this.mustCheck(region)) region.rival = undefined;
+      if ((await region.claim(term, isDeadOnce)) === "changed") this.isDue = true;
+      else if (region.checkAtMs <= this.game.clock.now()) region.checkAtMs = Number.POSITIVE_INFINITY;
     });
   }
 
