@@ -37,7 +37,7 @@ interface ProcessOptions {
   /** It must not throw. */
   readonly log: Log;
   readonly clock?: Clock;
-  /** Ends a drain, and the wait for transfers, early. */
+  /** Ends a drain early. */
   readonly endDrain?: Promise<unknown>;
 }
 
@@ -84,8 +84,8 @@ export async function runProcess<Started extends Nodes>(
       void nodes?.handOver();
       await endsWithin(drainMs, clock, endDrain);
     }
-    // After a drain, this is for the players who came during it.
-    await Promise.race([nodes?.handOver(), endDrain]);
+    // After a drain, this is for the players who came during it. Like the saves, it is not cut short by a second signal.
+    await nodes?.handOver();
     const report = await closeAll();
     const lost = describeLosses(report?.losses ?? {});
     log("info", "stopped", report?.incidents);

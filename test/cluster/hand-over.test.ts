@@ -259,7 +259,7 @@ test("an instance's players move once, to its new owner, and an instance that en
   old.kill();
   await wait(5000);
   const places = guests.map(({ client }) =>
-    ownersOf(client).map((node) => [nodes.indexOf(node), node.playerOf(client).zone.name]),
+    ownersOf(client).map((index) => [index, nodes[index].playerOf(client).zone.name]),
   );
   expect(places).toEqual(guests.map((_, n) => [[owners.get(`inn ${n}`), `inn ${n}`]]));
   expect(events.map((event) => event.split(" ")[0]).sort()).toEqual([...Array(8).fill("in"), ...Array(8).fill("out")]);
@@ -276,7 +276,7 @@ test("players who come during a drain move too, and a pinned one leaves with the
   const [early, pinned] = [await joinAt(old), await joinAt(old)];
   early.player.isPinned = false;
   await settled(old.engine.handOver());
-  expect(ownersOf(early.client)).toEqual([other]);
+  expect(ownersOf(early.client)).toEqual([1]);
   const late = await joinAt(old, { at: { x: 10, z: 10 } });
   late.player.isPinned = false;
   await settled(old.engine.stop());

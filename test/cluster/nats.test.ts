@@ -200,6 +200,18 @@ describe.skipIf(skipsNats)("through NATS", () => {
     SLOW,
   );
 
+  test(
+    "so does a region's set-up",
+    async () => {
+      const slow = defineGame((game) =>
+        game.onRegionSetup("main", (_, { index }) => index === 5 && Bun.sleepSync(1500)),
+      );
+      const error = await failure(node((await startBroker()).url, { game: slow, leaseMs: 1000 }));
+      expect(error.message).toContain("raise leaseMs");
+    },
+    SLOW,
+  );
+
   test.skipIf(skipsPostgres)(
     "a node with another database is refused",
     async () => {

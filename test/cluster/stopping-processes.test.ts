@@ -1,12 +1,14 @@
 import { describe, expect, test } from "bun:test";
+import { connect } from "ninegrid/client";
 import { frame } from "../support/classic";
 import { builtExecutable } from "../support/executable";
 import { brokers, skipsNats } from "../support/nats";
+import { freePort } from "../support/ports";
 import { SocketClient, until } from "../support/socket-client";
 import { freshPostgres, skipsPostgres } from "../support/stores";
 
 const SLOW = 90_000;
-/** 32 regions with an orc each, and 6 inns with a chair each. Each node logs its counts when they change. Message 11 hangs it. */
+/** 32 regions with an orc each, and 6 inns with a chair each. Each node logs its counts when they change. Message 11 hangs it, and 12 is echoed. */
 const GAME = `import { defineGame, defineKind } from "ninegrid";
   const Orc = defineKind("orc");
   const Chair = defineKind("chair", { persistent: true });
@@ -26,6 +28,7 @@ const GAME = `import { defineGame, defineKind } from "ninegrid";
       last = JSON.stringify(counts);
     });
     game.onShutdown(() => game.log("info", "onShutdown", { orcs: game.localNpcs(Orc).length }));
+    game.on(12, (player, body) => player.send(12, body));
     game.on(11, () => { game.log("info", "hanging"); setTimeout(() => { for (;;); }); });
   });`;
 
@@ -81,6 +84,48 @@ describe.skipIf(process.platform !== "linux")("real processes", () => {
       expect(servers.map(leftOn)).toEqual([0, 0, 32]);
       expect(servers.map((server) => said(server, "furnished").length)).toEqual([6, 0, 0]);
       expect(servers.flatMap(troubles)).toEqual([]);
+    },
+    SLOW,
+  );
+
+  test.skipIf(skipsNats || skipsPostgres)(
+    "clients play on while every process is replaced, even by two signals at once",
+    async () => {
+      const shared = { NINEGRID_NATS: (await startBroker()).url, NINEGRID_DATA: await freshPostgres() };
+      async function machine(env = {}) {
+        const port = freePort();
+        const url = `tcp://127.0.0.1:${port}`;
+        const ports = { NINEGRID_PORT: "off", NINEGRID_COMPACT_PORT: String(port), NINEGRID_PUBLIC_URL: url };
+        return { ...(await start({ ...shared, ...ports, ...env })), url };
+      }
+      const first = await machine({ NINEGRID_DRAIN_MS: "600000" });
+      const clients = await Promise.all(Array.from({ length: 8 }, () => connect(first.url)));
+      const [echoes, breaks] = [clients.map(() => []), []];
+      for (const [index, client] of clients.entries()) {
+        client.on(12, (body) => echoes[index].push(Number(Buffer.from(body))));
+        client.on("disconnect", (why) => breaks.push(why));
+      }
+      let sent = 0;
+      const sending = setInterval(() => {
+        for (const client of clients) client.send(12, Buffer.from(String(sent)));
+        sent++;
+      }, 50);
+      try {
+        const second = await machine();
+        await until(() => isSpread(4, first, second));
+        first.child.kill("SIGINT");
+        await until(() => said(first, "draining").length > 0);
+        expect(await stop(first)).toBe(0);
+        const third = await machine();
+        await until(() => countsOf(third).length === 2);
+        expect(await stop(second)).toBe(0);
+        clearInterval(sending);
+        await until(() => breaks.length > 0 || (isWhole(third) && echoes.every(({ length }) => length >= sent)));
+        expect([breaks, echoes]).toEqual([[], clients.map(() => [...Array(sent).keys()])]);
+      } finally {
+        clearInterval(sending);
+        for (const client of clients) client.close();
+      }
     },
     SLOW,
   );
