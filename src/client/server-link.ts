@@ -10,7 +10,7 @@ import { type Account, type Hello, TRANSFER, type Welcome } from "./control";
 import { ClientError } from "./error";
 import type { TakeLogin } from "./login";
 import { Outage } from "./outage";
-import { decodePlain } from "./plain-protobuf";
+import { decodePlain, encodePlain } from "./plain-protobuf";
 import { ResendBuffer } from "./resend-buffer";
 import { Routes } from "./routes";
 import type { Dial } from "./socket";
@@ -81,7 +81,7 @@ export class ServerLink implements LinkState {
     this.transfers = new Transfers(this.routes, {
       open: (to, ticket, own) => this.open(to, { version, client, ticket }, TRANSFER_TIMEOUT_MS, own),
       adopt: (connection, welcome) => this.adopt(connection, welcome),
-      decline: () => this.sendFrame(FrameType.transfer),
+      decline: (ticket) => this.sendFrame(FrameType.transfer, encodePlain(TRANSFER, { ticket })),
       recover: (error) => this.recover(error),
     });
   }

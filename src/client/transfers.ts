@@ -12,7 +12,7 @@ interface TransferHost {
   /** The session is now on that connection. */
   adopt(connection: ServerConnection, welcome: Welcome): void;
   /** Tells the server that the client stays. */
-  decline(): void;
+  decline(ticket: Uint8Array): void;
   recover(error: ClientError): void;
 }
 
@@ -41,7 +41,7 @@ export class Transfers {
     } catch {
       // The URL is malformed, or a browser forbids it.
     }
-    if (this.attempt === undefined) this.host.decline();
+    if (this.attempt === undefined) this.host.decline(ticket);
   }
 
   abandon(sendsClose: boolean): void {
@@ -69,15 +69,15 @@ export class Transfers {
         this.routes.noteTransfer(dial);
         this.host.adopt(connection, welcome);
       },
-      closed: (error: ClientError): void => (isAdopted ? this.noteClosed(error) : this.fail()),
+      closed: (error: ClientError): void => (isAdopted ? this.noteClosed(error) : this.fail(ticket)),
     });
     this.attempt = { dial, connection };
   }
 
-  private fail(): void {
+  private fail(ticket: Uint8Array): void {
     const { loss } = this;
     this.abandon(false);
-    this.host.decline();
+    this.host.decline(ticket);
     if (loss) this.host.recover(loss);
   }
 }

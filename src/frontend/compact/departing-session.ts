@@ -49,7 +49,8 @@ export class DepartingSession implements TransferLink {
 
   offer(urls: readonly string[], ticket: Uint8Array, onDecline: () => void): void {
     const { viewer, input } = this.source;
-    input.onDecline = onDecline;
+    // A decline may be late, and so be of an earlier offer.
+    input.onDecline = (declined: Uint8Array): void => void (Buffer.compare(declined, ticket) === 0 && onDecline());
     viewer.link.writeFrame(transferFrame(urls, ticket), this.parts.clock.now());
   }
 

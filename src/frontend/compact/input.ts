@@ -3,7 +3,7 @@ import type { Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { GameRouter, RouteTable } from "../../game/routing/routes";
-import { type Follow, FollowSchema, LoadedSchema } from "../../gen/ninegrid/compact_pb";
+import { type Follow, FollowSchema, LoadedSchema, TransferSchema } from "../../gen/ninegrid/compact_pb";
 import { Failure_Reason, FailureSchema } from "../../gen/ninegrid/failure_pb";
 import { SetPasswordSchema } from "../../gen/ninegrid/login_pb";
 import { FOLLOW_MODES } from "../../motion/smoother";
@@ -26,6 +26,7 @@ import type { Replicas } from "./view/replicas";
 const DATAGRAM_MOVE: number = 0x100 + FrameType.move;
 const decodeLoaded = protobufDecoder(LoadedSchema);
 const decodeSetPassword = protobufDecoder(SetPasswordSchema);
+const decodeTransfer = protobufDecoder(TransferSchema);
 const decodeFollow = protobufDecoder(FollowSchema);
 
 export interface CompactInputParts extends SetPasswordParts {
@@ -42,8 +43,8 @@ export class CompactInput implements DatagramOwner {
   controller: CompactController | undefined;
   /** Set from a transfer until the client has confirmed its Rebase, which has this number. Its times are the old node's till then. */
   rebase: { readonly number: number; readonly shiftMs: number } | undefined;
-  /** Called if the client declines the latest transfer that it was offered. */
-  onDecline: (() => void) | undefined;
+  /** Is given the ticket of a transfer that the client declines. */
+  onDecline: ((ticket: Uint8Array) => void) | undefined;
   /** What the client was drawing, for its next message. */
   private sight: Sight | undefined;
 
@@ -61,7 +62,7 @@ export class CompactInput implements DatagramOwner {
       if (type === FrameType.pong) link?.handlePong(readPong(bytes, start, end), false, session.receivedAtMs);
       else if (type === FrameType.sequence)
         link?.handleGap(new ByteReader(bytes, start, end).varint(), session.receivedAtMs);
-      else if (type === FrameType.transfer) this.onDecline?.();
+      else if (type === FrameType.transfer) this.onDecline?.(decodeTransfer(bytes, start, end).ticket);
       else if (type === FrameType.close) session.end({ reason: "disconnected", message: "it said goodbye" });
       else this.enqueue(type, bytes, start, end);
     } catch (error) {

@@ -105,7 +105,7 @@ export const HelloSchema: GenMessage<Hello> = /*@__PURE__*/
 
 /**
  * From the server: connect to one of these addresses with the ticket, and play on here until that connection is welcomed.
- * From a client, empty: it could not, and stays.
+ * From a client, with only the ticket: it could not, and stays.
  *
  * @generated from message ninegrid.Transfer
  */

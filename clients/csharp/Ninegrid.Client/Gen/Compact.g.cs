@@ -729,7 +729,7 @@ namespace Ninegrid.Gen {
 
   /// <summary>
   /// From the server: connect to one of these addresses with the ticket, and play on here until that connection is welcomed.
-  /// From a client, empty: it could not, and stays.
+  /// From a client, with only the ticket: it could not, and stays.
   /// </summary>
   [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
   internal sealed partial class Transfer : pb::IMessage<Transfer>
