@@ -37,7 +37,10 @@ export interface Match<P extends Kind = Kind> {
   readonly parties: readonly (readonly EntityRef<P>[])[];
 }
 
-/** "left" is leaving the queue or the game. "failed" means that `onMatch` failed, or that a node was lost. */
+/**
+ * "left" is leaving the queue or the game. "failed" means that `onMatch` failed, that a node was lost, or that the
+ * player is being transferred to a node whose game lacks the queue.
+ */
 export type WaitEnd = "matched" | "timeout" | "left" | "party-left" | "failed";
 
 export interface Queue {
@@ -47,7 +50,7 @@ export interface Queue {
    * is too large, or if one of them is gone or already waits in any queue.
    */
   join(who: EntityRef | Iterable<EntityRef> | Group, options?: { readonly rating?: number }): Promise<void>;
-  /** Takes the player out, with its party. Resolves with false if it was not waiting here, or its match is already made. */
+  /** Takes the player out, with its party. Resolves with false if it was not waiting in this queue, or its match is already made. */
   leave(player: Player): Promise<boolean>;
 }
 

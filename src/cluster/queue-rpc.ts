@@ -1,7 +1,8 @@
+import { andThen } from "../base/eventually";
 import type { QueueReply } from "../game/node/cluster";
 import type { Population } from "../game/node/population";
 import type { Queues } from "../game/queues/queues";
-import type { QueueQuestion } from "../gen/ninegrid/queues_pb";
+import type { QueueAnswer, QueueQuestion } from "../gen/ninegrid/queues_pb";
 import { describePresent, type Finder } from "./finder";
 import type { Rpc } from "./rpc";
 
@@ -17,10 +18,12 @@ export class QueueRpc {
     private readonly rpc: Rpc,
     private readonly finder: Finder,
   ) {
-    rpc.answer("queues", (question: QueueQuestion, from: number) => {
-      const queues = game.queues.answer(question, from);
-      return { queues, entities: describePresent(queues.players.map((id: number) => game.population.find(id))) };
-    });
+    rpc.answer("queues", (question: QueueQuestion, from: number) =>
+      andThen(game.queues.answer(question, from), (queues: QueueAnswer) => ({
+        queues,
+        entities: describePresent(queues.players.map((id: number) => game.population.find(id))),
+      })),
+    );
   }
 
   async ask(node: number, question: QueueQuestion, timeoutMs: number): Promise<QueueReply | undefined> {

@@ -207,7 +207,7 @@ test("the matcher learns of a crowd over several answers, and of each end at onc
   const waits = new Map();
   const log = new ChangeLog(waits);
   for (let count = 0; count < 2 * TICKETS_PER_ANSWER + 2; count++) {
-    waits.set(`${count}`, { ticket: { id: `${count}` }, sinceMs: 0 });
+    waits.set(`${count}`, { ticket: { id: `${count}` }, players: [count], sinceMs: 0 });
     log.noteNew(`${count}`);
   }
   const answers = [log.since(0, 0)];
@@ -244,15 +244,20 @@ test("a player can wait from onJoined on, and is told so in onJoin", async () =>
 
 test("a party is not given up while its other node still has tickets to tell of", async () => {
   const clock = new FakeClock();
-  const ticket = (id, ...nodes) => ({ id, queue: "", rating: 0, members: nodes.map((node) => ({ node })) });
-  const own = new ChangeLog(new Map([["party", { ticket: ticket("party", 1, 2), sinceMs: 0 }]]));
-  let waiting = Array.from({ length: TICKETS_PER_ANSWER }, (_, id) => ({ ticket: ticket(`${id}`, 2), waitedMs: 0 }));
+  const ticket = (id, ...players) => ({ id, queue: "", rating: 0, players });
+  const own = new ChangeLog(new Map([["party", { ticket: ticket("party", 1, 2), players: [1], sinceMs: 0 }]]));
+  let waiting = Array.from({ length: TICKETS_PER_ANSWER }, (_, id) => ({
+    ticket: ticket(`${id}`, 2),
+    waitedMs: 0,
+    playerCount: 1,
+  }));
   const drops = [];
   async function ask(node, topic) {
     if (topic.case === "drop") drops.push([node, topic.value.ticket]);
     return { answer: { changes: { version: 1, waiting, ended: [] } } };
   }
-  const matcher = new Matcher(clock, new Map(), { node: 1, nodes: [1, 2], ask }, own);
+  const link = { node: 1, nodes: [1, 2], nodesOf: (player) => [player], ask };
+  const matcher = new Matcher(clock, new Map(), link, (version) => own.since(version, clock.now()));
   async function passes(count) {
     for (let pass = 0; pass < count; pass++) {
       matcher.pass();

@@ -71,6 +71,7 @@ export class ClusterNode implements Membership {
   readonly tunnels: Tunnels;
   readonly transfers: Transfers;
   private readonly owners: Owners;
+  private readonly expectations: Expectations;
   private readonly crossings: Crossings;
   private readonly mirrors: Mirrors;
   private readonly regions: Regions;
@@ -178,6 +179,7 @@ export class ClusterNode implements Membership {
     this.mirrors = mirrors;
     this.owners = owners;
     this.crossings = crossings;
+    this.expectations = expectations;
   }
 
   get otherNodes(): number[] {
@@ -202,6 +204,10 @@ export class ClusterNode implements Membership {
 
   get isInTouch(): boolean {
     return this.lease.term !== undefined;
+  }
+
+  get isStopping(): boolean {
+    return this.placement.isStopping;
   }
 
   async join(): Promise<void> {
@@ -287,6 +293,14 @@ export class ClusterNode implements Membership {
 
   ownerOf(id: number): number | undefined {
     return this.game.population.find(id) ? undefined : this.owners.ownerOf(id);
+  }
+
+  nodesOf(id: number): number[] {
+    return this.owners.nodesOf(id);
+  }
+
+  expectedIn(group: string): number[] {
+    return this.expectations.in({ group }).map(({ id }) => id);
   }
 
   askQueues(...args: Parameters<Cluster["askQueues"]>): ReturnType<Cluster["askQueues"]> {

@@ -31,6 +31,7 @@ export class LoneNode implements Membership {
   readonly mirrorCount: number = 0;
   readonly gapCount: number = 0;
   readonly isInTouch: boolean = true;
+  readonly isStopping: boolean = false;
   readonly storage: RemoteStorage = noOtherNodes();
   private lastId: number = 0;
   private lastZoneId: number = MAIN_ZONE_ID;
@@ -70,6 +71,14 @@ export class LoneNode implements Membership {
   }
 
   async headCounts(): ReturnType<Cluster["headCounts"]> {
+    return [];
+  }
+
+  nodesOf(): number[] {
+    return [this.node];
+  }
+
+  expectedIn(): number[] {
     return [];
   }
 

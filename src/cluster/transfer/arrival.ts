@@ -139,7 +139,7 @@ export class Arrival {
     const player = this.client.admit(session, (admitted: PlayerHandle): void => {
       const missed = messageLog.since(expectation.bookmark, cut);
       messageLog.noteCut(entity.id, cut, exchange.cut());
-      settle(admitted, mirror, session.player.saved, missed, parts);
+      settle(admitted, mirror, session.player.saved, missed, parts, session.skewMs);
       owners.list(entity.id, mirror.entity.transferCount);
       expectation.close();
     });
@@ -148,7 +148,11 @@ export class Arrival {
   }
 
   private async ask(step: Step, timeoutMs?: number): Promise<TransferAnswer | undefined> {
-    const value = { ticket: this.client.ticket, step };
+    const value = {
+      ticket: this.client.ticket,
+      step,
+      queues: step?.case === "pull" ? this.parts.game.queues.names : [],
+    };
     return (await this.parts.rpc.ask(this.from, { case: "transfer", value }, timeoutMs))?.transfer;
   }
 }

@@ -108,12 +108,12 @@ export class Departure {
   }
 
   /** Waits until the player is idle, runs onOut, and takes the player off this node. */
-  async pull(received: number): Promise<Handover | undefined> {
+  async pull(received: number, queues: readonly string[]): Promise<Handover | undefined> {
     if (this.stage !== "redeemed") return undefined;
     this.enter("waiting");
     try {
       for (;;) {
-        const handover = this.tryToLeave(received);
+        const handover = this.tryToLeave(received, queues);
         if (handover || (this.stage as string) === "ended") return handover;
         await pause(IDLE_POLL_MS, this.parts.game.clock);
       }
@@ -144,7 +144,7 @@ export class Departure {
   /** Ends it if the player has left or been pinned, say, while it was waiting for the client or the new node. */
   dropIfNeedless(): void {
     const isEarly = this.stage === "offered" || this.stage === "redeemed";
-    if (isEarly && !mayTransfer(this.player, this.parts.game)) this.end("postponed");
+    if (isEarly && !mayTransfer(this.player)) this.end("postponed");
   }
 
   /** The client could not connect, or the new node has died. It is too late for that once the transfer is committed. */
@@ -166,12 +166,12 @@ export class Departure {
   }
 
   /** Undefined if it must be tried again, or has ended. */
-  private tryToLeave(received: number): Handover | undefined {
+  private tryToLeave(received: number, queues: readonly string[]): Handover | undefined {
     const { player, link, parts } = this;
     const { game } = parts;
     const isReady = (): boolean => {
-      if (!mayTransfer(player, game)) this.end("postponed");
-      return this.stage !== "ended" && isIdle(player, game);
+      if (!mayTransfer(player)) this.end("postponed");
+      return this.stage !== "ended" && !game.queues.waits.endUnlessAmong(player, queues) && isIdle(player, game);
     };
     if (this.stage === "waiting" && isReady()) this.runOutHook();
     if (this.stage !== "leaving" || !isReady()) return undefined;
@@ -209,6 +209,7 @@ export class Departure {
     const description: Description = create(DescriptionSchema, describe(player.entity));
     state.seen = game.viewHooks.seenBy(player.entity).map((other: Entity) => describeBriefly(other, zone.id));
     state.tells = game.tells.take(player).map((tell) => create(PlayerState_TellSchema, tell));
+    state.wait = game.queues.waits.transferOut(player);
     publisher.suspend(player.entity);
     const handover = create(HandoverSchema, { entity: description, player: state, moves, link, cut: exchange.cut() });
     const expectation = expectations.open(description, state.groups, zone);

@@ -65,11 +65,13 @@ export class Departures {
     for (const departure of this.byTicket.values()) departure.dropIfNeedless();
   }
 
-  private async answer({ ticket, step }: TransferQuestion, from: number): Promise<Reply> {
+  private async answer({ ticket, step, queues }: TransferQuestion, from: number): Promise<Reply> {
     const key = keyOf(ticket);
     const departure = this.byTicket.get(key);
     if (step.case === "redeem") return { outline: departure?.redeem(step.value, from) };
     if (departure?.to !== from) return { isCommitted: this.unconfirmed.get(key) === from };
-    return step.case === "pull" ? { handover: await departure.pull(step.value) } : { isCommitted: departure.commit() };
+    return step.case === "pull"
+      ? { handover: await departure.pull(step.value, queues) }
+      : { isCommitted: departure.commit() };
   }
 }

@@ -18,15 +18,17 @@ import type { TransferGame, TransferParts } from "./parts";
 export function settle(
   player: PlayerHandle,
   mirror: Mirror,
-  { groups, tells, seen }: PlayerState,
+  { groups, tells, seen, wait }: PlayerState,
   missed: readonly Delivery[],
   { game, mirrors }: TransferParts,
+  skewMs: number = 0,
 ): void {
   const { world, viewHooks, population, zones } = game;
   // View hooks go by what has changed since the last flush, and that must be nothing.
   if (viewHooks.hasHooks) world.outbox.flushNow();
   mirrors.release(mirror);
   player.transferIn(mirror.entity, mirror.ref, groups);
+  if (wait) game.queues.waits.transferIn(player, wait, skewMs);
   function entityOf(other: Description): Entity {
     const known = population.find(other.id) ?? mirrors.find(other.id)?.entity;
     if (known) return known;

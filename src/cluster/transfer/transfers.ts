@@ -80,8 +80,10 @@ export class Transfers {
 
   /** For a node that is stopping. Resolves when every player that can move has gone, or none has for a while. */
   async transferAll(): Promise<void> {
-    const { clock, hooks } = this.parts.game;
+    const { clock, hooks, queues } = this.parts.game;
     if (!hooks.transfers) return;
+    // A stopping node begins no match, and the sweep moves the other players meanwhile.
+    while (queues.isMatching) await pause(STOP_PASS_MS, clock);
     this.patientUntilMs = clock.now() + STOP_PATIENCE_MS;
     while (this.offerSome() + this.departures.count + this.arrivalCount > 0) await pause(STOP_PASS_MS, clock);
     this.logThoseLeft();
@@ -145,7 +147,7 @@ export class Transfers {
   private isDue(player: PlayerHandle, { dwell, failureCount, failedAtMs }: Attempts): boolean {
     const { game, placement } = this.parts;
     const nowMs = game.clock.now();
-    if (!mayTransfer(player, game)) return false;
+    if (!mayTransfer(player)) return false;
     if (placement.isStopping)
       return failureCount === 0 || (failureCount < FAILURES_TO_GIVE_UP && nowMs >= failedAtMs + STOP_RETRY_MS);
     if (dwell && nowMs < dwell.untilMs && dwell.jumpCount === player.entity.jumpCount) return false;

@@ -45,6 +45,8 @@ export interface Cluster {
   readonly nodeCount: number;
   /** Whether this node holds its lease. */
   readonly isInTouch: boolean;
+  /** It is handing its players over, or shutting down. Never true of a node that runs alone. */
+  readonly isStopping: boolean;
   readonly storage: RemoteStorage;
   nextId(): number;
   /** Starts to replicate one of this node's entities to the other nodes. */
@@ -63,6 +65,10 @@ export interface Cluster {
   headCounts(type: string): Promise<Readonly<Record<number, number>>[]>;
   /** The other node that has this id, if any does. */
   ownerOf(id: number): number | undefined;
+  /** The node that has this id, which may be this one, and during a transfer the next. */
+  nodesOf(id: number): readonly number[];
+  /** A group's members who may be about to arrive here, or to come back. */
+  expectedIn(group: string): number[];
   /** Undefined if no answer comes in time. */
   askQueues(node: number, question: QueueQuestion, timeoutMs: number): Promise<QueueReply | undefined>;
   kickAccount(account: string, reason: string): void;

@@ -8,6 +8,7 @@ export const TICKETS_PER_ANSWER: number = 1000;
 
 interface Logged {
   readonly ticket: Ticket;
+  readonly players: readonly unknown[];
   readonly sinceMs: number;
   readonly hold: unknown;
 }
@@ -23,7 +24,8 @@ export class ChangeLog {
   constructor(private readonly waits: ReadonlyMap<string, Logged>) {}
 
   noteNew(ticket: string): void {
-    this.untold.add(ticket);
+    // A ticket that comes back may be one that the matcher still has.
+    if (!this.changed.has(ticket)) this.untold.add(ticket);
   }
 
   note(ticket: string): void {
@@ -42,9 +44,10 @@ export class ChangeLog {
       const wait = this.waits.get(id);
       if (wait === undefined) changes.ended.push(id);
       else {
-        const { ticket, sinceMs, hold } = wait;
+        const { ticket, players, sinceMs, hold } = wait;
+        const isHeld = hold !== undefined;
         const $typeName = "ninegrid.TicketChanges.Waiting";
-        changes.waiting.push({ $typeName, ticket, waitedMs: nowMs - sinceMs, isHeld: hold !== undefined });
+        changes.waiting.push({ $typeName, ticket, waitedMs: nowMs - sinceMs, isHeld, playerCount: players.length });
       }
     }
     changes.version = this.nextVersion();

@@ -5,11 +5,12 @@ import {
   type QueueQuestion_Hold,
   type QueueQuestion_Verdict,
 } from "../../gen/ninegrid/queues_pb";
+import type { PlayerHandle } from "../entities/player";
 import type { OutsideCalls } from "../hooks/outside-calls";
 import type { Cluster } from "../node/cluster";
 import type { Zones } from "../zones/zones";
 import type { QueueLink } from "./link";
-import { isStaying, type Wait, type Waits } from "./waits";
+import { idsOf, isStaying, type Wait, type Waits } from "./waits";
 
 /** How long a verdict may take to arrive, and then its zone. */
 const GRACE_MS: number = 15_000;
@@ -50,11 +51,15 @@ export class Holds {
     private readonly link: QueueLink,
   ) {}
 
-  /** Holds all the tickets or none. Returns their players here. */
+  get count(): number {
+    return this.byMatch.size;
+  }
+
+  /** Holds all that this node has of the tickets, or nothing. Returns their players here. */
   take({ match, tickets }: QueueQuestion_Hold, host: number): number[] {
     const hold = this.byMatch.get(match) ?? this.begin(match, tickets, host);
     const willing = hold?.waits.filter(({ ending }: Wait) => ending === undefined) ?? [];
-    return willing.flatMap(({ players }: Wait) => players.map(({ id }) => id));
+    return willing.flatMap(({ players }: Wait) => idsOf(players));
   }
 
   settle({ match, outcome, zone }: QueueQuestion_Verdict): void {
@@ -85,9 +90,10 @@ export class Holds {
   private begin(match: string, tickets: readonly string[], host: number): Hold | undefined {
     const { settings, clock, cluster, outsideCalls } = this.parts;
     const waits = tickets.flatMap((ticket: string) => this.waits.withTicket(ticket) ?? []);
-    const areFree = waits.every(({ hold, players }: Wait) => hold === undefined && players.every(isStaying));
-    const canPlay = cluster.isInTouch && !outsideCalls.isStopping && this.link.nodes.includes(host);
-    if (waits.length < tickets.length || !areFree || !canPlay) return undefined;
+    const areFree = waits.every(({ hold, players }: Wait) => hold === undefined && players.every(isPlaying));
+    const isStopping = cluster.isStopping || outsideCalls.isStopping;
+    const canPlay = cluster.isInTouch && !isStopping && this.link.nodes.includes(host);
+    if (waits.length === 0 || !areFree || !canPlay) return undefined;
     const decided = Promise.withResolvers<boolean>();
     const hold: Hold = { host, waits, decided, untilMs: clock.now() + longestHoldMs(settings) };
     const veto = (): Promise<boolean> => {
@@ -111,4 +117,9 @@ export class Holds {
     for (const wait of waits) this.waits.end(wait, reason);
     decided.resolve(false);
   }
+}
+
+/** A transfer pauses the session at onOut. A hold would then keep the client waiting for as long as onMatch takes. */
+function isPlaying(player: PlayerHandle): boolean {
+  return isStaying(player) && !player.session.isPaused;
 }

@@ -1,12 +1,13 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
-import { type QueueAnswer, type QueueQuestion, QueueQuestionSchema, type Ticket } from "../../gen/ninegrid/queues_pb";
+import type { Eventually } from "../../base/eventually";
+import { type QueueAnswer, type QueueQuestion, QueueQuestionSchema } from "../../gen/ninegrid/queues_pb";
 import type { Cluster, QueueReply } from "../node/cluster";
 import { type Population, refOf } from "../node/population";
 
 /** How long each try waits. The first is short, since a message is lost more often than a node is slow. */
 const TRIES_MS: readonly number[] = [250, 500, 1000, 2000];
 
-type Topic = NonNullable<MessageInitShape<typeof QueueQuestionSchema>["topic"]>;
+export type Topic = NonNullable<MessageInitShape<typeof QueueQuestionSchema>["topic"]>;
 
 interface LinkParts {
   readonly cluster: Cluster;
@@ -17,7 +18,7 @@ interface LinkParts {
 export class QueueLink {
   constructor(
     private readonly parts: LinkParts,
-    private readonly answerHere: (question: QueueQuestion, from: number) => QueueAnswer,
+    private readonly answerHere: (question: QueueQuestion, from: number) => Eventually<QueueAnswer>,
   ) {}
 
   get node(): number {
@@ -29,12 +30,18 @@ export class QueueLink {
     return [this.node, ...this.parts.cluster.otherNodes];
   }
 
+  /** The node that has a player, and during a transfer the next one too. */
+  nodesOf(player: number): readonly number[] {
+    const { cluster, population } = this.parts;
+    return population.find(player) ? [this.node] : cluster.nodesOf(player);
+  }
+
   /** Undefined if no try was answered. This node's own answer is worked out before the call returns. */
   async ask(node: number, topic: Topic, triesMs: readonly number[] = TRIES_MS): Promise<QueueReply | undefined> {
     const { cluster, population } = this.parts;
     const question = create(QueueQuestionSchema, { topic });
     if (node === this.node) {
-      const answer = this.answerHere(question, node);
+      const answer = await this.answerHere(question, node);
       const entities = answer.players.flatMap((id: number) => population.find(id) ?? []);
       return { answer, players: entities.map(refOf) };
     }
@@ -44,16 +51,4 @@ export class QueueLink {
     }
     return undefined;
   }
-
-  /** Ends the ticket's wait on its other nodes. */
-  async dropElsewhere(ticket: Ticket, reason: string): Promise<void> {
-    const others = nodesOf(ticket).filter((node: number) => node !== this.node);
-    await Promise.all(others.map((node) => this.ask(node, { case: "drop", value: { ticket: ticket.id, reason } })));
-  }
-}
-
-export function nodesOf({ members }: Ticket): number[] {
-  const nodes: number[] = [];
-  for (const { node } of members) if (!nodes.includes(node)) nodes.push(node);
-  return nodes;
 }

@@ -1,9 +1,9 @@
 import type { Clock } from "../../base/clock";
 import type { Ticket, TicketChanges } from "../../gen/ninegrid/queues_pb";
-import { type ChangeLog, TICKETS_PER_ANSWER } from "./change-log";
+import { TICKETS_PER_ANSWER } from "./change-log";
 import { Pool } from "./grouping";
 import type { Candidate } from "./ladder";
-import { nodesOf, type QueueLink } from "./link";
+import type { QueueLink } from "./link";
 import type { RuleTable } from "./rules";
 
 /** For each queue. Each match runs game code, so a rush is spread over several passes. */
@@ -12,29 +12,42 @@ const PLAYERS_PER_PASS: number = 250;
 const PROPOSAL_MS: number = 1000;
 /** A node that has not answered for this long may be dead, so its tickets are passed over. */
 const SILENCE_MS: number = 1000;
-/** Longer than a party's `join` can take. */
+/** Longer than a step of a party's `join` can take, or a transfer. */
 const ORPHAN_MS: number = 5000;
+
+/** How many of a ticket's players one node has, and how many of those are free of a hold. */
+interface Part {
+  readonly count: number;
+  readonly freeCount: number;
+}
+
+const NO_PART: Part = { count: 0, freeCount: 0 };
 
 /** What is known of one node. */
 interface Source {
   readonly node: number;
-  /** Its tickets, and whether each is free of a hold there. */
-  readonly entries: Map<Entry, boolean>;
+  readonly entries: Map<Entry, Part>;
   version: number;
   heardAtMs: number;
   isAsked: boolean;
   /** It may have tickets that it has not yet told of. */
   isBehind: boolean;
+  /** Its players are matched once they have been transferred. */
+  isStopping: boolean;
 }
 
 interface Entry extends Candidate {
   readonly ticket: Ticket;
-  readonly nodes: readonly number[];
-  /** How many of its nodes do not have it, and how many do not have it free. Counts, since each pass reads them all. */
+  /** Those that have a part of it. */
+  nodes: readonly number[];
+  /**
+   * How many of its players no node has, and how many no node has free. Counts, since each pass reads them all. They
+   * are below 0 while two nodes report a player who has been transferred.
+   */
   missingCount: number;
   unreadyCount: number;
   busyUntilMs: number;
-  /** Since when some of its nodes have not had it. */
+  /** Since when no more or fewer of its players have been reported. */
   partialSinceMs: number;
 }
 
@@ -51,7 +64,7 @@ export class Matcher {
     private readonly clock: Clock,
     rules: RuleTable,
     private readonly link: QueueLink,
-    private readonly ownChanges: ChangeLog,
+    private readonly ownChangesSince: (version: number) => TicketChanges,
   ) {
     this.pools = new Map(Array.from(rules, ([queue, each]) => [queue, new Pool<Entry>(each)]));
   }
@@ -62,12 +75,12 @@ export class Matcher {
     for (const source of this.sources.values()) if (!nodes.includes(source.node)) this.forget(source);
     for (const node of nodes) if (node !== self) void this.pull(this.sourceOf(node));
     const own = this.sourceOf(self);
-    this.apply(this.ownChanges.since(own.version, this.clock.now()), own);
+    this.apply(this.ownChangesSince(own.version), own);
     const nowMs = this.clock.now();
-    const silent = [...this.sources.values()].filter(({ heardAtMs }: Source) => nowMs - heardAtMs > SILENCE_MS);
-    const isInDoubt = (entry: Entry): boolean => silent.some(({ node }: Source) => entry.nodes.includes(node));
-    const isOpen = (entry: Entry): boolean => nowMs >= entry.busyUntilMs && (silent.length === 0 || !isInDoubt(entry));
-    const isReady = (entry: Entry): boolean => entry.unreadyCount === 0 && isOpen(entry);
+    const away = [...this.sources.values()].filter((source: Source) => source.isStopping || this.isSilent(source));
+    const isAway = (entry: Entry): boolean => away.some(({ node }: Source) => entry.nodes.includes(node));
+    const isOpen = (entry: Entry): boolean => nowMs >= entry.busyUntilMs && (away.length === 0 || !isAway(entry));
+    const isReady = (entry: Entry): boolean => entry.missingCount === 0 && entry.unreadyCount === 0 && isOpen(entry);
     const added: Entry[] = [];
     for (const entry of this.entries.values()) {
       if (entry.missingCount > 0 && isOpen(entry)) this.dropIfOrphaned(entry);
@@ -93,10 +106,17 @@ export class Matcher {
   private dropIfOrphaned(entry: Entry): void {
     const nowMs = this.clock.now();
     if (nowMs - entry.partialSinceMs < ORPHAN_MS) return;
-    if (entry.nodes.some((node: number) => this.sources.get(node)?.isBehind)) return;
+    const sources = entry.ticket.players
+      .flatMap((id) => this.link.nodesOf(id))
+      .flatMap((node) => this.sources.get(node) ?? []);
+    if (sources.some((source: Source) => source.isBehind || this.isSilent(source))) return;
     entry.partialSinceMs = nowMs;
-    for (const node of entry.nodes.filter((each: number) => this.sources.get(each)?.entries.has(entry)))
+    for (const node of entry.nodes)
       void this.link.ask(node, { case: "drop", value: { ticket: entry.ticket.id, reason: "failed" } });
+  }
+
+  private isSilent({ heardAtMs }: Source): boolean {
+    return this.clock.now() - heardAtMs > SILENCE_MS;
   }
 
   private sourceOf(node: number): Source {
@@ -107,6 +127,7 @@ export class Matcher {
       heardAtMs: Number.NEGATIVE_INFINITY,
       isAsked: false,
       isBehind: false,
+      isStopping: false,
     };
     this.sources.set(node, source);
     return source;
@@ -121,36 +142,35 @@ export class Matcher {
     if (reply?.answer.changes && this.sources.get(node) === source) this.apply(reply.answer.changes, source);
   }
 
-  private apply({ version, isWhole, waiting, ended }: TicketChanges, source: Source): void {
+  private apply({ version, isWhole, waiting, ended, isStopping }: TicketChanges, source: Source): void {
     const nowMs = this.clock.now();
     const unlisted = new Set(
       isWhole ? source.entries.keys() : ended.flatMap((id: string) => this.entries.get(id) ?? []),
     );
     source.version = version;
     source.heardAtMs = nowMs;
+    source.isStopping = isStopping;
     source.isBehind = waiting.length >= TICKETS_PER_ANSWER;
-    for (const { ticket, waitedMs, isHeld } of waiting) {
+    for (const { ticket, waitedMs, isHeld, playerCount: count } of waiting) {
       if (ticket === undefined) continue;
       const entry = this.entries.get(ticket.id) ?? this.add(ticket, nowMs - waitedMs);
       unlisted.delete(entry);
-      if (!source.entries.has(entry)) entry.missingCount--;
-      entry.unreadyCount += Number(source.entries.get(entry) ?? false) - Number(!isHeld);
-      source.entries.set(entry, !isHeld);
+      this.setPart(entry, source, { count, freeCount: isHeld ? 0 : count });
     }
-    for (const entry of unlisted) this.remove(entry, source);
+    for (const entry of unlisted) this.setPart(entry, source, NO_PART);
   }
 
   private add(ticket: Ticket, sinceMs: number): Entry {
-    const nodes = nodesOf(ticket);
+    const size = ticket.players.length;
     const entry: Entry = {
       ticket,
-      size: ticket.members.length,
+      size,
       rating: ticket.rating,
       sinceMs,
-      nodes,
+      nodes: [],
       isPooled: false,
-      missingCount: nodes.length,
-      unreadyCount: nodes.length,
+      missingCount: size,
+      unreadyCount: size,
       busyUntilMs: 0,
       partialSinceMs: this.clock.now(),
     };
@@ -158,15 +178,23 @@ export class Matcher {
     return entry;
   }
 
-  private remove(entry: Entry, source: Source): void {
-    if (source.entries.get(entry)) entry.unreadyCount++;
-    if (!source.entries.delete(entry)) return;
-    entry.partialSinceMs = this.clock.now();
-    if (++entry.missingCount === entry.nodes.length) this.entries.delete(entry.ticket.id);
+  private setPart(entry: Entry, { node, entries }: Source, part: Part): void {
+    const before = entries.get(entry) ?? NO_PART;
+    entry.missingCount += before.count - part.count;
+    entry.unreadyCount += before.freeCount - part.freeCount;
+    if (part.count !== before.count) entry.partialSinceMs = this.clock.now();
+    if (part === NO_PART) {
+      entries.delete(entry);
+      entry.nodes = entry.nodes.filter((each: number) => each !== node);
+      if (entry.nodes.length === 0) this.entries.delete(entry.ticket.id);
+    } else {
+      entries.set(entry, part);
+      if (before === NO_PART) entry.nodes = [...entry.nodes, node];
+    }
   }
 
   private forget(source: Source): void {
-    for (const entry of source.entries.keys()) this.remove(entry, source);
+    for (const entry of source.entries.keys()) this.setPart(entry, source, NO_PART);
     this.sources.delete(source.node);
   }
 }

@@ -15,14 +15,15 @@ export interface ReadinessParts {
 }
 
 /** False while something that may last keeps it here. */
-export function mayTransfer(player: PlayerHandle, { queues }: ReadinessParts): boolean {
-  const isHeld = player.isPinned || player.isLoading || queues.waits.ofPlayer(player.id) !== undefined;
-  return player.exists && !isHeld && player.transferLink?.isReady === true;
+export function mayTransfer(player: PlayerHandle): boolean {
+  return player.exists && !player.isPinned && !player.isLoading && player.transferLink?.isReady === true;
 }
 
 /** Nothing is under way that could not follow it. These all end by themselves, and soon. */
-export function isIdle(player: PlayerHandle, { accounts, chat, stateChanges, zoneChanges }: ReadinessParts): boolean {
+export function isIdle(player: PlayerHandle, parts: ReadinessParts): boolean {
+  const { accounts, chat, queues, stateChanges, zoneChanges } = parts;
   const hasHooksDue = stateChanges.isDue(player) || zoneChanges.isDue(player);
   const isBusy = !player.isIdle || player.isPushed || hasHooksDue || chat.budget.hasLinesOf(player.id);
-  return !isBusy && accounts.isIdle(player.id, player.loaded);
+  const isInMatch = queues.waits.ofPlayer(player.id)?.hold !== undefined;
+  return !isBusy && !isInMatch && accounts.isIdle(player.id, player.loaded);
 }

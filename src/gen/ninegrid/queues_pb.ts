@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/queues.proto.
  */
 export const file_ninegrid_queues: GenFile = /*@__PURE__*/
-  fileDesc("ChVuaW5lZ3JpZC9xdWV1ZXMucHJvdG8SCG5pbmVncmlkIoUBCgZUaWNrZXQSCgoCaWQYASABKAkSDQoFcXVldWUYAiABKAkSDgoGcmF0aW5nGAMgASgBEigKB21lbWJlcnMYBCADKAsyFy5uaW5lZ3JpZC5UaWNrZXQuTWVtYmVyGiYKBk1lbWJlchIOCgZwbGF5ZXIYASABKA0SDAoEbm9kZRgCIAEoByK7BQoNUXVldWVRdWVzdGlvbhIRCgdtZW1iZXJzGAEgASgJSAASHwoDYWRkGAIgASgLMhAubmluZWdyaWQuVGlja2V0SAASLAoEZHJvcBgDIAEoCzIcLm5pbmVncmlkLlF1ZXVlUXVlc3Rpb24uRHJvcEgAEhEKB2NoYW5nZXMYBCABKA1IABI0Cgdwcm9wb3NlGAUgASgLMiEubmluZWdyaWQuUXVldWVRdWVzdGlvbi5Qcm9wb3NhbHNIABIsCgRob2xkGAYgASgLMhwubmluZWdyaWQuUXVldWVRdWVzdGlvbi5Ib2xkSAASDgoEdmV0bxgHIAEoCUgAEjIKB3ZlcmRpY3QYCCABKAsyHy5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLlZlcmRpY3RIABomCgREcm9wEg4KBnRpY2tldBgBIAEoCRIOCgZyZWFzb24YAiABKAkaPgoJUHJvcG9zYWxzEjEKB21hdGNoZXMYASADKAsyIC5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLlByb3Bvc2FsGi0KCFByb3Bvc2FsEiEKB3RpY2tldHMYASADKAsyEC5uaW5lZ3JpZC5UaWNrZXQaJgoESG9sZBINCgVtYXRjaBgBIAEoCRIPCgd0aWNrZXRzGAIgAygJGmYKB1ZlcmRpY3QSDQoFbWF0Y2gYASABKAkSMAoHb3V0Y29tZRgCIAEoDjIfLm5pbmVncmlkLlF1ZXVlUXVlc3Rpb24uT3V0Y29tZRIRCgR6b25lGAMgASgNSACIAQFCBwoFX3pvbmUiXQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASEwoPT1VUQ09NRV9BQk9SVEVEEAESEAoMT1VUQ09NRV9NQURFEAISEgoOT1VUQ09NRV9GQUlMRUQQA0IHCgV0b3BpYyJZCgtRdWV1ZUFuc3dlchIPCgdyZWZ1c2FsGAEgASgJEg8KB3BsYXllcnMYAiADKA0SKAoHY2hhbmdlcxgDIAEoCzIXLm5pbmVncmlkLlRpY2tldENoYW5nZXMixAEKDVRpY2tldENoYW5nZXMSDwoHdmVyc2lvbhgBIAEoDRIQCghpc193aG9sZRgCIAEoCBIwCgd3YWl0aW5nGAMgAygLMh8ubmluZWdyaWQuVGlja2V0Q2hhbmdlcy5XYWl0aW5nEg0KBWVuZGVkGAQgAygJGk8KB1dhaXRpbmcSIAoGdGlja2V0GAEgASgLMhAubmluZWdyaWQuVGlja2V0EhEKCXdhaXRlZF9tcxgCIAEoARIPCgdpc19oZWxkGAMgASgIYgZwcm90bzM");
+  fileDesc("ChVuaW5lZ3JpZC9xdWV1ZXMucHJvdG8SCG5pbmVncmlkIkQKBlRpY2tldBIKCgJpZBgBIAEoCRINCgVxdWV1ZRgCIAEoCRIOCgZyYXRpbmcYAyABKAESDwoHcGxheWVycxgEIAMoDSJFCg9UcmFuc2ZlcnJlZFdhaXQSIAoGdGlja2V0GAEgASgLMhAubmluZWdyaWQuVGlja2V0EhAKCHNpbmNlX21zGAIgASgBItgGCg1RdWV1ZVF1ZXN0aW9uEhEKB21lbWJlcnMYASABKAlIABIqCgNhZGQYAiABKAsyGy5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLkFkZEgAEiwKBGRyb3AYAyABKAsyHC5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLkRyb3BIABIRCgdjaGFuZ2VzGAQgASgNSAASNAoHcHJvcG9zZRgFIAEoCzIhLm5pbmVncmlkLlF1ZXVlUXVlc3Rpb24uUHJvcG9zYWxzSAASLAoEaG9sZBgGIAEoCzIcLm5pbmVncmlkLlF1ZXVlUXVlc3Rpb24uSG9sZEgAEg4KBHZldG8YByABKAlIABIyCgd2ZXJkaWN0GAggASgLMh8ubmluZWdyaWQuUXVldWVRdWVzdGlvbi5WZXJkaWN0SAASLgoFbGVhdmUYCSABKAsyHS5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLkxlYXZlSAAaOAoDQWRkEiAKBnRpY2tldBgBIAEoCzIQLm5pbmVncmlkLlRpY2tldBIPCgdwbGF5ZXJzGAIgAygNGiYKBUxlYXZlEg4KBnBsYXllchgBIAEoDRINCgVxdWV1ZRgCIAEoCRomCgREcm9wEg4KBnRpY2tldBgBIAEoCRIOCgZyZWFzb24YAiABKAkaPgoJUHJvcG9zYWxzEjEKB21hdGNoZXMYASADKAsyIC5uaW5lZ3JpZC5RdWV1ZVF1ZXN0aW9uLlByb3Bvc2FsGi0KCFByb3Bvc2FsEiEKB3RpY2tldHMYASADKAsyEC5uaW5lZ3JpZC5UaWNrZXQaJgoESG9sZBINCgVtYXRjaBgBIAEoCRIPCgd0aWNrZXRzGAIgAygJGmYKB1ZlcmRpY3QSDQoFbWF0Y2gYASABKAkSMAoHb3V0Y29tZRgCIAEoDjIfLm5pbmVncmlkLlF1ZXVlUXVlc3Rpb24uT3V0Y29tZRIRCgR6b25lGAMgASgNSACIAQFCBwoFX3pvbmUiXQoHT3V0Y29tZRIXChNPVVRDT01FX1VOU1BFQ0lGSUVEEAASEwoPT1VUQ09NRV9BQk9SVEVEEAESEAoMT1VUQ09NRV9NQURFEAISEgoOT1VUQ09NRV9GQUlMRUQQA0IHCgV0b3BpYyJ9CgtRdWV1ZUFuc3dlchIPCgdyZWZ1c2FsGAEgASgJEg8KB3BsYXllcnMYAiADKA0SKAoHY2hhbmdlcxgDIAEoCzIXLm5pbmVncmlkLlRpY2tldENoYW5nZXMSEAoIZXhwZWN0ZWQYBCADKA0SEAoIaGFzX2xlZnQYBSABKAgi7wEKDVRpY2tldENoYW5nZXMSDwoHdmVyc2lvbhgBIAEoDRIQCghpc193aG9sZRgCIAEoCBIwCgd3YWl0aW5nGAMgAygLMh8ubmluZWdyaWQuVGlja2V0Q2hhbmdlcy5XYWl0aW5nEg0KBWVuZGVkGAQgAygJEhMKC2lzX3N0b3BwaW5nGAUgASgIGmUKB1dhaXRpbmcSIAoGdGlja2V0GAEgASgLMhAubmluZWdyaWQuVGlja2V0EhEKCXdhaXRlZF9tcxgCIAEoARIPCgdpc19oZWxkGAMgASgIEhQKDHBsYXllcl9jb3VudBgEIAEoDWIGcHJvdG8z");
 
 /**
  * A player or a party, for one wait in one queue.
@@ -36,9 +36,11 @@ export type Ticket = Message<"ninegrid.Ticket"> & {
   rating: number;
 
   /**
-   * @generated from field: repeated ninegrid.Ticket.Member members = 4;
+   * Their nodes are not named, since a transfer may change those.
+   *
+   * @generated from field: repeated uint32 players = 4;
    */
-  members: Ticket_Member[];
+  players: number[];
 };
 
 /**
@@ -49,26 +51,30 @@ export const TicketSchema: GenMessage<Ticket> = /*@__PURE__*/
   messageDesc(file_ninegrid_queues, 0);
 
 /**
- * @generated from message ninegrid.Ticket.Member
+ * A ticket, as it goes with one of its players to another node.
+ *
+ * @generated from message ninegrid.TransferredWait
  */
-export type Ticket_Member = Message<"ninegrid.Ticket.Member"> & {
+export type TransferredWait = Message<"ninegrid.TransferredWait"> & {
   /**
-   * @generated from field: uint32 player = 1;
+   * @generated from field: ninegrid.Ticket ticket = 1;
    */
-  player: number;
+  ticket?: Ticket | undefined;
 
   /**
-   * @generated from field: fixed32 node = 2;
+   * By the old node's clock.
+   *
+   * @generated from field: double since_ms = 2;
    */
-  node: number;
+  sinceMs: number;
 };
 
 /**
- * Describes the message ninegrid.Ticket.Member.
- * Use `create(Ticket_MemberSchema)` to create a new message.
+ * Describes the message ninegrid.TransferredWait.
+ * Use `create(TransferredWaitSchema)` to create a new message.
  */
-export const Ticket_MemberSchema: GenMessage<Ticket_Member> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 0, 0);
+export const TransferredWaitSchema: GenMessage<TransferredWait> = /*@__PURE__*/
+  messageDesc(file_ninegrid_queues, 1);
 
 /**
  * Each may be asked twice, with the same effect.
@@ -89,11 +95,9 @@ export type QueueQuestion = Message<"ninegrid.QueueQuestion"> & {
     case: "members";
   } | {
     /**
-     * Let your players in this ticket wait.
-     *
-     * @generated from field: ninegrid.Ticket add = 2;
+     * @generated from field: ninegrid.QueueQuestion.Add add = 2;
      */
-    value: Ticket;
+    value: QueueQuestion_Add;
     case: "add";
   } | {
     /**
@@ -119,7 +123,7 @@ export type QueueQuestion = Message<"ninegrid.QueueQuestion"> & {
     case: "propose";
   } | {
     /**
-     * From a host: keep these tickets for this match, until the verdict.
+     * From a host: keep your part of these tickets for this match, until the verdict.
      *
      * @generated from field: ninegrid.QueueQuestion.Hold hold = 6;
      */
@@ -139,6 +143,14 @@ export type QueueQuestion = Message<"ninegrid.QueueQuestion"> & {
      */
     value: QueueQuestion_Verdict;
     case: "verdict";
+  } | {
+    /**
+     * From a node that the player has been transferred from.
+     *
+     * @generated from field: ninegrid.QueueQuestion.Leave leave = 9;
+     */
+    value: QueueQuestion_Leave;
+    case: "leave";
   } | { case: undefined; value?: undefined };
 };
 
@@ -147,7 +159,53 @@ export type QueueQuestion = Message<"ninegrid.QueueQuestion"> & {
  * Use `create(QueueQuestionSchema)` to create a new message.
  */
 export const QueueQuestionSchema: GenMessage<QueueQuestion> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1);
+  messageDesc(file_ninegrid_queues, 2);
+
+/**
+ * Let those of these players whom you have wait in this ticket.
+ *
+ * @generated from message ninegrid.QueueQuestion.Add
+ */
+export type QueueQuestion_Add = Message<"ninegrid.QueueQuestion.Add"> & {
+  /**
+   * @generated from field: ninegrid.Ticket ticket = 1;
+   */
+  ticket?: Ticket | undefined;
+
+  /**
+   * @generated from field: repeated uint32 players = 2;
+   */
+  players: number[];
+};
+
+/**
+ * Describes the message ninegrid.QueueQuestion.Add.
+ * Use `create(QueueQuestion_AddSchema)` to create a new message.
+ */
+export const QueueQuestion_AddSchema: GenMessage<QueueQuestion_Add> = /*@__PURE__*/
+  messageDesc(file_ninegrid_queues, 2, 0);
+
+/**
+ * @generated from message ninegrid.QueueQuestion.Leave
+ */
+export type QueueQuestion_Leave = Message<"ninegrid.QueueQuestion.Leave"> & {
+  /**
+   * @generated from field: uint32 player = 1;
+   */
+  player: number;
+
+  /**
+   * @generated from field: string queue = 2;
+   */
+  queue: string;
+};
+
+/**
+ * Describes the message ninegrid.QueueQuestion.Leave.
+ * Use `create(QueueQuestion_LeaveSchema)` to create a new message.
+ */
+export const QueueQuestion_LeaveSchema: GenMessage<QueueQuestion_Leave> = /*@__PURE__*/
+  messageDesc(file_ninegrid_queues, 2, 1);
 
 /**
  * @generated from message ninegrid.QueueQuestion.Drop
@@ -171,7 +229,7 @@ export type QueueQuestion_Drop = Message<"ninegrid.QueueQuestion.Drop"> & {
  * Use `create(QueueQuestion_DropSchema)` to create a new message.
  */
 export const QueueQuestion_DropSchema: GenMessage<QueueQuestion_Drop> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1, 0);
+  messageDesc(file_ninegrid_queues, 2, 2);
 
 /**
  * @generated from message ninegrid.QueueQuestion.Proposals
@@ -188,7 +246,7 @@ export type QueueQuestion_Proposals = Message<"ninegrid.QueueQuestion.Proposals"
  * Use `create(QueueQuestion_ProposalsSchema)` to create a new message.
  */
 export const QueueQuestion_ProposalsSchema: GenMessage<QueueQuestion_Proposals> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1, 1);
+  messageDesc(file_ninegrid_queues, 2, 3);
 
 /**
  * @generated from message ninegrid.QueueQuestion.Proposal
@@ -205,7 +263,7 @@ export type QueueQuestion_Proposal = Message<"ninegrid.QueueQuestion.Proposal"> 
  * Use `create(QueueQuestion_ProposalSchema)` to create a new message.
  */
 export const QueueQuestion_ProposalSchema: GenMessage<QueueQuestion_Proposal> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1, 2);
+  messageDesc(file_ninegrid_queues, 2, 4);
 
 /**
  * @generated from message ninegrid.QueueQuestion.Hold
@@ -227,7 +285,7 @@ export type QueueQuestion_Hold = Message<"ninegrid.QueueQuestion.Hold"> & {
  * Use `create(QueueQuestion_HoldSchema)` to create a new message.
  */
 export const QueueQuestion_HoldSchema: GenMessage<QueueQuestion_Hold> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1, 3);
+  messageDesc(file_ninegrid_queues, 2, 5);
 
 /**
  * @generated from message ninegrid.QueueQuestion.Verdict
@@ -254,7 +312,7 @@ export type QueueQuestion_Verdict = Message<"ninegrid.QueueQuestion.Verdict"> & 
  * Use `create(QueueQuestion_VerdictSchema)` to create a new message.
  */
 export const QueueQuestion_VerdictSchema: GenMessage<QueueQuestion_Verdict> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 1, 4);
+  messageDesc(file_ninegrid_queues, 2, 6);
 
 /**
  * @generated from enum ninegrid.QueueQuestion.Outcome
@@ -287,7 +345,7 @@ export enum QueueQuestion_Outcome {
  * Describes the enum ninegrid.QueueQuestion.Outcome.
  */
 export const QueueQuestion_OutcomeSchema: GenEnum<QueueQuestion_Outcome> = /*@__PURE__*/
-  enumDesc(file_ninegrid_queues, 1, 0);
+  enumDesc(file_ninegrid_queues, 2, 0);
 
 /**
  * @generated from message ninegrid.QueueAnswer
@@ -301,7 +359,7 @@ export type QueueAnswer = Message<"ninegrid.QueueAnswer"> & {
   refusal: string;
 
   /**
-   * A group's members, or those who are now held.
+   * A group's members, or those who have been added, are now held, or were here to leave.
    *
    * @generated from field: repeated uint32 players = 2;
    */
@@ -311,6 +369,20 @@ export type QueueAnswer = Message<"ninegrid.QueueAnswer"> & {
    * @generated from field: ninegrid.TicketChanges changes = 3;
    */
   changes?: TicketChanges | undefined;
+
+  /**
+   * A group's members who may be between two nodes.
+   *
+   * @generated from field: repeated uint32 expected = 4;
+   */
+  expected: number[];
+
+  /**
+   * The player who was to leave is sure to be in no match.
+   *
+   * @generated from field: bool has_left = 5;
+   */
+  hasLeft: boolean;
 };
 
 /**
@@ -318,7 +390,7 @@ export type QueueAnswer = Message<"ninegrid.QueueAnswer"> & {
  * Use `create(QueueAnswerSchema)` to create a new message.
  */
 export const QueueAnswerSchema: GenMessage<QueueAnswer> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 2);
+  messageDesc(file_ninegrid_queues, 3);
 
 /**
  * @generated from message ninegrid.TicketChanges
@@ -340,9 +412,16 @@ export type TicketChanges = Message<"ninegrid.TicketChanges"> & {
   waiting: TicketChanges_Waiting[];
 
   /**
+   * Those of which it no longer has any player.
+   *
    * @generated from field: repeated string ended = 4;
    */
   ended: string[];
+
+  /**
+   * @generated from field: bool is_stopping = 5;
+   */
+  isStopping: boolean;
 };
 
 /**
@@ -350,7 +429,7 @@ export type TicketChanges = Message<"ninegrid.TicketChanges"> & {
  * Use `create(TicketChangesSchema)` to create a new message.
  */
 export const TicketChangesSchema: GenMessage<TicketChanges> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 3);
+  messageDesc(file_ninegrid_queues, 4);
 
 /**
  * @generated from message ninegrid.TicketChanges.Waiting
@@ -372,6 +451,13 @@ export type TicketChanges_Waiting = Message<"ninegrid.TicketChanges.Waiting"> & 
    * @generated from field: bool is_held = 3;
    */
   isHeld: boolean;
+
+  /**
+   * How many of the ticket's players it has.
+   *
+   * @generated from field: uint32 player_count = 4;
+   */
+  playerCount: number;
 };
 
 /**
@@ -379,5 +465,5 @@ export type TicketChanges_Waiting = Message<"ninegrid.TicketChanges.Waiting"> & 
  * Use `create(TicketChanges_WaitingSchema)` to create a new message.
  */
 export const TicketChanges_WaitingSchema: GenMessage<TicketChanges_Waiting> = /*@__PURE__*/
-  messageDesc(file_ninegrid_queues, 3, 0);
+  messageDesc(file_ninegrid_queues, 4, 0);
 
