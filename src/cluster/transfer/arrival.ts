@@ -22,6 +22,7 @@ type Step = MessageInitShape<typeof TransferQuestionSchema>["step"];
 /** One transfer, on the node that a client has brought its ticket to. Each step throws the reason if it cannot go on. */
 export class Arrival {
   private expectation: Expectation | undefined;
+  private readonly cancelled: PromiseWithResolvers<undefined> = Promise.withResolvers();
 
   constructor(
     private readonly client: ArrivingClient,
@@ -48,6 +49,11 @@ export class Arrival {
     publisher.sendNow();
     exchange.send(toNode(from), { case: "transferEnd", value: { ticket: client.ticket, failure } });
     return player;
+  }
+
+  /** The old node has given up. This stops the wait for its handover, so that the client can take another offer. */
+  cancel(ticket: Uint8Array, by: number): void {
+    if (by === this.from && Buffer.compare(ticket, this.client.ticket) === 0) this.cancelled.resolve(undefined);
   }
 
   private async receive(outline: Outline): Promise<PlayerHandle> {
@@ -92,7 +98,8 @@ export class Arrival {
     const received = await this.client.ping();
     if (received === undefined) throw new Error("its client did not answer the new node");
     if (this.parts.placement.isStopping) throw new Error("the new node is stopping");
-    const handover = (await this.ask({ case: "pull", value: received }, PULL_TIMEOUT_MS))?.handover;
+    const answer = this.ask({ case: "pull", value: received }, PULL_TIMEOUT_MS);
+    const handover = (await Promise.race([answer, this.cancelled.promise]))?.handover;
     if (handover === undefined) throw new Error("the old node did not hand it over");
     return handover;
   }

@@ -2,6 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { PlayerHandle } from "../../game/entities/player";
 import type { TransferLink } from "../../game/node/transfer-link";
 import type { TransferAnswerSchema, TransferEnd, TransferQuestion } from "../../gen/ninegrid/transfer_pb";
+import { toNode } from "../exchange";
 import { Departure, type Outcome } from "./departure";
 import type { TransferParts } from "./parts";
 import { issueTicket, keyOf } from "./ticket";
@@ -50,6 +51,8 @@ export class Departures {
         this.unconfirmed.set(key, departure.to);
         game.clock.after(DECISION_LIFE_MS, () => this.unconfirmed.delete(key));
       }
+      if (!isCommitted && departure.to !== undefined)
+        exchange.send(toNode(departure.to), { case: "transferCancel", value: ticket });
       onEnd(outcome);
     });
     this.byTicket.set(key, departure);

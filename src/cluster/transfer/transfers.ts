@@ -46,21 +46,25 @@ interface Attempts {
 export class Transfers {
   private readonly departures: Departures;
   private readonly attempts: WeakMap<PlayerHandle, Attempts> = new WeakMap();
-  private arrivalCount: number = 0;
+  private readonly arrivals: Set<Arrival> = new Set();
   private patientUntilMs: number = Number.POSITIVE_INFINITY;
   private hasBegunStop: boolean = false;
 
   constructor(private readonly parts: TransferParts) {
     this.departures = new Departures(parts);
+    parts.exchange.on("transferCancel", (ticket: Uint8Array, from: number): void => {
+      for (const arrival of this.arrivals) arrival.cancel(ticket, from);
+    });
   }
 
   async accept(client: ArrivingClient): Promise<void> {
     const { peers, game } = this.parts;
     const from = issuerOf(client.ticket);
     if (from === undefined || !peers.nodes.includes(from)) return client.refuse(INVALID_TICKET);
-    this.arrivalCount++;
-    const player = await new Arrival(client, from, this.parts, (id: number) => this.departures.has(id)).run();
-    this.arrivalCount--;
+    const arrival = new Arrival(client, from, this.parts, (id: number) => this.departures.has(id));
+    this.arrivals.add(arrival);
+    const player = await arrival.run();
+    this.arrivals.delete(arrival);
     if (player === undefined) return;
     const dwell = { untilMs: game.clock.now() + DWELL_MS, jumpCount: player.entity.jumpCount };
     Object.assign(this.attemptsOf(player), { settledIn: player.zone, dwell });
@@ -85,7 +89,7 @@ export class Transfers {
     // A stopping node begins no match, and the sweep moves the other players meanwhile.
     while (queues.isMatching) await pause(STOP_PASS_MS, clock);
     this.patientUntilMs = clock.now() + STOP_PATIENCE_MS;
-    while (this.offerSome() + this.departures.count + this.arrivalCount > 0) await pause(STOP_PASS_MS, clock);
+    while (this.offerSome() + this.departures.count + this.arrivals.size > 0) await pause(STOP_PASS_MS, clock);
     this.logThoseLeft();
   }
 
