@@ -52,6 +52,8 @@ export class Accounts {
   private readonly characters: Map<string, LoadedCharacter> = new Map();
   /** Each account's latest unfinished login. The next login waits for it. */
   private readonly logins: Map<string, Promise<unknown>> = new Map();
+  /** Settles when the store has answered this server's claims on an account. */
+  private readonly unansweredClaims: Map<string, Promise<unknown>> = new Map();
   /** The players whose leave hooks are being waited for, or were given up on in the shutdown. */
   private unfinishedLeaveCount: number = 0;
   private isPolling: boolean = false;
@@ -163,6 +165,8 @@ export class Accounts {
     this.add(lease.account, loaded);
     // Or it could move on, and this write then take it from its next server.
     this.writer.countTransactions(loaded, 1);
+    // The store would grant a claim that arrived after it had made this server the holder.
+    await this.unansweredClaims.get(lease.account);
     while (!(await isStored()) && !loaded.isClosed) await pause(HANDOVER_POLL_MS, clock);
     this.writer.countTransactions(loaded, -1);
   }
@@ -282,7 +286,11 @@ export class Accounts {
   private async claim(account: string, character: string): Promise<Claim> {
     const nextTry = this.claimer(account, character);
     let claim = await nextTry();
-    while (claim === undefined) claim = await nextTry();
+    while (claim === undefined) {
+      // The session that it waits for may have been transferred here.
+      await this.endLocalSession(account);
+      claim = await nextTry();
+    }
     return claim;
   }
 
@@ -329,8 +337,10 @@ export class Accounts {
     let last: Partial<Held> & { atMs: number } = { atMs: clock.now() };
     return async (): Promise<Claim | undefined> => {
       if (clock.now() >= giveUpAtMs) throw new Error("another server has the account, and cannot save it");
+      if (this.characters.has(account)) return undefined;
       const staleHeartbeat = clock.now() >= last.atMs + handoverMs ? last.heartbeat : undefined;
       const claiming = store.claim(account, character, staleHeartbeat);
+      this.noteClaim(account, claiming);
       const claim = await within(storeTimeoutMs, clock, claiming).catch((error: unknown): never => {
         claiming
           .then((late: Claim | Held) => ("fence" in late ? this.releaseClaim(account, character, late) : undefined))
@@ -342,6 +352,14 @@ export class Accounts {
       await pause(HANDOVER_POLL_MS, clock);
       return undefined;
     };
+  }
+
+  private noteClaim(account: string, claiming: Promise<unknown>): void {
+    const { unansweredClaims } = this;
+    const answered: Promise<unknown> = Promise.allSettled([unansweredClaims.get(account), claiming]).then(
+      () => unansweredClaims.get(account) === answered && unansweredClaims.delete(account),
+    );
+    unansweredClaims.set(account, answered);
   }
 
   private pollForHandovers(): void {

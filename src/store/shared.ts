@@ -5,6 +5,7 @@ interface Hold {
   readonly holder: Store;
   /** Undefined while the claim is under way. */
   fence?: number;
+  claiming?: Promise<unknown>;
   isWanted: boolean;
   /** Random, so that it never equals a heartbeat of the inner store. */
   heartbeat: string;
@@ -39,7 +40,9 @@ export class SharedStore {
           if (hold) hold.heartbeat = crypto.randomUUID();
         return inner.answer(accounts);
       },
-      inherit(account: string, fence: number): Promise<void> {
+      async inherit(account: string, fence: number): Promise<void> {
+        // The inner store knows only the process, and would then grant another node's claim.
+        while (holds.get(account)?.claiming) await Promise.allSettled([holds.get(account)?.claiming]);
         const current = holds.get(account);
         if (current === undefined || (current.fence ?? Number.POSITIVE_INFINITY) <= fence)
           holds.set(account, { holder: store, fence, isWanted: false, heartbeat: crypto.randomUUID() });
@@ -65,10 +68,13 @@ export class SharedStore {
     const hold: Hold = { holder, isWanted: false, heartbeat: crypto.randomUUID() };
     holds.set(account, hold);
     try {
-      const claim = await this.inner.claim(account, character, stale);
+      const claiming = this.inner.claim(account, character, stale);
+      hold.claiming = claiming;
+      const claim = await claiming;
       if ("fence" in claim) hold.fence = claim.fence;
       return claim;
     } finally {
+      hold.claiming = undefined;
       if (hold.fence === undefined && holds.get(account) === hold) holds.delete(account);
     }
   }

@@ -6,6 +6,8 @@ import { mintToken } from "../../src/accounts/tokens";
 import { systemClock } from "../../src/base/clock";
 import { openPostgres } from "../../src/store/postgres";
 import { MIGRATIONS } from "../../src/store/postgres-format";
+import { SharedStore } from "../../src/store/shared";
+import { callStore, storeThrough } from "../../src/store/store";
 import { selfSigned } from "../support/certificates";
 import { temporaryFolders } from "../support/folder";
 import { failure } from "../support/game";
@@ -99,6 +101,33 @@ describe.skipIf(skipsPostgres)("a role without CREATE", () => {
     const store = await open(limited, later);
     expect((await store.claim("ada", "", (await store.claim("ada", "")).heartbeat)).fence).toBe(2);
   });
+});
+
+test.skipIf(skipsPostgres)("a worker's slow claim does not take the session that another worker inherits", async () => {
+  const url = await freshPostgres();
+  const [old, inner] = [await open(url), await open(url)];
+  const gate = Promise.withResolvers<void>();
+  const slow = storeThrough(true, async (method, args) => {
+    if (method === "claim") await gate.promise;
+    return callStore(inner, method, args);
+  });
+  const shared = new SharedStore(slow);
+  const [heir, other] = [shared.share(), shared.share()];
+  const { fence } = await old.claim("ada", "");
+
+  const claiming = other.claim("ada", "");
+  const inheriting = heir.inherit("ada", fence);
+  await inner.identify();
+  gate.resolve();
+  await inheriting;
+
+  for (const claim of [await claiming, await other.claim("ada", ""), await old.claim("ada", "")])
+    expect(claim).not.toHaveProperty("fence");
+  expect([await old.wanted(), await other.wanted(), await heir.wanted()]).toEqual([
+    [],
+    [],
+    expect.arrayContaining(["ada"]),
+  ]);
 });
 
 test.skipIf(skipsPostgres)("a game in a schema of its own does not take the tables of a later schema", async () => {

@@ -1,0 +1,25 @@
+// An account whose session is between two nodes.
+
+import { expect, test } from "bun:test";
+import { transferring } from "../support/transfers";
+
+test.each([0, 1, 2])(
+  "a login on node %d during a transfer ends that session, and has all of its data",
+  async (index) => {
+    const { nodes, joinAt, homeOf, until, wait, ownersOf, warnings } = await transferring(3, (game) => {
+      game.onLeave((hero) => hero.updateSaved((saved) => void saved.items.push("left")));
+      return { onOut: (hero) => hero.updateSaved((saved) => void saved.items.push("out")) };
+    });
+    const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });
+    nodes[1].link.delayMs = 20;
+    ada.player.isPinned = false;
+    await until(() => ownersOf(ada.client).length === 0);
+
+    const again = await nodes[index].playerAt(10, 10, "ada");
+    await wait(1000);
+
+    expect(again.player.saved.items).toEqual(["out", "left"]);
+    expect([ada.heard.at(-1)[1].reason, ownersOf(ada.client)]).toEqual(["replaced", []]);
+    expect(warnings()).toMatchObject([{ message: "dropped a client: its account logged in again" }]);
+  },
+);
