@@ -63,7 +63,7 @@ export class DepartingSession implements TransferLink {
   }
 
   saveState(received: number): LinkState | undefined {
-    const { viewer, client, isResumable, loadsZones, secrets } = this.source;
+    const { session, viewer, client, isResumable, loadsZones, secrets } = this.source;
     const { link, tracking } = viewer;
     if (!this.flush()) return undefined;
     link.prepareForTransfer(received, this.parts.clock.now());
@@ -78,6 +78,7 @@ export class DepartingSession implements TransferLink {
       frames: Buffer.concat(link.sent.contents().map(({ bytes, start, end }: Piece) => bytes.subarray(start, end))),
       shown: [...viewer.shown.ids],
       follow: follow && { mode: FOLLOW_MODES.indexOf(follow.mode), kinds: [...follow.kinds], within: follow.within },
+      heardAtMs: session.receivedAtMs,
       epochMs: this.parts.links.epochMs,
       viewBytesPerSecond: link.budget.bytesPerSecond,
     });

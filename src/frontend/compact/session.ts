@@ -121,8 +121,10 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     const { viewer, input, parts } = this;
     const { link } = arrived;
     const player = this.beginTransferred(arrived.player.loaded, arrived.entity.id, arrived.zone);
-    restorePlayer(player, arrived.player, parts.clock.now());
+    restorePlayer(player, arrived.player, arrived.skewMs);
     this.control(player, arrived.moves);
+    // The moves of the pause are about to come all at once.
+    player.controller?.moves.lag.noteSilenceSince(link.heardAtMs + arrived.skewMs);
     if (link.follow) input.setFollow(link.follow);
     for (const secret of link.secrets) parts.resumes.adopt(secret, this);
     this.secrets = [...link.secrets];

@@ -29,6 +29,11 @@ export class LagAllowance {
     if (nowMs - heardAtMs > USUAL_SILENCE_MS) this.add(heardAtMs + USUAL_SILENCE_MS, nowMs);
   }
 
+  /** For a link that another node has watched until then. */
+  noteSilenceSince(heardAtMs: number): void {
+    if (this.heardAtMs !== undefined) this.heardAtMs = heardAtMs;
+  }
+
   noteOvertaking(nowMs: number): void {
     this.waitingSinceMs ??= nowMs;
   }

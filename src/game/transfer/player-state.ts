@@ -16,6 +16,7 @@ export function savePlayer(player: PlayerHandle, nowMs: number): PlayerState {
   const { loaded, moveGuard, dashGuard, handlerLimits = new Map<number, TokenBucket>() } = player;
   const { lease } = loaded;
   return create(PlayerStateSchema, {
+    savedAtMs: nowMs,
     privateState: player.entity.viewer.privateState,
     data: encodeData(player.data),
     groups: [...player.groups],
@@ -62,27 +63,28 @@ export function readPlayer(saved: PlayerState, state: Uint8Array, kind: Kind, ma
   };
 }
 
-/** For a handle that is not yet in the world. It runs no hook. */
+/** For a handle that is not yet in the world. It runs no hook. `skewMs` is this node's clock less the old node's. */
 export function restorePlayer(
   player: PlayerHandle,
   { saved, state, privateState, data }: ReadPlayer,
-  nowMs: number,
+  skewMs: number,
 ): void {
   const { speed, dash } = saved;
+  const savedAtMs = saved.savedAtMs + skewMs;
   player.data = data;
   player.lastPlace = deepFreeze(JSON.parse(saved.lastPlace) ?? undefined);
   player.restore(state, saved.ignoresWalls);
   player.setPrivateState(privateState);
-  player.chatRate.setAvailable(saved.chatAvailable, nowMs);
+  player.chatRate.setAvailable(saved.chatAvailable, savedAtMs);
   for (const [id, { perSecond, available }] of Object.entries(saved.handlerLimits))
-    player.handlerLimit(Number(id), perSecond).setAvailable(available, nowMs);
+    player.handlerLimit(Number(id), perSecond).setAvailable(available, savedAtMs);
   if (speed) {
     player.topSpeed = speed.perSecond;
-    player.moveGuard.credit.setAvailable(speed.available, nowMs);
+    player.moveGuard.credit.setAvailable(speed.available, savedAtMs);
   }
   if (dash) {
     const { number, distance, durationMs, cooldownMs } = dash;
     player.dash = durationMs > 0 ? { distance, durationMs, cooldownMs } : undefined;
-    Object.assign(player.dashGuard ?? {}, { number, readyAtMs: nowMs + saved.dashReadyInMs });
+    Object.assign(player.dashGuard ?? {}, { number, readyAtMs: savedAtMs + saved.dashReadyInMs });
   }
 }

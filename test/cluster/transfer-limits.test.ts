@@ -1,0 +1,23 @@
+// A transfer gives a client nothing that it had not earned, and takes nothing away.
+
+import { expect, test } from "bun:test";
+import { stepOf, transferring, upTo } from "../support/transfers";
+
+test.each(["onOut", "the bus"])("a player at top speed is not blamed for a pause that %s causes", async (cause) => {
+  const rejected = [];
+  const { nodes, joinAt, homeOf, wait, ownersOf } = await transferring(2, (game) => {
+    game.onMoveRejected((_, { reason }) => rejected.push(reason));
+    return { onOut: () => cause === "onOut" && new Promise((resolve) => game.after(1500, resolve)) };
+  });
+  const at = homeOf(nodes[1]);
+  const { client, player, heard } = await joinAt(nodes[0], { at });
+  let commitCount = 0;
+  nodes[1].link.drops = (payload) => cause === "the bus" && stepOf(payload) === "commit" && commitCount++ === 0;
+  player.topSpeed = 10;
+  for (const frame of upTo(300)) {
+    if (frame === 50) player.isPinned = false;
+    client.move({ x: at.x + 10 * Math.sin(frame / 50), z: at.z + 10 - 10 * Math.cos(frame / 50) });
+    await wait(20);
+  }
+  expect([ownersOf(client), rejected, heard]).toEqual([[1], [], []]);
+});
