@@ -1,6 +1,7 @@
 // A transfer gives a client nothing that it had not earned, and takes nothing away.
 
 import { expect, test } from "bun:test";
+import { FrameType } from "../../src/protocol/compact/frames";
 import { stepOf, transferring, upTo } from "../support/transfers";
 
 test.each(["onOut", "the bus"])("a player at top speed is not blamed for a pause that %s causes", async (cause) => {
@@ -20,4 +21,14 @@ test.each(["onOut", "the bus"])("a player at top speed is not blamed for a pause
     await wait(20);
   }
   expect([ownersOf(client), rejected, heard]).toEqual([[1], [], []]);
+});
+
+test("a move whose number does not fit 32 bits cannot make a transfer fail", async () => {
+  const { nodes, joinAt, arrives, homeOf, warnings } = await transferring(2);
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]) });
+  // The number 2 ** 35, a place that is void, and a row of zeros.
+  const move = [0x80, 0x80, 0x80, 0x80, 0x80, 1, 99, ...Array(9).fill(0)];
+  ada.path.toServer.receive(Uint8Array.of(FrameType.move, move.length, ...move));
+  await arrives(ada, nodes[1]);
+  expect(warnings()).toEqual([]);
 });
