@@ -40,8 +40,8 @@ export interface SessionOwner {
 /** One client's connection as a stream of messages, held to its limits in both directions. */
 export class Session implements Receiver, FrameSink, SlowClient {
   private frames: FrameSource;
-  private readonly messageRate: TokenBucket;
-  private readonly byteRate: TokenBucket;
+  readonly messageRate: TokenBucket;
+  readonly byteRate: TokenBucket;
   readonly startedAtMs: number;
   /** When the latest bytes came, or else when the client connected. */
   receivedAtMs: number;

@@ -2,7 +2,7 @@
 
 import { expect, test } from "bun:test";
 import { FrameType } from "../../src/protocol/compact/frames";
-import { stepOf, transferring, upTo } from "../support/transfers";
+import { bodyOf, ECHO, stepOf, transferring, upTo } from "../support/transfers";
 
 test.each(["onOut", "the bus"])("a player at top speed is not blamed for a pause that %s causes", async (cause) => {
   const rejected = [];
@@ -31,4 +31,16 @@ test("a move whose number does not fit 32 bits cannot make a transfer fail", asy
   ada.path.toServer.receive(Uint8Array.of(FrameType.move, move.length, ...move));
   await arrives(ada, nodes[1]);
   expect(warnings()).toEqual([]);
+});
+
+test("a client that has used up its burst of messages gets no new one", async () => {
+  const { nodes, joinAt, arrives, homeOf, wait } = await transferring(2, undefined, { maxMessagesPerSecond: 50 });
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]) });
+  const flood = () => upTo(450).map((number) => ada.client.send(ECHO, bodyOf(number)));
+  flood();
+  await arrives(ada, nodes[1]);
+  expect(ada.heard).toEqual([]);
+  flood();
+  await wait(100);
+  expect(JSON.stringify(ada.heard)).toContain("rate-limit");
 });

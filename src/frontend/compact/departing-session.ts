@@ -79,6 +79,8 @@ export class DepartingSession implements TransferLink {
       shown: [...viewer.shown.ids],
       follow: follow && { mode: FOLLOW_MODES.indexOf(follow.mode), kinds: [...follow.kinds], within: follow.within },
       heardAtMs: session.receivedAtMs,
+      messagesAvailable: session.messageRate.available(session.receivedAtMs),
+      bytesAvailable: session.byteRate.available(session.receivedAtMs),
       epochMs: this.parts.links.epochMs,
       viewBytesPerSecond: link.budget.bytesPerSecond,
     });

@@ -123,8 +123,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     const player = this.beginTransferred(arrived.player.loaded, arrived.entity.id, arrived.zone);
     restorePlayer(player, arrived.player, arrived.skewMs);
     this.control(player, arrived.moves);
-    // The moves of the pause are about to come all at once.
-    player.controller?.moves.lag.noteSilenceSince(link.heardAtMs + arrived.skewMs);
+    this.continueLimits(arrived);
     if (link.follow) input.setFollow(link.follow);
     for (const secret of link.secrets) parts.resumes.adopt(secret, this);
     this.secrets = [...link.secrets];
@@ -200,6 +199,15 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
     end: number,
   ): Eventually<void> {
     return this.input.handle(player, type, bytes, start, end);
+  }
+
+  /** They allow for the pause, whose frames are about to come all at once. */
+  private continueLimits({ link, skewMs }: ArrivingSession): void {
+    const { session, input } = this;
+    const heardAtMs = link.heardAtMs + skewMs;
+    session.messageRate.setAvailable(link.messagesAvailable, heardAtMs);
+    session.byteRate.setAvailable(link.bytesAvailable, heardAtMs);
+    input.controller?.moves.lag.noteSilenceSince(heardAtMs);
   }
 
   private attach(pending: PendingConnection): void {
