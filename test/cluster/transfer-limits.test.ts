@@ -44,3 +44,21 @@ test("a client that has used up its burst of messages gets no new one", async ()
   await wait(100);
   expect(JSON.stringify(ada.heard)).toContain("rate-limit");
 });
+
+test("players who arrive together keep their right to a burst of actions", async () => {
+  let count = 0;
+  const settings = { maxActionsPerSecond: 2 };
+  const { nodes, joinAt, homeOf, wait, until } = await transferring(
+    2,
+    (game) => game.onAction(() => void count++),
+    settings,
+  );
+  const all = [];
+  for (const _ of upTo(8)) all.push(await joinAt(nodes[0], { at: homeOf(nodes[1]) }));
+  await wait(10_000);
+  for (const { player } of all) player.isPinned = false;
+  await until(() => nodes[1].game.localPlayers().length === all.length);
+  for (const { client } of all) for (const _ of upTo(15)) client.act(1);
+  await wait(200);
+  expect(count).toBe(15 * all.length);
+});

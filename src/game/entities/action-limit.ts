@@ -16,11 +16,38 @@ export class ActionLimits {
     this.pool = new TokenBucket(perSecond * POOL_PLAYERS, POOL_BURST_MS);
   }
 
-  /** Returns a function that says whether the player may act now. */
-  forPlayer(joinedAtMs: number): (nowMs: number) => boolean {
-    const own = new TokenBucket(this.perSecond);
-    own.take((this.perSecond * BURST_MS) / 1000, joinedAtMs);
-    return (nowMs: number): boolean =>
-      own.take(1, nowMs) || (nowMs - joinedAtMs < BURST_MS && this.pool.take(1, nowMs));
+  forPlayer(joinedAtMs: number): ActionLimit {
+    return new ActionLimit(this.perSecond, this.pool, joinedAtMs);
+  }
+}
+
+/** One player's part of `ActionLimits`. */
+export class ActionLimit {
+  private readonly own: TokenBucket;
+  private poolUntilMs: number;
+
+  constructor(
+    perSecond: number,
+    private readonly pool: TokenBucket,
+    joinedAtMs: number,
+  ) {
+    this.own = new TokenBucket(perSecond);
+    this.own.setAvailable(0, joinedAtMs);
+    this.poolUntilMs = joinedAtMs + BURST_MS;
+  }
+
+  /** Returns whether the player may act now. */
+  take(nowMs: number): boolean {
+    return this.own.take(1, nowMs) || (nowMs < this.poolUntilMs && this.pool.take(1, nowMs));
+  }
+
+  available(nowMs: number): number {
+    return this.own.available(nowMs);
+  }
+
+  /** For a transferred player, who is not new. */
+  setAvailable(actions: number, atMs: number): void {
+    this.own.setAvailable(actions, atMs);
+    this.poolUntilMs = atMs;
   }
 }

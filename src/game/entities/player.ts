@@ -18,7 +18,7 @@ import { returningPlace } from "../movement/free-place";
 import type { Reach } from "../node/cluster";
 import type { Groups } from "../node/groups";
 import type { TransferLink } from "../node/transfer-link";
-import type { ActionLimits } from "./action-limit";
+import type { ActionLimit, ActionLimits } from "./action-limit";
 import type { ReadOnlyRef } from "./entity-ref";
 import { HeldSends } from "./held-sends";
 import type { HomeZone } from "./home-zone";
@@ -60,7 +60,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   readonly loaded: LoadedCharacter;
   lastPlace: Player["lastPlace"];
   readonly chatRate: TokenBucket;
-  readonly mayAct: (nowMs: number) => boolean;
+  readonly actionLimit: ActionLimit;
   /** The ticket of the request that is being handled, if a compact client gave it one. */
   ticket: number = 0;
   hasAppeared: boolean = false;
@@ -90,7 +90,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
     this.loaded = loaded;
     this.lastPlace = place ? lastPlaceOf(place) : undefined;
     this.chatRate = new TokenBucket(parts.settings.maxChatLinesPerSecond);
-    this.mayAct = parts.actionLimits.forPlayer(parts.clock.now());
+    this.actionLimit = parts.actionLimits.forPlayer(parts.clock.now());
     viewer.entity = this.entity;
   }
 

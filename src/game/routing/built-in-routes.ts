@@ -96,7 +96,7 @@ function chatRoute({ hooks, chat }: BuiltInParts): RouteSpec {
 function actionRoute({ hooks, incidents }: BuiltInParts): RouteSpec {
   const decodeAction = protobufDecoder(ActionSchema);
   const withinRate = (player: PlayerHandle): boolean => {
-    if (player.mayAct(player.messageArrivedAtMs)) return true;
+    if (player.actionLimit.take(player.messageArrivedAtMs)) return true;
     incidents.report("action-limit", { player: player.id });
     return false;
   };

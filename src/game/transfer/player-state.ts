@@ -29,6 +29,7 @@ export function savePlayer(player: PlayerHandle, nowMs: number): PlayerState {
     dash: dashGuard && { ...dashGuard.current, number: dashGuard.number },
     dashReadyInMs: Math.max(0, (dashGuard?.readyAtMs ?? 0) - nowMs),
     chatAvailable: player.chatRate.available(nowMs),
+    actionsAvailable: player.actionLimit.available(nowMs),
     handlerLimits: Object.fromEntries(
       Array.from(handlerLimits, ([id, limit]) => [
         id,
@@ -76,6 +77,7 @@ export function restorePlayer(
   player.restore(state, saved.ignoresWalls);
   player.setPrivateState(privateState);
   player.chatRate.setAvailable(saved.chatAvailable, savedAtMs);
+  player.actionLimit.setAvailable(saved.actionsAvailable, savedAtMs);
   for (const [id, { perSecond, available }] of Object.entries(saved.handlerLimits))
     player.handlerLimit(Number(id), perSecond).setAvailable(available, savedAtMs);
   if (speed) {
