@@ -62,3 +62,12 @@ test("players who arrive together keep their right to a burst of actions", async
   await wait(200);
   expect(count).toBe(15 * all.length);
 });
+
+test("a ticket works only at the machine that it was issued for", async () => {
+  const { nodes, joinAt, homeOf, wait, events, ownersOf } = await transferring(3);
+  const { client, player, path, heard } = await joinAt(nodes[0], { at: homeOf(nodes[1]) });
+  path.resolve = () => nodes[2].engine;
+  player.isPinned = false;
+  await wait(10_000);
+  expect([events, heard, ownersOf(client)]).toEqual([[], [], [0]]);
+});

@@ -74,10 +74,12 @@ export class Arrival {
     return player;
   }
 
-  private check({ entity, precision }: Outline): Description {
+  private check({ entity, precision, urls }: Outline): Description {
     const { game, placement, lease, expectations } = this.parts;
     const { client } = this;
     if (entity === undefined || !game.hooks.transfers) throw new Error("the new node's game does not allow transfers");
+    if (!placement.own?.urls.some((url: string) => urls.includes(url)))
+      throw new Error("its client came to a machine with another publicUrl");
     if (placement.isStopping || !lease.knowsPeers) throw new Error("the new node is stopping, or is cut off");
     if (entity.kind !== client.playerKind.name) throw new Error("the new node's players are of another kind");
     if (precision !== game.settings.positionPrecision) throw new Error("the new node has another positionPrecision");

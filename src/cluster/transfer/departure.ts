@@ -83,6 +83,7 @@ export class Departure {
   constructor(
     readonly player: PlayerHandle,
     private readonly link: TransferLink,
+    private readonly urls: readonly string[],
     private readonly parts: TransferParts,
     private readonly onEnd: (outcome: Outcome, isCommitted: boolean) => void,
   ) {
@@ -103,8 +104,12 @@ export class Departure {
     this.enter("redeemed");
     // So that little is lost if the new node dies before its first save. The writer logs a failure.
     player.save().catch((): void => {});
-    const precision = parts.game.settings.positionPrecision;
-    return create(OutlineSchema, { entity: describe(player.entity), groups: [...player.groups], precision });
+    return create(OutlineSchema, {
+      entity: describe(player.entity),
+      groups: [...player.groups],
+      precision: parts.game.settings.positionPrecision,
+      urls: [...this.urls],
+    });
   }
 
   /** Waits until the player is idle, runs onOut, and takes the player off this node. */

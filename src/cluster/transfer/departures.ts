@@ -44,7 +44,7 @@ export class Departures {
     const { exchange, game } = this.parts;
     const ticket = issueTicket(exchange.node);
     const key = keyOf(ticket);
-    const departure: Departure = new Departure(player, link, this.parts, (outcome: Outcome, isCommitted: boolean) => {
+    const end = (outcome: Outcome, isCommitted: boolean): void => {
       this.byTicket.delete(key);
       this.players.delete(player.id);
       if (isCommitted && outcome !== "transferred") {
@@ -54,7 +54,8 @@ export class Departures {
       if (!isCommitted && departure.to !== undefined)
         exchange.send(toNode(departure.to), { case: "transferCancel", value: ticket });
       onEnd(outcome);
-    });
+    };
+    const departure: Departure = new Departure(player, link, urls, this.parts, end);
     this.byTicket.set(key, departure);
     this.players.add(player.id);
     link.offer(urls, ticket, () => departure.abort("its client could not connect to the new node"));
