@@ -59,6 +59,8 @@ export class ViewerOf<Entity> {
   isClosed: boolean = false;
   /** The client is in the outbox's `viewersToWrite`. */
   isListed: boolean = false;
+  /** When a transfer last put its player on this node. */
+  transferredAtMs: number | undefined;
   /** Its player's private state, encoded. */
   privateState: Uint8Array | undefined;
 

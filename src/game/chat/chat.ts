@@ -1,4 +1,5 @@
 import type { SpokenLine } from "../../api/chat";
+import type { Visibility } from "../../api/visibility";
 import type { Clock } from "../../base/clock";
 import type { Incidents } from "../../base/incidents";
 import type { Log } from "../../base/log";
@@ -37,22 +38,26 @@ export class Chat {
 
   /** With no audience, to everyone who may see the speaker. */
   say(speaker: Entity, line: SpokenLine, audience: Recipients | undefined): void {
-    const { world, log, settings, cluster, hooks, population } = this.parts;
+    const { world, log, settings, cluster, hooks, population, clock } = this.parts;
     const hasRules = hooks.hear.length > 0;
     const message: ChatMessage = { ...chatMessage(line), line: hasRules ? Object.freeze(line) : undefined };
     const listeners = this.listenersOf(speaker, audience?.recipients());
     const { visibility } = speaker;
-    const reach = audience ? audience.reach() : typeof visibility === "object" ? visibility : {};
     const audienceCost = Math.floor(
       (listeners?.length ?? (hasRules ? population.players.size : 0)) / LISTENERS_PER_BYTE,
     );
     const bytes = LINE_COST_BYTES + (message.compactBody ?? message.body).length + audienceCost;
     // A listener hears every node's speakers, so each node has only its share of the budget.
     const cost = bytes * cluster.nodeCount;
+    let waitingSinceMs: number | undefined;
     const release = (): void => {
+      // Not before now, since a listener may have been transferred to another node while the line waited.
+      const reach = audience ? audience.reach() : typeof visibility === "object" ? visibility : {};
+      const arrivals =
+        listeners && waitingSinceMs !== undefined && this.arrivalsSince(waitingSinceMs, visibility, audience);
       log("debug", "chat", { player: speaker.id, text: line.text });
       if (reach && visibility !== "none") cluster.post(reach, message, visibility);
-      postToListeners(message, listeners, this.parts);
+      postToListeners(message, arrivals ? [...new Set([...listeners, ...arrivals])] : listeners, this.parts);
     };
     // The budget limits only clients. A server entity's line is sent like any other message of the game's.
     if (speaker.viewer === undefined) {
@@ -60,6 +65,7 @@ export class Chat {
       release();
     } else if (message.body.length > settings.maxQueuedBytes / 2) this.refuse(speaker, "chat-busy", "it is too long");
     else if (!this.budget.offer(speaker.id, { cost, release })) this.refuse(speaker, "chat-busy", "chat is too busy");
+    else waitingSinceMs = clock.now();
   }
 
   forget(speaker: Entity): void {
@@ -74,6 +80,15 @@ export class Chat {
     if (!speaker.viewer || clock.now() - lastMs < NOTICE_INTERVAL_MS) return;
     this.lastNoticeMs.set(speaker, clock.now());
     world.outbox.post(speaker.viewer, serverLine(`Your chat line was not sent: ${why}.`));
+  }
+
+  /** The listeners who were on another node when a line was said, and would have got it there. */
+  private arrivalsSince(sinceMs: number, visibility: Visibility, audience: Recipients | undefined): PlayerEntity[] {
+    const members = typeof visibility === "object" ? this.parts.groups.members(visibility.group) : [];
+    return [...(audience?.recipients() ?? members)].filter(
+      ({ viewer, groups }: PlayerEntity) =>
+        viewer.transferredAtMs !== undefined && viewer.transferredAtMs >= sinceMs && admits(visibility, groups),
+    );
   }
 
   /** Undefined means everyone. Chosen at the call, so that a hidden speaker's line stays hidden however long it is queued. */

@@ -162,6 +162,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
     parts.world.setViewer(mirrored, viewer);
     const entity = mirrored as PlayerEntity;
     this.entity = viewer.entity = entity;
+    viewer.transferredAtMs = parts.clock.now();
     entity.handle = this;
     this.ref = ref;
     this.hasAppeared = true;
