@@ -1,7 +1,8 @@
 // Messages whose audience changes during a transfer.
 
 import { expect, test } from "bun:test";
-import { transferring, upTo } from "../support/transfers";
+import { Orc } from "../support/game";
+import { bodyOf, numberOf, transferring, upTo } from "../support/transfers";
 
 test.each([0, 1])(
   "lines that wait for the chat budget of node %d reach a listener who moves meanwhile",
@@ -25,3 +26,32 @@ test.each([0, 1])(
     expect(heard).toEqual(upTo(15));
   },
 );
+
+test.each(["group", "zone", "place"])("a player whose onOut changes its %s misses no message there", async (what) => {
+  let [count, hasChanged] = [0, false];
+  const { nodes, joinAt, homeOf, wait, settled, ownersOf } = await transferring(3, (game) => ({
+    onOut(hero) {
+      if (hasChanged) return;
+      hasChanged = true;
+      if (what === "group") hero.joinGroup("red");
+      else if (what === "zone") hero.enter(game.zone("cave"));
+      else hero.teleport(orc.position);
+    },
+  }));
+  const { game } = nodes[0];
+  const at = homeOf(nodes[1]);
+  const orc = game.mainZone.spawn(Orc, { x: at.x + 190, z: at.z });
+  await settled(nodes[1].game.createZone("cave"));
+  const ada = await joinAt(nodes[0], { at: { x: at.x - 190, z: at.z } });
+  const heard = [];
+  ada.client.on(20, (body) => heard.push(numberOf(body)));
+  nodes[1].link.delayMs = 10;
+  ada.player.isPinned = false;
+  for (const _ of upTo(3000)) {
+    if (hasChanged && what === "place") orc.sendNearby(20, bodyOf(count++));
+    else if (hasChanged) (what === "group" ? game.group("red") : game.zone("cave")).send(20, bodyOf(count++));
+    await wait(2);
+  }
+  await wait(500);
+  expect([ownersOf(ada.client), heard]).toEqual([[1], upTo(count)]);
+});

@@ -94,6 +94,13 @@ export class Departure {
     return this.stage === "committed" || this.stage === "confirmed";
   }
 
+  /** The new node has asked for the tiles and groups that the player needs now. Otherwise it would miss their messages. */
+  private get isAsOutlined(): boolean {
+    const { player, outlined } = this;
+    if (outlined === undefined) return false;
+    return inSight(outlined.cell, player.entity.cell) && player.groups.isSubsetOf(outlined.groups);
+  }
+
   /** A ticket works once, and only for the client that it was sent to. */
   redeem(client: string, by: number): Outline | undefined {
     const { player, parts } = this;
@@ -185,13 +192,14 @@ export class Departure {
     if (game.viewHooks.hasHooks) game.world.outbox.flushNow();
     const linkState = link.saveState(received);
     // A flush may have run the game's code.
-    return linkState && isReady() ? this.leave(linkState) : undefined;
+    if (!linkState || !isReady()) return undefined;
+    if (this.isAsOutlined) return this.leave(linkState);
+    return void this.end({ failure: "it jumped, changed zone or joined a group after its onOut hook began" });
   }
 
   private runOutHook(): void {
-    const { player, outlined } = this;
-    // The new node has asked for other tiles or groups than the player now needs.
-    if (!outlined || !inSight(outlined.cell, player.entity.cell) || !player.groups.isSubsetOf(outlined.groups)) {
+    const { player } = this;
+    if (!this.isAsOutlined) {
       this.end("postponed");
       return;
     }
