@@ -44,7 +44,8 @@ export class ViewHooks {
     const { faults, stopwatch } = this.parts;
     stopwatch.backToBack((): void => {
       for (const { hooks, player, other } of this.events.splice(0)) {
-        for (const hook of hooks) faults.call(hook, handleOf(player), refOf(other));
+        const handle = handleOf(player);
+        for (const hook of hooks) handle.noteWork(faults.call(hook, handle, refOf(other)));
       }
     });
   }

@@ -16,7 +16,7 @@ export function characterOwner(session: Session, { hooks, faults }: OwnerParts, 
     playerId: player?.id,
     place: (): Place | undefined => (player?.hasAppeared ? { zone: player.zone.name, ...player.position } : undefined),
     changed(): void {
-      if (player?.exists) for (const hook of hooks.savedChange) faults.call(hook, player);
+      if (player?.exists) for (const hook of hooks.savedChange) player.noteWork(faults.call(hook, player));
     },
     end: (departure: Departure): void => session.end(departure),
   };

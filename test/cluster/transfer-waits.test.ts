@@ -45,6 +45,33 @@ test.each(["handler", "onTold handler", "timer"])("a player waits for its runnin
   expect([echoes, ada.heard, warnings()]).toEqual([[1], [], []]);
 });
 
+test.each(["onZoneChange", "onStateChange", "onSavedChange", "onEnterView"])(
+  "a player waits for its running %s hook",
+  async (name) => {
+    const { promise: released, resolve: release } = Promise.withResolvers<void>();
+    const work = async (hero) => {
+      await released;
+      hero.data.score++;
+    };
+    const { nodes, joinAt, arrives, homeOf, wait, settled, events } = await transferring(2, (game) =>
+      ["onZoneChange", "onStateChange"].includes(name) ? game[name](Hero, work) : game[name](work),
+    );
+    await settled(nodes[1].game.createZone("cave"));
+    const ada = await joinAt(nodes[0]);
+    const cave = nodes[0].game.zone("cave");
+    ada.player.enter(cave);
+    ada.player.setState({ health: 1 });
+    await ada.player.updateSaved((saved) => void saved.gold++);
+    cave.spawn(Orc, ada.player.position);
+    ada.player.isPinned = false;
+    await wait(2000);
+    expect(events).toEqual([]);
+
+    release();
+    expect((await arrives(ada, nodes[1])).data.score).toBe(1);
+  },
+);
+
 test("trades that are made on any node all through two players' transfers commit, and conserve gold", async () => {
   const { nodes, joinAt, homeOf, wait, settled, playerOf, events, warnings } = await transferring(3);
   const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });

@@ -231,7 +231,7 @@ export abstract class OwnedEntity<Body extends Entity, Parts extends EntityParts
     this.currentZone.noteMove(this.entity, this.entity, this.entity);
   }
 
-  /** Is given what its timers and onTold handlers return. */
+  /** Is given what its timers, onTold handlers and hooks return. */
   noteWork(_work: Eventually<unknown>): void {}
 
   /** Where it aims from. */

@@ -1,4 +1,5 @@
 import type { Clock } from "../../base/clock";
+import type { Eventually } from "../../base/eventually";
 import type { Faults, Hook } from "./faults";
 import type { LeaseScope, SetUpLease } from "./lease-scope";
 
@@ -7,6 +8,7 @@ interface Changed {
   readonly kind: string;
   readonly exists: boolean;
   readonly lease: SetUpLease | undefined;
+  noteWork(work: Eventually<unknown>): void;
 }
 
 interface ChangeParts {
@@ -43,7 +45,7 @@ export class ChangeHooks {
   private run(entity: Changed): void {
     const { leaseScope, faults } = this.parts;
     for (const hook of this.byKind.get(entity.kind) ?? [])
-      if (entity.exists) leaseScope.run(entity.lease, () => faults.call(hook, entity));
+      if (entity.exists) entity.noteWork(leaseScope.run(entity.lease, () => faults.call(hook, entity)));
     // Only now, so that a hook which changes its own entity does not run forever.
     this.waiting.delete(entity);
   }

@@ -1,5 +1,6 @@
 import type { RejectionReason } from "../../api/entities";
 import type { Position } from "../../api/position";
+import type { Eventually } from "../../base/eventually";
 import type { Incidents } from "../../base/incidents";
 import type { Faults } from "../hooks/faults";
 import type { Hooks } from "../hooks/hooks";
@@ -12,7 +13,12 @@ export interface RejectionParts {
 
 /** Counts a move that the server's own checks rejected, and tells the game of any rejected move. */
 export function reportRejection(
-  player: { readonly id: number; readonly isPlayer: true; readonly topSpeed: number },
+  player: {
+    readonly id: number;
+    readonly isPlayer: true;
+    readonly topSpeed: number;
+    noteWork(work: Eventually<unknown>): void;
+  },
   reason: RejectionReason,
   { x, y, z, facing }: Position,
   { incidents, hooks, faults }: RejectionParts,
@@ -20,5 +26,6 @@ export function reportRejection(
   const { id, topSpeed } = player;
   if (reason === "speed") incidents.report("too-fast", { player: id, topSpeed });
   else if (reason !== "rule") incidents.report(reason === "wall" ? "through-wall" : "bad-dash", { player: id });
-  for (const hook of hooks.moveRejected) faults.call(hook, player, { reason, to: { x, y, z, facing } });
+  for (const hook of hooks.moveRejected)
+    player.noteWork(faults.call(hook, player, { reason, to: { x, y, z, facing } }));
 }
