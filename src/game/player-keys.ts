@@ -17,19 +17,16 @@ export function idOf(idOrKey: number | string): number {
 
 /** An id can be reused for another player, as after a restart. A key names one player from joining to leaving, and never another. */
 export class PlayerKeys {
-  private readonly keys: WeakMap<PlayerHandle, string> = new WeakMap();
-
   constructor(private readonly population: Population) {}
 
   of(player: PlayerHandle): string {
-    const key = this.keys.get(player) ?? `${player.id}-${randomBytes(SUFFIX_BYTES).toString("hex")}`;
-    this.keys.set(player, key);
-    return key;
+    player.adminKey ??= `${player.id}-${randomBytes(SUFFIX_BYTES).toString("hex")}`;
+    return player.adminKey;
   }
 
   /** Finds only this node's own players. */
   find(idOrKey: number | string): PlayerHandle | undefined {
     const player = handleOf(this.population.findPlayer(idOf(idOrKey)));
-    return player && (typeof idOrKey === "number" || this.keys.get(player) === idOrKey) ? player : undefined;
+    return player && (typeof idOrKey === "number" || player.adminKey === idOrKey) ? player : undefined;
   }
 }

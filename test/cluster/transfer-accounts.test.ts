@@ -23,3 +23,12 @@ test.each([0, 1, 2])(
     expect(warnings()).toMatchObject([{ message: "dropped a client: its account logged in again" }]);
   },
 );
+
+test("the key that the admin page has for a player still names it", async () => {
+  const { nodes, joinAt, arrives, homeOf } = await transferring(2);
+  const [before, after] = nodes.map(({ engine }) => engine.parts.commands.playerKeys);
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]) });
+  const key = before.of(ada.player);
+  const moved = await arrives(ada, nodes[1]);
+  expect([after.of(moved), after.find(key)?.id]).toEqual([key, moved.id]);
+});

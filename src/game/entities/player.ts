@@ -67,6 +67,8 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
   presence: PlayerPresence | undefined;
   /** Undefined for a guest. */
   identity: Identity | undefined;
+  /** See `PlayerKeys`. */
+  adminKey: string | undefined;
   /** Set for a client that follows transfers. */
   transferLink: TransferLink | undefined;
   /** It has been transferred. The handle then only passes messages on. */

@@ -24,6 +24,7 @@ export function savePlayer(player: PlayerHandle, nowMs: number): PlayerState {
     identity: JSON.stringify(player.identity ?? null),
     lastPlace: JSON.stringify(player.lastPlace ?? null),
     character: { account: lease?.account, name: lease?.character, fence: lease?.fence, ...loaded.data.toStored() },
+    adminKey: player.adminKey,
     ignoresWalls: player.ignoresWalls,
     speed: { perSecond: player.topSpeed, available: moveGuard.credit.available(nowMs) },
     dash: dashGuard && { ...dashGuard.current, number: dashGuard.number },
@@ -73,6 +74,7 @@ export function restorePlayer(
   const { speed, dash } = saved;
   const savedAtMs = saved.savedAtMs + skewMs;
   player.data = data;
+  player.adminKey = saved.adminKey;
   player.lastPlace = deepFreeze(JSON.parse(saved.lastPlace) ?? undefined);
   player.restore(state, saved.ignoresWalls);
   player.setPrivateState(privateState);
