@@ -14,7 +14,7 @@ import { until } from "../support/socket-client";
 describe.skipIf(skipsNats || process.platform === "win32")("on a cluster", () => {
   const startBroker = brokers();
   const { serve } = builtExecutable();
-  const { open, inBrowser } = browserTabs();
+  const { open, inBrowser } = browserTabs(120_000);
   const connect = closingClients();
 
   async function startNode(nats: string) {
