@@ -21,6 +21,8 @@ export class Transfers {
   private attempt: { readonly dial: Dial; readonly connection: ServerConnection } | undefined;
   /** How the first connection was lost, if it was during the attempt. */
   private loss: ClientError | undefined;
+  /** One that came after the attempt's Ping. The old node has given that attempt up, and the new node has yet to say so. */
+  private next: Transfer | undefined;
 
   constructor(
     private readonly routes: Routes,
@@ -32,8 +34,12 @@ export class Transfers {
     return this.attempt?.dial;
   }
 
-  start({ urls, ticket }: Transfer): void {
-    if (this.attempt?.connection.isAwaited) return;
+  start(transfer: Transfer): void {
+    if (this.attempt?.connection.isAwaited) {
+      this.next = transfer;
+      return;
+    }
+    const { urls, ticket } = transfer;
     this.abandon(false);
     try {
       const dial = this.routes.toward(urls);
@@ -46,7 +52,7 @@ export class Transfers {
 
   abandon(sendsClose: boolean): void {
     this.attempt?.connection.hangUp(sendsClose);
-    this.attempt = this.loss = undefined;
+    this.attempt = this.loss = this.next = undefined;
   }
 
   /** The link's own connection has closed. */
@@ -65,7 +71,7 @@ export class Transfers {
     const connection = this.host.open(dial, ticket, {
       welcomed: (welcome: Welcome): void => {
         isAdopted = true;
-        this.attempt = this.loss = undefined;
+        this.attempt = this.loss = this.next = undefined;
         this.routes.noteTransfer(dial);
         this.host.adopt(connection, welcome);
       },
@@ -75,9 +81,10 @@ export class Transfers {
   }
 
   private fail(ticket: Uint8Array): void {
-    const { loss } = this;
+    const { loss, next } = this;
     this.abandon(false);
     this.host.decline(ticket);
     if (loss) this.host.recover(loss);
+    else if (next) this.start(next);
   }
 }

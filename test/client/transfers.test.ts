@@ -131,6 +131,16 @@ test("a newer Transfer replaces an attempt only until its Ping", async () => {
   expect([offer(a), b.isClosed, c.isClosed, b.names, a.numbered]).toEqual([undefined, true, false, ["hello"], []]);
 });
 
+test("a Transfer that came after the Ping is followed if that attempt fails", async () => {
+  const { a, offer, wires } = await scripted();
+  const b = offer(a);
+  b.ping();
+  offer(a, ["tls://c"]);
+  expect(wires.length).toBe(2);
+  b.client.closed("cut");
+  expect([wires.length, wires.at(-1).names]).toEqual([3, ["hello"]]);
+});
+
 describe("if the first connection is lost", () => {
   test("after the Ping, the Welcome is waited for", async () => {
     const { a, client, clock, heard, offer, wires } = await scripted();
