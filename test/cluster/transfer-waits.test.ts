@@ -237,7 +237,7 @@ test("a monster goes on following a player who has left its node", async () => {
   const at = homeOf(nodes[1]);
   const ada = await joinAt(nodes[0], { at });
   const orc = nodes[0].game.mainZone.spawn(Orc, at);
-  orc.follow(ada.player.ref, { speed: 20 });
+  orc.follow(ada.player, { speed: 20 });
   (await arrives(ada, nodes[1])).teleport({ x: at.x + 20, z: at.z });
   await wait(3000);
   expect(orc.position.x).toBeGreaterThan(at.x + 17);

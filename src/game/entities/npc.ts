@@ -130,7 +130,8 @@ export class NpcHandle extends OwnedEntity<Entity, NpcParts> {
     const radius = options.radius === undefined ? undefined : checkRadius(options.radius);
     if (!this.exists) return;
     const { navigators, population } = this.parts;
-    const followed = { ref: target, entity: population.find(target.id) };
+    // A player's handle ends with a transfer, and its reference goes on.
+    const followed = { ref: target instanceof OwnedEntity ? target.ref : target, entity: population.find(target.id) };
     navigators.follow(this.entity, this.zone, followed, { speed, distance, radius });
   }
 
