@@ -32,3 +32,15 @@ test("the key that the admin page has for a player still names it", async () => 
   const moved = await arrives(ada, nodes[1]);
   expect([after.of(moved), after.find(key)?.id]).toEqual([key, moved.id]);
 });
+
+test("a node whose store is away confirms an arrival all the same, and can stop", async () => {
+  const { nodes, joinAt, arrives, homeOf, wait, warnings } = await transferring(2);
+  const { store, cluster } = nodes[1].engine.parts;
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });
+  store.inherit = () => Promise.reject(new Error("the database is away"));
+  (await arrives(ada, nodes[1])).isPinned = true;
+  let hasHandedOver = false;
+  void cluster.handOver().then(() => (hasHandedOver = true));
+  await wait(30_000);
+  expect([hasHandedOver, warnings()]).toEqual([true, []]);
+});

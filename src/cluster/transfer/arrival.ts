@@ -1,6 +1,6 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { messageOf } from "../../base/errors";
-import { pause } from "../../base/eventually";
+import { endsWithin, pause } from "../../base/eventually";
 import type { PlayerHandle } from "../../game/entities/player";
 import { type ArrivingClient, type ArrivingSession, INVALID_TICKET } from "../../game/transfer/arriving-client";
 import { readPlayer } from "../../game/transfer/player-state";
@@ -16,6 +16,8 @@ import { settle } from "./settle";
 
 const PULL_TIMEOUT_MS: number = STAGE_LIMITS_MS.waiting + STAGE_LIMITS_MS.leaving + STAGE_LIMITS_MS.undecided;
 const DECISION_POLL_MS: number = 250;
+/** In time for the old node, even if the commit had to be asked for twice. */
+const INHERIT_TIMEOUT_MS: number = STAGE_LIMITS_MS.committed - 2 * STAGE_LIMITS_MS.undecided;
 
 type Step = MessageInitShape<typeof TransferQuestionSchema>["step"];
 
@@ -70,7 +72,7 @@ export class Arrival {
     const inherited = game.accounts.transferIn(prepared.player.loaded);
     const player = this.activate({ ...prepared, skewMs }, handover, expectation);
     // Until the store knows, the old node keeps the account's logins waiting.
-    await inherited;
+    await endsWithin(INHERIT_TIMEOUT_MS, game.clock, inherited);
     return player;
   }
 
