@@ -44,3 +44,19 @@ test("a node whose store is away confirms an arrival all the same, and can stop"
   await wait(30_000);
   expect([hasHandedOver, warnings()]).toEqual([true, []]);
 });
+
+test("a session that has lost its account unawares is not transferred to the node of the newer one", async () => {
+  const { nodes, joinAt, homeOf, wait, ownersOf } = await transferring(3);
+  const stale = await joinAt(nodes[0], { at: homeOf(nodes[1]), account: "ada" });
+  const saving = stale.player.save();
+  await wait(100);
+  await saving;
+  nodes[0].engine.parts.store.wanted = async () => [];
+  const newer = await joinAt(nodes[1], { account: "ada" });
+  await newer.player.updateSaved((saved) => void saved.gold++);
+  stale.player.isPinned = false;
+  await wait(1500);
+
+  const latest = await joinAt(nodes[2], { account: "ada" });
+  expect([latest.player.saved.gold, ownersOf(newer.client)]).toEqual([101, []]);
+});

@@ -117,6 +117,9 @@ export class Arrival {
     if (!entity || !player || !moves || !link) throw new TypeError("its session came incomplete");
     if (this.client.isGone) throw new Error("its client left the new node");
     if (!messageLog.hasAllSince(bookmark)) throw new RangeError("too many messages were sent meanwhile");
+    // One of the two has lost the account, and finds out with its next save.
+    if (entity.account !== undefined && game.accounts.characterOf(entity.account))
+      throw new Error("the new node has another session of its account");
     const zone = this.zoneOf(entity);
     try {
       const read = readPlayer(player, entity.state, this.client.playerKind, game.settings.maxSavedBytes);
