@@ -4,9 +4,11 @@ import { expect, test } from "bun:test";
 import { UInt32ValueSchema } from "@bufbuild/protobuf/wkt";
 import { decodeData, encodeData } from "../../src/game/transfer/copy-data";
 import { Hero, Orc } from "../support/game";
+import { DOORWAY, levelFiles, ROOMS, SPAWN } from "../support/levels";
 import { bodyOf, ECHO, numberOf, stepOf, transferring } from "../support/transfers";
 
 const SLOW = 12;
+const levelOf = levelFiles();
 
 test("a pinned player stays until it is unpinned", async () => {
   const { nodes, joinAt, arrives, homeOf, wait, events } = await transferring(2);
@@ -230,6 +232,25 @@ test("no node's trigger sees a transfer as a crossing, and each sees the player 
   moved.teleport({ x: moved.position.x, z: 10 });
   await wait(100);
   expect(calls.sort()).toEqual(["1 leave 0", "2 leave 0", "defined leave 0"]);
+});
+
+test("a player is put out of a door that closed while it was on no node", async () => {
+  const level = levelOf(ROOMS, SPAWN);
+  const { nodes, joinAt, until, wait, ownersOf, playerOf } = await transferring(2, undefined, {
+    level,
+    world: undefined,
+  });
+  const at = { x: (DOORWAY.minX + DOORWAY.maxX) / 2, z: (DOORWAY.minZ + DOORWAY.maxZ) / 2 };
+  const ada = await joinAt(nodes[0], { at });
+  nodes[1].link.delayMs = 20;
+  ada.player.isPinned = false;
+  void nodes[0].engine.parts.cluster.handOver();
+  await until(() => ownersOf(ada.client).length === 0);
+  nodes[1].game.mainZone.spawn(Orc, at).blocks = DOORWAY;
+  await wait(1000);
+  const { position, walls } = playerOf(ada.client);
+  expect([ownersOf(ada.client), walls.isWalkable(position, 0)]).toEqual([[1], true]);
+  expect(ada.client.position.x).toBeCloseTo(position.x, 1);
 });
 
 test("a monster goes on following a player who has left its node", async () => {

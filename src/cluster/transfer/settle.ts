@@ -45,7 +45,9 @@ export function settle(
       game.log("error", "a transferred player missed a message", { player: player.id, detail: messageOf(error) });
     }
   }
-  if (!player.zone.exists) player.enter(zones.main);
+  // Its zone may have been destroyed, or a door closed on it, while it was on no node.
+  if (player.zone.exists) player.leaveDoors();
+  else player.enter(zones.main);
 }
 
 /** Does nothing if it was not for this player. */

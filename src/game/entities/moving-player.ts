@@ -135,7 +135,7 @@ export abstract class MovingPlayer<Parts extends MovingParts> extends OwnedEntit
   }
 
   /** Moves the player out of any door that it stands in. One with no way out stays there until the door opens. */
-  private leaveDoors(): void {
+  leaveDoors(): void {
     const { walls, position } = this;
     const fixed = this.zone.plan.level?.geometry;
     if (!walls || !fixed || walls.isWalkable(position, 0) || !fixed.isWalkable(position, 0)) return;
