@@ -55,3 +55,24 @@ test.each(["group", "zone", "place"])("a player whose onOut changes its %s misse
   await wait(500);
   expect([ownersOf(ada.client), heard]).toEqual([[1], upTo(count)]);
 });
+
+test.each([0, 1])(
+  "a change of limits on a handle that was left behind costs no frame, if node %d gets it",
+  async (index) => {
+    const { nodes, joinAt, homeOf, until, wait, ownersOf, warnings } = await transferring(2);
+    const { client, player, heard } = await joinAt(nodes[0], { at: homeOf(nodes[1]) });
+    const news = [];
+    client.on(20, (body) => news.push(numberOf(body)));
+    nodes[1].link.delayMs = 20;
+    player.isPinned = false;
+    await until(() => ownersOf(client).length === 0);
+    if (index === 0) nodes[1].kill();
+    Object.assign(player, { dash: { distance: 5, durationMs: 100, cooldownMs: 1000 }, topSpeed: 9 });
+    nodes[0].game.to([client.id]).send(20, bodyOf(1));
+    await wait(2000);
+
+    const { transferLink } = nodes[index].playerOf(client);
+    expect([news, heard, transferLink.isReady, warnings().length]).toEqual([[1], [], true, 1 - index]);
+    expect(client.dash({ x: 1, z: 0 })).toBe(index === 0);
+  },
+);

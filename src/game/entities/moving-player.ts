@@ -65,6 +65,8 @@ export abstract class MovingPlayer<Parts extends MovingParts> extends OwnedEntit
 
   set topSpeed(speed: number) {
     this.moveGuard.setTopSpeed(checkNumber("topSpeed", speed, 0, Number.POSITIVE_INFINITY), this.parts.clock.now());
+    // After a handover, one more frame from this node would take the number of one from the next.
+    if (!this.exists) return;
     this.controller?.moves.switchToSteps();
     this.controller?.noteLimits();
   }

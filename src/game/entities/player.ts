@@ -177,6 +177,7 @@ export class PlayerHandle extends MovingPlayer<PlayerParts> {
     zone.add(entity);
     zone.sensors.transferIn(entity, this.confirmedPosition);
     this.controller?.moves.continueCourse();
+    this.controller?.noteLimits();
   }
 
   /** Gives up its entity, which stays in the world for a mirror to take. The handle keeps a stand-in that has gone. */
