@@ -55,7 +55,7 @@ test.each(["onZoneChange", "onStateChange", "onSavedChange", "onEnterView"])(
       await released;
       hero.data.score++;
     };
-    const { nodes, joinAt, arrives, homeOf, wait, settled, events } = await transferring(2, (game) =>
+    const { nodes, joinAt, arrives, wait, settled, events } = await transferring(2, (game) =>
       ["onZoneChange", "onStateChange"].includes(name) ? game[name](Hero, work) : game[name](work),
     );
     await settled(nodes[1].game.createZone("cave"));
