@@ -60,3 +60,18 @@ test("a session that has lost its account unawares is not transferred to the nod
   const latest = await joinAt(nodes[2], { account: "ada" });
   expect([latest.player.saved.gold, ownersOf(newer.client)]).toEqual([101, []]);
 });
+
+test("the token of an account of the server's own stays off the bus, and the player can still set a password", async () => {
+  const { nodes, joinAt, arrives, homeOf, settled } = await transferring(2, undefined, {
+    login: ["device", "password"],
+  });
+  const ada = await joinAt(nodes[0], { at: homeOf(nodes[1]), login: { device: "d".repeat(32) } });
+  const { token } = ada.player.identity.own;
+  const sent = [];
+  nodes[0].link.alter = (payload) => sent.push(payload) && payload;
+  const moved = await arrives(ada, nodes[1]);
+  expect(Buffer.concat(sent).includes(token)).toBe(false);
+  const asker = { address: moved.address, isWaiting: () => true };
+  const adding = nodes[1].engine.parts.loginService.addPassword(moved.identity.own, "ada", "a long password", asker);
+  expect((await settled(adding)).name).toBe("ada");
+});

@@ -21,7 +21,7 @@ export function savePlayer(player: PlayerHandle, nowMs: number): PlayerState {
     data: encodeData(player.data),
     groups: [...player.groups],
     params: { ...player.params } as Record<string, string>,
-    identity: JSON.stringify(player.identity ?? null),
+    identity: JSON.stringify(player.identity ? withoutToken(player.identity) : null),
     lastPlace: JSON.stringify(player.lastPlace ?? null),
     character: { account: lease?.account, name: lease?.character, fence: lease?.fence, ...loaded.data.toStored() },
     adminKey: player.adminKey,
@@ -38,6 +38,11 @@ export function savePlayer(player: PlayerHandle, nowMs: number): PlayerState {
       ]),
     ),
   });
+}
+
+/** Only a first Welcome needs the token, and credentials stay off the bus. */
+function withoutToken({ own, ...identity }: Identity): Identity {
+  return { ...identity, own: own && { ...own, token: "" } };
 }
 
 /** The parts of a transferred player that this node's game may be unable to read. */
