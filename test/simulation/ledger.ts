@@ -15,8 +15,8 @@ export class Ledger {
   private readonly sentUp = new Map<number, number>();
   private readonly heardUp = new Map<number, number[]>();
 
-  listenTo(game) {
-    game.on(UP, ({ id }, body) => listOf(this.heardUp, id).push(serialOf(body)));
+  hearUp(id: number, body: Uint8Array) {
+    listOf(this.heardUp, id).push(serialOf(body));
   }
 
   /** The body of a node's next message, which some players must get, and some must not. */
@@ -27,6 +27,11 @@ export class Ledger {
 
   hear(id: number, body: Uint8Array) {
     listOf(this.heard, id).push(serialOf(body));
+  }
+
+  /** What some nodes have sent so far may be lost. It still may not come twice, or out of order. */
+  forgive(isForgiven: (origin: number, id: number) => boolean) {
+    for (const { origin, due } of this.letters) for (const id of due) if (isForgiven(origin, id)) due.delete(id);
   }
 
   /** The body of a client's next message. */
@@ -49,9 +54,13 @@ export class Ledger {
         `${id} heard what was not for it`,
       ).toEqual([]);
 
-      const due = this.letters.flatMap(({ due }, serial) => (due.has(id) ? [serial] : []));
-      const got = due.filter((serial) => heard.includes(serial));
-      expect(got, `${id} missed nothing`).toEqual(living.has(id) ? due : due.slice(0, got.length));
+      const owed = this.letters.flatMap(({ due }, serial) => (due.has(id) ? [serial] : []));
+      const wasHeard = new Set(heard);
+      for (const [origin, due] of Map.groupBy(owed, (serial) => this.letters[serial].origin)) {
+        const got = due.filter((serial) => wasHeard.has(serial));
+        const expected = living.has(id) ? due : due.slice(0, got.length);
+        expect(got, `${id} missed nothing from node ${origin}`).toEqual(expected);
+      }
 
       const up = listOf(this.heardUp, id);
       const length = living.has(id) ? (this.sentUp.get(id) ?? 0) : up.length;

@@ -1,21 +1,47 @@
 // What goes wrong, one thing at a time.
 
+import type { Company } from "./company";
 import { DOWN } from "./ledger";
-import type { Stage } from "./stage";
+import type { Node, Stage } from "./stage";
 
-export function upsetBus({ pick, random, living, visitors }: Stage) {
+export function upsetBus({ pick, random, living, visitors, witness }: Stage) {
+  witness.mayMissCrossings = true;
   for (const visitor of visitors) visitor.isAtRisk ||= visitor.home !== visitor.route.node;
   Object.assign(pick(living()).link, { isCut: random() < 0.3, loss: pick([0, 0, 0.2]), delayMs: pick([1, 5, 40]) });
 }
 
-export function killNode({ pick, living, visitors }: Stage) {
-  const node = pick(living());
-  for (const visitor of visitors) visitor.isAtRisk ||= visitor.home === node;
+export function killNode(stage: Stage, node = stage.pick(stage.serving())) {
+  for (const visitor of stage.visitors)
+    visitor.isAtRisk ||= visitor.home === node || (visitor.route.node === node && !visitor.hasEnded);
+  node.hasCrashed = true;
+  switchOff(stage, node);
+}
+
+/** Classic, pinned, loading and absent players cannot move, and the bus may fail, so nobody there is safe. */
+export function stopAnyNode(stage: Stage) {
+  const node = stage.pick(stage.serving());
+  const watch = () => {
+    for (const each of stage.visitors)
+      each.isAtRisk ||= each.home === node || each.openRoutes.some((route) => route.node === node);
+    if (!node.isDead) stage.clock.after(5, watch);
+  };
+  watch();
+  void stopNode(stage, node);
+}
+
+/** As SIGTERM would. */
+export async function stopNode(stage: Stage, node: Node) {
+  node.isStopping = true;
+  await node.engine.stop();
+  // Its last words are still on their way.
+  await new Promise<void>((resolve) => stage.clock.after(500, resolve));
+  switchOff(stage, node);
+}
+
+function switchOff({ visitors }: Stage, node: Node) {
   node.kill();
-  for (const visitor of visitors.filter(({ route, hasEnded }) => route.node === node && !hasEnded)) {
-    visitor.isAtRisk = true;
-    visitor.route.cut("client");
-  }
+  node.host.isDead = true;
+  for (const route of visitors.flatMap(({ openRoutes }) => openRoutes)) if (route.node === node) route.cut("client");
 }
 
 export function upsetVisitor(stage: Stage) {
@@ -57,7 +83,7 @@ export function upsetVisitor(stage: Stage) {
   function moveHouse() {
     visitor.isAtRisk ||= stage.living().some(({ link }) => link.isCut || link.loss > 0);
     route.cut("client", "server");
-    route.node = pick(stage.living());
+    visitor.routes[0].node = pick(stage.serving());
   }
   function leave() {
     visitor.isAtRisk = true;
@@ -82,5 +108,18 @@ export function upsetVisitor(stage: Stage) {
 
 export function heal({ living, visitors }: Stage) {
   for (const { link } of living()) Object.assign(link, { isCut: false, loss: 0, delayMs: 1 });
-  for (const { route } of visitors) route.path.loss = 0;
+  for (const { path } of visitors.flatMap(({ routes }) => routes)) path.loss = 0;
+}
+
+/** A rolling update. Each new node starts before an old one stops, or after. */
+export async function replaceAll(stage: Stage, company: Company, play: (ms: number) => Promise<void>) {
+  const { random } = stage;
+  async function stop(node: Node) {
+    void stopNode(stage, node);
+    while (!node.isDead) await play(100);
+  }
+  for (const old of stage.living()) {
+    const jobs = [async () => company.giveVoice(await stage.addNode()), () => stop(old)];
+    for (const job of random() < 0.5 ? jobs : jobs.reverse()) await play(3000 * random()).then(job);
+  }
 }

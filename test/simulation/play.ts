@@ -2,7 +2,8 @@
 
 import { Orc } from "../support/game";
 import { DOWN } from "./ledger";
-import { ACCOUNTS, Bank, MAP, type Stage } from "./stage";
+import { MAP } from "./map";
+import { ACCOUNTS, Bank, type Stage } from "./stage";
 import { sees } from "./views";
 import { ClassicVisitor, CompactVisitor } from "./visitors";
 
@@ -32,9 +33,21 @@ export function post(stage: Stage, node, isBusSound = false) {
   audience.send(DOWN, ledger.write(nodes.indexOf(node), due, barred, pick([4, 4, 4, 4, 4, 700])));
 }
 
+export function trade({ pick, everyone }: Stage, { game }) {
+  const from = pick(game.localPlayers().filter(({ account }) => account));
+  const to = pick(everyone().filter(({ account }) => account));
+  if (!from || !to) return;
+  const change = ({ from, to, bank }) => {
+    from.gold -= 3;
+    to.gold += 2;
+    bank.gold++;
+  };
+  game.transact({ from, to: { id: to.id, isPlayer: true }, bank: Bank }, change).catch(() => {});
+}
+
 export function play(stage: Stage) {
   const { pick, random, spot, visitors, ledger, nodes } = stage;
-  const node = pick(stage.living());
+  const node = pick(stage.serving());
   const { game } = node;
   const players = game.localPlayers();
   const player = pick(players);
@@ -56,22 +69,13 @@ export function play(stage: Stage) {
     const body = thing.isLoading ? ledger.write(-thing.id, [], []) : ledger.write(nodes.indexOf(node), [], blind);
     thing.sendNearby(DOWN, body);
   }
-  function trade() {
-    const from = pick(players.filter(({ account }) => account));
-    const to = pick(stage.everyone().filter(({ account }) => account));
-    if (!from || !to) return;
-    const change = ({ from, to, bank }) => {
-      from.gold -= 3;
-      to.gold += 2;
-      bank.gold++;
-    };
-    game.transact({ from, to: { id: to.id, isPlayer: true }, bank: Bank }, change).catch(() => {});
-  }
   const items = () => (random() < 0.5 ? [] : [String(stage.nextNumber())]);
 
   pick([
     arrive,
-    trade,
+    () => trade(stage, node),
+    () => visitor?.client && visitor.request(),
+    () => player && Object.assign(player, { isPinned: random() < 0.2 }),
     postNearby,
     () => post(stage, node),
     () => visitor?.step(2 * random() - 1, 2 * random() - 1),

@@ -25,9 +25,31 @@ export function checkNothingIsLeft({ living, connections, kcpOf }: Stage) {
       players: population.players.size,
       links: links.all.size + links.bySession.size,
       conversations: kcpOf(node).endpoint.byPeer.size,
+      connections: tally.total("connections"),
       accounts: accounts.heldCount,
       transactions: tally.total("transactions"),
       queues: connections.filter((each) => each.node === node && each.connection.queuedBytes > 0).length,
+    };
+    expect(Object.entries(held).filter(([, count]) => count !== 0)).toEqual([]);
+  }
+}
+
+/** Once every entity has gone too. It looks inside the nodes, since a leak shows nowhere else. */
+export function checkClusterIsClean({ living }: Stage) {
+  for (const { engine, link } of living()) {
+    const { cluster, zones } = engine.parts;
+    const { owners, transfers } = cluster;
+    const { expectations, messageLog } = transfers.parts;
+    const held = {
+      listings: owners.own.size + owners.owned.size + owners.expected.size,
+      expectations: expectations.byId.size,
+      loggedMessages: messageLog.entries.length + messageLog.bookmarks.size + messageLog.bytes,
+      cuts: messageLog.leads.size,
+      transfers: transfers.departures.count + transfers.arrivals.size,
+      mirrors: cluster.mirrorCount,
+      regions: cluster.regionCount,
+      subscriptions: [...link.subjects].filter((subject) => !/\.(all|node\.\d+)$/.test(subject)).length,
+      zonesHeldOpen: [...zones.all].filter(({ holdCount }) => holdCount !== 0).length,
     };
     expect(Object.entries(held).filter(([, count]) => count !== 0)).toEqual([]);
   }

@@ -3,7 +3,8 @@
 import { expect } from "bun:test";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { apart } from "../support/network";
-import { CELL, MAP, NEARBY, type Stage } from "./stage";
+import { CELL, MAP, NEARBY } from "./map";
+import type { Stage } from "./stage";
 
 /** Half a step of the default precision, on each of two axes. */
 const TOLERANCE = 0.023;
