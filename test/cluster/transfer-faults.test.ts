@@ -232,3 +232,13 @@ test.each([true, false])(
     expect([heard.map(([event]) => event), echoes, warnings()]).toEqual([["disconnect", "reconnect"], upTo(100), []]);
   },
 );
+
+test("a fault on the new node after it has admitted the player ends the session, and leaves no second owner", async () => {
+  const { nodes, ada, wait, ownersOf, lines } = await leaving();
+  nodes[1].engine.parts.viewHooks.catchUp = () => {
+    throw new Error("broken");
+  };
+  await wait(2000);
+  expect([ownersOf(ada.client), ada.heard.at(-1)[0]]).toEqual([[], "disconnect"]);
+  expect(JSON.stringify(lines)).toContain("a transferred player could not be started");
+});

@@ -330,6 +330,10 @@ test.each([
   [{ a: new WeakMap() }, "data.a is an instance of WeakMap"],
   [{ a: Symbol() }, "data.a is a symbol"],
   [{ [Symbol()]: 1 }, "has a symbol"],
+  [{ a: Object.assign([1], { owner: 2 }) }, 'the property "owner" of some Array'],
+  [{ a: Object.assign(new Map(), { owner: 2 }) }, 'the property "owner" of some Map'],
+  [Object.defineProperty({}, "secret", { value: 1 }), 'the property "secret" of some Object'],
+  [{ a: Object.defineProperty({}, "total", { get: () => 1, enumerable: true }) }, '"total" in data has a getter'],
   [{ a: "x".repeat(2 ** 20) }, "data is over"],
 ])("%# is refused, and says why", (data, why) => {
   expect(() => encodeData(data)).toThrow(why);
@@ -337,7 +341,7 @@ test.each([
 
 test("plain data is copied whole, with its cycles and its own fields named like built-in ones", () => {
   const data = { n: [Number.NaN, -0, Number.POSITIVE_INFINITY], bytes: Uint8Array.of(1), constructor: 5, self: {} };
-  data.self = data;
+  Object.assign(data, { self: data, at: new Date(5), name: /a/, seen: new Set([1]), bag: new Map([["k", [1]]]) });
   const copy = decodeData(encodeData(data), {});
   expect(copy).toEqual(data);
   expect(copy.self).toBe(copy);

@@ -24,6 +24,7 @@ type Step = MessageInitShape<typeof TransferQuestionSchema>["step"];
 /** One transfer, on the node that a client has brought its ticket to. Each step throws the reason if it cannot go on. */
 export class Arrival {
   private expectation: Expectation | undefined;
+  private isAdmitted: boolean = false;
   private readonly cancelled: PromiseWithResolvers<undefined> = Promise.withResolvers();
 
   constructor(
@@ -43,8 +44,11 @@ export class Arrival {
     try {
       player = await this.receive(outline);
     } catch (error) {
-      failure = String(messageOf(error));
-      client.refuse(`The transfer failed: ${failure}.`);
+      const detail = String(messageOf(error));
+      // An old node that is told of a failure takes the player back, which would now make two owners.
+      if (this.isAdmitted) this.parts.game.log("error", "a transferred player could not be started", { detail });
+      else failure = detail;
+      if (failure) client.refuse(`The transfer failed: ${failure}.`);
     }
     this.expectation?.close();
     // The other nodes must have the player from this node, before the old one withdraws it.
@@ -150,6 +154,7 @@ export class Arrival {
     const mirror = mirrors.of(entity, zone);
     mirror.catchUp(entity, zone);
     mirror.entity.transferCount = entity.transferCount + 1;
+    this.isAdmitted = true;
     const player = this.client.admit(session, (admitted: PlayerHandle): void => {
       const missed = messageLog.since(expectation.bookmark, cut);
       messageLog.noteCut(entity.id, cut, exchange.cut());

@@ -86,11 +86,17 @@ export class ArrivingConnection implements ArrivingClient, Receiver, FrameSink {
     compact.session.pause();
     this.isReserved = false;
     sessions.adopt(compact);
-    const player = compact.continueFrom(arrived, enter);
-    parts.world.outbox.flushNow();
-    compact.session.unpause();
-    if (ending) compact.session.closed(ending.cause, ending.hasLeft);
-    return player;
+    try {
+      const player = compact.continueFrom(arrived, enter);
+      parts.world.outbox.flushNow();
+      return player;
+    } catch (error) {
+      compact.session.end({ reason: "unavailable", message: "The transfer failed. Join again." });
+      throw error;
+    } finally {
+      compact.session.unpause();
+      if (ending) compact.session.closed(ending.cause, ending.hasLeft);
+    }
   }
 
   receive(chunk: Uint8Array): void {

@@ -31,7 +31,10 @@ export interface ArrivingClient {
   /** Resolves with how many numbered frames it has received, or with undefined if it has gone. */
   ping(): Promise<number | undefined>;
   refuse(message: string): void;
-  /** Starts its session, even if it has gone. `enter` must put the player into the world. Then onIn runs, and it is welcomed. */
+  /**
+   * Starts its session, even if it has gone. `enter` must put the player into the world. Then onIn runs, and it is welcomed.
+   * If this throws, the session has been ended.
+   */
   admit(session: ArrivingSession, enter: (player: PlayerHandle) => void): PlayerHandle;
 }
 

@@ -3,11 +3,12 @@
 import { DevalueError, parse, stringify } from "devalue";
 
 const MAX_LENGTH: number = 1024 * 1024;
+const INDEX: RegExp = /^(0|[1-9]\d*)$/;
 
 /** Throws an error that says which part cannot be copied. */
 export function encodeData(data: unknown): string {
   try {
-    const text = stringify(data, { subclass: refuseSubclass });
+    const text = stringify(data, { lossy: refuseLossy });
     if (text.length > MAX_LENGTH) throw new RangeError(`data is over ${MAX_LENGTH} characters as text`);
     return text;
   } catch (error) {
@@ -24,11 +25,17 @@ export function decodeData(text: string, initial: unknown): unknown {
   return data;
 }
 
-/** The library would copy these as their built-in base class, and so lose their methods. */
-function refuseSubclass(value: unknown): undefined {
+/** The library would copy these only in part: a subclass as its built-in base, a getter as its present value, and so on. */
+function refuseLossy(value: unknown): undefined {
   if (typeof value !== "object" || value === null) return;
   const base = Object.prototype.toString.call(value).slice("[object ".length, -1);
   if (base !== "Object" && value.constructor?.name !== base) throw new TypeError(`something in data ${faultOf(value)}`);
+  if (ArrayBuffer.isView(value)) return;
+  for (const [key, { get, set, enumerable }] of Object.entries(Object.getOwnPropertyDescriptors(value))) {
+    if (get || set) throw new TypeError(`the property "${key}" in data has a getter or a setter`);
+    const isCopied = base === "Object" ? enumerable : !enumerable || (base === "Array" && INDEX.test(key));
+    if (!isCopied) throw new TypeError(`the property "${key}" of some ${base} in data would be lost`);
+  }
 }
 
 function faultOf(value: unknown): string {
