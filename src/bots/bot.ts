@@ -50,6 +50,9 @@ export interface BotOptions {
   left(id: number): void;
   /** A compact watcher got a message. */
   received(id: number, body: Uint8Array): void;
+  /** A compact bot has moved to another node, or was asked to and could not. */
+  transferred(): void;
+  transferFailed(): void;
   /** The server or the network ended the connection. `ninegrid dev` does so at each reload. */
   dropped(why: string, isReload?: boolean): void;
 }

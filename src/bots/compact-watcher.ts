@@ -51,6 +51,7 @@ class CompactWatcher implements Bot, LinkEvents {
     const settings = { hello, fetchToken, udp, timeoutMs: JOIN_TIMEOUT_MS, reconnectMs: JOIN_TIMEOUT_MS };
     const link = new NotingLink(dial, clock, settings, this);
     link.noteMove = (x: number, z: number): void => options.sentMoves.note(this.id, x, z);
+    link.noteDeclined = options.transferFailed;
     this.parts = {
       link,
       listeners: new Listeners(),
@@ -131,6 +132,7 @@ class CompactWatcher implements Bot, LinkEvents {
 
   transferred(welcome: Welcome): void {
     this.current?.noteTransfer(welcome);
+    this.options.transferred();
   }
 
   clockAdjusted(): void {
@@ -183,24 +185,29 @@ class CompactWatcher implements Bot, LinkEvents {
   }
 }
 
-/** Reports each move as it is sent. A move is always the first frame of its write. */
+/** Reports each move as it is first sent, and each transfer that it declines. Each is the first frame of its write. */
 class NotingLink extends ServerLink {
   noteMove: (x: number, z: number) => void = (): void => {};
+  noteDeclined: () => void = (): void => {};
+  private notedNumber: number = 0;
 
   override sendOnStream(): void {
-    this.findMove();
+    this.noteFrame();
     super.sendOnStream();
   }
 
   override sendUnreliably(): boolean {
-    this.findMove();
+    this.noteFrame();
     return super.sendUnreliably();
   }
 
-  private findMove(): void {
+  private noteFrame(): void {
     const frame = new ByteReader(this.out.bytes, 0, this.out.length);
-    if (frame.remaining === 0 || frame.byte() !== FrameType.move) return;
-    const { x, z } = readMove(IN_STEPS, new ByteReader(frame.take(frame.varint())), 0).motion.position;
-    this.noteMove(x, z);
+    const type = frame.remaining > 0 && frame.byte();
+    if (type === FrameType.transfer) this.noteDeclined();
+    if (type !== FrameType.move) return;
+    const { number, motion } = readMove(IN_STEPS, new ByteReader(frame.take(frame.varint())), 0);
+    if (number > this.notedNumber) this.noteMove(motion.position.x, motion.position.z);
+    this.notedNumber = number;
   }
 }

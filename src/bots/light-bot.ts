@@ -1,11 +1,9 @@
 import type { Position, Vector } from "../api/position";
 import type { Clock } from "../base/clock";
-import { type ConnectionEvents, type LinkState, ServerConnection } from "../client/connection";
 import { FOLLOW, PLACE, SHIFT, TALK, type Welcome } from "../client/control";
 import type { ClientError } from "../client/error";
 import { MAX_IN_DOUBT } from "../client/move-sender";
 import { decodePlain, encodePlain } from "../client/plain-protobuf";
-import { ResendBuffer } from "../client/resend-buffer";
 import type { Dial } from "../client/socket";
 import { decodeWallMap } from "../level/wall-map";
 import type { Walls } from "../level/walls";
@@ -19,8 +17,9 @@ import { CompactWriter, FrameType } from "../protocol/compact/frames";
 import { MotionCodec } from "../protocol/compact/motion-rows";
 import type { Motion, Move } from "../protocol/motion";
 import { appendVarint } from "../protocol/varint";
-import { type Bot, type BotOptions, helloOf, JOIN_TIMEOUT_MS } from "./bot";
+import { type Bot, type BotOptions, helloOf } from "./bot";
 import type { BotLevel } from "./levels";
+import { LightLink, type LightLinkEvents } from "./light-link";
 import { Origins } from "./origins";
 
 /** The client would set a timer for a move that is due this soon. Steps come a little early or late, so that is common. */
@@ -29,8 +28,6 @@ const NEARLY_DUE_MS: number = 20;
 /** What all the light bots of a run share, which keeps it in the processor's cache. */
 export class LightBots {
   readonly out: CompactWriter = new CompactWriter();
-  /** Bots never resume, so nothing is put in it. */
-  readonly sent: ResendBuffer = new ResendBuffer(0);
 
   constructor(
     readonly clock: Clock,
@@ -48,21 +45,16 @@ export class LightBots {
  * others, since decoding them costs more than the server spends to send them. So it knows of no doors. It sets no
  * timer for its moves, and leaves it to its walk to keep off the walls.
  */
-class LightBot implements Bot, LinkState, ConnectionEvents {
+class LightBot implements Bot, LightLinkEvents {
   readonly joined: PromiseWithResolvers<Bot> = Promise.withResolvers();
   id: number = 0;
   position: Position = { x: 0, y: 0, z: 0, facing: 0 };
   zone: Bot["zone"];
   level: BotLevel | undefined;
   hasTopSpeed: boolean = false;
-  bytesSent: number = 0;
-  bytesReceived: number = 0;
-  receivedCount: number = 0;
-  readonly sent: ResendBuffer;
-  private readonly connection: ServerConnection;
+  private readonly link: LightLink;
   private reckoner: Reckoner = new Reckoner(0, this.position);
   private codec: MotionCodec = new MotionCodec(1);
-  private clockOffsetMs: number = 0;
   private place: number = 0;
   /** The total since the last Place. */
   private shift: Vector = STILL;
@@ -84,16 +76,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     private readonly options: BotOptions,
     private readonly shared: LightBots,
   ) {
-    const hello = { ...helloOf(options), token: options.token, isResumable: true };
-    this.sent = shared.sent;
-    this.connection = new ServerConnection(
-      dial,
-      shared.clock,
-      hello,
-      { udp: shared.udp, timeoutMs: JOIN_TIMEOUT_MS },
-      this,
-      this,
-    );
+    this.link = new LightLink(dial, { ...helloOf(options), token: options.token }, shared, this);
   }
 
   get maxError(): number {
@@ -130,15 +113,11 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     const { out } = this.shared;
     this.appendLatest();
     out.appendMessage(FrameType.message, 0, id, body);
-    this.connection.sendOnStream(out.take());
+    this.link.sendOnStream(out.take());
   }
 
   close(): void {
-    this.connection.hangUp(true);
-  }
-
-  setClockOffset(offsetMs: number): void {
-    this.clockOffsetMs = offsetMs;
+    this.link.close();
   }
 
   welcomed({ id, tolerance, precision, isDev, hasTopSpeed }: Welcome): void {
@@ -149,7 +128,7 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.codec = new MotionCodec(precision);
     if (!this.shared.interpolates) return;
     this.shared.out.appendFrame(FrameType.follow, encodePlain(FOLLOW, { mode: FOLLOW_MODES.indexOf("interpolate") }));
-    this.connection.sendOnStream(this.shared.out.take());
+    this.link.sendOnStream(this.shared.out.take());
   }
 
   frame(type: number, payload: ByteReader): void {
@@ -164,6 +143,17 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
       this.hasJoined = true;
       this.joined.resolve(this);
     });
+  }
+
+  transferred(): void {
+    // The last move may have gone by UDP to a node that no longer listened.
+    this.appendForStream(this.unconfirmed);
+    this.flush();
+    this.options.transferred();
+  }
+
+  transferFailed(): void {
+    this.options.transferFailed();
   }
 
   closed(error: ClientError): void {
@@ -223,7 +213,10 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
 
   private appendLatest(): void {
     const motion = this.reckoner.take(this.shared.clock.now());
-    const move = motion ? this.numbered(motion) : this.unconfirmed;
+    this.appendForStream(motion ? this.numbered(motion) : this.unconfirmed);
+  }
+
+  private appendForStream(move: Move | undefined): void {
     this.unconfirmed = undefined;
     if (move === undefined) return;
     this.append(move);
@@ -231,14 +224,18 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
   }
 
   private sendLatest(): void {
-    const { out } = this.shared;
     this.appendLatest();
-    if (out.length > 0) this.connection.sendOnStream(out.take());
+    this.flush();
+  }
+
+  private flush(): void {
+    const { out } = this.shared;
+    if (out.length > 0) this.link.sendOnStream(out.take());
   }
 
   private sendMove(motion: Motion | undefined): void {
     if (motion === undefined) return;
-    const { connection } = this;
+    const { connection } = this.link;
     const { out } = this.shared;
     const move = this.numbered(motion);
     this.append(move);
@@ -249,12 +246,16 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     this.unconfirmed = isInDoubt ? move : undefined;
     if (this.walls && isInDoubt) this.origins.add(motion.position);
     else if (this.walls) this.origins.reset(motion.position);
-    if (!isInDoubt) connection.sendOnStream(out.take());
+    if (!isInDoubt) this.link.sendOnStream(out.take());
     out.length = 0;
   }
 
+  /** A move is timed from here, however often it is sent. */
   private numbered(motion: Motion): Move {
-    const confirms = this.shared.interpolates && motion.durationMs > 0 && !this.connection.fitsDatagram(0);
+    const { x, z } = motion.position;
+    const { precision } = this.codec;
+    this.options.sentMoves.note(this.id, Math.round(x / precision), Math.round(z / precision));
+    const confirms = this.shared.interpolates && motion.durationMs > 0 && !this.link.connection.fitsDatagram(0);
     this.confirming = confirms ? { ...motion, confirmedMs: 0 } : undefined;
     return { number: ++this.moveCount, place: this.place, motion: this.confirming ?? motion };
   }
@@ -265,16 +266,13 @@ class LightBot implements Bot, LinkState, ConnectionEvents {
     appendVarint(out, this.moveCount);
     appendVarint(out, Math.floor(confirmedMs));
     out.endFrame(frame);
-    this.connection.sendOnStream(out.take());
+    this.link.sendOnStream(out.take());
   }
 
   private append(move: Move): void {
-    const { codec } = this;
     const { out } = this.shared;
     const frame = out.beginFrame(FrameType.move);
-    codec.appendMove(out, move, this.clockOffsetMs);
+    this.codec.appendMove(out, move, this.link.clockOffsetMs);
     out.endFrame(frame);
-    const { x, z } = move.motion.position;
-    this.options.sentMoves.note(this.id, Math.round(x / codec.precision), Math.round(z / codec.precision));
   }
 }

@@ -52,6 +52,11 @@ export interface Observer {
   receivedBytes(index: number, bytes: number, isDatagram: boolean): void;
 }
 
+export interface TransferCounts {
+  done: number;
+  failed: number;
+}
+
 /** A bot before a reload of `ninegrid dev`, which knows it by its client. */
 interface Former {
   readonly client: string;
@@ -64,6 +69,8 @@ export class BotPool {
   /** Counts by cause. */
   readonly refusals: Map<string, number> = new Map();
   readonly disconnects: Map<string, number> = new Map();
+  /** Since the first bot joined, because most bots move to their region's node at once. */
+  readonly transfers: TransferCounts = { done: 0, failed: 0 };
   private readonly members: ({ readonly bot: Bot; readonly walk: Walk; readonly probe: LatencyProbe } | undefined)[] =
     [];
   private readonly sentMoves: SentMoves = new SentMoves();
@@ -184,6 +191,8 @@ export class BotPool {
       entered: (id: number): void => observer?.entered(index, id),
       left: (id: number): void => observer?.left(index, id),
       received: (id: number, body: Uint8Array): void => observer?.received(id, body),
+      transferred: (): void => void this.transfers.done++,
+      transferFailed: (): void => void this.transfers.failed++,
       dropped: (why: string, isReload?: boolean): void => {
         if (isReload) this.rejoin(index, { client, walk: this.members[index]?.walk });
         else count(this.disconnects, why);

@@ -1,6 +1,6 @@
 import { shownUrl } from "../base/secrets";
 import { type Measurements, percentileMs } from "./measurements";
-import type { BotPlan, BotPool } from "./pool";
+import type { BotPlan, BotPool, TransferCounts } from "./pool";
 import type { Target } from "./target";
 import type { WrongViews } from "./views";
 import { STEP_MS } from "./walk";
@@ -43,6 +43,8 @@ export interface Report extends Figures {
   readonly refused: number;
   readonly disconnects: number;
   readonly causes: Readonly<Record<string, number>>;
+  /** Absent if there were none. */
+  readonly transfers?: Readonly<TransferCounts>;
   readonly wrongViews: number;
   readonly viewFaults: Omit<WrongViews, "views">;
   readonly checkedViews: number;
@@ -80,7 +82,7 @@ export function reportOf(
   figures: Figures,
   { views: wrongViews, ...viewFaults }: WrongViews,
 ): Report {
-  const { bots, refusals, disconnects } = pool;
+  const { bots, refusals, disconnects, transfers } = pool;
   return {
     url: shownUrl(url),
     protocol,
@@ -91,6 +93,7 @@ export function reportOf(
     refused: total(refusals),
     disconnects: total(disconnects),
     causes: Object.fromEntries([...refusals, ...disconnects]),
+    ...(transfers.done + transfers.failed > 0 && { transfers: { ...transfers } }),
     wrongViews,
     viewFaults,
     checkedViews: bots.filter((bot) => bot.view()).length,
@@ -106,11 +109,13 @@ export function progressLine(pool: BotPool, players: number): string {
   const { seconds, delayMs, bytesPerSecond } = figures;
   const faults = `${total(pool.refusals)} refused, ${total(pool.disconnects)} disconnected${hasStalled(figures) ? ", stalled" : ""}`;
   const delay = delayMs.p50 === null ? "" : `, p50 ${delayMs.p50} ms, p99 ${delayMs.p99} ms`;
-  return `${Math.round(seconds)} s: ${pool.bots.length} of ${players} in, ${rate(bytesPerSecond.received)} received${delay}, ${faults}`;
+  const { done, failed } = pool.transfers;
+  const transfers = done + failed > 0 ? `, ${done} transfers, ${failed} failed` : "";
+  return `${Math.round(seconds)} s: ${pool.bots.length} of ${players} in, ${rate(bytesPerSecond.received)} received${delay}, ${faults}${transfers}`;
 }
 
 export function reportLines(report: Report): string[] {
-  const { delayMs, bytesPerSecond, bots, players } = report;
+  const { delayMs, bytesPerSecond, bots, players, transfers } = report;
   const row = (name: string, value: unknown): string => `${name.padEnd(13)}${value}`;
   const traffic = (bytes: number): string => `${rate(bytes)} (${rate(bytes / players)} each)`;
   const delays = `p50 ${delayMs.p50} ms, p90 ${delayMs.p90} ms, p99 ${delayMs.p99} ms, max ${delayMs.max} ms (${delayMs.samples} samples)`;
@@ -127,6 +132,7 @@ export function reportLines(report: Report): string[] {
     row("Sent", traffic(bytesPerSecond.sent)),
     ...(report.mode === "chat" ? [row("Chat lines", report.chatLines)] : []),
     ...(report.mode === "churn" ? [row("Rejoins", report.rejoins)] : []),
+    ...(transfers ? [row("Transfers", `${transfers.done} done, ${transfers.failed} failed`)] : []),
     row("Corrections", report.corrections),
     row("Refused", report.refused),
     row("Disconnects", report.disconnects),

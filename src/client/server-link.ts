@@ -16,8 +16,8 @@ import { Routes } from "./routes";
 import type { Dial } from "./socket";
 import { type TransferEvents, Transfers } from "./transfers";
 
-const RESUME_BYTES: number = 256 * 1024;
-const TRANSFER_TIMEOUT_MS: number = 10_000;
+export const RESUME_BYTES: number = 256 * 1024;
+export const TRANSFER_TIMEOUT_MS: number = 10_000;
 /** A smaller change to the clock's offset is not worth redrawing or resending for. */
 const NOTABLE_OFFSET_MS: number = 20;
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { Measurements, recordMs } from "../../src/bots/measurements";
-import { figuresOf } from "../../src/bots/report";
+import { figuresOf, reportLines, reportOf } from "../../src/bots/report";
 import { selfSigned } from "../support/certificates";
 import { builtExecutable } from "../support/executable";
 import { openServers } from "../support/servers";
@@ -164,6 +164,17 @@ test("bots say when they were the bottleneck", () => {
   expect(figuresOf(late, 1).bots.isBottleneck).toBe(false);
   recordMs(late.ownLags, 80);
   expect([figuresOf(late, 1).bots.isBottleneck, figuresOf(short, 1000).bots.isBottleneck]).toEqual([true, true]);
+});
+
+test("the report has a row for transfers only if there were any", () => {
+  const rowsOf = (transfers) => {
+    const pool = { bots: [], refusals: new Map(), disconnects: new Map(), transfers };
+    const target = { url: new URL("tcp://127.0.0.1:9002") };
+    const report = reportOf(target, { players: 1 }, pool, figuresOf(new Measurements(), 1), { views: 0 });
+    return [report.transfers, ...reportLines(report).filter((line) => line.startsWith("Transfers"))];
+  };
+  expect(rowsOf({ done: 0, failed: 0 })).toEqual([undefined]);
+  expect(rowsOf({ done: 0, failed: 2 })).toEqual([{ done: 0, failed: 2 }, "Transfers    0 done, 2 failed"]);
 });
 
 test("a server that is not there, or a bad argument, is one clear line", async () => {

@@ -5,7 +5,7 @@ import { LightBots } from "../../src/bots/light-bot";
 import { SentMoves } from "../../src/bots/sent-moves";
 import { SharedClock } from "../../src/bots/shared-clock";
 import { join } from "../../src/client/join";
-import { PingSchema, PlaceSchema, ShiftSchema, WelcomeSchema } from "../../src/gen/ninegrid/compact_pb";
+import { PingSchema, PlaceSchema, RebaseSchema, ShiftSchema, WelcomeSchema } from "../../src/gen/ninegrid/compact_pb";
 import { BASIC_SHAPES, encodeWallMap } from "../../src/level/wall-map";
 import { COMPACT_VERSION, CompactWriter, controlFrame, FrameType } from "../../src/protocol/compact/frames";
 import { FakeClock } from "../../src/testing/fake-clock";
@@ -63,6 +63,7 @@ async function sentBy(connect, script, walls, trail) {
     if (event === "message") client.send(1001, Uint8Array.of(step));
     if (event === "ping") receive(controlFrame(FrameType.ping, PingSchema, { id: step + 2 }));
     if (event === "place") receive(controlFrame(FrameType.place, PlaceSchema, { number: step + 2, x: step }));
+    if (event === "rebase") receive(controlFrame(FrameType.rebase, RebaseSchema, { shiftMs: 4000 * step }));
     if (event === "shift" && !walls) receive(controlFrame(FrameType.shift, ShiftSchema, { z: step }));
   }
   for (let ms = 0; ms < 1000; ms++) {
@@ -78,7 +79,7 @@ test.each([
   ["among walls", PILLARS],
 ])("%s, a light bot sends the same bytes as the client library", async (_, walls) => {
   const options = { name: "", sentMoves: new SentMoves(), levels: new BotLevels(), corrected() {} };
-  const event = fc.constantFrom("", "", "", "", "message", "ping", "place", "shift");
+  const event = fc.constantFrom("", "", "", "", "message", "ping", "place", "shift", "rebase");
   const scripts = fc.array(fc.record({ turn: fc.integer({ min: -6, max: 6 }), event }), {
     minLength: 30,
     maxLength: 60,
