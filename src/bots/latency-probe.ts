@@ -9,7 +9,9 @@ const CATCH_UP_MS: number = 200;
 /** Times the moves that one bot receives. After a stall a server sends only the newest move, so the skipped moves are timed too. */
 export class LatencyProbe {
   private heardAtMs: number | undefined;
-  private stall: { readonly fromMs: number; readonly untilMs: number; readonly timed: Set<number> } | undefined;
+  private stall: { readonly fromMs: number; readonly untilMs: number } | undefined;
+  /** By id. A move that was sent by then has been timed, or was made out of sight. */
+  private readonly timedUntilMs: Map<number, number> = new Map();
 
   constructor(private readonly sentMoves: SentMoves) {}
 
@@ -23,15 +25,24 @@ export class LatencyProbe {
     this.heardAtMs = nowMs;
     measured.bytesIn += count;
     measured.noteSilence(silenceMs);
-    if (silenceMs > STALL_MS) this.stall = { fromMs: nowMs - silenceMs, untilMs: nowMs, timed: new Set() };
+    if (silenceMs > STALL_MS) this.stall = { fromMs: nowMs - silenceMs, untilMs: nowMs };
+  }
+
+  /** A link is also silent while nobody is in view. The moves that a newcomer made out of sight were not held up. */
+  noteEntry(id: number): void {
+    this.timedUntilMs.set(id, performance.now());
   }
 
   hearMove(measured: Measurements, id: number, sentAtMs: number): void {
     const { stall } = this;
+    const timedUntilMs = this.timedUntilMs.get(id) ?? 0;
+    // A server may repeat a move, and only the first sight of it is a delay.
+    if (sentAtMs <= timedUntilMs) return;
+    this.timedUntilMs.set(id, sentAtMs);
     const nowMs = performance.now();
     recordMs(measured.delays, nowMs - sentAtMs);
-    if (stall === undefined || nowMs > stall.untilMs + CATCH_UP_MS || stall.timed.has(id)) return;
-    stall.timed.add(id);
-    for (const atMs of this.sentMoves.between(id, stall.fromMs, sentAtMs)) recordMs(measured.delays, nowMs - atMs);
+    if (stall === undefined || nowMs > stall.untilMs + CATCH_UP_MS) return;
+    for (const atMs of this.sentMoves.between(id, Math.max(stall.fromMs, timedUntilMs), sentAtMs))
+      recordMs(measured.delays, nowMs - atMs);
   }
 }

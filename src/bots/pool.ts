@@ -188,7 +188,10 @@ export class BotPool {
         probe.hearMove(this.measured, id, sentAtMs);
         observer?.heard(index, id);
       },
-      entered: (id: number): void => observer?.entered(index, id),
+      entered: (id: number): void => {
+        probe.noteEntry(id);
+        observer?.entered(index, id);
+      },
       left: (id: number): void => observer?.left(index, id),
       received: (id: number, body: Uint8Array): void => observer?.received(id, body),
       transferred: (): void => void this.transfers.done++,
