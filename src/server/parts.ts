@@ -178,6 +178,6 @@ export class Parts {
     this.http = new GameRoutes(this);
     this.queues = new Queues(this);
     this.replicas = new Replicas(settings, clock, clock.now(), (kind: string) => this.kinds.nameFieldOf(kind)?.number);
-    this.cluster = bus ? new ClusterNode(this, bus, storeIdentity, siblings) : new LoneNode(this);
+    this.cluster = bus ? new ClusterNode(this, { bus, storeIdentity, siblings }) : new LoneNode(this);
   }
 }

@@ -79,7 +79,7 @@ test.each([[{ id: 0 }], [{ plan: '{"name":"main"}' }], [{ plan: '{"name":"cave",
   "news of a zone with %j is skipped",
   async (fields) => {
     const { near, far, settled, wait, skipped } = await altering("zones", each(fields));
-    const owners = () => [...near.engine.parts.cluster.directory.owners.values()];
+    const owners = () => [...near.engine.parts.cluster.parts.directory.owners.values()];
     const before = owners();
     await settled(far.game.createZone("cave"));
     await wait(10);

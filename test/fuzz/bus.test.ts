@@ -102,7 +102,7 @@ fuzz("a node skips what it cannot use, keeps its players, and forgets the sender
     errors: lines.filter(({ level }) => level === "error"),
     nodes: parts.cluster.nodeCount,
     mirrors: parts.cluster.mirrorCount,
-    fragments: parts.cluster.exchange.fragments.size,
+    fragments: parts.cluster.parts.exchange.fragments.size,
     seen: [...watcher.entities.keys()],
     zones: parts.zones.all.filter((zone) => parts.zones.withId(zone.id) !== zone || typeof zone.type !== "string"),
   }).toEqual({ rejections: [], errors: [], nodes: 1, mirrors: 0, fragments: 0, seen: [ours.client.id], zones: [] });

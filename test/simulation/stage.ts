@@ -75,7 +75,7 @@ export async function setStage(seed: number, { hasTransfers = false, joinsPinned
       hasCrashed: false,
       isStopping: false,
     });
-    const { exchange } = node.engine.parts.cluster;
+    const { exchange } = node.engine.parts.cluster.parts;
     exchange.receive = host.gate(exchange.receive.bind(exchange));
     steps.watchBus(node);
     witness.watchYard(node, nodes.indexOf(node));
