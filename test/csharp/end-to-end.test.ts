@@ -7,6 +7,7 @@ import { Readable } from "node:stream";
 import { adaptToMono } from "../../scripts/mono";
 import { browserTabs } from "../support/browser";
 import { selfSigned } from "../support/certificates";
+import { brokers, skipsNats } from "../support/nats";
 import { BUILD_MS, built, ROOT, skipsDotnet, skipsMono, succeed } from "./dotnet";
 import { sharedServers } from "./servers";
 
@@ -19,14 +20,21 @@ setDefaultTimeout(90_000);
 describe.skipIf(skipsDotnet)("the C# client", () => {
   const { executable, serve, serveBehindRelay } = sharedServers();
   const { open, inBrowser } = browserTabs();
+  const startBroker = brokers();
   const children: Bun.Subprocess[] = [];
   let dotnet: string[];
   let mono: string[];
   let ca: string;
+  let tls: Record<string, string>;
   let plain: Awaited<ReturnType<typeof serveBehindRelay>>;
   let secure: typeof plain;
 
   const serverFor = (scheme: string) => (scheme === "wss" || scheme === "tls" ? secure : plain);
+
+  function urlOf(server, scheme: string) {
+    const host = serverFor(scheme) === secure ? "localhost" : "127.0.0.1";
+    return `${scheme}://${host}:${scheme.startsWith("ws") ? server.ws : server.compact}`;
+  }
 
   /** Each line that a scenario prints asks for one of the deeds, and it waits for the answer. */
   async function play(
@@ -36,9 +44,7 @@ describe.skipIf(skipsDotnet)("the C# client", () => {
     { server = serverFor(scheme), deeds = {} } = {},
   ) {
     const { relay, restart } = server;
-    const host = serverFor(scheme) === secure ? "localhost" : "127.0.0.1";
-    const url = `${scheme}://${host}:${scheme.startsWith("ws") ? server.ws : server.compact}`;
-    const child = Bun.spawn([...program, scenario, url], {
+    const child = Bun.spawn([...program, scenario, urlOf(server, scheme)], {
       env: { ...process.env, CA: ca },
       stdin: "pipe",
       stderr: "pipe",
@@ -62,9 +68,10 @@ describe.skipIf(skipsDotnet)("the C# client", () => {
     mono = ["mono", join(adapted, `${PROJECT}.dll`)];
     const { cert, key } = await selfSigned();
     ca = cert;
-    const cwd = executable.folderWith({ "cert.pem": cert, "key.pem": key });
+    const pems = executable.folderWith({ "cert.pem": cert, "key.pem": key });
     plain = await serveBehindRelay({ env: { NINEGRID_WEB_ROOT: await webRoot() } });
-    secure = await serveBehindRelay({ cwd, env: { NINEGRID_TLS_CERT: "cert.pem", NINEGRID_TLS_KEY: "key.pem" } });
+    tls = { NINEGRID_TLS_CERT: join(pems, "cert.pem"), NINEGRID_TLS_KEY: join(pems, "key.pem") };
+    secure = await serveBehindRelay({ env: tls });
   }, BUILD_MS);
   afterAll(() => {
     for (const child of children) child.kill("SIGKILL");
@@ -115,6 +122,32 @@ describe.skipIf(skipsDotnet)("the C# client", () => {
     const server = await serve({ env: { NINEGRID_WORKERS: "2" } });
     for (const scheme of ["ws", "tcp"]) await play(dotnet, "main", scheme, { server });
   });
+
+  /** One player joins the first node by `scheme`, and another the second by `other`. */
+  async function playTransfers(program: string[], scheme: string, other: string) {
+    const { url } = await startBroker();
+    const world = { MIN_X: 0, MAX_X: 80, MIN_Z: 0, MAX_Z: 20, CELL_X: 20, CELL_Z: 20 };
+    const env = {
+      ...(serverFor(scheme) === secure && tls),
+      ...Object.fromEntries(Object.entries(world).map(([key, value]) => [`NINEGRID_WORLD_${key}`, `${value}`])),
+      NINEGRID_NATS: url,
+      // Logins on a cluster need a store that the nodes share.
+      NINEGRID_LOGIN: undefined,
+    };
+    const game = join(import.meta.dir, "game/roaming.ts");
+    const publicUrlAt = (ports) => `${urlOf(ports, scheme)},${urlOf(ports, other)}`;
+    const nodes = await Promise.all(
+      ["0", "1"].map((NODE_NAME) => serveBehindRelay({ game, env: { ...env, NODE_NAME } }, publicUrlAt)),
+    );
+    const deeds = { other: () => urlOf(nodes[1], other), stop: (name) => nodes[name].stop() };
+    await play(program, "transfers", scheme, { server: nodes[0], deeds });
+    expect(await Promise.all(nodes.map((node) => node.stop()))).toEqual([0, 0]);
+  }
+
+  test.skipIf(skipsNats)("notices nothing when it crosses to another node, or its node stops", () =>
+    playTransfers(dotnet, "tcp", "ws"),
+  );
+  test.skipIf(skipsNats || skipsMono)("is transferred over TLS under Mono", () => playTransfers(mono, "tls", "wss"));
 
   inBrowser("and a browser see each other within the precision", async () => {
     const page = await open(`http://127.0.0.1:${plain.ws}/`);

@@ -40,22 +40,26 @@ export function sharedServers() {
     return { child, ws: portOf("wss?"), compact: portOf("tcp|tls") };
   }
 
-  /** Its ports are the relay's, so they outlast a restart. */
-  async function serveBehindRelay(options: Options = {}) {
+  /** Its ports are the relay's, so they are known before it starts, and outlast a restart. */
+  async function serveBehindRelay(options: Options = {}, publicUrlAt?: (ports) => string) {
     const relay = new Relay();
     cleanUps.push(() => relay.close());
     const ports = await relay.listen();
-    const env = { ...options.env, NINEGRID_UDP_PUBLIC_PORT: String(ports.udp) };
+    const env: Options["env"] = { ...options.env, NINEGRID_UDP_PUBLIC_PORT: String(ports.udp) };
+    if (publicUrlAt) env.NINEGRID_PUBLIC_URL = publicUrlAt(ports);
     const same = { cwd: executable.folderWith(), ...options, env };
     let server = await serve(same);
     relay.target = server;
-    async function restart() {
+    function stop() {
       server.child.kill("SIGTERM");
-      await server.child.exited;
+      return server.child.exited;
+    }
+    async function restart() {
+      await stop();
       server = await serve(same);
       relay.target = server;
     }
-    return { ...ports, relay, restart };
+    return { ...ports, relay, stop, restart };
   }
 
   return { executable, serve, serveBehindRelay };

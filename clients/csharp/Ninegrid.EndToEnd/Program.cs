@@ -20,6 +20,7 @@ namespace Ninegrid.EndToEnd
             ["restart"] = Outages.Restart,
             ["long-frame"] = Outages.LongFrame,
             ["full-pool"] = Outages.FullPool,
+            ["transfers"] = Transfers.CrossAndStop,
             ["zones"] = World.Zones,
             ["walls"] = World.Walls,
             ["interpolation"] = World.Interpolation,

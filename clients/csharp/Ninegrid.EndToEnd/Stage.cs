@@ -46,20 +46,24 @@ namespace Ninegrid.EndToEnd
             task.GetAwaiter().GetResult();
         }
 
-        public async Task<NinegridClient> Join(ConnectOptions? options = null)
+        public async Task<NinegridClient> Join(ConnectOptions? options = null, string? url = null)
         {
             options ??= new ConnectOptions();
             options.Params["room"] = Room;
             options.Ca = _ca;
-            var client = await NinegridClient.ConnectAsync(Url, options);
+            var client = await NinegridClient.ConnectAsync(url ?? Url, options);
             // With no handler for Error, Poll throws what these do.
             client.Entered += _ => CheckThread();
             client.Disconnected += _ => CheckThread();
             client.Reconnected += _ => CheckThread();
             client.Closed += _ => CheckThread();
-            _clients.Add(client);
+            StartPolling(client);
             return client;
         }
+
+        public void StartPolling(NinegridClient client) => _clients.Add(client);
+
+        public void StopPolling(NinegridClient client) => _clients.Remove(client);
 
         public void CheckThread() => Check.Equal(_thread, Environment.CurrentManagedThreadId);
 
