@@ -45,6 +45,7 @@ export class Company {
     while (!members.every(({ client, player }) => client && player?.isLoading === false)) await wait(50);
     for (const member of members) {
       member.player.joinGroup("red");
+      member.player.setPrivateState({ health: 7 });
       member.player.teleport(this.placeOf(member));
     }
     for (const node of stage.living()) await this.giveVoice(node);

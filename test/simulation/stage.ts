@@ -7,6 +7,7 @@ import { AnswerSchema, AskSchema } from "../fixtures/gen/spells_pb";
 import { cluster, type SimulatedNode } from "../support/cluster";
 import { Orc } from "../support/game";
 import { pickWith } from "../support/random";
+import { withDetours } from "./detours";
 import { Host } from "./host";
 import { kcpPort } from "./kcp";
 import { Ledger, UP } from "./ledger";
@@ -19,6 +20,7 @@ import { Witness } from "./witness";
 export const LIMITS = { maxQueuedBytes: 48_000, maxTotalQueuedBytes: 64_000, resumeBytes: 32_000 };
 export const ACCOUNTS = ["a", "b", "c", "d"];
 export const Bank = defineRecords("banks", { initial: () => ({ gold: 0 }) })("town");
+const DETOURS_MS = [0, 0, 0, 8, 40];
 const SKEWS_MS = [0, 0, 3, 700, 3_600_000];
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;
@@ -76,7 +78,8 @@ export async function setStage(seed: number, { hasTransfers = false, joinsPinned
       isStopping: false,
     });
     const { exchange } = node.engine.parts.cluster.parts;
-    exchange.receive = host.gate(exchange.receive.bind(exchange));
+    const receive = host.gate(exchange.receive.bind(exchange));
+    exchange.receive = hasTransfers ? withDetours(receive, clock, () => pick(DETOURS_MS)) : receive;
     steps.watchBus(node);
     witness.watchYard(node, nodes.indexOf(node));
     return node;

@@ -6,12 +6,16 @@ import { YARD } from "./map";
 import type { Stage } from "./stage";
 import { sees } from "./views";
 
+const CARRIED = ["account", "privateState", "saved"];
+
 type Life = {
   phase: "here" | "leaving" | "away" | "arriving" | "gone";
   node: number;
   nodes: number[];
   score: number;
   joined: number;
+  /** Its handle at its last onOut. */
+  former?: object;
 };
 
 export class Witness {
@@ -123,19 +127,22 @@ export class Witness {
 
   private goOut(player) {
     const { id, data } = player;
-    const life = this.turn(id, ["here"], "leaving");
+    const life = Object.assign(this.turn(id, ["here"], "leaving"), { former: player });
     return this.later(life, () => {
       data.score = ++life.score;
       if (life.phase === "leaving") life.phase = "away";
     });
   }
 
-  private comeIn({ id, data }, node: number) {
+  private comeIn(player, node: number) {
+    const { id, data } = player;
     const life = this.turn(id, ["away"], "arriving");
     this.counts[life.node === node ? "takenBack" : "transfers"]++;
     life.node = node;
     life.nodes.push(node);
     this.require(data.score === life.score, `${id} came without what onOut put in its data`);
+    for (const key of CARRIED)
+      this.require(Bun.deepEquals(player[key], life.former[key]), `the ${key} of ${id} changed on the way`);
     this.checkOwners();
     return this.later(life, () => {
       if (life.phase === "arriving") life.phase = "here";
