@@ -38,8 +38,8 @@ export function checkNothingIsLeft({ living, connections, kcpOf }: Stage) {
 export function checkClusterIsClean({ living }: Stage) {
   for (const { engine, link } of living()) {
     const { cluster, zones } = engine.parts;
-    const { owners, transfers } = cluster;
-    const { expectations, messageLog } = transfers.parts;
+    const { transfers } = cluster;
+    const { owners, expectations, messageLog } = transfers.parts;
     const held = {
       listings: owners.own.size + owners.owned.size + owners.expected.size,
       expectations: expectations.byId.size,
