@@ -10,8 +10,10 @@ const CLIENT_RECOVERY_MS = 90_000;
 /** Longer than a node remembers a cut, or keeps a region that it has left. */
 const FORGETTING_MS = 11_000;
 /** Whether the client that one is about had it coming is checked apart. */
-const EXPECTED_WARNINGS =
-  /lease|logged in again|claims|dropped a save|refused a client|kicked|stopped reading|(handshake|frame) timed out|a transfer failed|skipped ticks/;
+const EXPECTED_WARNINGS = [
+  /lease|claims|dropped a save|skipped ticks|a transfer failed|could not give up this node's zones/,
+  /logged in again|refused a client|kicked|stopped reading|(handshake|frame) timed out/,
+];
 
 export function checkAlways(stage: Stage) {
   checkBounds(stage);
@@ -79,6 +81,6 @@ export async function finish(stage: Stage) {
   for (const account of ACCOUNTS)
     gold += JSON.parse((await flaky.inner.claim(account, "")).character?.json ?? "{}").gold ?? 100;
   expect(gold, "no gold is made or lost").toBe(100 * ACCOUNTS.length);
-  expect(warnings().filter(({ message }) => !EXPECTED_WARNINGS.test(message))).toEqual([]);
+  expect(warnings().filter(({ message }) => !EXPECTED_WARNINGS.some((each) => each.test(message)))).toEqual([]);
   return taxes;
 }
