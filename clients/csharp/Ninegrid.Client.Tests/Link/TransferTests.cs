@@ -175,17 +175,22 @@ public class TransferTests
     }
 
     [Fact]
-    public void A_newer_offer_replaces_an_attempt_only_until_its_ping()
+    public void A_newer_offer_replaces_an_attempt_until_its_ping_and_then_waits_for_it_to_fail()
     {
         var rig = new LinkRig().Join();
         var old = Offer(rig);
         var replaced = rig.Stream;
         old.Receive(FrameType.Transfer, TransferTo("tcp://c:1"));
         rig.Stream.Receive(FrameType.Ping, new Gen.Ping());
-        old.Receive(FrameType.Transfer, TransferTo("tcp://d:1"));
+        var newest = new Gen.Transfer { Urls = { "tcp://d:1" }, Ticket = ByteString.CopyFromUtf8("newest") };
+        old.Receive(FrameType.Transfer, newest);
         Assert.Equal(("tcp://c:1", false, true), (rig.Stream.Url, rig.Stream.IsDisposed, replaced.IsDisposed));
         Assert.Equal(["Hello"], rig.Sent(replaced));
         Assert.Empty(rig.Sent(old));
+
+        rig.Stream.Cut();
+        Assert.Equal(TransferTo(), Gen.Transfer.Parser.ParseFrom(Assert.Single(old.TakeSent()).Payload));
+        Assert.Equal(("tcp://d:1", newest.Ticket), (rig.Stream.Url, rig.Hello().Ticket));
     }
 
     [Theory]

@@ -1,4 +1,5 @@
 using System;
+using Google.Protobuf;
 using Ninegrid.Protocol;
 
 namespace Ninegrid.Link
@@ -13,12 +14,16 @@ namespace Ninegrid.Link
 
         /// <summary>The second connection, until it is welcomed or has failed.</summary>
         private Connection? _crossing;
+        private ByteString _ticket = ByteString.Empty;
 
         /// <summary>It has had its ping, so the session may have left the first node already.</summary>
         private bool _isAwaited;
 
         /// <summary>How the first connection was lost meanwhile. That matters only if the second fails.</summary>
         private NinegridException? _loss;
+
+        /// <summary>An offer that came after the ping. The old node has given the last one up.</summary>
+        private Gen.Transfer? _nextOffer;
 
         void IConnectionListener.OnHandover()
         {
@@ -29,10 +34,14 @@ namespace Ninegrid.Link
 
         private void StartCrossing(Gen.Transfer transfer)
         {
-            if (_isAwaited) return;
+            if (_isAwaited)
+            {
+                _nextOffer = transfer;
+                return;
+            }
             TakeCrossing()?.Dispose();
-            var hello = new Gen.Hello { Version = Handshake.Version, Client = _greeting.Client };
-            hello.Ticket = transfer.Ticket;
+            _ticket = transfer.Ticket;
+            var hello = new Gen.Hello { Version = Handshake.Version, Client = _greeting.Client, Ticket = _ticket };
             foreach (var url in _routes.Toward(transfer.Urls, _connection!.Url))
             {
                 if (!Address.IsPrivate(url) && _sent.HasRequest(MessageIds.SetPassword)) continue;
@@ -61,16 +70,19 @@ namespace Ninegrid.Link
         /// <summary>Tells the server that the transfer has failed.</summary>
         private void Stay()
         {
-            var loss = _loss;
+            var (loss, nextOffer) = (_loss, _nextOffer);
             TakeCrossing();
-            SendEmpty(FrameType.Transfer);
+            var decline = new FrameWriter();
+            decline.WriteControl(FrameType.Transfer, new Gen.Transfer { Ticket = _ticket });
+            SendOnStream(decline.Written);
             if (loss != null) Recover(loss);
+            else if (nextOffer != null && _connection != null) StartCrossing(nextOffer);
         }
 
         private void Rebase(Gen.Rebase rebase)
         {
             _timeBase.Rebase(rebase);
-            SendEmpty(FrameType.Rebase);
+            SendOnStream(stackalloc byte[] { (byte)FrameType.Rebase, 0 });
         }
 
         /// <summary>A move is the first of the frames that it is sent with.</summary>
@@ -84,10 +96,8 @@ namespace Ninegrid.Link
         private Connection? TakeCrossing()
         {
             var crossing = _crossing;
-            (_crossing, _isAwaited, _loss) = (null, false, null);
+            (_crossing, _isAwaited, _loss, _nextOffer) = (null, false, null, null);
             return crossing;
         }
-
-        private void SendEmpty(FrameType type) => SendOnStream(stackalloc byte[] { (byte)type, 0 });
     }
 }
