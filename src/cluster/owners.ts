@@ -9,9 +9,10 @@ import type { Peers } from "./peers";
 import type { Publisher } from "./publisher";
 import { ANSWER_TIMEOUT_MS, type Rpc, type Topic } from "./rpc";
 
-/** Every node hears each announcement, so they are gathered. One that `confirm` waits for comes this long after the last. */
+/** Every node answers each `confirm`, so they are gathered: one comes this long after the last. */
 const CONFIRM_INTERVAL_MS: number = 250;
-/** No other is urgent: until it comes, a player's messages only go to one node too many. */
+const PATIENT_CONFIRM_INTERVAL_MS: number = 2000;
+/** No other announcement is urgent: until it comes, a player's messages only go to one node too many. */
 const NEWS_DELAY_MS: number = 3000;
 const MOVING_POLL_MS: number = 5;
 
@@ -44,7 +45,8 @@ export class Owners {
   private readonly versions: Map<number, number> = new Map();
   private readonly behind: Set<number> = new Set();
   private barrier: PromiseWithResolvers<boolean> | undefined;
-  private announcedAtMs: number = Number.NEGATIVE_INFINITY;
+  private confirmedAtMs: number = Number.NEGATIVE_INFINITY;
+  private announceAtMs: number = Number.POSITIVE_INFINITY;
   private cancelTimer: Cancel | undefined;
 
   constructor(private readonly parts: OwnersParts) {
@@ -116,18 +118,13 @@ export class Owners {
     else this.own.set(id, listing);
     this.set(id, this.parts.exchange.node, listing);
     this.unannounced.add(id);
-    this.cancelTimer ??= this.parts.clock.after(NEWS_DELAY_MS, () => this.announce());
+    this.announceBy(this.parts.clock.now() + NEWS_DELAY_MS);
   }
 
   /** Resolves with whether every node has this node's list, and has sent it the entities of the tiles that it wants. */
-  confirm(): Promise<boolean> {
-    const { clock } = this.parts;
-    if (this.barrier) return this.barrier.promise;
-    this.barrier = Promise.withResolvers();
-    this.cancelTimer?.();
-    this.cancelTimer = clock.after(Math.max(0, this.announcedAtMs + CONFIRM_INTERVAL_MS - clock.now()), () =>
-      this.announce(),
-    );
+  confirm(canWait: boolean): Promise<boolean> {
+    this.barrier ??= Promise.withResolvers();
+    this.announceBy(this.confirmedAtMs + (canWait ? PATIENT_CONFIRM_INTERVAL_MS : CONFIRM_INTERVAL_MS));
     return this.barrier.promise;
   }
 
@@ -143,14 +140,23 @@ export class Owners {
     this.behind.delete(node);
   }
 
+  private announceBy(atMs: number): void {
+    const { clock } = this.parts;
+    if (atMs >= this.announceAtMs) return;
+    this.announceAtMs = atMs;
+    this.cancelTimer?.();
+    this.cancelTimer = clock.after(Math.max(0, atMs - clock.now()), () => this.announce());
+  }
+
   private announce(): void {
     const { exchange, rpc, publisher, clock } = this.parts;
     const { barrier } = this;
     this.version++;
     const news = this.newsOf(this.unannounced);
     this.unannounced.clear();
-    this.barrier = this.cancelTimer = undefined;
-    this.announcedAtMs = clock.now();
+    this.barrier = undefined;
+    this.announceAtMs = Number.POSITIVE_INFINITY;
+    if (barrier) this.confirmedAtMs = clock.now();
     // The tiles that it wants go first.
     publisher.sendNow();
     if (barrier === undefined) exchange.send(TO_ALL, { case: "owners", value: news });

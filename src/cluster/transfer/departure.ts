@@ -60,6 +60,12 @@ const TIME_OUTS: Readonly<Partial<Record<Stage, string>>> = {
 /** "postponed" is no fault: the player was busy, or has moved on. */
 export type Outcome = "transferred" | "postponed" | { readonly failure: string; readonly isUncopyable?: boolean };
 
+/** See the same fields of `Outline`. */
+export interface Offer {
+  readonly urls: readonly string[];
+  readonly canWait: boolean;
+}
+
 /** What is kept while the player is on no node. */
 interface Absence {
   readonly mirror: Mirror;
@@ -83,7 +89,7 @@ export class Departure {
   constructor(
     readonly player: PlayerHandle,
     private readonly link: TransferLink,
-    private readonly urls: readonly string[],
+    private readonly offer: Offer,
     private readonly parts: TransferParts,
     private readonly onEnd: (outcome: Outcome, isCommitted: boolean) => void,
   ) {
@@ -115,7 +121,8 @@ export class Departure {
       entity: describe(player.entity),
       groups: [...player.groups],
       precision: parts.game.settings.positionPrecision,
-      urls: [...this.urls],
+      urls: [...this.offer.urls],
+      canWait: this.offer.canWait,
     });
   }
 

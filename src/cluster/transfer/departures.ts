@@ -3,7 +3,7 @@ import type { PlayerHandle } from "../../game/entities/player";
 import type { TransferLink } from "../../game/node/transfer-link";
 import type { TransferAnswerSchema, TransferEnd, TransferQuestion } from "../../gen/ninegrid/transfer_pb";
 import { toNode } from "../exchange";
-import { Departure, type Outcome } from "./departure";
+import { Departure, type Offer, type Outcome } from "./departure";
 import type { TransferParts } from "./parts";
 import { issueTicket, keyOf } from "./ticket";
 
@@ -40,7 +40,7 @@ export class Departures {
     return this.players.has(player);
   }
 
-  offer(player: PlayerHandle, link: TransferLink, urls: readonly string[], onEnd: (outcome: Outcome) => void): void {
+  offer(player: PlayerHandle, link: TransferLink, offer: Offer, onEnd: (outcome: Outcome) => void): void {
     const { exchange, game } = this.parts;
     const ticket = issueTicket(exchange.node);
     const key = keyOf(ticket);
@@ -55,10 +55,10 @@ export class Departures {
         exchange.send(toNode(departure.to), { case: "transferCancel", value: ticket });
       onEnd(outcome);
     };
-    const departure: Departure = new Departure(player, link, urls, this.parts, end);
+    const departure: Departure = new Departure(player, link, offer, this.parts, end);
     this.byTicket.set(key, departure);
     this.players.add(player.id);
-    link.offer(urls, ticket, () => departure.abort("its client could not connect to the new node"));
+    link.offer(offer.urls, ticket, () => departure.abort("its client could not connect to the new node, or was refused"));
   }
 
   forget(node: number): void {

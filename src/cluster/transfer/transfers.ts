@@ -168,7 +168,8 @@ export class Transfers {
       attempts.failureCount = 1;
       return false;
     }
-    if (player.transferLink) this.departures.offer(player, player.transferLink, urls, noteOutcome);
+    const canWait = attempts.settledIn === player.zone && !this.parts.placement.isStopping;
+    if (player.transferLink) this.departures.offer(player, player.transferLink, { urls, canWait }, noteOutcome);
     return true;
   }
 
