@@ -3,7 +3,7 @@ import { UInt32ValueSchema } from "@bufbuild/protobuf/wkt";
 import { StatsSchema } from "../fixtures/gen/spells_pb";
 import { Orc } from "../support/game";
 import { apart } from "../support/network";
-import { bodyOf, ECHO, numberOf, transferring, upTo } from "../support/transfers";
+import { bodyOf, ECHO, numberOf, stepOf, transferring, upTo } from "../support/transfers";
 
 const DASH = { distance: 5, durationMs: 100, cooldownMs: 60_000 };
 
@@ -173,4 +173,23 @@ test("a node that stops transfers all who can go, says who could not, and runs o
     pinned: 1,
     cannotFollow: 1,
   });
+});
+
+test("players who cross a border one after another arrive in rounds, since every node answers each round", async () => {
+  const { nodes, joinAt, homeOf, wait, ownersOf, warnings } = await transferring(2);
+  const walkers = [];
+  for (let count = 0; count < 8; count++) walkers.push(await joinAt(nodes[0]));
+  await wait(1000);
+  let rounds = 0;
+  nodes[0].link.drops = (payload) => {
+    if (stepOf(payload) === "expecting") rounds++;
+    return false;
+  };
+  for (const { player } of walkers) {
+    player.isPinned = false;
+    player.teleport(homeOf(nodes[1]));
+    await wait(500);
+  }
+  await wait(2500);
+  expect([walkers.flatMap(({ client }) => ownersOf(client)), rounds, warnings()]).toEqual([Array(8).fill(1), 3, []]);
 });

@@ -69,7 +69,8 @@ export class Arrival {
     this.expectation = expectation;
     owners.list(entity.id, "expected");
     // A node that leaves meanwhile spoils one try.
-    if (!(await owners.confirm(outline.canWait)) && !(await owners.confirm(false))) throw new Error("some node does not answer");
+    if (!(await owners.confirm(outline.canWait)) && !(await owners.confirm(false)))
+      throw new Error("some node does not answer");
     const handover = await this.pull();
     const prepared = this.prepare(handover, expectation);
     const skewMs = await this.awaitCommit();

@@ -58,7 +58,9 @@ export class Departures {
     const departure: Departure = new Departure(player, link, offer, this.parts, end);
     this.byTicket.set(key, departure);
     this.players.add(player.id);
-    link.offer(offer.urls, ticket, () => departure.abort("its client could not connect to the new node, or was refused"));
+    link.offer(offer.urls, ticket, () =>
+      departure.abort("its client could not connect to the new node, or was refused"),
+    );
   }
 
   forget(node: number): void {
