@@ -75,6 +75,11 @@ export class Crossings {
     else if (!inside?.delete(ref.id)) trigger.crossed(ref, true);
   }
 
+  /** Call it after `noteTransfer`. A trigger that still lists the player has missed its leaving. */
+  noteArrival(id: number): void {
+    for (const listener of this.listeners.values()) this.leave(listener, id);
+  }
+
   /** A player has left this node for another, or with no node for none. */
   noteOwner(id: number, node: number | undefined): void {
     for (const listener of this.listeners.values()) {

@@ -20,7 +20,7 @@ export function settle(
   mirror: Mirror,
   { groups, tells, seen, wait }: PlayerState,
   missed: readonly Delivery[],
-  { game, mirrors }: TransferParts,
+  { game, mirrors, crossings }: TransferParts,
   skewMs: number = 0,
 ): void {
   const { world, viewHooks, population, zones } = game;
@@ -28,6 +28,7 @@ export function settle(
   if (viewHooks.hasHooks) world.outbox.flushNow();
   mirrors.release(mirror);
   player.transferIn(mirror.entity, mirror.ref, groups);
+  crossings.noteArrival(player.id);
   if (wait) game.queues.waits.transferIn(player, wait, skewMs);
   function entityOf(other: Description): Entity {
     const known = population.find(other.id) ?? mirrors.find(other.id)?.entity;
