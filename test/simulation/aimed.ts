@@ -175,6 +175,8 @@ async function setScene(seed: number): Promise<Scene> {
     .sort(([a], [b]) => a - b)
     .map(([, node]) => node);
   for (const { link } of stage.nodes) link.delayMs = pick([1, 1, 5, 30]);
+  // So that the player may arrive before a message that it has had from the old node.
+  if (random() < 0.3) fresh.detoursMs.set(third.engine.parts.cluster.node, 150);
   await stage.wait(1000);
   const { cluster, zones } = fresh.engine.parts;
   const { area } = cluster.placement.sharesOf(zones.main).find(({ machine }) => cluster.placement.isOwn(machine));

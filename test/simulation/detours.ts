@@ -4,11 +4,10 @@ import { BatchReader, isBatch } from "../../src/cluster/batch";
 import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
 
 /** Delays each sender by a time of its own, as a bus of several servers may. An answer can then overtake its cause. */
-export function withDetours(receive: (bytes: Uint8Array) => void, clock: Clock, pickDelayMs: () => number) {
-  const delaysMs = new Map<number, number>();
+export function withDetours(receive: (bytes: Uint8Array) => void, clock: Clock, delayOf: (node: number) => number) {
   return (bytes: Uint8Array) => {
     const { node } = isBatch(bytes) ? new BatchReader(bytes) : fromBinary(EnvelopeSchema, bytes);
-    const delayMs = delaysMs.getOrInsertComputed(node, pickDelayMs);
+    const delayMs = delayOf(node);
     const copy = bytes.slice();
     if (delayMs === 0) receive(bytes);
     else clock.after(delayMs, () => receive(copy));

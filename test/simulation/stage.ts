@@ -76,10 +76,13 @@ export async function setStage(seed: number, { hasTransfers = false, joinsPinned
       host,
       hasCrashed: false,
       isStopping: false,
+      /** By sender. Raising one keeps its messages in order. */
+      detoursMs: new Map<number, number>(),
     });
     const { exchange } = node.engine.parts.cluster.parts;
     const receive = host.gate(exchange.receive.bind(exchange));
-    exchange.receive = hasTransfers ? withDetours(receive, clock, () => pick(DETOURS_MS)) : receive;
+    const detourFrom = (sender: number) => node.detoursMs.getOrInsertComputed(sender, () => pick(DETOURS_MS));
+    exchange.receive = hasTransfers ? withDetours(receive, clock, detourFrom) : receive;
     steps.watchBus(node);
     witness.watchYard(node, nodes.indexOf(node));
     return node;
