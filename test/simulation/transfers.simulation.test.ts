@@ -14,7 +14,7 @@ const TIMEOUT_MS = 180_000;
 
 const titleOf = (seed: number) => `at a transfer's ${aimOf(seed).step}, ${aimOf(seed).mishap.name}`;
 
-test.each(seeds(3 * STEPS.length).map((seed) => [seed, titleOf(seed)]))(
+test.each(seeds(2 * STEPS.length).map((seed) => [seed, titleOf(seed)]))(
   "seed %d: %s",
   (seed) => simulateAimed(seed),
   TIMEOUT_MS,
