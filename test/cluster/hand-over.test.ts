@@ -176,6 +176,28 @@ test.each([0, 1, 3, 5, 8])(
   },
 );
 
+test.each([0, 1, 2, 3, 4, 5, 6, 7, 8])(
+  "two nodes that stop %d ms apart set nothing up after onShutdown",
+  async (ms) => {
+    const late = [];
+    const { nodes, openInns, wait, settled, warnings } = await town(2, (game) => {
+      let hasShutDown = false;
+      game.allowTransfers();
+      game.onShutdown(() => {
+        hasShutDown = true;
+        return new Promise((resolve) => game.after(50, resolve));
+      });
+      game.onZoneSetup("inn", ({ name }) => hasShutDown && late.push(name));
+      game.onRegionSetup("main", (_, { index }) => hasShutDown && late.push(index));
+    });
+    await openInns(nodes[0], 4);
+    const first = nodes[0].engine.stop();
+    await wait(ms);
+    await settled(Promise.all([first, nodes[1].engine.stop()]));
+    expect([late, warnings()]).toEqual([[], []]);
+  },
+);
+
 test("an heir that dies just then delays a zone only until its death is known", async () => {
   const { nodes, openInns, wait, orcs, chairs } = await town(3);
   await openInns(nodes[0], 10);

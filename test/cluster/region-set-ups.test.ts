@@ -127,6 +127,18 @@ test("a node that keeps crashing is soon given nothing, and gets its share once 
   expect([orcsOf(steady).length > 0, misplaced()]).toEqual([true, 0]);
 });
 
+test("nodes that are replaced in turn get their regions at once, so none is left with them all", async () => {
+  const { living, addNode, wait, settled, orcs, misplaced } = await wilds(3, (game) => game.allowTransfers());
+  await wait(4000);
+  for (const old of living()) {
+    await settled(old.engine.stop());
+    old.kill();
+    await addNode();
+    await wait(3500);
+    expect([orcs().length, misplaced()]).toEqual([REGIONS, 0]);
+  }
+});
+
 test("a region's timers, doors and triggers go with it", async () => {
   const ticks = new Set();
   const entered = [];

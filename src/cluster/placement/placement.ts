@@ -98,6 +98,11 @@ export class Placement {
     return this.own === undefined && this.machines.every((machine: SeatedMachine) => this.isOwn(machine));
   }
 
+  /** How many times another node has dropped out without saying that it was stopping. */
+  get lossCount(): number {
+    return this.roster.lossCount;
+  }
+
   /** For this node's heartbeat. */
   get statusVersion(): number {
     return this.roster.version;

@@ -15,6 +15,8 @@ interface Peer {
 export class Roster {
   /** The version of this node's status. */
   version: number = 0;
+  /** How many times a node has dropped out without saying that it was stopping. */
+  lossCount: number = 0;
   private status: Status | undefined;
   private sweepsToHearAll: number = 0;
   private readonly peers: Map<number, Peer> = new Map();
@@ -53,10 +55,14 @@ export class Roster {
     peer.hasLease = term !== "";
     peer.isBehind = peer.version < placementVersion;
     if (peer.isBehind) this.send(toNode(node), true);
-    if (peer.status && peer.hasLease !== hadLease) this.onChange();
+    if (peer.status === undefined || peer.hasLease === hadLease) return;
+    if (hadLease) this.lossCount++;
+    this.onChange();
   }
 
   forget(node: number): void {
+    const peer = this.peers.get(node);
+    if (peer?.status && peer.hasLease) this.lossCount++;
     if (this.peers.delete(node)) this.onChange();
   }
 

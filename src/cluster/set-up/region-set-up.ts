@@ -87,7 +87,11 @@ export class RegionSetUp {
   }
 
   /** Runs the set-up if the claim can be had. Every claim is a compare-and-set, so of two nodes only one gets it. */
-  async claim(term: Term, isDead: (holder: string) => Promise<boolean>): Promise<"ours" | "theirs" | "changed"> {
+  async claim(
+    term: Term,
+    isDead: (holder: string) => Promise<boolean>,
+    isClosing: () => boolean,
+  ): Promise<"ours" | "theirs" | "changed"> {
     const rival = this.rival ?? (await this.read());
     const isFree = rival.hasLetGo || rival.term === "" || rival.term === term.name || (await isDead(rival.term));
     this.rival = isFree ? undefined : rival;
@@ -95,7 +99,7 @@ export class RegionSetUp {
     this.isClaiming = true;
     try {
       if (!(await this.write(term, rival.revision))) return "changed";
-      void this.run(term);
+      if (!isClosing()) void this.run(term);
       return "ours";
     } finally {
       this.isClaiming = false;

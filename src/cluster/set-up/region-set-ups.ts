@@ -129,7 +129,7 @@ export class RegionSetUps {
   /** Brings the regions, and the node that each should be on, up to date with the zones and the placement. */
   private follow(): void {
     const { hooks, clock, zones, settings } = this.game;
-    const { directory, placement, peers } = this.parts;
+    const { directory, placement } = this.parts;
     const name = (region: RegionSetUp): void => {
       region.name(placement.nodeOf(region.zone, region.part.index), clock.now());
       region.checkAtMs = clock.now() + LEASES_TO_CHECK * settings.leaseMs;
@@ -139,9 +139,9 @@ export class RegionSetUps {
       this.byZone.delete(zone);
       for (const { key } of regions) this.byKey.delete(key);
     }
+    this.settling.note(placement.lossCount);
     if (this.version !== placement.version) {
       this.version = placement.version;
-      this.settling.note(peers.nodes.filter((node: number) => placement.includes(node)));
       this.byKey.forEach(name);
     }
     for (const zone of directory.owners.keys()) {
@@ -178,7 +178,7 @@ export class RegionSetUps {
     );
   }
 
-  /** The node that is named may lack the zone's level or the hook. So once after each change, the zone's owner takes what nobody has. */
+  /** The node that is named may lack the zone's level. So once after each change, the zone's owner takes what nobody has. */
   private mustCheck({ mayRun, checkAtMs, zone }: RegionSetUp): boolean {
     return checkAtMs <= this.game.clock.now() && mayRun && this.parts.directory.owns(zone) && !this.isClosing;
   }
@@ -200,7 +200,7 @@ export class RegionSetUps {
       if (region.needsRenewal) return region.renew(term);
       if (!mayClaim(region)) return;
       if (this.mustCheck(region)) region.rival = undefined;
-      if ((await region.claim(term, isDeadOnce)) === "changed") this.isDue = true;
+      if ((await region.claim(term, isDeadOnce, () => this.isClosing)) === "changed") this.isDue = true;
       else if (region.checkAtMs <= this.game.clock.now()) region.checkAtMs = Number.POSITIVE_INFINITY;
     });
   }

@@ -7,12 +7,13 @@ const LONGEST_MS: number = 60_000;
 const MEMORY_MS: number = 5 * 60_000;
 
 /**
- * How long the placement must have named another node for a region before the region moves. Each recent departure of a
- * node makes that four times as long, so one that keeps coming and going is soon given nothing.
+ * How long the placement must have named another node for a region before the region moves. Each recent loss of a node
+ * makes that four times as long, so one that keeps crashing is soon given nothing. A stop is no loss, or an update would
+ * heap the regions on the last machine to be replaced.
  */
 export class Settling {
-  private nodes: ReadonlySet<number> = new Set();
-  private departuresAtMs: number[] = [];
+  private lossCount: number = 0;
+  private lossesAtMs: number[] = [];
 
   constructor(private readonly clock: Clock) {}
 
@@ -20,17 +21,15 @@ export class Settling {
     return backOffMs(1 + 2 * this.recent().length, SHORTEST_MS, LONGEST_MS);
   }
 
-  /** Takes the nodes that are now in the placement. Those that leave together, as workers do, count once. */
-  note(nodes: readonly number[]): void {
+  /** Takes the number of nodes lost so far. Those that are lost together, as workers are, count once. */
+  note(lossCount: number): void {
     const nowMs = this.clock.now();
-    const former = this.nodes;
-    this.nodes = new Set(nodes);
-    const lastMs = this.departuresAtMs.at(-1) ?? Number.NEGATIVE_INFINITY;
-    if (!former.isSubsetOf(this.nodes) && nowMs - lastMs >= SHORTEST_MS)
-      this.departuresAtMs = [...this.recent(), nowMs];
+    const lastMs = this.lossesAtMs.at(-1) ?? Number.NEGATIVE_INFINITY;
+    if (lossCount > this.lossCount && nowMs - lastMs >= SHORTEST_MS) this.lossesAtMs = [...this.recent(), nowMs];
+    this.lossCount = lossCount;
   }
 
   private recent(): number[] {
-    return this.departuresAtMs.filter((atMs: number) => atMs > this.clock.now() - MEMORY_MS);
+    return this.lossesAtMs.filter((atMs: number) => atMs > this.clock.now() - MEMORY_MS);
   }
 }

@@ -198,7 +198,7 @@ export class ZoneOwnership {
       if (this.isClosing || term.isOver || !this.mayAdopt(zone, owner)) return;
       const outcome = await claims.claim(zone.name, zone.id, term, false);
       if (outcome === "gone" && zone !== main) directory.discard(zone);
-      if (outcome !== "ours" || term.isOver) return;
+      if (outcome !== "ours" || term.isOver || this.isClosing) return;
       if (zone.exists) void this.takeOver(zone, term);
       else this.abandon(zone.id, zone.name);
     });
