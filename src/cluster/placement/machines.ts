@@ -19,6 +19,15 @@ export interface SeatedMachine extends Machine, Seat {
   /** The workers that it was started with, so that the map stays as it is while one is replaced. */
   readonly weight: number;
   readonly takesPlayers: boolean;
+  /** The types of zone whose set-up its game has, and those whose regions' set-up it has. */
+  readonly zoneTypes: readonly string[];
+  readonly regionTypes: readonly string[];
+}
+
+/** A zone, which may not exist yet. */
+export interface ZoneKey {
+  readonly id: number;
+  readonly type: string;
 }
 
 export function machineKeyOf({ urls, process }: Pick<Status, "urls" | "process">): string {
@@ -39,21 +48,30 @@ export function machinesOf(members: readonly Member[]): SeatedMachine[] {
       urls: group[0]?.status.urls ?? [],
       weight: Math.max(1, ...group.map(({ status }: Member) => status.workers)),
       takesPlayers: group.every(({ status }: Member) => status.takesPlayers),
+      zoneTypes: group[0]?.status.zoneTypes ?? [],
+      regionTypes: group[0]?.status.regionTypes ?? [],
     }))
     .sort((a: Seat, b: Seat) => a.place - b.place);
 }
 
 /** Deals the parts to the workers in turn. A worker that is replaced gets its own back. */
 export function nodeForPart({ members, weight }: SeatedMachine, part: number): number | undefined {
-  const dealt = members.filter(({ status }: Member) => status.worker === part % weight);
-  const able = dealt.length > 0 ? dealt : members;
+  const able = preferring(members, ({ status }: Member) => status.worker === part % weight);
   return able[Math.floor(part / weight) % able.length]?.node;
 }
 
 /** Rendezvous hashing: every node picks the same machine, and keeps to it while others come and go. */
-export function machineForZone(machines: readonly SeatedMachine[], zone: number): SeatedMachine | undefined {
-  const scoreOf = ({ key }: SeatedMachine): number => Bun.hash.xxHash32(key, zone);
-  return machines.toSorted((a: SeatedMachine, b: SeatedMachine) => scoreOf(a) - scoreOf(b))[0];
+export function machineForZone(machines: readonly SeatedMachine[], { id, type }: ZoneKey): SeatedMachine | undefined {
+  const able = preferring(machines, ({ zoneTypes }: SeatedMachine) => zoneTypes.includes(type));
+  const scoreOf = ({ key }: SeatedMachine): number => Bun.hash.xxHash32(key, id);
+  return preferring(able, ({ takesPlayers }: SeatedMachine) => takesPlayers).toSorted(
+    (a: SeatedMachine, b: SeatedMachine) => scoreOf(a) - scoreOf(b),
+  )[0];
+}
+
+/** Those that pass the test, or all if none does. */
+export function preferring<Item>(items: readonly Item[], test: (item: Item) => boolean): readonly Item[] {
+  return items.some(test) ? items.filter(test) : items;
 }
 
 /** Workers may disagree for a moment. Each then adopts the lowest claim. */

@@ -17,7 +17,7 @@ const MAX_STAND_IN_MS: number = 600_000;
 export interface StatusGame {
   readonly settings: Settings;
   readonly clock: Clock;
-  readonly hooks: Pick<Hooks, "transfers" | "regionSetup">;
+  readonly hooks: Pick<Hooks, "transfers" | "zoneSetup" | "regionSetup">;
   readonly tally: Tally;
   readonly siblings: Siblings | undefined;
 }
@@ -44,7 +44,14 @@ export class OwnStatus {
   }
 
   get current(): Status {
-    return { ...this.identity, ...this.seat, takesPlayers: this.wantsPlayers && !this.isFull };
+    const { zoneSetup, regionSetup } = this.game.hooks;
+    return {
+      ...this.identity,
+      ...this.seat,
+      takesPlayers: this.wantsPlayers && !this.isFull,
+      zoneTypes: [...zoneSetup.keys()],
+      regionTypes: [...regionSetup.keys()],
+    };
   }
 
   /** A stand-in that nobody has relieved in time takes that place's slot for its own, which moves no player. */

@@ -17,12 +17,17 @@ import {
   machineKeyOf,
   machinesOf,
   nodeForPart,
+  preferring,
   type SeatedMachine,
+  type ZoneKey,
 } from "./machines";
 import { OwnStatus, type StatusGame } from "./own-status";
 import { Roster } from "./roster";
 
 export type { Machine, Part };
+
+/** How many more instances a machine runs than another, for each worker, before it passes new ones on. Each costs its players a transfer. */
+const SPARE_INSTANCES: number = 4;
 
 export interface PlacementGame extends StatusGame {
   readonly log: Log;
@@ -108,22 +113,33 @@ export class Placement {
     return this.roster.version;
   }
 
-  /** Where a player of this node should go, or undefined to stay. One that has just joined or jumped gets no margin. */
-  targetOf(zone: ZoneHandle, position: Point, hasJumped: boolean = false): Machine | undefined {
+  /**
+   * Where a player of this node should go, or undefined to stay. One that has just joined or jumped gets no margin.
+   * A stopping node's players must go somewhere, so the machines that one has failed to reach come last.
+   */
+  targetOf(
+    zone: ZoneHandle,
+    position: Point,
+    hasJumped: boolean = false,
+    hasFailed: (machine: Machine) => boolean = () => false,
+  ): Machine | undefined {
     if (!this.isInformed || !this.game.hooks.transfers) return undefined;
+    if (this.hasStopped) return this.targetAtStop(zone, position, hasFailed);
     // A node that can get no players would only empty itself onto the others.
-    if (!this.hasStopped && !(this.isReady && this.status.wantsPlayers)) return undefined;
-    if (!this.isLarge(zone)) return this.targetOfInstance(zone);
-    const { shares, open, home } = this.layoutOf(zone);
-    if (this.hasStopped) return nearestTo(position, open)?.machine;
-    if (home && !hasJumped && isInside(home, position)) return undefined;
-    const machine = nearestTo(position, shares)?.machine;
+    if (!this.isReady || !this.status.wantsPlayers) return undefined;
+    const home = this.isLarge(zone) && !hasJumped ? this.layoutOf(zone).home : undefined;
+    if (home && isInside(home, position)) return undefined;
+    const machine = nearestTo(position, this.sharesOf(zone))?.machine;
     return machine && this.isOpen(machine) ? machine : undefined;
   }
 
-  /** A large zone is shared among the machines. Any other is an instance, which one machine runs. */
-  isLarge(zone: ZoneHandle): boolean {
-    return zone.id === MAIN_ZONE_ID || this.game.hooks.regionSetup.has(zone.type);
+  /**
+   * A large zone is shared among the machines. Any other is an instance, which one machine runs. All their games must
+   * cut it into regions, or during an update two machines would send a player to each other.
+   */
+  isLarge({ id, type }: ZoneKey): boolean {
+    const hasRegions = ({ regionTypes }: SeatedMachine): boolean => regionTypes.includes(type);
+    return id === MAIN_ZONE_ID || (this.game.hooks.regionSetup.has(type) && this.machines.every(hasRegions));
   }
 
   /** The fixed parts of a large zone, the same on every node whatever the nodes are. */
@@ -136,15 +152,28 @@ export class Placement {
   /** The node that should run a part's set-up. While no node is ready, it is this one. */
   nodeOf(zone: ZoneHandle, part: number): number {
     const { area } = this.partsOf(zone)[part] ?? { area: zone.map };
-    const share = nearestTo(centreOf(area), this.layoutOf(zone).shares);
+    const able = preferring(this.layoutOf(zone).shares, ({ machine }: Share) =>
+      machine.regionTypes.includes(zone.type),
+    );
+    const share = nearestTo(centreOf(area), able);
     return (share && nodeForPart(share.machine, part)) ?? this.parts.exchange.node;
   }
 
   /** The node that should take over an instance whose owner stops: one on the machine that its players go to. */
-  heirOf(zone: Pick<ZoneHandle, "id">): number | undefined {
-    const open = this.machines.filter(({ takesPlayers }: SeatedMachine) => takesPlayers);
-    const machine = machineForZone(open.length > 0 ? open : this.machines, zone.id);
+  heirOf(zone: ZoneKey): number | undefined {
+    const machine = machineForZone(this.machines, zone);
     return machine && nodeForPart(machine, zone.id);
+  }
+
+  /**
+   * The node that should create a zone in place of this one, if this machine has more than its share of them. A lobby is
+   * one machine's, and its matches must not all be. `pendingCount` is how many this node is setting up already.
+   */
+  relieverFor(zone: ZoneKey, pendingCount: number): number | undefined {
+    const [own, other] = [this.machineOf(this.parts.exchange.node), machineForZone(this.machines, zone)];
+    if (!own || !other || !this.isInformed || !this.status.wantsPlayers || !this.isOpen(other)) return undefined;
+    const lead = (this.instanceCountOf(own) + pendingCount) / own.weight - this.instanceCountOf(other) / other.weight;
+    return lead >= SPARE_INSTANCES ? nodeForPart(other, zone.id) : undefined;
   }
 
   /** Each machine's area of a large zone, or the whole of an instance for the machine that runs it. */
@@ -209,12 +238,25 @@ export class Placement {
     if (hasChanged) this.version++;
   }
 
-  private targetOfInstance(zone: ZoneHandle): Machine | undefined {
-    const owner = this.ownerOf(zone);
-    if (owner && this.isOpen(owner)) return owner;
-    if (!this.hasStopped) return undefined;
+  private targetAtStop(
+    zone: ZoneHandle,
+    position: Point,
+    hasFailed: (machine: Machine) => boolean,
+  ): Machine | undefined {
+    if (this.isLarge(zone)) {
+      const shares = preferring(this.layoutOf(zone).open, ({ machine }: Share) => !hasFailed(machine));
+      return nearestTo(position, shares)?.machine;
+    }
     const open = this.machines.filter((machine: SeatedMachine) => this.isOpen(machine));
-    return machineForZone(open, zone.id);
+    const choices = preferring(open, (machine: SeatedMachine) => !hasFailed(machine));
+    const owner = this.ownerOf(zone);
+    return owner && choices.includes(owner) ? owner : machineForZone(choices, zone);
+  }
+
+  private instanceCountOf({ members }: SeatedMachine): number {
+    const nodes = new Set(members.map(({ node }: Member) => node));
+    const owned = [...this.parts.directory.owners].filter(([, term]) => nodes.has(nodeOfTerm(term)));
+    return owned.filter(([zone]) => !this.isLarge(zone)).length;
   }
 
   private ownerOf(zone: ZoneHandle): SeatedMachine | undefined {

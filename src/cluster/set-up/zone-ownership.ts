@@ -15,6 +15,7 @@ import type { Peers } from "../peers";
 import type { Placement } from "../placement/placement";
 import type { Rpc } from "../rpc";
 import { NO_OWNER, type ZoneDirectory } from "../zone-directory";
+import { Delegation } from "./delegation";
 import { AVOID_MS, hasStalled, retryMs, STALLED } from "./faults";
 import type { RegionSetUps } from "./region-set-ups";
 import type { ZoneClaims } from "./zone-claims";
@@ -44,13 +45,14 @@ interface OwnershipParts {
   readonly rpc: Rpc;
 }
 
-/** Runs each zone's set-up on one node: the one that creates it, or else its heir in the placement, once its owner's term is over. */
+/** Runs each zone's set-up on one node: its creator or that node's delegate, and then its heir once that term is over. */
 export class ZoneOwnership {
   /** A node that is closing takes nothing over. */
   isClosing: boolean = false;
   /** A node that is giving up its zones has another node create the new ones. */
   createsElsewhere: boolean = false;
   private readonly creating: Map<string, Promise<ZoneHandle>> = new Map();
+  private readonly delegation: Delegation;
   /** The term in which this node began the world's set-up. The main zone is listed only once that is done. */
   private worldTerm: Term | undefined;
   /** The names of the zones whose claims must be released, by id. Until then, other nodes think that the zone is alive. */
@@ -64,20 +66,16 @@ export class ZoneOwnership {
   private adopting: Promise<void> | undefined;
 
   constructor(private readonly parts: OwnershipParts) {
-    parts.rpc.answer("createZone", (json: string) =>
-      parts.directory
-        .readPlan(json)
-        .then((plan: ZonePlan) => this.create(plan))
-        .then(
-          () => ({}),
-          (error: unknown) => ({ setUp: { failure: String(messageOf(error)) } }),
-        ),
-    );
+    const { game, rpc, directory } = parts;
+    const create = (plan: ZonePlan): Promise<ZoneHandle> => this.create(plan, true);
+    this.delegation = new Delegation({ clock: game.clock, rpc, directory, create });
   }
 
-  create(plan: ZonePlan): Promise<ZoneHandle> {
+  /** A zone that a peer asks for is created here, unless this node is stopping. */
+  create(plan: ZonePlan, isForPeer: boolean = false): Promise<ZoneHandle> {
     const created =
-      this.creating.get(plan.name) ?? this.createOrAwait(plan).finally(() => this.creating.delete(plan.name));
+      this.creating.get(plan.name) ??
+      this.createOrAwait(plan, isForPeer).finally(() => this.creating.delete(plan.name));
     this.creating.set(plan.name, created);
     return created;
   }
@@ -128,10 +126,13 @@ export class ZoneOwnership {
     this.abandoned.delete(id);
   }
 
-  private async createOrAwait(plan: ZonePlan): Promise<ZoneHandle> {
-    const { game, lease, claims, placement, regionSetUps, rpc } = this.parts;
+  private async createOrAwait(plan: ZonePlan, isForPeer: boolean): Promise<ZoneHandle> {
+    const { game, lease, claims, placement, regionSetUps } = this.parts;
     const { zones, clock, settings, cluster } = game;
     const id = cluster.nextId();
+    const key = { id, type: plan.type };
+    const reliever = isForPeer ? undefined : placement.relieverFor(key, this.creating.size);
+    let mayDelegate = true;
     const giveUpAtMs = clock.now() + settings.setupTimeoutMs + settings.leaseMs;
     /** Why the last claim failed. It may have been written anyway. */
     let claimError: unknown;
@@ -145,11 +146,10 @@ export class ZoneOwnership {
       if (known && mayHaveClaimed) this.abandon(id, plan.name);
       if (known) return regionSetUps.whenSetUp(known).then((failure) => (failure ? fail(failure) : known));
       const term = lease.term ?? fail("this node is cut off from its cluster");
-      const heir = this.createsElsewhere && !mayHaveClaimed ? placement.heirOf({ id }) : undefined;
-      if (heir !== undefined) {
-        // With no answer in time it asks again, and joins the creation that it began.
-        const answer = await rpc.ask(heir, { case: "createZone", value: JSON.stringify(plan) });
-        if (answer?.setUp?.failure) throw new Error(answer.setUp.failure);
+      const delegate = this.createsElsewhere ? placement.heirOf(key) : reliever;
+      if (delegate !== undefined && mayDelegate && !mayHaveClaimed) {
+        // With no answer in time a stopping node asks again, and joins the creation that it began. Any other tries the claim.
+        mayDelegate = (await this.delegation.ask(delegate, plan)) && this.createsElsewhere;
         if (!zones.find(plan.name)) await pause(POLL_MS, clock);
         continue;
       }

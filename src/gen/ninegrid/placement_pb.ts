@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/placement.proto.
  */
 export const file_ninegrid_placement: GenFile = /*@__PURE__*/
-  fileDesc("ChhuaW5lZ3JpZC9wbGFjZW1lbnQucHJvdG8SCG5pbmVncmlkIlsKDVBsYWNlbWVudE5ld3MSDwoHdmVyc2lvbhgBIAEoDRIkCgZzdGF0dXMYAiABKAsyFC5uaW5lZ3JpZC5Ob2RlU3RhdHVzEhMKC3dhbnRzX3JlcGx5GAMgASgIIp0BCgpOb2RlU3RhdHVzEgwKBHVybHMYASADKAkSDwoHcHJvY2VzcxgCIAEoBxIOCgZ3b3JrZXIYAyABKA0SDwoHd29ya2VycxgEIAEoDRIRCgRzbG90GAUgASgNSACIAQESEgoFcGxhY2UYBiABKA1IAYgBARIVCg10YWtlc19wbGF5ZXJzGAcgASgIQgcKBV9zbG90QggKBl9wbGFjZWIGcHJvdG8z");
+  fileDesc("ChhuaW5lZ3JpZC9wbGFjZW1lbnQucHJvdG8SCG5pbmVncmlkIlsKDVBsYWNlbWVudE5ld3MSDwoHdmVyc2lvbhgBIAEoDRIkCgZzdGF0dXMYAiABKAsyFC5uaW5lZ3JpZC5Ob2RlU3RhdHVzEhMKC3dhbnRzX3JlcGx5GAMgASgIIscBCgpOb2RlU3RhdHVzEgwKBHVybHMYASADKAkSDwoHcHJvY2VzcxgCIAEoBxIOCgZ3b3JrZXIYAyABKA0SDwoHd29ya2VycxgEIAEoDRIRCgRzbG90GAUgASgNSACIAQESEgoFcGxhY2UYBiABKA1IAYgBARIVCg10YWtlc19wbGF5ZXJzGAcgASgIEhIKCnpvbmVfdHlwZXMYCCADKAkSFAoMcmVnaW9uX3R5cGVzGAkgAygJQgcKBV9zbG90QggKBl9wbGFjZWIGcHJvdG8z");
 
 /**
  * To all when the status changes, and to a node that asks. A heartbeat carries only the version.
@@ -95,6 +95,18 @@ export type NodeStatus = Message<"ninegrid.NodeStatus"> & {
    * @generated from field: bool takes_players = 7;
    */
   takesPlayers: boolean;
+
+  /**
+   * The types of zone for which its game has an onZoneSetup hook, and an onRegionSetup hook. They differ during an update.
+   *
+   * @generated from field: repeated string zone_types = 8;
+   */
+  zoneTypes: string[];
+
+  /**
+   * @generated from field: repeated string region_types = 9;
+   */
+  regionTypes: string[];
 };
 
 /**

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/set_up.proto.
  */
 export const file_ninegrid_set_up: GenFile = /*@__PURE__*/
-  fileDesc("ChVuaW5lZ3JpZC9zZXRfdXAucHJvdG8SCG5pbmVncmlkIhoKClJlZ2lvbkxpc3QSDAoEa2V5cxgBIAMoCSI9CgtTZXRVcEFuc3dlchIMCgRrZXlzGAEgAygJEhQKB2ZhaWx1cmUYAiABKAlIAIgBAUIKCghfZmFpbHVyZWIGcHJvdG8z");
+  fileDesc("ChVuaW5lZ3JpZC9zZXRfdXAucHJvdG8SCG5pbmVncmlkIhoKClJlZ2lvbkxpc3QSDAoEa2V5cxgBIAMoCSJSCgtTZXRVcEFuc3dlchIMCgRrZXlzGAEgAygJEhQKB2ZhaWx1cmUYAiABKAlIAIgBARITCgtpc19kZWNsaW5lZBgDIAEoCEIKCghfZmFpbHVyZWIGcHJvdG8z");
 
 /**
  * By the keys of their claims.
@@ -50,6 +50,13 @@ export type SetUpAnswer = Message<"ninegrid.SetUpAnswer"> & {
    * @generated from field: optional string failure = 2;
    */
   failure?: string | undefined;
+
+  /**
+   * The node will not create the zone that it was asked to, so the asker must.
+   *
+   * @generated from field: bool is_declined = 3;
+   */
+  isDeclined: boolean;
 };
 
 /**

@@ -240,6 +240,7 @@ test("an instance's players go to its owner, and from stopping nodes all to its 
   const targetsIn = (node: SimulatedNode, name: string) =>
     [0, 400].map((x) => nameOf(placementOf(node).targetOf(node.engine.parts.zones.find(name), { x, z: 100 })));
   const names = Array.from({ length: 20 }, (_, index) => `cave ${index}`);
+  placementOf(b).relieverFor = () => undefined;
   for (const name of names) await settled(b.game.createZone(name));
   await wait(50);
   expect(nodes.map((node) => targetsIn(node, "cave 0")[1])).toEqual(["b", undefined, "b", "b", "b"]);
