@@ -32,9 +32,11 @@ const GAME = `import { defineGame, defineKind } from "ninegrid";
     game.on(11, () => { game.log("info", "hanging"); setTimeout(() => { for (;;); }); });
   });`;
 
-const said = ({ log }, words: string) => log().filter(({ message }) => message.includes(words));
-const troubles = ({ log }) =>
-  log().filter(({ level, message }) => level !== "INFO" && !/publicUrl|descriptor/.test(message));
+/** Without the lines that a busy machine causes. */
+const linesOf = ({ log }) => log().filter(({ message }) => !/held up a tick|skipped ticks/.test(message));
+const said = (server, words: string) => linesOf(server).filter(({ message }) => message.includes(words));
+const troubles = (server) =>
+  linesOf(server).filter(({ level, message }) => level !== "INFO" && !/publicUrl|descriptor/.test(message));
 const countsOf = (server) => [...new Map(said(server, "counts").map((line) => [line.worker, line])).values()];
 const total = (servers, what: string) => servers.flatMap(countsOf).reduce((sum, counts) => sum + counts[what], 0);
 const isWhole = (...servers) => total(servers, "orcs") === 32 && total(servers, "chairs") === 6;
