@@ -3,6 +3,7 @@ import { Chair, names, place, take } from "../storage/support";
 import { cluster } from "../support/cluster";
 import { failure, Orc } from "../support/game";
 import { levelFiles, ROOMS } from "../support/levels";
+import { Path } from "../support/network";
 import { transferring } from "../support/transfers";
 
 const at = { x: 170, z: 150 };
@@ -317,3 +318,22 @@ test("nodes with players that all stop at once do not wait for each other", asyn
   await settled(Promise.all(nodes.map(({ engine }) => engine.stop())));
   expect(clock.now() - startMs).toBeLessThan(300);
 });
+
+test.each(["refuses", "swallows"])(
+  "a stopping node's players go to another machine if the nearest %s them",
+  async (how) => {
+    const { nodes, joinAt, homeOf, ownersOf, settled, wait, clock, random } = await transferring(3);
+    const [old, unreachable] = nodes;
+    const { client, path, player } = await joinAt(old, { at: homeOf(unreachable) });
+    const { resolve } = path;
+    const stalled = Object.assign(new Path(unreachable.engine, clock, random), {
+      stalledUntilMs: clock.now() + 60_000,
+    });
+    const deadEnd = how === "swallows" ? stalled : undefined;
+    path.resolve = (url) => (url === "ws://node1.test" ? deadEnd : resolve(url));
+    player.isPinned = false;
+    await settled(old.engine.stop());
+    await wait(100);
+    expect([client.status, ownersOf(client)]).toEqual(["connected", [2]]);
+  },
+);

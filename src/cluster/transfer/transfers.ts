@@ -36,6 +36,8 @@ interface Attempts {
   /** The URLs that the failures were with. */
   target: string;
   failureCount: number;
+  /** The URLs of each machine that it has failed to reach since it was last on the right node. */
+  readonly failedTargets: Set<string>;
   failedAtMs: number;
   /** Its `data` could not be copied at the last try. */
   isUncopyable: boolean;
@@ -141,9 +143,13 @@ export class Transfers {
   }
 
   private targetOf({ zone, entity }: PlayerHandle, attempts: Attempts): Machine | undefined {
-    const target = this.parts.placement.targetOf(zone as ZoneHandle, entity, attempts.settledIn !== zone);
-    if (target === undefined) attempts.settledIn = zone;
-    else if (target.urls.join() !== attempts.target)
+    const { failedTargets } = attempts;
+    const hasFailed = ({ urls }: Machine): boolean => failedTargets.size > 0 && failedTargets.has(urls.join());
+    const target = this.parts.placement.targetOf(zone as ZoneHandle, entity, attempts.settledIn !== zone, hasFailed);
+    if (target === undefined) {
+      attempts.settledIn = zone;
+      failedTargets.clear();
+    } else if (target.urls.join() !== attempts.target)
       Object.assign(attempts, { target: target.urls.join(), failureCount: 0 });
     return target;
   }
@@ -173,12 +179,13 @@ export class Transfers {
     return true;
   }
 
-  private noteOutcome({ id: player }: PlayerHandle, attempts: Attempts, outcome: Outcome): void {
+  private noteOutcome(handle: PlayerHandle, attempts: Attempts, outcome: Outcome): void {
     const { log, clock, telemetry } = this.parts.game;
+    const player = handle.id;
     if (outcome === "postponed") return;
     if (outcome === "transferred") {
       telemetry.transfers.out++;
-      this.patientUntilMs = Math.max(this.patientUntilMs, clock.now() + STOP_PATIENCE_MS);
+      this.renewPatience();
       log("debug", "player transferred", { player, to: attempts.target });
       return;
     }
@@ -189,6 +196,19 @@ export class Transfers {
     telemetry.transfers.failed++;
     if (isUncopyable) log("warn", "a player stays on this node, since its data cannot be copied", { player, detail });
     else log("warn", "a transfer failed", { player, to: attempts.target, detail });
+    if (!isUncopyable) this.avoidTarget(handle, attempts);
+  }
+
+  /** An address that swallows connections fails only after a stop's patience has run out. The next machine still gets a try. */
+  private avoidTarget(player: PlayerHandle, attempts: Attempts): void {
+    const { target: failed, failedTargets } = attempts;
+    failedTargets.add(failed);
+    if (failedTargets.size > 1 || !player.exists || !this.parts.placement.isStopping) return;
+    if (this.targetOf(player, attempts) !== undefined && attempts.target !== failed) this.renewPatience();
+  }
+
+  private renewPatience(): void {
+    this.patientUntilMs = Math.max(this.patientUntilMs, this.parts.game.clock.now() + STOP_PATIENCE_MS);
   }
 
   private attemptsOf(player: PlayerHandle): Attempts {
@@ -197,6 +217,7 @@ export class Transfers {
       dwell: undefined,
       target: "",
       failureCount: 0,
+      failedTargets: new Set<string>(),
       failedAtMs: 0,
       isUncopyable: false,
       hasLoggedData: false,
