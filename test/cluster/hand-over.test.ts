@@ -337,3 +337,28 @@ test.each(["refuses", "swallows"])(
     expect([client.status, ownersOf(client)]).toEqual(["connected", [2]]);
   },
 );
+
+/** Stops the first of three nodes after a mishap, and tells what became of its player's client. */
+async function stopAfter(mishap) {
+  const world = await transferring(3);
+  const { client, player } = await world.joinAt(world.nodes[0]);
+  player.isPinned = false;
+  await mishap(world);
+  await world.settled(world.nodes[0].engine.stop());
+  await world.wait(100);
+  return client.status;
+}
+
+test.each([1, 2])("a node that stops just as node %d dies still moves its players", async (index) => {
+  expect(await stopAfter(({ nodes }) => nodes[index].kill())).toBe("connected");
+});
+
+test.each([0, 1])("a node that stops just after node %d was cut off still moves its players", async (index) => {
+  const outage = async ({ nodes, wait }) => {
+    nodes[index].link.isCut = true;
+    await wait(6000);
+    nodes[index].link.isCut = false;
+    await wait(1200);
+  };
+  expect(await stopAfter(outage)).toBe("connected");
+});

@@ -50,7 +50,7 @@ export class Transfers {
   private readonly attempts: WeakMap<PlayerHandle, Attempts> = new WeakMap();
   private readonly arrivals: Set<Arrival> = new Set();
   private patientUntilMs: number = Number.POSITIVE_INFINITY;
-  private hasBegunStop: boolean = false;
+  private lossCountAtStop: number | undefined;
 
   constructor(private readonly parts: TransferParts) {
     this.departures = new Departures(parts);
@@ -88,11 +88,18 @@ export class Transfers {
   async transferAll(): Promise<void> {
     const { clock, hooks, queues } = this.parts.game;
     if (!hooks.transfers) return;
+    const informedByMs = clock.now() + STOP_PATIENCE_MS;
     // A stopping node begins no match, and the sweep moves the other players meanwhile.
-    while (queues.isMatching) await pause(STOP_PASS_MS, clock);
+    while (queues.isMatching || (this.awaitsPlacement && clock.now() < informedByMs)) await pause(STOP_PASS_MS, clock);
     this.patientUntilMs = clock.now() + STOP_PATIENCE_MS;
     while (this.offerSome() + this.departures.count + this.arrivals.size > 0) await pause(STOP_PASS_MS, clock);
     this.logThoseLeft();
+  }
+
+  /** Just after an outage of the bus, the placement names no machine for anyone. */
+  private get awaitsPlacement(): boolean {
+    const { game, lease, placement } = this.parts;
+    return game.population.players.size > 0 && lease.term !== undefined && !placement.isInformed;
   }
 
   /** So that an operator can tell why an update dropped somebody. */
@@ -125,19 +132,22 @@ export class Transfers {
     this.departures.dropNeedless();
     if (game.clock.now() >= this.patientUntilMs) return 0;
     let [dueCount, offerCount] = [0, 0];
-    // Failures from before a stop must not use up its tries.
-    const isFirstOfStop = placement.isStopping && !this.hasBegunStop;
-    this.hasBegunStop = placement.isStopping;
+    // A stop's tries must not be used up by failures from before it, or from before a silent node was given up for dead.
+    const triesAfresh = placement.isStopping && this.lossCountAtStop !== placement.lossCount;
+    if (triesAfresh) {
+      this.lossCountAtStop = placement.lossCount;
+      this.renewPatience();
+    }
     for (const entity of game.population.players) {
       const player = handleOf(entity);
       if (player.transferLink === undefined || !player.isConnected) continue;
       const attempts = this.attemptsOf(player);
-      if (isFirstOfStop) attempts.failureCount = 0;
+      if (triesAfresh) attempts.failureCount = 0;
       const target = this.targetOf(player, attempts);
       if (target === undefined || this.departures.has(player.id)) continue;
       if (offerCount < OFFERS_PER_PASS && this.isDue(player, attempts) && this.offer(player, attempts, target))
         offerCount++;
-      else if (attempts.failureCount < (attempts.isUncopyable ? 1 : FAILURES_TO_GIVE_UP)) dueCount++;
+      else if (attempts.failureCount === 0 || !attempts.isUncopyable) dueCount++;
     }
     return dueCount + offerCount;
   }
