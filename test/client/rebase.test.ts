@@ -243,3 +243,19 @@ test("a course that the new node has dated afresh gets its true lag with no jump
     lastX = x;
   }
 });
+
+test.each([1, 2])("kind %d, which stopped during a long handover, gets there with no step back", async (kind) => {
+  const { a, client, clock, move } = await scripted({ follow: "interpolate" });
+  a.view([{ id: 1, x: 10, atMs: 0, speed: 10, kind }]);
+  const xs = [];
+  for (; clock.now() <= 1500; await clock.advance(20)) {
+    if (client.entities.has(1)) xs.push(client.entities.get(1).position.x);
+    if (clock.now() <= 500 && clock.now() % 100 === 0) a.track([]);
+    if (clock.now() !== 900) continue;
+    const b = move(a);
+    b.kinds(1);
+    b.view([{ id: 1, x: 15, atMs: 500, kind }]);
+  }
+  for (const [index, x] of xs.slice(1).entries()) expect(x - xs[index]).toBeWithin(0, 0.41);
+  expect(xs.at(-1)).toBe(15);
+});

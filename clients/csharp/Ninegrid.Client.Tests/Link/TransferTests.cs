@@ -41,7 +41,7 @@ public class TransferTests
         Assert.Equal(["Message 2", "Pong", "Message 3"], rig.Sent());
         Assert.True(old.IsDisposed && old.Datagrams!.IsDisposed);
         Assert.Empty(rig.Sent(old));
-        Assert.Equal(["Message 11", "HandingOver", "Message 12", "Message 13"], rig.Poll());
+        Assert.Equal(["Message 11", "Message 12", "Message 13"], rig.Poll());
         Assert.Equal(ClientStatus.Connected, rig.Link.Status);
         Assert.Equal((30, 49_000), (rig.Link.Stats.RoundTripMs, rig.Link.ClockOffsetMs));
     }
@@ -204,7 +204,7 @@ public class TransferTests
         old.Cut();
         rig.Link.Send(Message(1));
         rig.Clock.Advance(5000);
-        Assert.Equal(["HandingOver"], rig.Poll());
+        Assert.Empty(rig.Poll());
         if (succeeds)
         {
             Arrive(rig);
@@ -227,6 +227,30 @@ public class TransferTests
         Assert.True(rig.Stream.IsDisposed);
         Assert.NotNull(rig.NextTry().Resume);
         Assert.Equal(Given, rig.Stream.Url);
+    }
+
+    [Fact]
+    public void A_close_from_the_old_node_does_not_wait_for_the_attempt()
+    {
+        var rig = new LinkRig().Join();
+        var old = Offer(rig);
+        rig.Stream.Receive(FrameType.Ping, new Gen.Ping());
+        old.Receive(FrameType.Close, new Gen.Close { Reason = Reason.Kicked });
+        Assert.Equal(["Closed Kicked"], rig.Poll());
+        Assert.Equal((true, 0), (rig.Stream.IsDisposed, rig.Clock.RunningTimers));
+    }
+
+    [Fact]
+    public void If_the_new_node_needs_a_frame_that_was_dropped_the_next_hello_says_so()
+    {
+        var rig = new LinkRig().Join();
+        Offer(rig);
+        var large = Vectors.Written(writer => writer.Write(FrameType.Message, new byte[4000]));
+        for (var count = 0; count < 70; count++) rig.Link.Send(large);
+        Arrive(rig);
+        Assert.Empty(rig.Sent());
+        Assert.NotEqual(0u, rig.NextTry().Resume.Dropped);
+        Assert.Equal(Machine, rig.Stream.Url);
     }
 
     [Fact]

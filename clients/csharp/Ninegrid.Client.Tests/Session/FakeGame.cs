@@ -104,7 +104,7 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
         Server.Receive(FrameType.Ping, new Gen.Ping { Id = 1 });
     }
 
-    /// <summary>The second node's first write, up to its view. Its wolves have the first's number for bolts.</summary>
+    /// <summary>The second node's first write, up to its view.</summary>
     public void Rebase(double shiftMs)
     {
         var welcome = LinkRig.NewWelcome();
@@ -113,7 +113,7 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
         Server.Receive(FrameType.Welcome, welcome);
         ShiftMs += shiftMs;
         Server.Receive(FrameType.Rebase, new Gen.Rebase { ShiftMs = shiftMs, EpochMs = EpochMs - ShiftMs });
-        Server.Receive(FrameType.Kind, new Gen.Kind { Number = Bolt, Name = "wolf", NameField = 1 });
+        NameKinds();
     }
 
     public void Listen()
@@ -165,8 +165,9 @@ internal sealed class FakeGame : SynchronizationContext, IDisposable
 
     public static byte[] Patch(string name) => [1, 1, (byte)NoteOf(name).Length, .. NoteOf(name)];
 
-    /// <summary>Each row is shown 52 ms after its time.</summary>
-    public byte[] TrackOf(Row[] rows) => [.. Varint((long)ServerMs), .. Table([.. rows.Select(row => row with { Kind = 13 })])];
+    /// <summary>A track's lag is in the column that a view has for the kind.</summary>
+    public byte[] TrackOf(Row[] rows, int lagMs = 52) =>
+        [.. Varint((long)ServerMs), .. Table([.. rows.Select(row => row with { Kind = lagMs / 4 })])];
 
     /// <summary>Rows as of now, with 32 bits in each column.</summary>
     public byte[] Table(Row[] rows)

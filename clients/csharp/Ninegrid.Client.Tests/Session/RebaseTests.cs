@@ -55,31 +55,78 @@ public class RebaseTests
             Assert.Equal(ms == 16 ? "enter 1" : "", game.Frame(0));
             if (ms > 2000) path.Add(game.Client.Entities[1].Position.X);
         }
-        Assert.All(path.Zip(path.Skip(1), (from, to) => (to - from) / 0.16), pace => Assert.InRange(pace, 0.75, 1.25));
+        // What is interpolated waits out a missed round, and then catches up.
+        var (least, most) = gapMs == 100 && (follow == Following.Interpolate || kind == Bolt) ? (0, 1.5) : (0.75, 1.25);
+        Assert.All(path.Zip(path.Skip(1), (from, to) => (to - from) / 0.16), pace => Assert.InRange(pace, least, most));
     }
 
-    [Fact]
-    public void A_turn_that_was_missed_in_the_handover_is_no_jump()
+    [Theory]
+    [InlineData(Wolf)]
+    [InlineData(Bolt)]
+    public void A_stop_during_a_long_handover_is_reached_with_no_step_back(int kind)
     {
         using var game = Joined(new() { Follow = Following.Interpolate });
-        game.View(new Row(1, 10, Vx: 10));
-        for (var round = 0; round < 5; round++)
+        game.View(new Row(1, 10, Vx: 10, kind));
+        List<float> path = [];
+        for (var ms = 20; ms <= 1500; ms += 20)
         {
-            game.Frame(100);
-            game.Track();
+            game.Frame(20);
+            if (game.Client.Entities.TryGetValue(1, out var entity)) path.Add(entity.Position.X);
+            if (ms <= 500 && ms % 100 == 0) game.Track();
+            if (ms == 500) game.HandOver();
+            if (ms != 900) continue;
+            game.Rebase(HoursMs);
+            game.View(new Row(1, 15, AgeMs: 400));
         }
+        Assert.All(path.Skip(5).Zip(path.Skip(6), (from, to) => to - from), step => Assert.InRange(step, 0, 0.41));
+        Assert.Equal(15, path[^1]);
+    }
+
+    [Theory]
+    [InlineData(152, 192)]
+    [InlineData(192, 152)]
+    [InlineData(52, 92)]
+    [InlineData(92, 52)]
+    public void Another_lag_changes_the_pace_only_for_a_moment(int oldLagMs, int newLagMs)
+    {
+        using var game = Joined(new() { Follow = Following.Interpolate });
+        static Row RowAt(int ms) => new(1, 10 + ms / 400 * 4, Vx: 10, AgeMs: ms % 400);
+        game.View(RowAt(0));
+        List<float> path = [];
+        for (var ms = 8; ms <= 2800; ms += 8)
+        {
+            game.Frame(8);
+            if (ms > 1600) path.Add(game.Client.Entities[1].Position.X);
+            if (ms == 2200)
+            {
+                game.HandOver();
+                game.Rebase(HoursMs);
+                game.View(RowAt(ms));
+            }
+            else if (ms % 40 == 0)
+                game.Server.Receive(FrameType.Track, game.TrackOf([RowAt(ms)], ms < 2200 ? oldLagMs : newLagMs));
+        }
+        Assert.All(path.Zip(path.Skip(1), (from, to) => (to - from) / 0.08), pace => Assert.InRange(pace, 0.45, 1.9));
+    }
+
+    [Theory]
+    [InlineData(Following.Spline)]
+    [InlineData(Following.Interpolate)]
+    public void An_entity_that_changed_zone_meanwhile_is_there_at_once(Following follow)
+    {
+        static byte[] In(byte id, ReadOnlySpan<byte> zone) => [id, 1, 0xb9, 0x94, 1, 8, 0xca, 0xa3, 9, 4, .. zone];
+        using var game = Joined(new() { Follow = follow });
+        game.Server.Receive(
+            FrameType.View, [.. game.Table([new Row(1, 10), new Row(2, 20)]), .. In(1, "main"u8), .. In(2, "cave"u8)]);
+        game.Frame(500);
         game.HandOver();
-        game.Frame(300);
-        var x = game.Client.Entities[1].Position.X;
         game.Rebase(HoursMs);
-        game.View(new Row(1, 15, AgeMs: 300));
-        Assert.InRange(x, 16, 17);
-        for (var frame = 0; frame < 30; frame++, x = game.Client.Entities[1].Position.X)
-        {
-            game.Frame();
-            Assert.Equal(x, game.Client.Entities[1].Position.X, 0.16);
-        }
-        Assert.Equal(15, x);
+        // The second is now seen only from nearby, and so names no zone.
+        game.Server.Receive(FrameType.View, [.. game.Table([new Row(1, 900), new Row(2, 30)]), .. In(1, "cave"u8)]);
+        game.Track(new Row(1, 10, AgeMs: 100));
+        game.Frame();
+        var (first, second) = (game.Client.Entities[1], game.Client.Entities[2]);
+        Assert.Equal(("cave", 900, "main", 30), (first.Zone, first.Position.X, second.Zone, second.Position.X));
     }
 
     [Theory]
@@ -156,6 +203,7 @@ public class RebaseTests
 
         game.HandOver();
         game.Rebase(HoursMs);
+        game.Server.Receive(FrameType.Kind, new Gen.Kind { Number = NewWolf, Name = "wolf", NameField = 1 });
         game.Name(1, "Old", new Row(1, 10), new Row(2, 10), new Row(5, 10, Kind: NewWolf));
         game.Name(3, "New", new Row(3, 10));
         game.Name(OwnId, "Old", new Row(OwnId, 10));

@@ -17,9 +17,6 @@ namespace Ninegrid.Link
         /// <summary>The clock's offset has changed by enough to be seen.</summary>
         ClockAdjusted,
 
-        /// <summary>The session is about to change nodes, and no frame will come meanwhile.</summary>
-        HandingOver,
-
         /// <summary>The connection is gone, and the link will try again.</summary>
         Interrupted,
 

@@ -25,12 +25,7 @@ namespace Ninegrid.Link
         /// <summary>An offer that came after the ping. The old node has given the last one up.</summary>
         private Gen.Transfer? _nextOffer;
 
-        void IConnectionListener.OnHandover()
-        {
-            if (_isAwaited) return;
-            _isAwaited = true;
-            Enqueue(new LinkEntry { Kind = LinkEventKind.HandingOver });
-        }
+        void IConnectionListener.OnHandover() => _isAwaited = true;
 
         private void StartCrossing(Gen.Transfer transfer)
         {

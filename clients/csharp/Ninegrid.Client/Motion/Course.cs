@@ -52,11 +52,14 @@ namespace Ninegrid.Motion
         public Vec3 PositionAt(double nowMs) =>
             Position + (Velocity * (Numbers.Clamp(nowMs - TimeMs, 0, DurationMs) / 1000));
 
-        /// <summary>Whether it is the other, as told by a node whose clock is a little different.</summary>
-        public bool Repeats(in Course other) =>
-            Pose.IsSameAs(other.Pose) && Velocity == other.Velocity && DurationMs == other.DurationMs
-            && Math.Abs(TimeMs - other.TimeMs) < SendIntervalMs;
-
         public Pose PoseAt(double nowMs) => new(PositionAt(nowMs), Facing);
+
+        /// <summary>What is left of it at a later time.</summary>
+        public Course RemainderFrom(double timeMs)
+        {
+            double leftMs = TimeMs + DurationMs - timeMs;
+            var pose = PoseAt(timeMs);
+            return leftMs > 0 ? new Course(pose, Velocity, timeMs, leftMs) : RestingAt(pose, timeMs);
+        }
     }
 }

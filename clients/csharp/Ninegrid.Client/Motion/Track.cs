@@ -53,23 +53,11 @@ namespace Ninegrid.Motion
             DropFirst(stale);
         }
 
-        /// <summary>
-        /// Makes another node's course the last, whatever its time. Returns whether it was here already, in which case
-        /// it is shown as it was.
-        /// </summary>
-        public bool EndWith(in Course course)
+        /// <summary>Replaces all the keys with one.</summary>
+        public void RestartWith(in TrackKey key)
         {
-            double lagMs = Last.LagMs;
-            bool isKnown = false, isJump = false;
-            for (; Count > 0; Count--)
-            {
-                if (course.Repeats(Last.Course))
-                    (isKnown, lagMs, isJump) = (true, Last.ShownAtMs - course.TimeMs, Last.IsJump);
-                else if (Last.Course.TimeMs < course.TimeMs) break;
-            }
-            Insert(Count, new TrackKey(course, lagMs, isJump));
-            _leg = default;
-            return isKnown;
+            DropFirst(Count);
+            Insert(0, key);
         }
 
         /// <summary>Drops the courses that started before a time, but never the last.</summary>
@@ -122,7 +110,7 @@ namespace Ninegrid.Motion
             (_ring, _first) = (larger, 0);
         }
 
-        /// <summary>It ends nearly every change to the keys, so the leg is forgotten here.</summary>
+        /// <summary>It ends every change to the keys, so the leg is forgotten here.</summary>
         private void DropFirst(int count)
         {
             _first = (_first + count) & (_ring.Length - 1);

@@ -6,7 +6,7 @@ namespace Ninegrid.Motion
     internal readonly struct TrackLeg
     {
         /// <summary>For this long before a course is shown, the entity heads straight for its start.</summary>
-        private const double ApproachMs = 100;
+        public const double ApproachMs = 100;
 
         private readonly double _fromMs, _untilMs;
         private readonly double _approachStartMs, _approachEndMs;

@@ -132,8 +132,6 @@ namespace Ninegrid.Session
             Player.Mover.Refresh();
         }
 
-        public void ExpectHandover() => _canvas.Timeline.BeginBridging();
-
         public void End(NinegridException error)
         {
             try

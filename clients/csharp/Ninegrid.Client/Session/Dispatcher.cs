@@ -128,9 +128,6 @@ namespace Ninegrid.Session
                 case LinkEventKind.ClockAdjusted:
                     _session?.AdjustToClock();
                     break;
-                case LinkEventKind.HandingOver:
-                    Session.ExpectHandover();
-                    break;
                 case LinkEventKind.Interrupted:
                     listeners.Raise(listeners.Disconnected, next.Error);
                     break;

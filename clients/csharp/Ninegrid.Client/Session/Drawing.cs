@@ -8,11 +8,8 @@ namespace Ninegrid.Session
     /// <summary>One entity's rows, and where they put it on the screen.</summary>
     internal sealed class Drawing
     {
-        /// <summary>A row that comes after its time moves the entity to its course over this long.</summary>
-        private const double CorrectionMs = 300;
-
-        /// <summary>Two nodes' times for one course differ by this much from rounding alone.</summary>
-        private const double RoundingMs = 2 * MotionUnits.TimeStepMs;
+        /// <summary>Two nodes' times for one course differ by no more than this, from rounding.</summary>
+        private const double SameCourseMs = 2 * MotionUnits.TimeStepMs;
 
         private readonly Canvas _canvas;
 
@@ -26,6 +23,7 @@ namespace Ninegrid.Session
 
         /// <summary>It is a spent projectile that no row may move.</summary>
         private bool _hasEnded;
+        private Seam? _seam;
 
         /// <summary>The newest stamp when it left the view. Later ones say nothing of it.</summary>
         private double? _lastStampMs;
@@ -33,12 +31,8 @@ namespace Ninegrid.Session
         /// <summary>Only an entity that is seen from every zone names its own.</summary>
         private string? _ownZone;
 
-        /// <summary>Its rows before this were on another map, or have come from the last node already.</summary>
-        private double _sinceMs = double.NegativeInfinity;
-
-        /// <summary>An offset from the track, which shrinks to nothing.</summary>
-        private Vec3 _correction;
-        private double _correctedAtMs = double.NegativeInfinity;
+        /// <summary>Its rows before this were on another map.</summary>
+        private double _inZoneSinceMs = double.NegativeInfinity;
         private Pose _pose;
         private long _poseStep = -1;
 
@@ -64,7 +58,7 @@ namespace Ninegrid.Session
         public bool IsSpent => Kind.IsProjectile && !IsOnCourse;
 
         /// <summary>When a projectile is drawn as far as it is known to have gone.</summary>
-        public double EndMs => IsOnCourse ? _lastStampMs ?? _canvas.Timeline.ReachMs : _track.Last.ShownAtMs;
+        public double EndMs => IsOnCourse ? _lastStampMs ?? _canvas.Timeline.HorizonMs : _track.Last.ShownAtMs;
 
         /// <summary>
         /// How much of its position is interpolated. A projectile's all is, since only that ends where it hit.
@@ -107,15 +101,12 @@ namespace Ninegrid.Session
         /// </summary>
         public void EnterZone(string name)
         {
-            var hasMoved = _ownZone is not null && _ownZone != name;
+            if (_ownZone is not null) _inZoneSinceMs = _row.TimeMs;
             _ownZone = name;
-            if (!hasMoved) return;
-            (_sinceMs, _correction) = (_row.TimeMs, default);
-            _track.DropBefore(_sinceMs);
-            Reckon(_row, snaps: true);
+            _track.DropBefore(_inZoneSinceMs);
         }
 
-        public void NoteLeave() => _lastStampMs = _canvas.Timeline.ReachMs;
+        public void NoteLeave() => _lastStampMs = _canvas.Timeline.HorizonMs;
 
         /// <summary>Starts dead reckoning afresh, in the client's present mode.</summary>
         public void Restart()
@@ -135,62 +126,49 @@ namespace Ninegrid.Session
             var hasJumped = mayJump && row.Jumps != _row.Jumps;
             if (_hasEnded || (!hasJumped && !IsNext(row))) return;
             Reckon(row, hasJumped);
-            AddKey(row, LagMs, hasJumped, replaces: false);
+            AddKey(row, LagMs, hasJumped, isFromTrack: false);
         }
 
         /// <summary>Takes a new node's first row, whatever its time and its count of teleports.</summary>
-        public void Renew(in MotionRow row)
+        public void Renew(in MotionRow row, Gen.Kind kind, string? zone)
         {
             _hasEnded |= IsSpent;
             if (_hasEnded) return;
-            var (old, course) = (_canvas.Units.Load(_row, 0), _canvas.Units.Load(row, 0));
+            var (old, next) = (_canvas.Units.Load(_row, 0), _canvas.Units.Load(row, 0));
+            var (hasJumped, lagMs) = ((zone ?? _canvas.Zone) != Zone, kind.LagMs > 0 ? kind.LagMs : LagMs);
             // Taken again, a short course would be drawn from its start. A node that is behind will soon catch up.
-            var isBehind = course.DurationMs > 0 && course.TimeMs < old.TimeMs - RoundingMs;
-            if (isBehind || course.Repeats(old)) _row = row;
-            else Reckon(row, snaps: false);
-            var drawn = TrackPose().Position;
-            // A track frame may repeat the row, with this node's lag. Only a new course has need of that.
-            _sinceMs = row.TimeMs + (_track.EndWith(course) ? MotionUnits.TimeStepMs : 0);
-            CorrectFrom(drawn);
+            var newAfterMs = old.TimeMs + (old.Velocity == next.Velocity ? SameCourseMs : -SameCourseMs);
+            var isNews = hasJumped || next.DurationMs == 0 || next.TimeMs > newAfterMs;
+            (_row, _ownZone) = (row, zone);
+            _inZoneSinceMs = hasJumped ? next.TimeMs : double.NegativeInfinity;
+            _seam = hasJumped ? null : new Seam();
+            if (isNews) Reckon(row, snaps: hasJumped);
+            if (hasJumped) _track.RestartWith(new TrackKey(next, lagMs, isJump: true));
+            else if (isNews || kind.LagMs > 0) AddKey(row, lagMs, isJump: false, isFromTrack: false);
         }
 
         public void TakeTrackRow(in MotionRow row)
         {
             if (_hasEnded) return;
             if (!row.IsOnlyForInterpolation && IsNext(row)) Reckon(row, snaps: false);
-            AddKey(row, row.LagMs, row.IsTeleport, replaces: true);
+            AddKey(row, row.LagMs, row.IsTeleport, isFromTrack: true);
         }
 
         private void Draw()
         {
-            var (share, nowMs) = (Share, _canvas.Clock.NowMs);
-            _canvas.Screen.NoteRead(_canvas.Timeline.TimeMs);
+            var (share, nowMs, timeMs) = (Share, _canvas.Clock.NowMs, _canvas.Timeline.TimeMs);
+            _canvas.Screen.NoteRead(timeMs);
             // Its end came before its start, and it must not go back there.
             _hasEnded |= IsSpent && _track.Count == 1;
+            if (Kind.IsProjectile && IsOnCourse) timeMs = Math.Min(timeMs, EndMs);
 
             if (share == 0) _pose = _smoother.PoseAt(nowMs);
-            else if (share == 1) _pose = TrackPose();
-            else _pose = Motion.Pose.Mix(_smoother.PoseAt(nowMs), TrackPose(), share);
+            else if (share == 1) _pose = _track.PoseAt(timeMs);
+            else _pose = Motion.Pose.Mix(_smoother.PoseAt(nowMs), _track.PoseAt(timeMs), share);
 
             if (_canvas.Level is { } level && IsInPlayersZone && !level.Walls.IsWalkable(Spot.Under(_pose.Position)))
                 _pose = new Pose(level.KeepOut(_pose.Position, _smoother.Course), _pose.Facing);
             _poseStep = _canvas.Clock.Step;
-        }
-
-        private Pose TrackPose()
-        {
-            var timeMs = _canvas.Timeline.TimeMs;
-            var pose = _track.PoseAt(Kind.IsProjectile && IsOnCourse ? Math.Min(timeMs, EndMs) : timeMs);
-            var left = 1 - (_canvas.Clock.NowMs - _correctedAtMs) / CorrectionMs;
-            return left > 0 ? new Pose(pose.Position + _correction * left, pose.Facing) : pose;
-        }
-
-        /// <summary>Hides the step that a change to the track has just made.</summary>
-        private void CorrectFrom(in Vec3 drawn)
-        {
-            _correction = default;
-            _correction = drawn - TrackPose().Position;
-            _correctedAtMs = _canvas.Clock.NowMs;
         }
 
         private bool IsNext(in MotionRow row) => row.Jumps == _row.Jumps && row.Time > _row.Time;
@@ -204,13 +182,12 @@ namespace Ninegrid.Session
         /// <summary>
         /// A row that came outside a track frame has only a guess at its lag, which a track frame's replaces.
         /// </summary>
-        private void AddKey(in MotionRow row, double lagMs, bool isJump, bool replaces)
+        private void AddKey(in MotionRow row, double lagMs, bool isJump, bool isFromTrack)
         {
-            if (row.TimeMs < _sinceMs) return;
-            var mayBeLate = _canvas.Timeline.IsBridging && !isJump;
-            var drawn = mayBeLate ? TrackPose().Position : default;
-            _track.Add(new TrackKey(_canvas.Units.Load(row, 0), lagMs, isJump), replaces, _canvas.Clock.ServerMs);
-            if (mayBeLate) CorrectFrom(drawn);
+            if (row.TimeMs < _inZoneSinceMs) return;
+            var key = new TrackKey(_canvas.Units.Load(row, 0), lagMs, isJump);
+            if (_seam is null) _track.Add(key, replaces: isFromTrack, _canvas.Clock.ServerMs);
+            else _seam.Add(ref _track, key, isFromTrack, _canvas.Timeline.TimeMs, _canvas.Clock.ServerMs);
         }
     }
 }

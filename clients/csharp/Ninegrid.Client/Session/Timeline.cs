@@ -19,12 +19,6 @@ namespace Ninegrid.Session
         /// <summary>Over a gap, it runs on for only this long.</summary>
         private const double ExtrapolationMs = 12;
 
-        /// <summary>Or this long, over the gap between one node's last round and the next node's first.</summary>
-        private const double BridgeMs = 300;
-
-        /// <summary>For how long a handover or a Rebase has that effect.</summary>
-        private const double BridgingMs = 2000;
-
         /// <summary>
         /// It closes a difference at this rate each millisecond, but runs at 0.9 to 2 times real time.
         /// </summary>
@@ -37,7 +31,6 @@ namespace Ninegrid.Session
         private readonly Recent<double> _needs = new(MeasuredFrames);
         private double _advancedAtMs;
         private double? _delayMs;
-        private double _bridgesUntilMs = double.NegativeInfinity;
 
         public Timeline(SessionClock clock, double intervalMs) => (_clock, _intervalMs) = (clock, intervalMs);
 
@@ -53,14 +46,6 @@ namespace Ninegrid.Session
         /// </summary>
         public bool IsBounded { get; set; }
 
-        /// <summary>The session is changing nodes, so rows may be repeated, or come after their time.</summary>
-        public bool IsBridging => _clock.NowMs < _bridgesUntilMs;
-
-        /// <summary>How far a projectile may be drawn along its course.</summary>
-        public double ReachMs => IsBridging ? Math.Max(HorizonMs, TimeMs) : HorizonMs;
-
-        public void BeginBridging() => _bridgesUntilMs = _clock.NowMs + BridgingMs;
-
         /// <summary>Follows the clock.</summary>
         public void Advance(double roundTripMs)
         {
@@ -69,7 +54,7 @@ namespace Ninegrid.Session
             var behindMs = targetMs - (TimeMs + elapsedMs);
             var changeMs = Math.Min(Math.Max(behindMs * Math.Min(1, Gain * elapsedMs), -elapsedMs / 10), elapsedMs);
             var nextMs = Math.Abs(behindMs) > JumpMs ? targetMs : TimeMs + elapsedMs + changeMs;
-            var limitMs = IsBounded ? Math.Max(HorizonMs + (IsBridging ? BridgeMs : ExtrapolationMs), TimeMs) : nextMs;
+            var limitMs = IsBounded ? Math.Max(HorizonMs + ExtrapolationMs, TimeMs) : nextMs;
             _advancedAtMs = _clock.NowMs;
             TimeMs = double.IsFinite(limitMs) ? Math.Min(nextMs, limitMs) : nextMs;
         }
@@ -80,7 +65,7 @@ namespace Ninegrid.Session
         public bool TakeStamp(double stampMs)
         {
             if (stampMs <= HorizonMs) return false;
-            var followsOn = IsBounded && !IsBridging && stampMs - HorizonMs < JumpMs;
+            var followsOn = IsBounded && stampMs - HorizonMs < JumpMs;
             _needs.Add(_clock.ServerMs - (followsOn ? HorizonMs : stampMs - _intervalMs));
             HorizonMs = stampMs;
 
@@ -94,6 +79,13 @@ namespace Ninegrid.Session
             _delayMs = coveredMs + MarginMs;
             return true;
         }
+
+        /// <summary>
+        /// A new node begins with every entity's present course. That is as good as a stamp, and its first round may be
+        /// far off.
+        /// </summary>
+        public void NoteRebase(double roundTripMs) =>
+            HorizonMs = Math.Max(HorizonMs, _clock.ServerMs - roundTripMs / 2);
 
         /// <summary>The offset to server time has changed, so all that was measured with the old one is void.</summary>
         public void Reset()

@@ -30,6 +30,9 @@ namespace Ninegrid.Session
         private readonly HashSet<int> _stale = new();
         private readonly List<int> _renewed = new();
 
+        /// <summary>The zones that the present view frame names, by entity.</summary>
+        private readonly Dictionary<int, string> _zones = new();
+
         public View(int ownId, Parts parts, Canvas canvas)
         {
             (_ownId, _parts, _canvas) = (ownId, parts, canvas);
@@ -75,7 +78,7 @@ namespace Ninegrid.Session
             _kinds.Clear();
             _stale.UnionWith(_known.Keys);
             _stale.Add(_ownId);
-            _canvas.Timeline.BeginBridging();
+            _canvas.Timeline.NoteRebase(_parts.Link.Stats.RoundTripMs);
         }
 
         public void TakeKind(Gen.Kind kind) => _kinds[kind.Number] = kind;
@@ -86,11 +89,12 @@ namespace Ninegrid.Session
             var rows = _table.Read(ref reader);
             _entered.Clear();
             _renewed.Clear();
-            foreach (ref readonly var row in rows) TakeViewRow(row);
             if (!rows.IsEmpty)
             {
-                _canvas.Screen.NoteView(number);
                 ReadZones(reader);
+                foreach (ref readonly var row in rows) TakeViewRow(row);
+                foreach (var (id, zone) in _zones) Current(id)?.EnterZone(zone);
+                _canvas.Screen.NoteView(number);
                 NoteRows();
             }
 
@@ -137,31 +141,32 @@ namespace Ninegrid.Session
             if (isStale) _renewed.Add(row.Id);
             if (_known.TryGetValue(row.Id, out var known))
             {
-                if (isStale) known.Drawing.Renew(row);
+                if (isStale) known.Drawing.Renew(row, KindOf(row), _zones.Remove(row.Id, out var zone) ? zone : null);
                 else known.Drawing.TakeRow(row, mayJump: true);
             }
             else if (row.Id != _ownId) _entered.Add(Add(row));
             else if (_kinds.TryGetValue(row.Kind, out var kind)) Roster.OwnState.NameField = kind.NameField;
         }
 
-        private RemoteEntity Add(in MotionRow row)
-        {
-            if (!_kinds.TryGetValue(row.Kind, out var kind))
-                throw new InvalidDataException($"entity {row.Id} is of an unnamed kind");
-            return _known[row.Id] = new RemoteEntity(row.Id, new Drawing(row, kind, _canvas));
-        }
+        private RemoteEntity Add(in MotionRow row) =>
+            _known[row.Id] = new RemoteEntity(row.Id, new Drawing(row, KindOf(row), _canvas));
+
+        private Gen.Kind KindOf(in MotionRow row) => _kinds.TryGetValue(row.Kind, out var kind)
+            ? kind
+            : throw new InvalidDataException($"entity {row.Id} is of an unnamed kind");
 
         /// <summary>
         /// An entity's zone says which map its row is on, so it is taken with the row, even while state waits.
         /// </summary>
         private void ReadZones(ByteReader patches)
         {
+            _zones.Clear();
             while (!patches.IsAtEnd)
             {
                 var id = patches.ReadInt();
                 _patch.Clear();
                 _patch.Apply(ref patches);
-                if (_patch.Zone is { } zone && _known.TryGetValue(id, out var entity)) entity.Drawing.EnterZone(zone);
+                if (_patch.Zone is { } zone) _zones[id] = zone;
             }
         }
 
