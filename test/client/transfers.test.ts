@@ -182,6 +182,17 @@ describe("if the first connection is lost", () => {
   });
 });
 
+test("if the new node needs a frame that was dropped, the next Hello says so", async () => {
+  const { a, client, clock, offer, wires } = await scripted();
+  const b = offer(a);
+  b.ping();
+  for (let count = 0; count < 70; count++) client.send(5000, new Uint8Array(4000));
+  b.takeOver();
+  await clock.advance(200);
+  expect([b.names, b.isClosed, wires[2].url]).toEqual([["hello", "pong"], true, "tls://b"]);
+  expect(wires[2].hello.resume.dropped).toBeGreaterThan(0);
+});
+
 test.each(["close", "pause"])("a %s during an attempt sends Close on both", async (way) => {
   const { a, link, offer } = await scripted();
   const b = offer(a);
