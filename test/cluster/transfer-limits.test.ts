@@ -71,3 +71,44 @@ test("a ticket works only at the machine that it was issued for", async () => {
   await wait(10_000);
   expect([events, heard, ownersOf(client)]).toEqual([[], [], [0]]);
 });
+
+/** Keeps back what the client writes to the stream. */
+function holdStream({ toServer }) {
+  const [held, receive] = [[], toServer.receive.bind(toServer)];
+  toServer.receive = (bytes) => held.push(bytes.slice());
+  return { releaseOne: () => receive(held.shift()) };
+}
+
+test("a silence that the old node saw excuses the late moves that the new node gets", async () => {
+  const { nodes, joinAt, homeOf, wait, ownersOf } = await transferring(2, undefined, { topSpeed: 8 });
+  const at = homeOf(nodes[1]);
+  const { client, player, path, heard } = await joinAt(nodes[0], { at, udp: false });
+  const stream = holdStream(path);
+  for (let ms = 0; ms < 3000; ms += 20) {
+    client.move({ x: at.x + 8 * Math.sin(ms / 1000), z: at.z + 8 - 8 * Math.cos(ms / 1000) });
+    if (ms === 1500) player.isPinned = false;
+    if (ms === 1500) stream.releaseOne();
+    await wait(20);
+  }
+  expect([ownersOf(client), heard]).toEqual([[1], []]);
+});
+
+test("a move by UDP is in the new node's time, though it overtakes the client's rebase frame", async () => {
+  const { nodes, addNode, joinAt, homeOf, wait, until } = await transferring(1);
+  await wait(9000);
+  await addNode();
+  await wait(2000);
+  const at = homeOf(nodes[1]);
+  const { client, player, path } = await joinAt(nodes[0], { at, udp: true });
+  const watcher = await joinAt(nodes[1], { at });
+  player.isPinned = false;
+  await until(() => nodes[1].playerOf(client));
+  holdStream(path.onward[0]);
+  await until(() => client.link.udp && nodes[1].playerOf(client).link.udp);
+  await wait(100);
+  for (let ms = 0; ms < 400; ms += 20) {
+    client.move({ x: at.x + ms / 200, z: at.z });
+    await wait(20);
+  }
+  expect(watcher.client.entities.get(client.id).position.x).toBeCloseTo(client.position.x, 0);
+});

@@ -97,9 +97,11 @@ export class CompactInput implements DatagramOwner {
     player.isMessageReliable = type !== FrameType.unreliable;
     try {
       const source = new ByteReader(bytes, start, end);
+      // A client sends no datagram before it has the Rebase, but one may overtake its answer.
+      const shiftMs = type === FrameType.move ? (this.rebase?.shiftMs ?? 0) : 0;
       if (type === FrameType.move || type === DATAGRAM_MOVE)
         return this.controller?.moves.report(
-          readMove(replicas.codec, source, -replicas.epochMs - (this.rebase?.shiftMs ?? 0)),
+          readMove(replicas.codec, source, -replicas.epochMs - shiftMs),
           player.messageArrivedAtMs,
           type === DATAGRAM_MOVE,
         );

@@ -34,6 +34,11 @@ export class LagAllowance {
     if (this.heardAtMs !== undefined) this.heardAtMs = heardAtMs;
   }
 
+  /** For silences that another node saw, whose moves may yet come here. */
+  noteSilence(silenceMs: number, nowMs: number): void {
+    if (silenceMs > 0) this.add(nowMs - silenceMs, nowMs);
+  }
+
   noteOvertaking(nowMs: number): void {
     this.waitingSinceMs ??= nowMs;
   }
@@ -50,13 +55,18 @@ export class LagAllowance {
     return arrivedAtMs < this.extraUntilMs;
   }
 
+  /** The silences that still count at that time, beyond the usual. */
+  silenceMs(atMs: number): number {
+    return this.followsSilence(atMs) ? this.extraMs : 0;
+  }
+
   /** For a move that arrived at that time. */
   allowedMs(arrivedAtMs: number): number {
-    return Math.min(LEAST_MS + (this.followsSilence(arrivedAtMs) ? this.extraMs : 0), this.maxLagMs);
+    return Math.min(LEAST_MS + this.silenceMs(arrivedAtMs), this.maxLagMs);
   }
 
   private add(fromMs: number, toMs: number): void {
-    this.extraMs = (this.followsSilence(fromMs) ? this.extraMs : 0) + toMs - fromMs;
+    this.extraMs = this.silenceMs(fromMs) + toMs - fromMs;
     this.extraUntilMs = Math.max(this.extraUntilMs, toMs + CATCH_UP_MS);
   }
 }

@@ -203,6 +203,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
       shift,
       lagMs,
       isDashing,
+      silenceMs: checker.lag.silenceMs(this.parts.clock.now()),
     });
   }
 
@@ -214,6 +215,7 @@ export class MoveProcessor<Player extends Mover = Mover> implements Stepper {
     Object.assign(this.checker, { placeNumber, lastMoveNumber, dashCount, confirmed, anchor, shift });
     this.lagMs = state.lagMs;
     this.isDashing = state.isDashing;
+    this.checker.lag.noteSilence(state.silenceMs, this.parts.clock.now());
   }
 
   /** Goes on with the course that the player was following as a mirror. */
