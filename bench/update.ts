@@ -13,7 +13,7 @@ import { loadavg } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { SQL } from "bun";
-import { partsOf } from "../src/cluster/placement/geometry";
+import { regionsOf } from "../src/cluster/placement/geometry";
 import { FIRST_GOLD, MONSTERS_PER_REGION } from "./games/market-rules";
 import { buildTools, readMetric, withBroker } from "./harness";
 import type { Faults } from "./transfers/ledger";
@@ -98,7 +98,7 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
     await total(machines, "ninegrid_entities"),
   ];
   // The later build adds a stall to each region.
-  const monstersDue = partsOf(mapOf(field)).length * (MONSTERS_PER_REGION + (flags["changed-game"] ? 1 : 0));
+  const monstersDue = regionsOf(mapOf(field)).length * (MONSTERS_PER_REGION + (flags["changed-game"] ? 1 : 0));
   traders.close();
   const lastExits = await Promise.all(machines.map(stop));
   return {

@@ -4,8 +4,8 @@ import type { ZoneHandle } from "../game/zones/zone";
 import type { Description } from "../gen/ninegrid/entities_pb";
 import type { Bookmark, MessageLog } from "./message-log";
 import type { MessageRouter } from "./message-router";
-import type { Occupant } from "./region";
-import type { Regions } from "./regions";
+import type { Occupant } from "./sector";
+import type { Sectors } from "./sectors";
 
 /** A player who may be about to arrive here, or to come back. */
 export interface Expectation {
@@ -18,7 +18,7 @@ export interface Expectation {
 }
 
 interface ExpectationParts {
-  readonly regions: Regions;
+  readonly sectors: Sectors;
   readonly router: MessageRouter;
   readonly messageLog: MessageLog;
 }
@@ -46,15 +46,15 @@ export class Expectations {
   }
 
   open(entity: Description, groups: readonly string[], zone: ZoneHandle): Expectation {
-    const { regions, router, messageLog } = this.parts;
+    const { sectors, router, messageLog } = this.parts;
     const occupant: Occupant = { changed(): void {} };
-    const tile = regions.place(occupant, undefined, zone, entity);
+    const tile = sectors.place(occupant, undefined, zone, entity);
     const subscriptions: Cancel[] = groups.map((group: string) => router.listen({ group }));
     const bookmark = messageLog.open();
     const close = (): void => {
       if (this.byId.get(entity.id) !== expectation) return;
       this.byId.delete(entity.id);
-      regions.remove(occupant, tile);
+      sectors.remove(occupant, tile);
       for (const cancel of subscriptions) cancel();
       messageLog.close(bookmark);
       zone.release();

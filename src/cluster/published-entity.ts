@@ -1,7 +1,7 @@
 import type { Visibility } from "../api/visibility";
 import type { Motion } from "../protocol/motion";
 import type { Entity, EntityObserver, WorldCell, WorldGrid } from "../world/entity";
-import { NO_NODES, type Tile } from "./region";
+import { NO_NODES, type Tile } from "./sector";
 
 export interface PublishedEntityHost {
   /** A move is sent with the next batch, or before a tell. */

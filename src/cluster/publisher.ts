@@ -7,8 +7,8 @@ import type { Entity, Message } from "../world/entity";
 import { appendDeparture, appendDescription, appendMoved, appendNearby, appendState, appendStep } from "./batch";
 import { describe } from "./descriptions";
 import { PublishedEntity, type PublishedEntityHost } from "./published-entity";
-import { isSameList, NO_NODES } from "./region";
-import type { Regions } from "./regions";
+import { isSameList, NO_NODES } from "./sector";
+import type { Sectors } from "./sectors";
 import type { Streams } from "./streams";
 
 /** Up to this many changes and messages a second are each sent at once. A busier node gathers them. */
@@ -33,7 +33,7 @@ export class Publisher implements PublishedEntityHost {
   private cancelTimer: Cancel | undefined;
 
   constructor(
-    private readonly regions: Regions,
+    private readonly sectors: Sectors,
     private readonly streams: Streams,
     private readonly clock: Clock,
     tickMs: number,
@@ -88,7 +88,7 @@ export class Publisher implements PublishedEntityHost {
     this.copyRecordTo(published.listeners, -1);
     this.sendSoon();
     this.wide.delete(published);
-    if (published.tile) this.regions.remove(published, published.tile);
+    if (published.tile) this.sectors.remove(published, published.tile);
     entity.published = undefined;
   }
 
@@ -120,7 +120,7 @@ export class Publisher implements PublishedEntityHost {
     this.publishMoves();
     this.publishEvents();
     this.streams.sendPending();
-    this.regions.announce();
+    this.sectors.announce();
   }
 
   /** For a node that has missed a batch. */
@@ -166,9 +166,9 @@ export class Publisher implements PublishedEntityHost {
     const { entity, tile } = published;
     if (entity.isWide && entity.cell) this.wide.add(published);
     else if (entity.isWide) this.wide.delete(published);
-    if (entity.stage !== "gone") published.tile = this.regions.place(published, tile, handleOf(entity).zone, entity);
+    if (entity.stage !== "gone") published.tile = this.sectors.place(published, tile, handleOf(entity).zone, entity);
     else if (tile) {
-      this.regions.remove(published, tile);
+      this.sectors.remove(published, tile);
       published.tile = undefined;
     }
   }

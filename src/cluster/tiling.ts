@@ -1,9 +1,9 @@
 import type { WorldGrid } from "../world/entity";
 
-/** A region is this many tiles a side, so a row of it fits a byte. */
-export const REGION_SIDE: number = 8;
-/** Tiles grow beyond one cell to keep `nearby` within this many, so that an entity needs nine regions at most. */
-const MAX_TILES_PER_RADIUS: number = REGION_SIDE - 1;
+/** A sector is this many tiles a side, so a row of it fits a byte. */
+export const SECTOR_SIDE: number = 8;
+/** Tiles grow beyond one cell to keep `nearby` within this many, so that an entity needs nine sectors at most. */
+const MAX_TILES_PER_RADIUS: number = SECTOR_SIDE - 1;
 /** The tiles in view, and one more, which is then there before a player walks within sight of it. */
 const VIEW_REACH: number = 2;
 

@@ -17,7 +17,7 @@ export type PathSearch = Generator<number, Vector[] | undefined, void>;
 export interface Pathfinder {
   /** A walker's radius when the game gives none. */
   readonly defaultRadius: number;
-  /** Answers from connected regions, with no search. `search` finds a path exactly when this is true. */
+  /** Answers from connected islands, with no search. `search` finds a path exactly when this is true. */
   hasPath(from: Point, to: Point, radius: number): boolean;
   search(from: Point, to: Point, radius: number): PathSearch;
 }

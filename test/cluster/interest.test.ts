@@ -56,7 +56,7 @@ test.each([
     expect(mirrorCount()).toBe(cells);
     client.close();
     await wait(10_000);
-    expect([mirrorCount(), nodes[0].engine.parts.cluster.regionCount]).toEqual([0, 0]);
+    expect([mirrorCount(), nodes[0].engine.parts.cluster.sectorCount]).toEqual([0, 0]);
   },
 );
 

@@ -29,7 +29,7 @@ test("players on two nodes see, hear and lose each other, and a newcomer learns 
   expect([bob.client.view.has(ada.player.id), warnings()]).toEqual([false, []]);
 });
 
-test("one who crosses between regions is never seen to leave", async () => {
+test("one who crosses between sectors is never seen to leave", async () => {
   const { nodes, wait } = await cluster(2, undefined, LARGE);
   const [ada, bob] = [await nodes[0].playerAt(127, 50), await nodes[0].playerAt(129, 50)];
   const eve = await nodes[1].playerAt(128, 50);
@@ -50,7 +50,7 @@ test("a node listens only near its own entities, and publishes only where anothe
   const before = bus.bytesOut;
   for (let step = 0; step < 50; step++) await Promise.all([ada.client.send(move(1000 + step / 10, 1000)), wait(1)]);
   expect(bus.bytesOut - before).toBeLessThan(100);
-  expect(nodes.map(({ link }) => [...link.subjects].filter((subject) => subject.includes("region")).length)).toEqual([
+  expect(nodes.map(({ link }) => [...link.subjects].filter((subject) => subject.includes("sector")).length)).toEqual([
     6, 6,
   ]);
 });

@@ -47,7 +47,7 @@ export function checkClusterIsClean({ living }: Stage) {
       cuts: messageLog.leads.size,
       transfers: transfers.departures.count + transfers.arrivals.size,
       mirrors: cluster.mirrorCount,
-      regions: cluster.regionCount,
+      sectors: cluster.sectorCount,
       subscriptions: [...link.subjects].filter((subject) => !/\.(all|node\.\d+)$/.test(subject)).length,
       zonesHeldOpen: [...zones.all].filter(({ holdCount }) => holdCount !== 0).length,
     };

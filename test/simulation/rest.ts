@@ -7,7 +7,7 @@ import { ACCOUNTS, Bank, type Stage } from "./stage";
 import { checkClients, checkNodes } from "./views";
 
 const CLIENT_RECOVERY_MS = 90_000;
-/** Longer than a node remembers a cut, or keeps a region that it has left. */
+/** Longer than a node remembers a cut, or keeps a sector that it has left. */
 const FORGETTING_MS = 11_000;
 /** Whether the client that one is about had it coming is checked apart. */
 const EXPECTED_WARNINGS = [

@@ -60,8 +60,8 @@ export class ClusterNode implements Membership {
     return this.parts.peers.count + 1;
   }
 
-  get regionCount(): number {
-    return this.parts.regions.count;
+  get sectorCount(): number {
+    return this.parts.sectors.count;
   }
 
   get mirrorCount(): number {
@@ -205,12 +205,12 @@ export class ClusterNode implements Membership {
   }
 
   private sweep(): void {
-    const { exchange, peers, regions, streams, feeds, regionSetUps, handOver, ownership, ids } = this.parts;
+    const { exchange, peers, sectors, streams, feeds, regionSetUps, handOver, ownership, ids } = this.parts;
     const { clock, log } = this.game;
     clock.after(SWEEP_MS, () => this.sweep());
     exchange.sweep();
     peers.sweep();
-    regions.sweep();
+    sectors.sweep();
     streams.sweep();
     feeds.sweep();
     this.placement.sweep();
@@ -255,8 +255,8 @@ export class ClusterNode implements Membership {
   }
 
   private forget(node: number): void {
-    const { regions, publisher, peers, feeds, directory, areas, owners, exchange, rpc } = this.parts;
-    for (const region of regions.all) region.forget(node);
+    const { sectors, publisher, peers, feeds, directory, areas, owners, exchange, rpc } = this.parts;
+    for (const sector of sectors.all) sector.forget(node);
     publisher.setPeers(peers.nodes);
     feeds.forget(node);
     directory.forget(node);

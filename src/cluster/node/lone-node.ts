@@ -9,7 +9,7 @@ import type { Population } from "../../game/node/population";
 import { noOtherNodes, type RemoteStorage } from "../../game/node/remote-storage";
 import type { ZoneHandle } from "../../game/zones/zone";
 import { MAIN_ZONE_ID, type Zones } from "../../game/zones/zones";
-import { type Part, partsOf } from "../placement/geometry";
+import { type RegionPlan, regionsOf } from "../placement/geometry";
 import type { Membership } from "./membership";
 
 /** The classic protocol carries ids as int32. */
@@ -27,7 +27,7 @@ export class LoneNode implements Membership {
   readonly node: number = 0;
   readonly otherNodes: readonly number[] = [];
   readonly nodeCount: number = 1;
-  readonly regionCount: number = 0;
+  readonly sectorCount: number = 0;
   readonly mirrorCount: number = 0;
   readonly gapCount: number = 0;
   readonly isInTouch: boolean = true;
@@ -108,7 +108,9 @@ export class LoneNode implements Membership {
   private async setUpRegions(zone: ZoneHandle): Promise<StartupError | undefined> {
     const { zones, hooks } = this.game;
     if (!hooks.regionSetup.has(zone.type)) return undefined;
-    const runs = partsOf(zone.map).map((part: Part) => zones.setUpRegion(zone, part, new RunLease(undefined, zone)));
+    const runs = regionsOf(zone.map).map((plan: RegionPlan) =>
+      zones.setUpRegion(zone, plan, new RunLease(undefined, zone)),
+    );
     return (await Promise.all(runs)).find(Boolean);
   }
 }

@@ -7,8 +7,8 @@ import type { Placement } from "../placement/placement";
 export interface Membership extends Cluster {
   /** Absent on a node that runs alone. */
   readonly tunnels?: Tunnels;
-  /** The regions that this node listens to. */
-  readonly regionCount: number;
+  /** The sectors that this node listens to. */
+  readonly sectorCount: number;
   /** Other nodes' entities that are in this node's world. */
   readonly mirrorCount: number;
   /** The lost batches that had to be repaired. */

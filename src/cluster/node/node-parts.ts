@@ -22,8 +22,8 @@ import { Peers } from "../peers";
 import { Placement, type PlacementGame } from "../placement/placement";
 import { Publisher } from "../publisher";
 import { QueueRpc, type QueueRpcParts } from "../queue-rpc";
-import { Regions } from "../regions";
 import { Rpc } from "../rpc";
+import { Sectors } from "../sectors";
 import { HandOver, type HandOverGame } from "../set-up/hand-over";
 import { RegionSetUps, type RegionsGame } from "../set-up/region-set-ups";
 import { ZoneClaims } from "../set-up/zone-claims";
@@ -70,7 +70,7 @@ export interface NodeParts {
   readonly directory: ZoneDirectory;
   readonly placement: Placement;
   readonly mirrors: Mirrors;
-  readonly regions: Regions;
+  readonly sectors: Sectors;
   readonly streams: Streams;
   readonly publisher: Publisher;
   readonly ids: IdAllocator;
@@ -116,7 +116,7 @@ export function buildNode(game: NodeGame, options: NodeOptions, events: NodeEven
       owners.compare(from, beat);
       placement.heard(from, beat);
     },
-    mayHaveMissed: () => regions.all.forEach((region) => void region.announceSoon()),
+    mayHaveMissed: () => sectors.all.forEach((sector) => void sector.announceSoon()),
     lost: events.lostPeer,
   });
   const rpc = new Rpc(exchange, peers, clock);
@@ -135,9 +135,9 @@ export function buildNode(game: NodeGame, options: NodeOptions, events: NodeEven
     tell: (id: number, type: string, body: Uint8Array) => router.tell(id, type, body),
     refresh: ({ id }: Mirror) => void finder.find(id).catch((): void => {}),
   });
-  const regions = new Regions(exchange, settings.maxNearbyRadius);
+  const sectors = new Sectors(exchange, settings.maxNearbyRadius);
   const streams = new Streams(exchange, clock);
-  const publisher = new Publisher(regions, streams, clock, 1000 / settings.tickRate);
+  const publisher = new Publisher(sectors, streams, clock, 1000 / settings.tickRate);
   exchange.on("wantsWhole", (_: boolean, from: number) => publisher.sendWhole(from, game.population.all));
   const ids: IdAllocator = new IdAllocator(String(node), bus.claims, settings.maxNpcs + settings.maxConnections, {
     isAnnounced: (block: number) => peers.hasBlock(block) || owners.listedBlocks.has(block),
@@ -148,7 +148,7 @@ export function buildNode(game: NodeGame, options: NodeOptions, events: NodeEven
   const owners = new Owners({ exchange, peers, rpc, publisher, clock, isOwnBlock });
   const messageLog = new MessageLog(clock);
   const router = new MessageRouter({ game, exchange, peers, publisher, mirrors, owners, messageLog });
-  const expectations = new Expectations({ regions, router, messageLog });
+  const expectations = new Expectations({ sectors, router, messageLog });
   const feeds = new Feeds({ mirrors, zones, incidents: game.incidents, messages: router }, exchange, clock);
   const finder = new Finder(game, rpc, owners, mirrors, expectations);
   const crossings = new Crossings(exchange, finder, mirrors);
@@ -170,7 +170,7 @@ export function buildNode(game: NodeGame, options: NodeOptions, events: NodeEven
 
   return {
     ...common,
-    ...{ mirrors, regions, streams, ids, owners, router, expectations, feeds, finder, crossings, areas },
+    ...{ mirrors, sectors, streams, ids, owners, router, expectations, feeds, finder, crossings, areas },
     ...{ transfers, tunnels, queueRpc, storage, regionSetUps, ownership, handOver },
   };
 }

@@ -1,4 +1,4 @@
-// Cuts a map among machines, and into fixed parts. Both are k-d splits along the same axes, so their borders often agree.
+// Cuts a map among machines, and into fixed regions. Both are k-d splits along the same axes, so their borders often agree.
 
 import type { Area, GridMap } from "../../api/map";
 import type { Point } from "../../api/position";
@@ -9,9 +9,9 @@ import { clamp } from "../../base/clamp";
  * however many there are, and no area is more than an eighth above the mean.
  */
 const CUT_TOLERANCE: number = 1 / 32;
-/** 512 parts at most, which is 8 for each of 64 machines. */
-const MAX_PART_DEPTH: number = 9;
-const MIN_PART_CELLS: number = 2;
+/** 512 regions at most, which is 8 for each of 64 machines. */
+const MAX_REGION_DEPTH: number = 9;
+const MIN_REGION_CELLS: number = 2;
 /** A player may pace across a whole view, which is three cells. Each half cell more costs about a tenth more mirrors. */
 const MARGIN_CELLS: number = 1.5;
 /** Of an area's side. On a small map, a wider margin would swallow the neighbours. */
@@ -21,7 +21,7 @@ const X = { min: "minX", max: "maxX", cell: "cellX" } as const;
 const Z = { min: "minZ", max: "maxZ", cell: "cellZ" } as const;
 type Axis = typeof X | typeof Z;
 
-export interface Part {
+export interface RegionPlan {
   readonly index: number;
   readonly area: Area;
 }
@@ -52,14 +52,14 @@ export function areasOf(map: Area, weights: readonly number[]): Area[] {
   return areas;
 }
 
-/** Parts of nearly equal size that tile the map. Those that are close in the list are close on the map. */
-export function partsOf(map: GridMap): Part[] {
+/** Regions of nearly equal size that tile the map. Those that are close in the list are close on the map. */
+export function regionsOf(map: GridMap): RegionPlan[] {
   let areas = [boundsOf(map)];
   const sides = new Map([X, Z].map((axis: Axis) => [axis, lengthOf(map, axis)]));
   const sideOf = (axis: Axis): number => sides.get(axis) ?? 0;
-  for (let depth = 0; depth < MAX_PART_DEPTH; depth++) {
+  for (let depth = 0; depth < MAX_REGION_DEPTH; depth++) {
     const [axis] = [X, Z]
-      .filter((each: Axis) => sideOf(each) / 2 >= MIN_PART_CELLS * map[each.cell])
+      .filter((each: Axis) => sideOf(each) / 2 >= MIN_REGION_CELLS * map[each.cell])
       .sort((a: Axis, b: Axis) => sideOf(b) - sideOf(a));
     if (axis === undefined) break;
     sides.set(axis, sideOf(axis) / 2);

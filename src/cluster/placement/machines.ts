@@ -54,10 +54,10 @@ export function machinesOf(members: readonly Member[]): SeatedMachine[] {
     .sort((a: Seat, b: Seat) => a.place - b.place);
 }
 
-/** Deals the parts to the workers in turn. A worker that is replaced gets its own back. */
-export function nodeForPart({ members, weight }: SeatedMachine, part: number): number | undefined {
-  const able = preferring(members, ({ status }: Member) => status.worker === part % weight);
-  return able[Math.floor(part / weight) % able.length]?.node;
+/** Deals the regions to the workers in turn. A worker that is replaced gets its own back. */
+export function nodeForRegion({ members, weight }: SeatedMachine, region: number): number | undefined {
+  const able = preferring(members, ({ status }: Member) => status.worker === region % weight);
+  return able[Math.floor(region / weight) % able.length]?.node;
 }
 
 /** Rendezvous hashing: every node picks the same machine, and keeps to it while others come and go. */

@@ -9,14 +9,14 @@ import type { Exchange } from "../exchange";
 import { type NodeLease, nodeOfTerm } from "../node-lease";
 import type { ZoneDirectory } from "../zone-directory";
 import { Advice } from "./advice";
-import { areasOf, centreOf, nearestTo, type Part, partsOf, withMargin } from "./geometry";
+import { areasOf, centreOf, nearestTo, type RegionPlan, regionsOf, withMargin } from "./geometry";
 import {
   type Machine,
   type Member,
   machineForZone,
   machineKeyOf,
   machinesOf,
-  nodeForPart,
+  nodeForRegion,
   preferring,
   type SeatedMachine,
   type ZoneKey,
@@ -24,7 +24,7 @@ import {
 import { OwnStatus, type StatusGame } from "./own-status";
 import { Roster } from "./roster";
 
-export type { Machine, Part };
+export type { Machine, RegionPlan };
 
 /** How many more instances a machine runs than another, for each worker, before it passes new ones on. Each costs its players a transfer. */
 const SPARE_INSTANCES: number = 4;
@@ -65,7 +65,7 @@ export class Placement {
   private readonly status: OwnStatus;
   private readonly roster: Roster;
   private readonly advice: Advice;
-  private readonly partLists: WeakMap<ZoneHandle, readonly Part[]> = new WeakMap();
+  private readonly regionLists: WeakMap<ZoneHandle, readonly RegionPlan[]> = new WeakMap();
   private layouts: WeakMap<ZoneHandle, Layout> = new WeakMap();
   private machines: readonly SeatedMachine[] = [];
   private isReady: boolean = false;
@@ -142,27 +142,27 @@ export class Placement {
     return id === MAIN_ZONE_ID || (this.game.hooks.regionSetup.has(type) && this.machines.every(hasRegions));
   }
 
-  /** The fixed parts of a large zone, the same on every node whatever the nodes are. */
-  partsOf(zone: ZoneHandle): readonly Part[] {
-    const parts = this.partLists.get(zone) ?? partsOf(zone.map);
-    this.partLists.set(zone, parts);
-    return parts;
+  /** The fixed regions of a large zone, the same on every node whatever the nodes are. */
+  regionsOf(zone: ZoneHandle): readonly RegionPlan[] {
+    const regions = this.regionLists.get(zone) ?? regionsOf(zone.map);
+    this.regionLists.set(zone, regions);
+    return regions;
   }
 
-  /** The node that should run a part's set-up. While no node is ready, it is this one. */
-  nodeOf(zone: ZoneHandle, part: number): number {
-    const { area } = this.partsOf(zone)[part] ?? { area: zone.map };
+  /** The node that should run a region's set-up. While no node is ready, it is this one. */
+  nodeOf(zone: ZoneHandle, region: number): number {
+    const { area } = this.regionsOf(zone)[region] ?? { area: zone.map };
     const able = preferring(this.layoutOf(zone).shares, ({ machine }: Share) =>
       machine.regionTypes.includes(zone.type),
     );
     const share = nearestTo(centreOf(area), able);
-    return (share && nodeForPart(share.machine, part)) ?? this.parts.exchange.node;
+    return (share && nodeForRegion(share.machine, region)) ?? this.parts.exchange.node;
   }
 
   /** The node that should take over an instance whose owner stops: one on the machine that its players go to. */
   heirOf(zone: ZoneKey): number | undefined {
     const machine = machineForZone(this.machines, zone);
-    return machine && nodeForPart(machine, zone.id);
+    return machine && nodeForRegion(machine, zone.id);
   }
 
   /**
@@ -173,7 +173,7 @@ export class Placement {
     const [own, other] = [this.machineOf(this.parts.exchange.node), machineForZone(this.machines, zone)];
     if (!own || !other || !this.isInformed || !this.status.wantsPlayers || !this.isOpen(other)) return undefined;
     const lead = (this.instanceCountOf(own) + pendingCount) / own.weight - this.instanceCountOf(other) / other.weight;
-    return lead >= SPARE_INSTANCES ? nodeForPart(other, zone.id) : undefined;
+    return lead >= SPARE_INSTANCES ? nodeForRegion(other, zone.id) : undefined;
   }
 
   /** Each machine's area of a large zone, or the whole of an instance for the machine that runs it. */
@@ -285,7 +285,7 @@ export class Placement {
   }
 }
 
-/** All that the areas, and the nodes of the parts, depend on. */
+/** All that the areas, and the nodes of the regions, depend on. */
 function shapeOf(machines: readonly SeatedMachine[]): string {
   return machines.map(({ members }: SeatedMachine) => members.map(({ node }: Member) => node).join()).join(" ");
 }

@@ -8,7 +8,7 @@ import { RunLease } from "../../game/hooks/lease-scope";
 import type { ZoneHandle } from "../../game/zones/zone";
 import type { Zones } from "../../game/zones/zones";
 import type { Term } from "../node-lease";
-import type { Part } from "../placement/placement";
+import type { RegionPlan } from "../placement/placement";
 import { AVOID_MS, hasStalled, retryMs, STALLED } from "./faults";
 
 /** Short, since no other node takes the region meanwhile, and the stall may have had another cause. */
@@ -51,9 +51,9 @@ export class RegionSetUp {
     private readonly game: RegionGame,
     private readonly claims: KeyValue,
     readonly zone: ZoneHandle,
-    readonly part: Part,
+    readonly plan: RegionPlan,
   ) {
-    this.key = `region.${zone.id}.${part.index}`;
+    this.key = `region.${zone.id}.${plan.index}`;
   }
 
   get isHeld(): boolean {
@@ -142,11 +142,11 @@ export class RegionSetUp {
     for (let tries = 1; !lease.isOver; tries++) {
       const attempt = new RunLease(lease);
       this.attempt = attempt;
-      const failure = await zones.setUpRegion(this.zone, this.part, attempt);
+      const failure = await zones.setUpRegion(this.zone, this.plan, attempt);
       if (this.attempt === attempt) this.failure = failure;
       if (await hasStalled(term, clock)) {
         this.avoidUntilMs = clock.now() + backOffMs(++this.stalls, FIRST_AVOID_MS, AVOID_MS);
-        log("error", STALLED, { zone: this.zone.name, region: this.part.index });
+        log("error", STALLED, { zone: this.zone.name, region: this.plan.index });
       }
       if (failure === undefined) return;
       attempt.end();

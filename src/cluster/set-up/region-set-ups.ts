@@ -13,7 +13,7 @@ import type { Answer } from "../../gen/ninegrid/cluster_pb";
 import type { RegionList } from "../../gen/ninegrid/set_up_pb";
 import { type NodeLease, nodeOfTerm, type Term } from "../node-lease";
 import { type Peers, SWEEP_MS } from "../peers";
-import type { Part, Placement } from "../placement/placement";
+import type { Placement, RegionPlan } from "../placement/placement";
 import type { Rpc } from "../rpc";
 import type { ZoneDirectory } from "../zone-directory";
 import { type RegionGame, RegionSetUp } from "./region-set-up";
@@ -97,7 +97,7 @@ export class RegionSetUps {
     try {
       for (
         let polls = 1;
-        zone.exists && term?.isOver === false && done.size < placement.partsOf(zone).length;
+        zone.exists && term?.isOver === false && done.size < placement.regionsOf(zone).length;
         polls++
       ) {
         if (clock.now() > giveUpAtMs) {
@@ -131,7 +131,7 @@ export class RegionSetUps {
     const { hooks, clock, zones, settings } = this.game;
     const { directory, placement } = this.parts;
     const name = (region: RegionSetUp): void => {
-      region.name(placement.nodeOf(region.zone, region.part.index), clock.now());
+      region.name(placement.nodeOf(region.zone, region.plan.index), clock.now());
       region.checkAtMs = clock.now() + LEASES_TO_CHECK * settings.leaseMs;
     };
     for (const [zone, regions] of this.byZone) {
@@ -148,8 +148,8 @@ export class RegionSetUps {
       const hasRunOwnHooks = zone !== zones.main || directory.hasWorld || this.awaited.has(zone);
       if (!hooks.regionSetup.has(zone.type) || this.byZone.has(zone) || !hasRunOwnHooks) continue;
       const regions = placement
-        .partsOf(zone)
-        .map((part: Part) => new RegionSetUp(this.game, this.parts.claims, zone, part));
+        .regionsOf(zone)
+        .map((plan: RegionPlan) => new RegionSetUp(this.game, this.parts.claims, zone, plan));
       this.byZone.set(zone, regions);
       for (const region of regions) this.byKey.set(region.key, region);
       regions.forEach(name);

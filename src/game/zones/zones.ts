@@ -138,11 +138,11 @@ export class Zones {
   /** Resolves with the first error, if there is one. */
   async setUpRegion(
     zone: ZoneHandle,
-    part: Pick<Region, "index" | "area">,
+    plan: Pick<Region, "index" | "area">,
     lease: RunLease,
   ): Promise<StartupError | undefined> {
     const { hooks, leaseScope } = this.parts;
-    const region = regionOf(zone, part);
+    const region = regionOf(zone, plan);
     let failure: StartupError | undefined;
     lease.isSettingUpRegion = true;
     for (const hook of hooks.regionSetup.get(zone.type) ?? [])

@@ -30,7 +30,7 @@ export class CarvedMesh {
   private readonly piecesByPolygon: Map<number, Face[]> = new Map();
   /** Their ids follow the polygons'. */
   private readonly pieces: Face[] = [];
-  private readonly cutRegions: Set<number | undefined> = new Set();
+  private readonly cutIslands: Set<number | undefined> = new Set();
   private readonly besideCuts: Set<number> = new Set();
   /** For each face, 1 more than the id of the face whose flood reached it. */
   private floods: Int32Array | undefined;
@@ -84,10 +84,10 @@ export class CarvedMesh {
   }
 
   connects(a: Face, b: Face): boolean {
-    const region = this.data.regions[a.polygon];
-    if (region !== this.data.regions[b.polygon]) return false;
-    if (!this.cutRegions.has(region)) return true;
-    this.floods ??= new Int32Array(this.data.regions.length + this.pieces.length);
+    const island = this.data.islands[a.polygon];
+    if (island !== this.data.islands[b.polygon]) return false;
+    if (!this.cutIslands.has(island)) return true;
+    this.floods ??= new Int32Array(this.data.islands.length + this.pieces.length);
     if (this.floods[a.id] === 0) this.flood(a.id, this.floods);
     return this.floods[a.id] === this.floods[b.id];
   }
@@ -108,7 +108,7 @@ export class CarvedMesh {
   }
 
   private pieceOf(id: number): Face | undefined {
-    return id < this.data.regions.length ? undefined : this.pieces[id - this.data.regions.length];
+    return id < this.data.islands.length ? undefined : this.pieces[id - this.data.islands.length];
   }
 
   private facesOf(polygon: number): readonly Face[] {
@@ -129,11 +129,11 @@ export class CarvedMesh {
     const first = this.pieces.length;
     for (const within of areas) {
       const corners = clipPolygon(rowOf(this.data.corners, polygon), within);
-      const id = this.data.regions.length + this.pieces.length;
+      const id = this.data.islands.length + this.pieces.length;
       if (areaOf(corners) >= MIN_AREA) this.pieces.push({ id, polygon, corners, within });
     }
     this.piecesByPolygon.set(polygon, this.pieces.slice(first));
-    this.cutRegions.add(this.data.regions[polygon]);
+    this.cutIslands.add(this.data.islands[polygon]);
     const links = rowOf(this.data.links, polygon);
     for (let at = 0; at < links.length; at += LINK_LENGTH) this.besideCuts.add(links[at] ?? 0);
   }

@@ -38,7 +38,7 @@ export interface NavMeshData {
   /** Triangles that give the polygon's rough height, nine numbers each. */
   readonly surfaces: Rows;
   /** Polygons with the same number are connected while no door is closed. */
-  readonly regions: Int32Array;
+  readonly islands: Int32Array;
   readonly tree: BoxTree;
 }
 

@@ -17,7 +17,7 @@ const MAX_COLUMNS: number = 2 ** 25;
 /** Of voxels that triangles are drawn into, counting each time. */
 const MAX_DRAWN: number = 2 ** 30;
 /** Smaller patches, such as the tops of walls and posts, are not floors. */
-const MIN_REGION_AREA: number = 0.5;
+const MIN_ISLAND_AREA: number = 0.5;
 /** A little askew, so as not to run along the edges between triangles. */
 const WAYS_OUT: readonly Vector[] = [
   { x: 0.0013, y: 1, z: 0.0029 },
@@ -55,8 +55,8 @@ export async function buildNavMesh(solid: TriangleData, walkers: Walkers, radius
       }
     }
   }
-  const regions = regionsOf(all).filter((region: Polygon[]): boolean => isFloor(region, solid, walkers));
-  return { radius, voxelSize, ...pack(regions) };
+  const islands = islandsOf(all).filter((island: Polygon[]): boolean => isFloor(island, solid, walkers));
+  return { radius, voxelSize, ...pack(islands) };
 }
 
 function voxelSizeFor({ triangles, tree }: TriangleData, radius: number): number {
@@ -91,22 +91,22 @@ function joinAcross(borders: Map<string, BorderEdge[]>, edge: BorderEdge, walker
   borders.getOrInsertComputed(`${line} ${isRising}`, () => []).push(edge);
 }
 
-function regionsOf(polygons: readonly Polygon[]): Polygon[][] {
+function islandsOf(polygons: readonly Polygon[]): Polygon[][] {
   const left = new Set(polygons);
-  const regions: Polygon[][] = [];
+  const islands: Polygon[][] = [];
   for (const first of left) {
-    const region = [first];
+    const island = [first];
     left.delete(first);
-    for (const { links } of region) for (const { target } of links) if (left.delete(target)) region.push(target);
-    regions.push(region);
+    for (const { links } of island) for (const { target } of links) if (left.delete(target)) island.push(target);
+    islands.push(island);
   }
-  return regions;
+  return islands;
 }
 
 /** Recast knows only surfaces, so it takes the ground inside a large, closed solid for a room. */
-function isFloor(region: readonly Polygon[], solid: TriangleData, walkers: Walkers): boolean {
-  if (region.reduce((sum: number, { corners }: Polygon) => sum + areaOf(corners), 0) < MIN_REGION_AREA) return false;
-  return region.some(({ corners, surface }: Polygon): boolean => {
+function isFloor(island: readonly Polygon[], solid: TriangleData, walkers: Walkers): boolean {
+  if (island.reduce((sum: number, { corners }: Polygon) => sum + areaOf(corners), 0) < MIN_ISLAND_AREA) return false;
+  return island.some(({ corners, surface }: Polygon): boolean => {
     const centre = centreOf(corners);
     const point = { ...centre, y: heightOn(surface, centre) + walkers.height / 2 };
     return !WAYS_OUT.every((way: Vector): boolean => leavesSolid(solid, point, way));
@@ -125,8 +125,8 @@ function leavesSolid(solid: TriangleData, from: Vector, way: Vector): boolean {
   return false;
 }
 
-function pack(regions: readonly Polygon[][]): Omit<NavMeshData, "radius" | "voxelSize"> {
-  const polygons = regions.flat();
+function pack(islands: readonly Polygon[][]): Omit<NavMeshData, "radius" | "voxelSize"> {
+  const polygons = islands.flat();
   const indices = new Map(polygons.map((polygon: Polygon, index: number) => [polygon, index]));
   const linkRow = ({ links }: Polygon): number[] =>
     links.flatMap(({ target, portal: { right, left } }) => [
@@ -140,7 +140,7 @@ function pack(regions: readonly Polygon[][]): Omit<NavMeshData, "radius" | "voxe
     corners: packRows(polygons.map(({ corners }: Polygon) => corners)),
     links: packRows(polygons.map(linkRow)),
     surfaces: packRows(polygons.map(({ surface }: Polygon) => surface)),
-    regions: Int32Array.from(regions.flatMap((region: Polygon[], index: number) => region.map(() => index))),
+    islands: Int32Array.from(islands.flatMap((island: Polygon[], index: number) => island.map(() => index))),
     tree: buildTree(polygons.length, (index: number) => polygons[index]?.surface ?? []),
   };
 }

@@ -38,7 +38,7 @@ async function build(path: string, options: LevelOptions): Promise<MeshData> {
   const navMeshes: NavMeshData[] = [];
   for (const radius of new Set(walkers.radii.toSorted((a: number, b: number): number => a - b))) {
     const mesh = await buildNavMesh(solid, walkers, radius);
-    if (mesh.regions.length === 0)
+    if (mesh.islands.length === 0)
       throw new Error(
         `it has no floor for a walker of radius ${radius} and height ${walkers.height}. ` +
           `A floor faces +Y, slopes by at most ${walkers.maxSlope} degrees, and is measured in metres`,

@@ -10,7 +10,7 @@ const REACH_IN_RADII: number = 1.5;
 
 /** The node at which one end of a path joins the lattice. */
 export interface Anchor extends GridNode {
-  readonly region: number;
+  readonly island: number;
   /** From the end, in steps of the lattice. */
   readonly distance: number;
 }
@@ -19,16 +19,16 @@ export function spotOf({ minX, minZ, tileSize }: WallMap, lattice: Lattice, x: n
   return { x: minX + placeOf(lattice, x) * tileSize, z: minZ + placeOf(lattice, z) * tileSize };
 }
 
-/** Anchors in one region for two walkable ends, or undefined if they have none. */
+/** Anchors in one island for two walkable ends, or undefined if they have none. */
 export function anchorsFor(grid: Grid, sight: Sight, from: Spot, to: Spot): [Anchor, Anchor] | undefined {
   const [first, last] = [new PathEnd(grid, sight, from), new PathEnd(grid, sight, to)];
   const [start, goal] = [first.nearest(), last.nearest()];
   if (start === undefined || goal === undefined) return undefined;
-  if (start.region === goal.region) return [start, goal];
+  if (start.island === goal.island) return [start, goal];
   // The nearest node may be cut off in a gap that the lattice barely enters.
   const goals = last.alternativesTo(goal);
-  for (const [region, anchor] of first.alternativesTo(start)) {
-    const match = goals.get(region);
+  for (const [island, anchor] of first.alternativesTo(start)) {
+    const match = goals.get(island);
     if (match) return [anchor, match];
   }
   return undefined;
@@ -58,11 +58,11 @@ class PathEnd {
     return this.within(1).find(isLinked) ?? this.within(this.reach).find(isLinked);
   }
 
-  /** The nearest anchor in each region. A tight end looks little further, or it would lead through any narrow gap near it. */
+  /** The nearest anchor in each island. A tight end looks little further, or it would lead through any narrow gap near it. */
   alternativesTo(nearest: Anchor): Map<number, Anchor> {
-    const anchors = new Map([[nearest.region, nearest]]);
+    const anchors = new Map([[nearest.island, nearest]]);
     for (const anchor of this.within(this.isTight ? Math.min(this.reach, nearest.distance + 2) : this.reach))
-      if (!anchors.has(anchor.region) && this.isLinked(anchor)) anchors.set(anchor.region, anchor);
+      if (!anchors.has(anchor.island) && this.isLinked(anchor)) anchors.set(anchor.island, anchor);
     return anchors;
   }
 
@@ -78,8 +78,8 @@ class PathEnd {
     for (let z = Math.ceil(this.z - reach) | 0; z <= this.z + reach; z++) {
       for (let x = Math.ceil(this.x - reach) | 0; x <= this.x + reach; x++) {
         const distance = Math.sqrt((x - this.x) ** 2 + (z - this.z) ** 2);
-        const region = distance <= reach ? this.grid.regionAt(x, z) : undefined;
-        if (region !== undefined) anchors.push({ x, z, region, distance });
+        const island = distance <= reach ? this.grid.islandAt(x, z) : undefined;
+        if (island !== undefined) anchors.push({ x, z, island, distance });
       }
     }
     return anchors.sort((a: Anchor, b: Anchor) => a.distance - b.distance);

@@ -51,14 +51,14 @@ export class GridBuilder {
   }
 }
 
-/** The free nodes of a lattice, and their connected regions. It never changes, so a search can keep it while doors do. */
+/** The free nodes of a lattice, and their connected islands. It never changes, so a search can keep it while doors do. */
 export class Grid {
   readonly lattice: Lattice;
   readonly rows: BitLines;
   readonly columns: BitLines;
-  /** Where each chunk's components start in `regions`. */
+  /** Where each chunk's components start in `islands`. */
   private readonly firstComponents: Int32Array;
-  private readonly regions: Int32Array;
+  private readonly islands: Int32Array;
 
   constructor(readonly data: GridData) {
     const { lattice, width, chunks, links } = data;
@@ -77,16 +77,16 @@ export class Grid {
       for (let at = 0; at < pairs.length; at += 2) sets.join(own + (pairs[at] ?? 0), next + (pairs[at + 1] ?? 0));
     }
     this.firstComponents = firsts;
-    this.regions = sets.finish().labels;
+    this.islands = sets.finish().labels;
   }
 
   /** Undefined if the node is blocked, or off the lattice. */
-  regionAt(x: number, z: number): number | undefined {
+  islandAt(x: number, z: number): number | undefined {
     const { width, chunks } = this.data;
     const index = (z >> PAGE_SHIFT) * width + (x >> PAGE_SHIFT);
     const chunk = x >= 0 && z >= 0 && x < width * PAGE_SIDE ? chunks[index] : undefined;
     if (chunk === undefined || !this.rows.isFree(x, z)) return undefined;
-    return this.regions[(this.firstComponents[index] ?? 0) + componentAt(chunk, x & PAGE_MASK, z & PAGE_MASK)];
+    return this.islands[(this.firstComponents[index] ?? 0) + componentAt(chunk, x & PAGE_MASK, z & PAGE_MASK)];
   }
 
   /** A grid with other chunks at those indexes. */

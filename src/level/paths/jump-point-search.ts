@@ -30,7 +30,7 @@ export class JumpPointSearch {
   private readonly goalZ: number;
   private current: number = NO_PARENT;
 
-  /** The start and the goal must be in one region. */
+  /** The start and the goal must be in one island. */
   constructor(
     grid: Grid,
     private readonly heuristic: Heuristic,
@@ -50,7 +50,7 @@ export class JumpPointSearch {
   run(limit: number): boolean {
     const { nodes } = this;
     while (this.work < limit) {
-      if (nodes.open.size === 0) throw new Error("a path search ran out of nodes within one region");
+      if (nodes.open.size === 0) throw new Error("a path search ran out of nodes within one island");
       const node = nodes.open.pop();
       const heading = nodes.headings[node] ?? EXPANDED;
       if (heading === EXPANDED) continue;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import type { Area } from "ninegrid";
-import { areasOf, centreOf, nearestTo, partsOf } from "../../../src/cluster/placement/geometry";
+import { areasOf, centreOf, nearestTo, regionsOf } from "../../../src/cluster/placement/geometry";
 import { type Claim, seatsFor } from "../../../src/cluster/placement/slots";
 import { resolveMap } from "../../../src/config/resolve";
 import { seeded } from "../../support/random";
@@ -40,11 +40,11 @@ describe.each(MAPS)("on %s", (_, map) => {
     }
   });
 
-  test("the parts tile it, and are neither too many nor smaller than two cells a side", () => {
-    const parts = partsOf(map);
-    expect(parts.map(({ index }) => index)).toEqual(range(0, parts.length - 1));
-    expect(parts.length).toBeLessThanOrEqual(512);
-    const areas = parts.map(({ area }) => area);
+  test("the regions tile it, and are neither too many nor smaller than two cells a side", () => {
+    const regions = regionsOf(map);
+    expect(regions.map(({ index }) => index)).toEqual(range(0, regions.length - 1));
+    expect(regions.length).toBeLessThanOrEqual(512);
+    const areas = regions.map(({ area }) => area);
     expectTiling(map, areas);
     for (const { minX, maxX, minZ, maxZ } of areas) {
       expect(maxX - minX).toBeGreaterThanOrEqual(Math.min(2 * map.cellX, map.maxX - map.minX));
@@ -53,12 +53,12 @@ describe.each(MAPS)("on %s", (_, map) => {
   });
 });
 
-test("a square number of patches is cut into just those patches, and each holds whole parts", () => {
+test("a square number of patches is cut into just those patches, and each holds whole regions", () => {
   for (const side of [4, 8]) {
     const map = resolveMap({ minX: 0, maxX: side * 384, minZ: 0, maxZ: side * 336 });
     const shares = evenAreas(map, side * side).map((area) => ({ area }));
     for (const { area } of shares) expect([area.maxX - area.minX, area.maxZ - area.minZ]).toEqual([384, 336]);
-    for (const { area } of partsOf(map))
+    for (const { area } of regionsOf(map))
       expect(overlap(area, nearestTo(centreOf(area), shares).area)).toBe(sizeOf(area));
   }
 });

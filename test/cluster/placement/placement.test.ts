@@ -22,7 +22,7 @@ const targetOf = (node: SimulatedNode, x: number, z: number, hasJumped = false) 
   nameOf(placementOf(node).targetOf(mainOf(node), { x, z }, hasJumped));
 const ownersOf = (node: SimulatedNode) =>
   placementOf(node)
-    .partsOf(mainOf(node))
+    .regionsOf(mainOf(node))
     .map(({ index }) => placementOf(node).nodeOf(mainOf(node), index));
 const isNews = (payload) => !isBatch(payload) && fromBinary(EnvelopeSchema, payload).body.case === "placement";
 const worker = (index: number, workers: number) => ({
@@ -56,7 +56,7 @@ test("every node sends a player to the machine whose area it is in", async () =>
   expect(warnings()).toEqual([]);
 });
 
-test("nodes that start at the same moment agree, with no publicUrl too, and share the parts evenly", async () => {
+test("nodes that start at the same moment agree, with no publicUrl too, and share the regions evenly", async () => {
   const { nodes, wait } = await cluster(8, () => {}, { world });
   await wait(3000);
   const owners = ownersOf(nodes[0]);

@@ -3,7 +3,7 @@ import type { HomeZone } from "../game/entities/home-zone";
 import type { Interest } from "../gen/ninegrid/cluster_pb";
 import { type Exchange, toNode } from "./exchange";
 import { SILENT_SWEEPS_TO_DIE, SWEEPS_PER_HEARTBEAT } from "./peers";
-import { REGION_SIDE, type Tiling } from "./tiling";
+import { SECTOR_SIDE, type Tiling } from "./tiling";
 
 const MAX_SWEEPS_PER_ANNOUNCEMENT: number = 64;
 /** A tile stays wanted for one or two of these, so that walking back and forth does not fetch it each time. */
@@ -21,37 +21,37 @@ export interface Tile {
   readonly tiling: Tiling;
   readonly column: number;
   readonly row: number;
-  readonly region: Region;
-  /** The regions within reach of it, its own included. */
-  readonly around: readonly Region[];
+  readonly sector: Sector;
+  /** The sectors within reach of it, its own included. */
+  readonly around: readonly Sector[];
   readonly occupants: Set<Occupant>;
   /** The other nodes that want it, in rising order. The list is replaced, and never changed. */
   listeners: readonly number[];
 }
 
 /** A square of tiles, named by its first column and row. */
-export interface RegionBounds {
+export interface SectorBounds {
   readonly zone: HomeZone;
   readonly column: number;
   readonly row: number;
 }
 
-export function subjectOf({ zone, column, row }: RegionBounds): string {
-  return `region.${zone.id}.${column / REGION_SIDE}.${row / REGION_SIDE}`;
+export function subjectOf({ zone, column, row }: SectorBounds): string {
+  return `sector.${zone.id}.${column / SECTOR_SIDE}.${row / SECTOR_SIDE}`;
 }
 
 /**
- * A part of a zone in which this node wants some tiles. All such nodes tell each other which, on the region's subject.
+ * A part of a zone in which this node wants some tiles. All such nodes tell each other which, on the sector's subject.
  * They repeat it, so a lost message is soon made good. A set of tiles is a byte for each row, with a bit for each column.
  */
-export class Region {
+export class Sector {
   readonly subject: string;
   private readonly occupied: Map<number, Tile> = new Map();
   /** For each tile, how many occupied tiles have it within reach. */
-  private readonly demand: Uint16Array = new Uint16Array(REGION_SIDE ** 2);
-  private readonly wanted: Uint8Array = new Uint8Array(REGION_SIDE);
+  private readonly demand: Uint16Array = new Uint16Array(SECTOR_SIDE ** 2);
+  private readonly wanted: Uint8Array = new Uint8Array(SECTOR_SIDE);
   /** The tiles that have been in demand since the last trim. */
-  private readonly recent: Uint8Array = new Uint8Array(REGION_SIDE);
+  private readonly recent: Uint8Array = new Uint8Array(SECTOR_SIDE);
   private readonly listeners: Map<number, { readonly tiles: Uint8Array; silentSweeps: number }> = new Map();
   private readonly stopListening: Cancel;
   private isNew: boolean = true;
@@ -61,7 +61,7 @@ export class Region {
   private sweepsPerAnnouncement: number = SWEEPS_PER_HEARTBEAT;
 
   constructor(
-    readonly bounds: RegionBounds,
+    readonly bounds: SectorBounds,
     private readonly exchange: Exchange,
   ) {
     this.subject = subjectOf(bounds);
@@ -92,9 +92,9 @@ export class Region {
     const { demand, wanted, recent, bounds } = this;
     const centreColumn = centre.column - bounds.column;
     let hasGrown = false;
-    for (let row = 0; row < REGION_SIDE; row++) {
+    for (let row = 0; row < SECTOR_SIDE; row++) {
       const reach = centre.tiling.reach[Math.abs(bounds.row + row - centre.row)] ?? -1;
-      const last = Math.min(centreColumn + reach, REGION_SIDE - 1);
+      const last = Math.min(centreColumn + reach, SECTOR_SIDE - 1);
       let bits = 0;
       for (let column = Math.max(centreColumn - reach, 0); column <= last; column++) {
         demand[indexOf(column, row)] = (demand[indexOf(column, row)] ?? 0) + change;
@@ -154,9 +154,9 @@ export class Region {
   private trim(): void {
     const { demand, wanted, recent } = this;
     wanted.set(recent);
-    for (let row = 0; row < REGION_SIDE; row++) {
+    for (let row = 0; row < SECTOR_SIDE; row++) {
       let bits = 0;
-      for (let column = 0; column < REGION_SIDE; column++) if (demand[indexOf(column, row)]) bits |= 1 << column;
+      for (let column = 0; column < SECTOR_SIDE; column++) if (demand[indexOf(column, row)]) bits |= 1 << column;
       recent[row] = bits;
     }
   }
@@ -174,14 +174,14 @@ export class Region {
     if (this.listeners.size === 0) return NO_NODES;
     const nodes: number[] = [];
     for (const [node, { tiles }] of this.listeners)
-      if ((tiles[row % REGION_SIDE] ?? 0) & (1 << (column % REGION_SIDE))) nodes.push(node);
+      if ((tiles[row % SECTOR_SIDE] ?? 0) & (1 << (column % SECTOR_SIDE))) nodes.push(node);
     return nodes.sort((a: number, b: number) => a - b);
   }
 
   private send(subject: string): void {
-    const { subject: region, wanted: tiles, isNew } = this;
-    // An answer is never marked as new, or two new regions would answer each other without end.
-    this.exchange.send(subject, { case: "interest", value: { region, tiles, isNew: isNew && subject === region } });
+    const { subject: sector, wanted: tiles, isNew } = this;
+    // An answer is never marked as new, or two new sectors would answer each other without end.
+    this.exchange.send(subject, { case: "interest", value: { sector, tiles, isNew: isNew && subject === sector } });
   }
 }
 
@@ -190,5 +190,5 @@ export function isSameList(a: readonly number[], b: readonly number[]): boolean 
 }
 
 function indexOf(column: number, row: number): number {
-  return (row % REGION_SIDE) * REGION_SIDE + (column % REGION_SIDE);
+  return (row % SECTOR_SIDE) * SECTOR_SIDE + (column % SECTOR_SIDE);
 }
