@@ -28,7 +28,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file ninegrid/cluster.proto.
  */
 export const file_ninegrid_cluster: GenFile = /*@__PURE__*/
-  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCLHBQoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSAASFwoNcmVsZWFzZWRfdGVybRgyIAEoCUgAEiMKBWFyZWFzGAwgASgLMhIubmluZWdyaWQuQXJlYU5ld3NIABImCghjcm9zc2luZxgNIAEoCzISLm5pbmVncmlkLkNyb3NzaW5nSAASLAoJcGxhY2VtZW50GB4gASgLMhcubmluZWdyaWQuUGxhY2VtZW50TmV3c0gAEiYKBnR1bm5lbBgfIAEoCzIULm5pbmVncmlkLlR1bm5lbE1haWxIABIlCgZvd25lcnMYKCABKAsyEy5uaW5lZ3JpZC5Pd25lck5ld3NIABItCgx0cmFuc2Zlcl9lbmQYKSABKAsyFS5uaW5lZ3JpZC5UcmFuc2ZlckVuZEgAEhkKD3RyYW5zZmVyX2NhbmNlbBgrIAEoDEgAEhMKBnNlcmlhbBgqIAEoB0gBiAEBQgYKBGJvZHlCCQoHX3NlcmlhbCJMCghGcmFnbWVudBIOCgZzZXJpYWwYASABKA0SEAoIaXNfZmlyc3QYAiABKAgSDwoHaXNfbGFzdBgDIAEoCBINCgVieXRlcxgEIAEoDCKsAQoEQmVhdBIOCgZudW1iZXIYASABKA0SDAoEdGVybRgCIAEoCRIRCglpZF9ibG9ja3MYAyADKA0SFQoNem9uZXNfdmVyc2lvbhgEIAEoDRISCgppc19sZWF2aW5nGAUgASgIEhUKDWFyZWFzX3ZlcnNpb24YBiABKA0SGQoRcGxhY2VtZW50X3ZlcnNpb24YDyABKA0SFgoOb3duZXJzX3ZlcnNpb24YDiABKA0iMQoFRGVhdGgSDAoEbm9kZRgBIAEoBxIRCgR0ZXJtGAIgASgJSACIAQFCBwoFX3Rlcm0iOQoISW50ZXJlc3QSDgoGc2VjdG9yGAEgASgJEg0KBXRpbGVzGAIgASgMEg4KBmlzX25ldxgDIAEoCCJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSJjCghBcmVhTmV3cxIPCgd2ZXJzaW9uGAEgASgNEhAKCGlzX3dob2xlGAIgASgIEiMKBWFkZGVkGAMgAygLMhQubmluZWdyaWQuU2hhcmVkQXJlYRIPCgdyZW1vdmVkGAQgAygNIrIBCgpTaGFyZWRBcmVhEgoKAmlkGAEgASgNEgwKBHpvbmUYAiABKA0SEgoKaXNfdHJpZ2dlchgDIAEoCBINCgVtaW5feBgEIAEoARINCgVtYXhfeBgFIAEoARINCgVtaW5fehgGIAEoARINCgVtYXhfehgHIAEoARISCgVtaW5feRgIIAEoAUgAiAEBEhIKBW1heF95GAkgASgBSAGIAQFCCAoGX21pbl95QggKBl9tYXhfeSKIAQoIQ3Jvc3NpbmcSDwoHdHJpZ2dlchgBIAEoDRImCgdlbnRlcmVkGAIgAygLMhUubmluZWdyaWQuRGVzY3JpcHRpb24SIwoEbGVmdBgDIAMoCzIVLm5pbmVncmlkLkRlc2NyaXB0aW9uEgwKBGdvbmUYBCADKA0SEAoIaXNfd2hvbGUYBSABKAgizQUKCFF1ZXN0aW9uEg4KBnRpY2tldBgBIAEoDRIQCgZlbnRpdHkYAiABKA1IABIRCgdhY2NvdW50GAMgASgJSAASIgoHcGxheWVycxgEIAEoCzIPLm5pbmVncmlkLlJlYWNoSAASDgoEem9uZRgFIAEoDUgAEg8KBXpvbmVzGAYgASgISAASLQoNd2FudHNfcmVnaW9ucxgyIAEoCzIULm5pbmVncmlkLlJlZ2lvbkxpc3RIABIYCg5yZWdpb25zX3NldF91cBgzIAEoDUgAEhUKC2NyZWF0ZV96b25lGDQgASgJSAASJQoEbG9jaxgHIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASJwoGdW5sb2NrGAggASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIoCgdyZXNlcnZlGAkgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIqCgl1bnJlc2VydmUYCiABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEg8KBWFyZWFzGAsgASgISAASKQoGcXVldWVzGBQgASgLMhcubmluZWdyaWQuUXVldWVRdWVzdGlvbkgAEhUKC2hlYWRfY291bnRzGBUgASgJSAASLAoJY2hhcmFjdGVyGAwgASgLMhcubmluZWdyaWQuQ2hhcmFjdGVyTmFtZUgAEg8KBW9mZmVyGA0gASgNSAASEAoGdmVyaWZ5GA4gASgNSAASKAoHb3BlbmluZxgPIAEoCzIVLm5pbmVncmlkLlpvbmVPcGVuaW5nSAASEAoGb3duZXJzGB4gASgISAASKAoJZXhwZWN0aW5nGB8gASgLMhMubmluZWdyaWQuT3duZXJOZXdzSAASLgoIdHJhbnNmZXIYICABKAsyGi5uaW5lZ3JpZC5UcmFuc2ZlclF1ZXN0aW9uSABCBwoFdG9waWMirQMKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIlCgZzZXRfdXAYMiABKAsyFS5uaW5lZ3JpZC5TZXRVcEFuc3dlchIMCgRsb2NrGAUgASgJEiUKBnF1ZXVlcxgUIAEoCzIVLm5pbmVncmlkLlF1ZXVlQW5zd2VyEjUKC2hlYWRfY291bnRzGBUgAygLMiAubmluZWdyaWQuQW5zd2VyLkhlYWRDb3VudHNFbnRyeRITCgZwbGF5ZXIYBiABKA1IAIgBARIeCgVvZmZlchgHIAEoCzIPLm5pbmVncmlkLk9mZmVyEhEKCWlzX21vdmluZxgeIAEoCBIqCgh0cmFuc2ZlchgfIAEoCzIYLm5pbmVncmlkLlRyYW5zZmVyQW5zd2VyGjEKD0hlYWRDb3VudHNFbnRyeRILCgNrZXkYASABKA0SDQoFdmFsdWUYAiABKA06AjgBQgkKB19wbGF5ZXJiBnByb3RvMw", [file_ninegrid_placement, file_ninegrid_entities, file_ninegrid_posts, file_ninegrid_queues, file_ninegrid_set_up, file_ninegrid_transactions, file_ninegrid_transfer, file_ninegrid_tunnel]);
+  fileDesc("ChZuaW5lZ3JpZC9jbHVzdGVyLnByb3RvEghuaW5lZ3JpZCLHBQoIRW52ZWxvcGUSDAoEbm9kZRgBIAEoBxIeCgRiZWF0GAIgASgLMg4ubmluZWdyaWQuQmVhdEgAEiYKCGludGVyZXN0GAMgASgLMhIubmluZWdyaWQuSW50ZXJlc3RIABIeCgRwb3N0GAQgASgLMg4ubmluZWdyaWQuUG9zdEgAEhUKC3dhbnRzX3dob2xlGAUgASgISAASHgoEa2ljaxgGIAEoCzIOLm5pbmVncmlkLktpY2tIABIjCgV6b25lcxgHIAEoCzISLm5pbmVncmlkLlpvbmVOZXdzSAASJgoIcXVlc3Rpb24YCCABKAsyEi5uaW5lZ3JpZC5RdWVzdGlvbkgAEiIKBmFuc3dlchgJIAEoCzIQLm5pbmVncmlkLkFuc3dlckgAEiYKCGZyYWdtZW50GAogASgLMhIubmluZWdyaWQuRnJhZ21lbnRIABIgCgVkZWF0aBgLIAEoCzIPLm5pbmVncmlkLkRlYXRoSAASFwoNcmVsZWFzZWRfdGVybRgMIAEoCUgAEiMKBWFyZWFzGA0gASgLMhIubmluZWdyaWQuQXJlYU5ld3NIABImCghjcm9zc2luZxgOIAEoCzISLm5pbmVncmlkLkNyb3NzaW5nSAASLAoJcGxhY2VtZW50GA8gASgLMhcubmluZWdyaWQuUGxhY2VtZW50TmV3c0gAEiYKBnR1bm5lbBgQIAEoCzIULm5pbmVncmlkLlR1bm5lbE1haWxIABIlCgZvd25lcnMYESABKAsyEy5uaW5lZ3JpZC5Pd25lck5ld3NIABItCgx0cmFuc2Zlcl9lbmQYEiABKAsyFS5uaW5lZ3JpZC5UcmFuc2ZlckVuZEgAEhkKD3RyYW5zZmVyX2NhbmNlbBgTIAEoDEgAEhMKBnNlcmlhbBgUIAEoB0gBiAEBQgYKBGJvZHlCCQoHX3NlcmlhbCJMCghGcmFnbWVudBIOCgZzZXJpYWwYASABKA0SEAoIaXNfZmlyc3QYAiABKAgSDwoHaXNfbGFzdBgDIAEoCBINCgVieXRlcxgEIAEoDCKsAQoEQmVhdBIOCgZudW1iZXIYASABKA0SDAoEdGVybRgCIAEoCRIRCglpZF9ibG9ja3MYAyADKA0SFQoNem9uZXNfdmVyc2lvbhgEIAEoDRISCgppc19sZWF2aW5nGAUgASgIEhUKDWFyZWFzX3ZlcnNpb24YBiABKA0SGQoRcGxhY2VtZW50X3ZlcnNpb24YDyABKA0SFgoOb3duZXJzX3ZlcnNpb24YDiABKA0iMQoFRGVhdGgSDAoEbm9kZRgBIAEoBxIRCgR0ZXJtGAIgASgJSACIAQFCBwoFX3Rlcm0iOQoISW50ZXJlc3QSDgoGc2VjdG9yGAEgASgJEg0KBXRpbGVzGAIgASgMEg4KBmlzX25ldxgDIAEoCCJICgRLaWNrEg4KBnBsYXllchgBIAEoDRIUCgdhY2NvdW50GAIgASgJSACIAQESDgoGcmVhc29uGAMgASgJQgoKCF9hY2NvdW50IpcBCghab25lTmV3cxIMCgR0ZXJtGAEgASgJEg8KB3ZlcnNpb24YAiABKA0SEAoIaXNfd2hvbGUYAyABKAgSJQoEa2VwdBgEIAMoCzIXLm5pbmVncmlkLlpvbmVOZXdzLktlcHQSEQoJZGVzdHJveWVkGAUgAygNGiAKBEtlcHQSCgoCaWQYASABKA0SDAoEcGxhbhgCIAEoCSJjCghBcmVhTmV3cxIPCgd2ZXJzaW9uGAEgASgNEhAKCGlzX3dob2xlGAIgASgIEiMKBWFkZGVkGAMgAygLMhQubmluZWdyaWQuU2hhcmVkQXJlYRIPCgdyZW1vdmVkGAQgAygNIrIBCgpTaGFyZWRBcmVhEgoKAmlkGAEgASgNEgwKBHpvbmUYAiABKA0SEgoKaXNfdHJpZ2dlchgDIAEoCBINCgVtaW5feBgEIAEoARINCgVtYXhfeBgFIAEoARINCgVtaW5fehgGIAEoARINCgVtYXhfehgHIAEoARISCgVtaW5feRgIIAEoAUgAiAEBEhIKBW1heF95GAkgASgBSAGIAQFCCAoGX21pbl95QggKBl9tYXhfeSKIAQoIQ3Jvc3NpbmcSDwoHdHJpZ2dlchgBIAEoDRImCgdlbnRlcmVkGAIgAygLMhUubmluZWdyaWQuRGVzY3JpcHRpb24SIwoEbGVmdBgDIAMoCzIVLm5pbmVncmlkLkRlc2NyaXB0aW9uEgwKBGdvbmUYBCADKA0SEAoIaXNfd2hvbGUYBSABKAgizQUKCFF1ZXN0aW9uEg4KBnRpY2tldBgBIAEoDRIQCgZlbnRpdHkYAiABKA1IABIRCgdhY2NvdW50GAMgASgJSAASIgoHcGxheWVycxgEIAEoCzIPLm5pbmVncmlkLlJlYWNoSAASDgoEem9uZRgFIAEoDUgAEg8KBXpvbmVzGAYgASgISAASLQoNd2FudHNfcmVnaW9ucxgHIAEoCzIULm5pbmVncmlkLlJlZ2lvbkxpc3RIABIYCg5yZWdpb25zX3NldF91cBgIIAEoDUgAEhUKC2NyZWF0ZV96b25lGAkgASgJSAASJQoEbG9jaxgKIAEoCzIVLm5pbmVncmlkLlBhcnRpY2lwYW50SAASJwoGdW5sb2NrGAsgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIoCgdyZXNlcnZlGAwgASgLMhUubmluZWdyaWQuUGFydGljaXBhbnRIABIqCgl1bnJlc2VydmUYDSABKAsyFS5uaW5lZ3JpZC5QYXJ0aWNpcGFudEgAEg8KBWFyZWFzGA4gASgISAASKQoGcXVldWVzGA8gASgLMhcubmluZWdyaWQuUXVldWVRdWVzdGlvbkgAEhUKC2hlYWRfY291bnRzGBAgASgJSAASLAoJY2hhcmFjdGVyGBEgASgLMhcubmluZWdyaWQuQ2hhcmFjdGVyTmFtZUgAEg8KBW9mZmVyGBIgASgNSAASEAoGdmVyaWZ5GBMgASgNSAASKAoHb3BlbmluZxgUIAEoCzIVLm5pbmVncmlkLlpvbmVPcGVuaW5nSAASEAoGb3duZXJzGBUgASgISAASKAoJZXhwZWN0aW5nGBYgASgLMhMubmluZWdyaWQuT3duZXJOZXdzSAASLgoIdHJhbnNmZXIYFyABKAsyGi5uaW5lZ3JpZC5UcmFuc2ZlclF1ZXN0aW9uSABCBwoFdG9waWMirQMKBkFuc3dlchIOCgZ0aWNrZXQYASABKA0SJwoIZW50aXRpZXMYAiADKAsyFS5uaW5lZ3JpZC5EZXNjcmlwdGlvbhIPCgdjbGllbnRzGAMgAygJEhQKDGVtcHR5X2Zvcl9tcxgEIAEoARIlCgZzZXRfdXAYBSABKAsyFS5uaW5lZ3JpZC5TZXRVcEFuc3dlchIMCgRsb2NrGAYgASgJEiUKBnF1ZXVlcxgHIAEoCzIVLm5pbmVncmlkLlF1ZXVlQW5zd2VyEjUKC2hlYWRfY291bnRzGAggAygLMiAubmluZWdyaWQuQW5zd2VyLkhlYWRDb3VudHNFbnRyeRITCgZwbGF5ZXIYCSABKA1IAIgBARIeCgVvZmZlchgKIAEoCzIPLm5pbmVncmlkLk9mZmVyEhEKCWlzX21vdmluZxgLIAEoCBIqCgh0cmFuc2ZlchgMIAEoCzIYLm5pbmVncmlkLlRyYW5zZmVyQW5zd2VyGjEKD0hlYWRDb3VudHNFbnRyeRILCgNrZXkYASABKA0SDQoFdmFsdWUYAiABKA06AjgBQgkKB19wbGF5ZXJiBnByb3RvMw", [file_ninegrid_placement, file_ninegrid_entities, file_ninegrid_posts, file_ninegrid_queues, file_ninegrid_set_up, file_ninegrid_transactions, file_ninegrid_transfer, file_ninegrid_tunnel]);
 
 /**
  * @generated from message ninegrid.Envelope
@@ -108,43 +108,43 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
     /**
      * To all. The sender has ended this term, removed its entities, and written the persistent ones.
      *
-     * @generated from field: string released_term = 50;
+     * @generated from field: string released_term = 12;
      */
     value: string;
     case: "releasedTerm";
   } | {
     /**
-     * @generated from field: ninegrid.AreaNews areas = 12;
+     * @generated from field: ninegrid.AreaNews areas = 13;
      */
     value: AreaNews;
     case: "areas";
   } | {
     /**
-     * @generated from field: ninegrid.Crossing crossing = 13;
+     * @generated from field: ninegrid.Crossing crossing = 14;
      */
     value: Crossing;
     case: "crossing";
   } | {
     /**
-     * @generated from field: ninegrid.PlacementNews placement = 30;
+     * @generated from field: ninegrid.PlacementNews placement = 15;
      */
     value: PlacementNews;
     case: "placement";
   } | {
     /**
-     * @generated from field: ninegrid.TunnelMail tunnel = 31;
+     * @generated from field: ninegrid.TunnelMail tunnel = 16;
      */
     value: TunnelMail;
     case: "tunnel";
   } | {
     /**
-     * @generated from field: ninegrid.OwnerNews owners = 40;
+     * @generated from field: ninegrid.OwnerNews owners = 17;
      */
     value: OwnerNews;
     case: "owners";
   } | {
     /**
-     * @generated from field: ninegrid.TransferEnd transfer_end = 41;
+     * @generated from field: ninegrid.TransferEnd transfer_end = 18;
      */
     value: TransferEnd;
     case: "transferEnd";
@@ -152,7 +152,7 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
     /**
      * A ticket whose transfer the issuer has given up, and will never commit.
      *
-     * @generated from field: bytes transfer_cancel = 43;
+     * @generated from field: bytes transfer_cancel = 19;
      */
     value: Uint8Array;
     case: "transferCancel";
@@ -161,7 +161,7 @@ export type Envelope = Message<"ninegrid.Envelope"> & {
   /**
    * Of a post or a kick that is not in a batch. Batches count in the same series.
    *
-   * @generated from field: optional fixed32 serial = 42;
+   * @generated from field: optional fixed32 serial = 20;
    */
   serial?: number | undefined;
 };
@@ -600,7 +600,7 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * Let go of these, if you agree that they should be mine.
      *
-     * @generated from field: ninegrid.RegionList wants_regions = 50;
+     * @generated from field: ninegrid.RegionList wants_regions = 7;
      */
     value: RegionList;
     case: "wantsRegions";
@@ -608,7 +608,7 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * Which regions of this zone have you set up?
      *
-     * @generated from field: uint32 regions_set_up = 51;
+     * @generated from field: uint32 regions_set_up = 8;
      */
     value: number;
     case: "regionsSetUp";
@@ -616,19 +616,19 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * From a node that is stopping: create this zone. Its plan, as JSON.
      *
-     * @generated from field: string create_zone = 52;
+     * @generated from field: string create_zone = 9;
      */
     value: string;
     case: "createZone";
   } | {
     /**
-     * @generated from field: ninegrid.Participant lock = 7;
+     * @generated from field: ninegrid.Participant lock = 10;
      */
     value: Participant;
     case: "lock";
   } | {
     /**
-     * @generated from field: ninegrid.Participant unlock = 8;
+     * @generated from field: ninegrid.Participant unlock = 11;
      */
     value: Participant;
     case: "unlock";
@@ -636,25 +636,25 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * Keeps a player's data loaded for a waiting transaction, even if the player leaves. It expires unless renewed.
      *
-     * @generated from field: ninegrid.Participant reserve = 9;
+     * @generated from field: ninegrid.Participant reserve = 12;
      */
     value: Participant;
     case: "reserve";
   } | {
     /**
-     * @generated from field: ninegrid.Participant unreserve = 10;
+     * @generated from field: ninegrid.Participant unreserve = 13;
      */
     value: Participant;
     case: "unreserve";
   } | {
     /**
-     * @generated from field: bool areas = 11;
+     * @generated from field: bool areas = 14;
      */
     value: boolean;
     case: "areas";
   } | {
     /**
-     * @generated from field: ninegrid.QueueQuestion queues = 20;
+     * @generated from field: ninegrid.QueueQuestion queues = 15;
      */
     value: QueueQuestion;
     case: "queues";
@@ -662,13 +662,13 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * How many of your players are in each zone of this type?
      *
-     * @generated from field: string head_counts = 21;
+     * @generated from field: string head_counts = 16;
      */
     value: string;
     case: "headCounts";
   } | {
     /**
-     * @generated from field: ninegrid.CharacterName character = 12;
+     * @generated from field: ninegrid.CharacterName character = 17;
      */
     value: CharacterName;
     case: "character";
@@ -676,25 +676,25 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * A persistent entity's id: before a transaction that may delete it, and after one that did.
      *
-     * @generated from field: uint32 offer = 13;
+     * @generated from field: uint32 offer = 18;
      */
     value: number;
     case: "offer";
   } | {
     /**
-     * @generated from field: uint32 verify = 14;
+     * @generated from field: uint32 verify = 19;
      */
     value: number;
     case: "verify";
   } | {
     /**
-     * @generated from field: ninegrid.ZoneOpening opening = 15;
+     * @generated from field: ninegrid.ZoneOpening opening = 20;
      */
     value: ZoneOpening;
     case: "opening";
   } | {
     /**
-     * @generated from field: bool owners = 30;
+     * @generated from field: bool owners = 21;
      */
     value: boolean;
     case: "owners";
@@ -702,13 +702,13 @@ export type Question = Message<"ninegrid.Question"> & {
     /**
      * Answered once the asker has been sent all that it has asked for so far.
      *
-     * @generated from field: ninegrid.OwnerNews expecting = 31;
+     * @generated from field: ninegrid.OwnerNews expecting = 22;
      */
     value: OwnerNews;
     case: "expecting";
   } | {
     /**
-     * @generated from field: ninegrid.TransferQuestion transfer = 32;
+     * @generated from field: ninegrid.TransferQuestion transfer = 23;
      */
     value: TransferQuestion;
     case: "transfer";
@@ -749,50 +749,50 @@ export type Answer = Message<"ninegrid.Answer"> & {
   emptyForMs: number;
 
   /**
-   * @generated from field: ninegrid.SetUpAnswer set_up = 50;
+   * @generated from field: ninegrid.SetUpAnswer set_up = 5;
    */
   setUp?: SetUpAnswer | undefined;
 
   /**
    * A locked player's data and lease, or why it could not be locked, as JSON.
    *
-   * @generated from field: string lock = 5;
+   * @generated from field: string lock = 6;
    */
   lock: string;
 
   /**
-   * @generated from field: ninegrid.QueueAnswer queues = 20;
+   * @generated from field: ninegrid.QueueAnswer queues = 7;
    */
   queues?: QueueAnswer | undefined;
 
   /**
    * By zone.
    *
-   * @generated from field: map<uint32, uint32> head_counts = 21;
+   * @generated from field: map<uint32, uint32> head_counts = 8;
    */
   headCounts: { [key: number]: number };
 
   /**
    * The player that has a character. 0 while it is logging in.
    *
-   * @generated from field: optional uint32 player = 6;
+   * @generated from field: optional uint32 player = 9;
    */
   player?: number | undefined;
 
   /**
-   * @generated from field: ninegrid.Offer offer = 7;
+   * @generated from field: ninegrid.Offer offer = 10;
    */
   offer?: Offer | undefined;
 
   /**
    * The player that was asked about is not here, since it is being transferred or has been.
    *
-   * @generated from field: bool is_moving = 30;
+   * @generated from field: bool is_moving = 11;
    */
   isMoving: boolean;
 
   /**
-   * @generated from field: ninegrid.TransferAnswer transfer = 31;
+   * @generated from field: ninegrid.TransferAnswer transfer = 12;
    */
   transfer?: TransferAnswer | undefined;
 };
