@@ -4,10 +4,12 @@
 //   --nodes a,b  the sizes of the cluster, each a square number
 //   --only a,b   some of the rows
 //   --players N  for each node
+//   --seed N     of the walks
 //   --sorts      also shows what the bus delivers to a node, by the sort of message
 
 import { parseArgs } from "node:util";
 import type { Engine } from "../src/server/engine";
+import { seeded } from "../test/support/random";
 import { Crowd, type Habits, Patches } from "./bus/crowd";
 import { type Count, Nodes } from "./bus/nodes";
 import { mapOf } from "./walker";
@@ -21,6 +23,7 @@ const MAX_OVER_REGIONS: number = 1.5;
 
 interface Workload extends Habits {
   readonly seconds: number;
+  readonly joinS?: number;
   readonly warmUpS?: number;
   readonly allowsTransfers?: boolean;
 }
@@ -30,7 +33,7 @@ const WORKLOADS: Readonly<Record<string, Workload>> = {
   random: { placing: "random", seconds: 1, warmUpS: 2 },
   fenced: { placing: "fenced", seconds: 10 },
   rejoining: { placing: "rejoining", seconds: 10 },
-  transfers: { placing: "random", seconds: 10, allowsTransfers: true },
+  transfers: { placing: "random", seconds: 10, joinS: 10, allowsTransfers: true },
   chat: { placing: "fenced", seconds: 4, chats: true },
 };
 
@@ -44,6 +47,7 @@ const { values: flags } = parseArgs({
     nodes: { type: "string", default: "4,16,64" },
     only: { type: "string", default: "random,fenced,rejoining,transfers" },
     players: { type: "string", default: "100" },
+    seed: { type: "string", default: "1" },
     sorts: { type: "boolean", default: false },
   },
 });
@@ -87,12 +91,12 @@ function judge(): Record<string, { measured: number; atMost: number; met: boolea
 }
 
 async function measure(name: string, size: number, workload: Workload): Promise<Row> {
-  const { seconds, warmUpS = WARM_UP_S, allowsTransfers = false } = workload;
+  const { seconds, joinS = 1, warmUpS = WARM_UP_S, allowsTransfers = false } = workload;
   const patches = new Patches(size, Math.sqrt(size));
-  const nodes = await Nodes.start(size, mapOf(patches.field), allowsTransfers);
-  const crowd = new Crowd(nodes, patches, workload);
+  const nodes = await Nodes.start(size, mapOf(patches.field), allowsTransfers, seeded(Number(flags.seed)));
+  const crowd = new Crowd(nodes, patches, workload, seeded(Number(flags.seed)));
   const each = (read: (engine: Engine) => number): number[] => nodes.engines.map(read);
-  await crowd.join(size * Number(flags.players));
+  await crowd.join(size * Number(flags.players), joinS);
   const settling = allowsTransfers ? await settle(nodes, crowd) : [];
   if (!allowsTransfers) await crowd.walk(warmUpS);
 

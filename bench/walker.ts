@@ -33,24 +33,29 @@ export class Walker implements Walk {
   restedAtMs: number = 0;
   /** Each step is drawn ahead, so that the true position is known in between. */
   private ahead: Position;
-  private heading: number = Math.random() * 2 * Math.PI;
+  private heading: number;
   /** A ring of the latest steps. Each is its time, and the x and z of its start and of its end. */
   private readonly trail: Float64Array = new Float64Array(KEPT_STEPS * 5);
   private steps: number = 0;
 
-  constructor(private readonly field: Field) {
+  constructor(
+    private readonly field: Field,
+    private readonly random: () => number = Math.random,
+  ) {
+    this.heading = random() * 2 * Math.PI;
     do {
-      const x = MAP.minX + 1 + Math.random() * (field.cols * MAP.cellX - 2);
-      const z = MAP.minZ + 1 + Math.random() * (field.rows * MAP.cellZ - 2);
+      const x = MAP.minX + 1 + random() * (field.cols * MAP.cellX - 2);
+      const z = MAP.minZ + 1 + random() * (field.rows * MAP.cellZ - 2);
       this.position = this.ahead = { x, y: 0, z, facing: 90 };
     } while (field.level?.isFree(this.position) === false);
   }
 
   step(nowMs: number): void {
     const { cols, rows, facesAhead, level } = this.field;
+    const { random } = this;
     const wasOff = this.position === this.ahead;
     this.position = this.ahead;
-    this.heading += (Math.random() - 0.5) * 0.4;
+    this.heading += (random() - 0.5) * 0.4;
     const x = this.position.x + Math.cos(this.heading) * STEP_LENGTH;
     const z = this.position.z + Math.sin(this.heading) * STEP_LENGTH;
     const isOff =
@@ -62,8 +67,7 @@ export class Walker implements Walk {
     if (isOff) this.heading += Math.PI;
     else this.ahead = { x, y: 0, z, facing: facesAhead ? 90 - (this.heading * 180) / Math.PI : 90 };
     if (level && !isOff) this.ahead = { ...this.ahead, ...level.slide(this.position, this.ahead) };
-    if (!isOff && lengthOf(this.position, this.ahead) < 0.8 * STEP_LENGTH)
-      this.heading += (0.5 + Math.random()) * Math.PI;
+    if (!isOff && lengthOf(this.position, this.ahead) < 0.8 * STEP_LENGTH) this.heading += (0.5 + random()) * Math.PI;
     this.record(nowMs);
   }
 

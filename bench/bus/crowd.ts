@@ -64,6 +64,7 @@ export class Crowd {
     private readonly nodes: Nodes,
     private readonly patches: Patches,
     private readonly habits: Habits,
+    private readonly random: () => number,
   ) {}
 
   get size(): number {
@@ -74,12 +75,11 @@ export class Crowd {
     return this.members.filter(({ client }: Member) => client.status !== "connected").length;
   }
 
-  /** Over a second, so that the players' pings are spread out. */
-  async join(count: number): Promise<void> {
-    for (let step = 1; step <= 10; step++) {
-      await Promise.all(
-        Array.from({ length: Math.round((count * step) / 10) - this.members.length }, () => this.add()),
-      );
+  /** At an even rate, while those who have joined walk. */
+  async join(count: number, seconds: number): Promise<void> {
+    const steps = (seconds * 1000) / STEP_MS;
+    for (let step = 1; step <= steps; step++) {
+      await Promise.all(Array.from({ length: Math.round((count * step) / steps) - this.size }, () => this.add()));
       await this.walk(STEP_MS / 1000);
     }
   }
@@ -94,17 +94,17 @@ export class Crowd {
         await clock.advance(STEP_MS / 4);
       }
       for (this.owedLines += habits.chats ? members.length * CHAT_PER_STEP : 0; this.owedLines >= 1; this.owedLines--)
-        members[randomBelow(members.length)]?.client.say(LINE);
+        members[this.randomBelow(members.length)]?.client.say(LINE);
     }
   }
 
   private async add(): Promise<void> {
     const { patches } = this;
     const { placing } = this.habits;
-    const walker = new Walker(placing === "fenced" ? PATCH : { ...PATCH, ...patches.field });
-    const offset = patches.offsetOf(placing === "fenced" ? randomBelow(patches.count) : 0);
+    const walker = new Walker(placing === "fenced" ? PATCH : { ...PATCH, ...patches.field }, this.random);
+    const offset = patches.offsetOf(placing === "fenced" ? this.randomBelow(patches.count) : 0);
     const place = placeOf(walker, offset);
-    const node = placing === "random" ? randomBelow(patches.count) : patches.at(place);
+    const node = placing === "random" ? this.randomBelow(patches.count) : patches.at(place);
     this.members.push({ walker, offset, node, client: await this.nodes.connect(node, place) });
   }
 
@@ -117,6 +117,10 @@ export class Crowd {
     return undefined;
   }
 
+  private randomBelow(limit: number): number {
+    return Math.floor(this.random() * limit);
+  }
+
   private async rejoin(member: Member, place: Place): Promise<void> {
     this.rejoinCount++;
     member.client.close();
@@ -127,8 +131,4 @@ export class Crowd {
 
 function placeOf({ position }: Walker, offset: Place): Place {
   return { x: position.x + offset.x, z: position.z + offset.z };
-}
-
-function randomBelow(limit: number): number {
-  return Math.floor(Math.random() * limit);
 }

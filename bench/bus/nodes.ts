@@ -29,10 +29,18 @@ export class Nodes {
   /** What the bus has delivered to all nodes together, by the sort of message. It is counted only while it is set. */
   delivered: Map<string, Count> | undefined;
 
-  private constructor(private readonly allowsTransfers: boolean) {}
+  private constructor(
+    private readonly allowsTransfers: boolean,
+    private readonly random: () => number,
+  ) {}
 
-  static async start(count: number, world: object, allowsTransfers: boolean): Promise<Nodes> {
-    const nodes = new Nodes(allowsTransfers);
+  static async start(
+    count: number,
+    world: object,
+    allowsTransfers: boolean,
+    random: () => number = Math.random,
+  ): Promise<Nodes> {
+    const nodes = new Nodes(allowsTransfers, random);
     const starts = Array.from({ length: count }, (_, index: number) => nodes.startNode(world, index));
     const all = Promise.all(starts).then((engines: Engine[]) => nodes.engines.push(...engines));
     while (nodes.engines.length < count) await Promise.race([all, nodes.clock.advance(25)]);
@@ -57,7 +65,7 @@ export class Nodes {
   }
 
   private startNode(world: object, index: number): Promise<Engine> {
-    const { clock, hub } = this;
+    const { clock, hub, random } = this;
     const own = this.allowsTransfers ? { publicUrl: urlOf(index) } : {};
     const settings = resolveSettings([{ origin: "in the benchmark", values: { world, ...own } }]);
     const { send, leases, claims } = hub.join((deliveries: Delivery[]): void => {
@@ -74,7 +82,7 @@ export class Nodes {
     });
     const log = (level: string, ...line: unknown[]): void =>
       void (["warn", "error"].includes(level) && console.error(level, ...line));
-    const environment = { clock, random: Math.random, log, tasks: inlineTasks(clock), store: memoryStore(), bus };
+    const environment = { clock, random, log, tasks: inlineTasks(clock), store: memoryStore(), bus };
     return startEngine({ definition: defineGame((game: Game) => this.define(game)) }, settings, environment);
   }
 

@@ -39,7 +39,7 @@ export class Machine {
         const { level, message, protocol, port } = JSON.parse(line);
         if (protocol === "admin") listening.resolve(port);
         // A busy machine holds up ticks all the time.
-        if (!["INFO", "DEBUG"].includes(level) && !message.includes("held up a tick"))
+        if (!["INFO", "DEBUG"].includes(level) && !/held up a tick|skipped ticks/.test(message))
           console.error(`${name}: ${line}`);
       }
       listening.reject(new Error(`${name} exited before it listened`));
