@@ -44,8 +44,8 @@ type Row = Record<
 
 const { values: flags } = parseArgs({
   options: {
-    nodes: { type: "string", default: "4,16,64" },
-    only: { type: "string", default: "random,fenced,rejoining,transfers" },
+    nodes: { type: "string", default: "16,64" },
+    only: { type: "string", default: "fenced,rejoining,transfers" },
     players: { type: "string", default: "100" },
     seed: { type: "string", default: "1" },
     sorts: { type: "boolean", default: false },

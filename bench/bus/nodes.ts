@@ -55,7 +55,7 @@ export class Nodes {
   connect(node: number, { x, z }: Place): Promise<Client> {
     return join(
       dialAt(new URL(urlOf(node)), ["tcp"], (url: URL) => this.dialTo(Number(url.port) - 1)),
-      { params: { x, z }, reconnectMs: 0 },
+      { params: { x, z }, reconnectMs: 0, follow: "raw" },
       this.clock,
     );
   }
