@@ -20,6 +20,11 @@ export class Stream {
     return number;
   }
 
+  /** Those after the last that came need not come. */
+  excuseRest(): void {
+    for (const number of this.awaited) if (number > this.highest) this.awaited.delete(number);
+  }
+
   /** Returns what is wrong, if anything. */
   take(number: number): string | undefined {
     const { highest, awaited } = this;

@@ -32,8 +32,9 @@ const PERIOD_MS = {
   speech: 2000,
   trade: 20_000,
 };
-/** In units, which is half a second's walk. */
-const LAG: number = 4.5;
+/** A bot's moves wait behind its trade, and the server predicts a little past them. */
+const LAG_MS: number = 1500;
+const SLACK: number = 3;
 /** One bot in so many uses `connect`. The rest are the same client on cheaper sockets, and smooth nobody's motion. */
 const PLAIN_EVERY: number = 11;
 const MAX_SHOWN: number = 40;
@@ -115,7 +116,7 @@ export class Traders {
         const other = this.byId.get(id);
         if (other === undefined) return;
         if (areClose(bot, other)) fault("vanishings", `saw ${nameOf(other)} vanish`);
-        this.ledger.stream("nearby", other.index, bot.index).awaited.clear();
+        this.ledger.stream("nearby", other.index, bot.index).excuseRest();
       });
     }
   }
@@ -238,12 +239,12 @@ function isSureToHear(listener: Bot, speaker: Bot): boolean {
   return listener.client.entities.has(speaker.client.id) && areClose(listener, speaker);
 }
 
-/** Whether they are in each other's nine cells, even if the server has each a little way off. */
-function areClose({ walker: { position: a } }: Bot, { walker: { position: b } }: Bot): boolean {
-  const cellsApart = (one: number, other: number, size: number): number =>
-    Math.floor((Math.max(one, other) + LAG) / size) - Math.floor((Math.min(one, other) - LAG) / size);
-  return (
-    cellsApart(a.x - MAP.minX, b.x - MAP.minX, MAP.cellX) <= 1 &&
-    cellsApart(a.z - MAP.minZ, b.z - MAP.minZ, MAP.cellZ) <= 1
-  );
+/** Whether they are in each other's nine cells, wherever on its last stretch the server has each. */
+function areClose(one: Bot, other: Bot): boolean {
+  const nowMs = performance.now();
+  const places = [one, other].flatMap(({ walker }: Bot) => [walker.position, walker.placeAt(nowMs - LAG_MS)]);
+  const cellsApart = (along: readonly number[], size: number): number =>
+    Math.floor((Math.max(...along) + SLACK) / size) - Math.floor((Math.min(...along) - SLACK) / size);
+  const [xs, zs] = [places.map(({ x }) => x - MAP.minX), places.map(({ z }) => z - MAP.minZ)];
+  return cellsApart(xs, MAP.cellX) <= 1 && cellsApart(zs, MAP.cellZ) <= 1;
 }
