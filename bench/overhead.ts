@@ -6,7 +6,7 @@
 import { heapStats } from "bun:jsc";
 import { parseArgs } from "node:util";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { type Body, TO_ALL } from "../src/cluster/exchange";
+import type { Body } from "../src/cluster/exchange";
 import { EnvelopeSchema } from "../src/gen/ninegrid/cluster_pb";
 import { Nodes } from "./bus/nodes";
 import { mapOf } from "./walker";
@@ -15,9 +15,9 @@ const MAP = mapOf({ cols: 96, rows: 168 });
 const IDLE_S: number = 10;
 /** The cluster that one real node is made to hear. */
 const OTHERS = { nodes: 500, players: 2000 } as const;
-const ANNOUNCEMENTS: number = 20_000;
+const ANNOUNCEMENTS: number = 10_000;
 
-const { values: flags } = parseArgs({ options: { nodes: { type: "string", default: "16,64,128" } } });
+const { values: flags } = parseArgs({ options: { nodes: { type: "string", default: "16,64" } } });
 const idle: Record<string, object> = {};
 for (const size of flags.nodes.split(",").map(Number)) idle[`${size} idle nodes`] = await measureIdle(size);
 console.table(idle);
@@ -36,9 +36,8 @@ async function measureIdle(size: number): Promise<Record<string, number>> {
 }
 
 async function measureDirectory(): Promise<Record<string, number>> {
-  const { hub, clock, engines } = await Nodes.start(1, MAP, true);
+  const { hub, clock, subjectOfAll: subject = "" } = await Nodes.start(1, MAP, true);
   const { send } = hub.join((): void => {});
-  const subject = `${engines[0]?.parts.settings.clusterName}.${TO_ALL}`;
   const encode = (node: number, body: Body): Uint8Array =>
     toBinary(EnvelopeSchema, create(EnvelopeSchema, { node, body }));
   const deliver = (envelopes: readonly Uint8Array[]): Promise<number> =>
@@ -66,6 +65,8 @@ async function measureDirectory(): Promise<Record<string, number>> {
     "a new node reads all lists, MB": bytesIn(lists) / 1e6,
     "a new node reads all lists, CPU ms": wholeMs,
   };
+
+  if (heapBytes() - heapBefore < listed) throw new Error("the node has not kept the lists");
 
   // For each transfer, a player is announced as expected, then as owned, and as removed by its last node.
   for (const transfers of [1, 16]) {

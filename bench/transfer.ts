@@ -87,10 +87,8 @@ async function run(nats: string): Promise<string[]> {
   const trials: Promise<void>[] = [];
   for (const { movers, watchers } of squads) {
     for (const runner of [...movers, ...watchers]) runner.watch([...movers, ...watchers]);
-    for (const mover of movers) {
-      await probe(mover, () => true);
+    for (const mover of movers)
       mover.onDial = (): void => void (trials.length < wanted && trials.push(measure(mover, watchers)));
-    }
   }
   const untilMs = Date.now() + 60_000 + wanted * MAX_MS_PER_TRANSFER;
   while (trials.length < wanted && Date.now() < untilMs) await Bun.sleep(200);
@@ -98,6 +96,8 @@ async function run(nats: string): Promise<string[]> {
   const surprises = runners.flatMap((runner: Runner) => runner.surprises);
   clearInterval(walking);
   for (const { client } of runners) client.close();
+  // Or the nodes would try to pass on players whose leaving they have not read yet.
+  await Bun.sleep(500);
   await Promise.all(machines.map((machine: Machine) => machine.stop()));
   return surprises;
 }
@@ -119,6 +119,7 @@ async function joinSquad(index: number, machines: readonly Machine[]): Promise<S
 
 /** One transfer, and then the same player for as long again with none. */
 async function measure(mover: Runner, watchers: readonly Runner[]): Promise<void> {
+  await mover.ask();
   const [from, startMs] = [mover.machine, performance.now()];
   let tookMs = Number.POSITIVE_INFINITY;
   await observe("transfer", (): boolean => {

@@ -8,6 +8,7 @@ import { dialAt } from "../../src/client/addresses";
 import { join } from "../../src/client/join";
 import type { ClientSocketEvents, Dial } from "../../src/client/socket";
 import { isBatch } from "../../src/cluster/batch";
+import { TO_ALL } from "../../src/cluster/exchange";
 import { resolveSettings } from "../../src/config/resolve";
 import { EnvelopeSchema } from "../../src/gen/ninegrid/cluster_pb";
 import { type Engine, startEngine } from "../../src/server/engine";
@@ -26,6 +27,8 @@ export class Nodes {
   readonly clock: BatchingClock = new BatchingClock();
   readonly hub: Hub = new Hub(this.clock, resolveSettings([]).leaseMs);
   readonly engines: Engine[] = [];
+  /** The subject that every node listens on. */
+  subjectOfAll: string | undefined;
   /** What the bus has delivered to all nodes together, by the sort of message. It is counted only while it is set. */
   delivered: Map<string, Count> | undefined;
 
@@ -72,7 +75,10 @@ export class Nodes {
       if (this.delivered) for (const [, payload] of deliveries) count(this.delivered, payload as Uint8Array);
       channel.deliver(deliveries);
     });
-    const channel: HubChannel<Uint8Array> = new HubChannel((orders: HubCommand[]) => send(orders), queueMicrotask);
+    const channel: HubChannel<Uint8Array> = new HubChannel((orders: HubCommand[]): void => {
+      this.subjectOfAll ??= orders.find(([, subject]) => subject.endsWith(`.${TO_ALL}`))?.[1];
+      send(orders);
+    }, queueMicrotask);
     const bus = Object.assign(channel, {
       leases,
       claims,

@@ -14,7 +14,7 @@ export const RADIUS: number = 88;
 const CENTRE: Place = { x: MAP.minX + (FIELD.cols * MAP.cellX) / 2, z: MAP.minZ + (FIELD.rows * MAP.cellZ) / 2 };
 const SPEED: number = 9;
 export const FRAME_MS: number = 16;
-const PROBE_MS: number = 2;
+const PROBE_MS: number = 5;
 /** After the first answer from the new machine. Drawing is watched for longer, since it lags and is smoothed. */
 const AFTER_MS = { probing: 150, watching: 1000 } as const;
 const MAX_TRANSFER_MS: number = 12_000;
@@ -58,6 +58,10 @@ export class Runner {
     return { x: CENTRE.x + RADIUS * Math.cos(angle), z: CENTRE.z + RADIUS * Math.sin(angle) };
   }
 
+  async ask(): Promise<void> {
+    this.machine = (await this.client.request(AskSchema, AnswerSchema, {})).text;
+  }
+
   move(): void {
     this.client.move(this.placeAt(performance.now()));
   }
@@ -75,7 +79,7 @@ export async function probe(runner: Runner, isDone: () => boolean): Promise<Prob
   let [longestRoundTripMs, longestSilenceMs, heardAtMs] = [0, 0, performance.now()];
   async function ask(): Promise<void> {
     const startMs = performance.now();
-    runner.machine = (await runner.client.request(AskSchema, AnswerSchema, {})).text;
+    await runner.ask();
     const nowMs = performance.now();
     longestRoundTripMs = Math.max(longestRoundTripMs, nowMs - startMs);
     longestSilenceMs = Math.max(longestSilenceMs, nowMs - heardAtMs);
