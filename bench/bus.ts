@@ -34,7 +34,6 @@ const WORKLOADS: Readonly<Record<string, Workload>> = {
   fenced: { placing: "fenced", seconds: 10 },
   rejoining: { placing: "rejoining", seconds: 10 },
   transfers: { placing: "random", seconds: 10, joinS: 10, allowsTransfers: true },
-  chat: { placing: "fenced", seconds: 4, chats: true },
 };
 
 type Row = Record<

@@ -69,7 +69,8 @@ async function measureDirectory(): Promise<Record<string, number>> {
   if (heapBytes() - heapBefore < listed) throw new Error("the node has not kept the lists");
 
   // For each transfer, a player is announced as expected, then as owned, and as removed by its last node.
-  for (const transfers of [1, 16]) {
+  // The first two passes are for compiling, and their figures are replaced.
+  for (const transfers of [1, 16, 1, 16]) {
     const questions = Array.from({ length: ANNOUNCEMENTS }, (_, ticket: number) => {
       const node = anyNode();
       const ids = idsOf(node, transfers);

@@ -7,9 +7,6 @@ export const PATCH = { cols: 12, rows: 21, facesAhead: false } as const;
 const [WIDTH, DEPTH] = [PATCH.cols * MAP.cellX, PATCH.rows * MAP.cellZ];
 /** A player that logs in again does so this far past the border, so that it does not go to and fro. */
 const MARGIN: number = 16;
-const LINE: string = "x".repeat(50);
-/** Each player says a line every 30 s. */
-const CHAT_PER_STEP: number = STEP_MS / 30_000;
 
 export interface Habits {
   /**
@@ -17,7 +14,6 @@ export interface Habits {
    * at the node of each patch that it enters. "random" joins any node, and walks anywhere.
    */
   readonly placing: "fenced" | "rejoining" | "random";
-  readonly chats?: boolean;
 }
 
 /** The patches of the map, one for each node. */
@@ -58,7 +54,6 @@ interface Member {
 export class Crowd {
   rejoinCount: number = 0;
   private readonly members: Member[] = [];
-  private owedLines: number = 0;
 
   constructor(
     private readonly nodes: Nodes,
@@ -85,7 +80,7 @@ export class Crowd {
   }
 
   async walk(seconds: number): Promise<void> {
-    const { members, habits } = this;
+    const { members } = this;
     const { clock } = this.nodes;
     for (let step = 0; step < (seconds * 1000) / STEP_MS; step++) {
       // In four turns, since real players do not all move in the same tick.
@@ -93,8 +88,6 @@ export class Crowd {
         await Promise.all(members.filter((_, index: number) => index % 4 === turn).map((member) => this.step(member)));
         await clock.advance(STEP_MS / 4);
       }
-      for (this.owedLines += habits.chats ? members.length * CHAT_PER_STEP : 0; this.owedLines >= 1; this.owedLines--)
-        members[this.randomBelow(members.length)]?.client.say(LINE);
     }
   }
 
