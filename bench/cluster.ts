@@ -18,6 +18,7 @@ import {
   readMetric,
   runBots,
   runCrowd,
+  sum,
   usageOf,
   withBroker,
   withServer,
@@ -194,8 +195,4 @@ async function loadCompact(servers: readonly OwnServer[], { load, players, onlyM
     offered: Math.min(...reports.map(({ offered }) => offered)),
     faults: sum(reports.map(({ faults }) => faults)),
   };
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((a: number, b: number) => a + b, 0);
 }

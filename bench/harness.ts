@@ -191,6 +191,10 @@ export function medians<Row extends Record<string, number>>(runs: readonly Row[]
   return Object.fromEntries(Object.keys(runs[0] ?? {}).map((figure: string) => [figure, middle(figure)])) as Row;
 }
 
+export function sum(values: readonly number[]): number {
+  return values.reduce((a: number, b: number) => a + b, 0);
+}
+
 export function median(values: readonly number[]): number {
   return values.toSorted((a: number, b: number) => a - b)[values.length >> 1] ?? Number.NaN;
 }
@@ -212,7 +216,7 @@ export function summarize(reports: readonly CrowdReport[]): Figures {
     userShare: middle((r) => r.server_user_cpu / r.server_cpu),
     rssMb: middle((r) => r.server_rss_mb),
     updatesPerCpuSecond: middle((r) => r.updates_per_s / r.server_cpu),
-    faults: reports.reduce((sum: number, r: CrowdReport) => sum + r.wrong_views + r.disconnected, 0),
+    faults: sum(reports.map((r) => r.wrong_views + r.disconnected)),
   };
 }
 

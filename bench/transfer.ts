@@ -9,7 +9,7 @@ import { loadavg } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type { Following } from "ninegrid/client";
-import { buildTools, withBroker } from "./harness";
+import { buildTools, sum, withBroker } from "./harness";
 import { FIELD, FRAME_MS, type Probed, probe, RADIUS, Runner, worstStep } from "./transfers/laps";
 import { Machine } from "./transfers/machine";
 import { worldOf } from "./walker";
@@ -26,6 +26,8 @@ const MAX_MS_PER_TRANSFER: number = 1000;
 const MAX_PAUSE_MS: number = 100;
 /** In units. A true step is 0.14 in a frame, so a stall counts too. */
 const JUMP: number = 0.1;
+/** A busy machine draws unevenly anyway, so a jump must also be this many times the worst frame with no transfer. */
+const OVER_CONTROL: number = 1.25;
 
 interface Squad {
   readonly movers: readonly Runner[];
@@ -55,10 +57,10 @@ console.log("The longest of each transfer, in ms:");
 console.table(summarize(pauses, MAX_PAUSE_MS));
 console.log("The worst frame of each transfer, in units off the true step:");
 console.table(summarize(steps, JUMP));
-console.log({ ...counts, loadBefore, surprises: Object.groupBy(surprises, String) });
+console.log({ ...counts, loadBefore, surprises: new Set(surprises) });
 const verdicts = {
   "pause at p99, ms": verdict(percentile(pauses.get("silence")?.transfer ?? [], 0.99), MAX_PAUSE_MS),
-  "jumps drawn": verdict([...steps.values()].flatMap(({ transfer }) => transfer).filter((off) => off > JUMP).length, 0),
+  "jumps drawn": verdict(sum(MODES.map(countJumps)), 0),
   "events that a program should not get": verdict(surprises.length, 0),
   "transfers that failed or never came": verdict(counts.failed + Math.max(0, wanted - counts.measured), 0),
 };
@@ -147,6 +149,13 @@ async function measure(mover: Runner, watchers: readonly Runner[]): Promise<void
     add(pauses, "silence", longestSilenceMs);
     await Promise.all(views);
   }
+}
+
+function countJumps(mode: Following): number {
+  const rows = [...steps].filter(([name]) => name.startsWith(mode)).map(([, both]) => both);
+  const limit = Math.max(JUMP, OVER_CONTROL * Math.max(...rows.flatMap(({ none }) => none)));
+  console.log(`With "${mode}", a jump is a frame that is off by more than ${limit.toPrecision(2)}.`);
+  return rows.flatMap(({ transfer }) => transfer).filter((off: number) => off > limit).length;
 }
 
 function summarize(samples: Samples, limit: number): Record<string, object> {

@@ -15,7 +15,7 @@ import { parseArgs } from "node:util";
 import { SQL } from "bun";
 import { regionsOf } from "../src/cluster/placement/geometry";
 import { FIRST_GOLD, MONSTERS_PER_REGION } from "./games/market-rules";
-import { buildTools, readMetric, withBroker } from "./harness";
+import { buildTools, readMetric, sum, withBroker } from "./harness";
 import type { Faults } from "./transfers/ledger";
 import { Machine } from "./transfers/machine";
 import { type Bot, Traders } from "./transfers/traders";
@@ -156,8 +156,4 @@ async function audit(): Promise<Record<string, number>> {
     accountsWithWrongGold: wrongIn("gold"),
     accountsWithWrongBlows: wrongIn("blows"),
   };
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((a: number, b: number) => a + b, 0);
 }
