@@ -24,6 +24,8 @@ import { mapOf, worldOf } from "./walker";
 const MACHINES: number = 3;
 const JOINS_AT_ONCE: number = 25;
 const MAX_WAIT_MS: number = 15_000;
+/** The share of their steps that the bots must find the time for, or the run proves little. */
+const MIN_OFFERED: number = 0.8;
 
 const { values: flags } = parseArgs({
   options: {
@@ -106,6 +108,7 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
       ...faults,
       playersMissing: players - playersAfter,
       monstersMissing: monstersDue - monstersAfter,
+      botsTooSlow: Number(offered < MIN_OFFERED),
       badExits: [...exits, ...lastExits].filter(({ code }) => code !== 0).length,
     },
     figures: {
