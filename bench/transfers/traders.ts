@@ -32,11 +32,13 @@ const PERIOD_MS = {
   speech: 2000,
   trade: 20_000,
 };
-/** A bot's moves wait behind its trade, and the server predicts a little past them. */
+/** A bot's moves wait behind its trade, and the server predicts past them while it or the bots stall. */
 const LAG_MS: number = 1500;
-const SLACK: number = 3;
+const SLACK: number = 6;
 /** One bot in so many uses `connect`. The rest are the same client on cheaper sockets, and smooth nobody's motion. */
 const PLAIN_EVERY: number = 11;
+/** More bots than this share the same number of deeds, so that two cores can run them and the nodes. */
+const FULL_PACE_BOTS: number = 300;
 const MAX_SHOWN: number = 40;
 
 export interface Bot {
@@ -47,6 +49,8 @@ export interface Bot {
   /** The last serial from each sender. */
   readonly serials: Map<number, number>;
   serial: number;
+  /** When its walker last stepped. It stands until the play starts, and after. */
+  walkedAtMs: number;
   machine: string;
   /** What the store should hold at the end. */
   gold: number;
@@ -93,7 +97,7 @@ export class Traders {
       : join(dial, { ...options, follow: "raw" }));
     const bot: Bot = {
       ...{ index, account, client, walker, serials: new Map() },
-      ...{ serial: 0, machine: "", gold: FIRST_GOLD, blows: 0 },
+      ...{ serial: 0, walkedAtMs: Number.POSITIVE_INFINITY, machine: "", gold: FIRST_GOLD, blows: 0 },
     };
     this.bots[index] = bot;
     this.byId.set(client.id, bot);
@@ -125,6 +129,7 @@ export class Traders {
   async play(isOver: () => boolean): Promise<number> {
     const { bots } = this;
     const startMs = performance.now();
+    for (const bot of bots) bot.walkedAtMs = startMs + STEP_MS * (bot.index / bots.length - 1.5);
     let [steps, dueSteps] = [0, 0];
     while (!isOver()) {
       await Bun.sleep(5);
@@ -133,6 +138,7 @@ export class Traders {
       for (let left = Math.min(dueSteps - lastDue, bots.length); left > 0; left--)
         this.step(bots[steps++ % bots.length] as Bot);
     }
+    for (const bot of bots) bot.walkedAtMs = Number.POSITIVE_INFINITY;
     return steps / dueSteps;
   }
 
@@ -144,13 +150,13 @@ export class Traders {
 
   private step(bot: Bot): void {
     const { bots } = this;
-    const isTime = (deed: keyof typeof PERIOD_MS): boolean => Math.random() < STEP_MS / PERIOD_MS[deed];
+    const pace = Math.min(1, FULL_PACE_BOTS / bots.length);
+    const isTime = (deed: keyof typeof PERIOD_MS): boolean => Math.random() < (pace * STEP_MS) / PERIOD_MS[deed];
     const anyone = (): Bot =>
       bots[(bot.index + 1 + Math.floor(Math.random() * (bots.length - 1))) % bots.length] as Bot;
     const partner = bots[(bot.index + 1) % bots.length] as Bot;
     const first = bot.index - (bot.index % GROUP_SIZE);
-    bot.walker.step(performance.now());
-    bot.client.move(bot.walker.position);
+    bot.client.move(walkOn(bot).position);
     if (isTime("request")) void this.ask(bot);
     if (isTime("direct")) this.send(bot, "direct", [partner]);
     if (isTime("whisper")) this.send(bot, "tell", [partner]);
@@ -231,6 +237,15 @@ export class Traders {
   }
 }
 
+/** A bot that is late takes all the steps that it has missed, since the server has predicted them. */
+function walkOn(bot: Bot): Walker {
+  while (bot.walkedAtMs + STEP_MS <= performance.now()) {
+    bot.walkedAtMs += STEP_MS;
+    bot.walker.step(bot.walkedAtMs);
+  }
+  return bot.walker;
+}
+
 function nameOf({ client, machine }: Bot): string {
   return `${client.id} (last on ${machine})`;
 }
@@ -242,7 +257,9 @@ function isSureToHear(listener: Bot, speaker: Bot): boolean {
 /** Whether they are in each other's nine cells, wherever on its last stretch the server has each. */
 function areClose(one: Bot, other: Bot): boolean {
   const nowMs = performance.now();
-  const places = [one, other].flatMap(({ walker }: Bot) => [walker.position, walker.placeAt(nowMs - LAG_MS)]);
+  const places = [one, other]
+    .map(walkOn)
+    .flatMap((walker: Walker) => [walker.position, walker.placeAt(nowMs - LAG_MS)]);
   const cellsApart = (along: readonly number[], size: number): number =>
     Math.floor((Math.max(...along) + SLACK) / size) - Math.floor((Math.min(...along) - SLACK) / size);
   const [xs, zs] = [places.map(({ x }) => x - MAP.minX), places.map(({ z }) => z - MAP.minZ)];
