@@ -242,3 +242,16 @@ test("a fault on the new node after it has admitted the player ends the session,
   expect([ownersOf(ada.client), ada.heard.at(-1)[0]]).toEqual([[], "disconnect"]);
   expect(JSON.stringify(lines)).toContain("a transferred player could not be started");
 });
+
+test("a node that begins to stop while a client is on its way there causes no warning", async () => {
+  const { nodes, ada, play, expectAllMessages, ownersOf, warnings } = await leaving();
+  nodes[0].link.drops = (payload) => {
+    if (stepOf(payload) === "outline") nodes[1].engine.parts.cluster.retire();
+    return false;
+  };
+  await play(1500);
+  expect(nodes[1].engine.parts.cluster.isStopping).toBe(true);
+  expect([warnings(), nodes[0].engine.parts.telemetry.transfers.failed]).toEqual([[], 0]);
+  expect(ownersOf(ada.client)).not.toContain(1);
+  expectAllMessages();
+});

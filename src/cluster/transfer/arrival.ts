@@ -2,7 +2,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { messageOf } from "../../base/errors";
 import { endsWithin, pause } from "../../base/eventually";
 import type { PlayerHandle } from "../../game/entities/player";
-import { type ArrivingClient, type ArrivingSession, INVALID_TICKET } from "../../game/transfer/arriving-client";
+import type { ArrivingClient, ArrivingSession } from "../../game/transfer/arriving-client";
 import { readPlayer } from "../../game/transfer/player-state";
 import type { ZoneHandle } from "../../game/zones/zone";
 import type { Description } from "../../gen/ninegrid/entities_pb";
@@ -20,6 +20,9 @@ const DECISION_POLL_MS: number = 250;
 const INHERIT_TIMEOUT_MS: number = STAGE_LIMITS_MS.committed - 2 * STAGE_LIMITS_MS.undecided;
 
 type Step = MessageInitShape<typeof TransferQuestionSchema>["step"];
+
+/** See `TransferEnd.isRoutine`. */
+class RoutineRefusal extends Error {}
 
 /** One transfer, on the node that a client has brought its ticket to. Each step throws the reason if it cannot go on. */
 export class Arrival {
@@ -39,21 +42,22 @@ export class Arrival {
     const { client, from } = this;
     const { exchange, publisher } = this.parts;
     const outline = (await this.ask({ case: "redeem", value: client.client }))?.outline;
-    if (outline === undefined) return void client.refuse(INVALID_TICKET);
-    let [player, failure]: [PlayerHandle | undefined, string] = [undefined, ""];
+    if (outline === undefined) return void client.refuseTicket();
+    let player: PlayerHandle | undefined;
+    const end = { ticket: client.ticket, failure: "", isRoutine: false };
     try {
       player = await this.receive(outline);
     } catch (error) {
       const detail = String(messageOf(error));
       // An old node that is told of a failure takes the player back, which would now make two owners.
       if (this.isAdmitted) this.parts.game.log("error", "a transferred player could not be started", { detail });
-      else failure = detail;
-      if (failure) client.refuse(`The transfer failed: ${failure}.`);
+      else Object.assign(end, { failure: detail, isRoutine: error instanceof RoutineRefusal });
+      if (end.failure) client.refuse(`The transfer failed: ${end.failure}.`);
     }
     this.expectation?.close();
     // The other nodes must have the player from this node, before the old one withdraws it.
     publisher.sendNow();
-    exchange.send(toNode(from), { case: "transferEnd", value: { ticket: client.ticket, failure } });
+    exchange.send(toNode(from), { case: "transferEnd", value: end });
     return player;
   }
 
@@ -87,11 +91,12 @@ export class Arrival {
     if (entity === undefined || !game.hooks.transfers) throw new Error("the new node's game does not allow transfers");
     if (!placement.own?.urls.some((url: string) => urls.includes(url)))
       throw new Error("its client came to a machine with another publicUrl");
-    if (placement.isStopping || !lease.knowsPeers) throw new Error("the new node is stopping, or is cut off");
+    if (placement.isStopping) throw new RoutineRefusal("the new node is stopping");
+    if (!lease.knowsPeers) throw new Error("the new node is cut off");
     if (entity.kind !== client.playerKind.name) throw new Error("the new node's players are of another kind");
     if (precision !== game.settings.positionPrecision) throw new Error("the new node has another positionPrecision");
     if (game.population.find(entity.id) || expectations.has(entity.id) || this.isLeaving(entity.id))
-      throw new Error("the new node has not finished with its last transfer");
+      throw new RoutineRefusal("the new node has not finished with its last transfer");
     const refusal = client.reserve();
     if (refusal) throw new Error(`the new node turned it away as ${refusal.reason}`);
     return entity;
@@ -106,7 +111,7 @@ export class Arrival {
   private async pull(): Promise<Handover> {
     const received = await this.client.ping();
     if (received === undefined) throw new Error("its client did not answer the new node");
-    if (this.parts.placement.isStopping) throw new Error("the new node is stopping");
+    if (this.parts.placement.isStopping) throw new RoutineRefusal("the new node is stopping");
     const answer = this.ask({ case: "pull", value: received }, PULL_TIMEOUT_MS);
     const handover = (await Promise.race([answer, this.cancelled.promise]))?.handover;
     if (handover === undefined) throw new Error("the old node did not hand it over");

@@ -58,7 +58,10 @@ const TIME_OUTS: Readonly<Partial<Record<Stage, string>>> = {
 };
 
 /** "postponed" is no fault: the player was busy, or has moved on. */
-export type Outcome = "transferred" | "postponed" | { readonly failure: string; readonly isUncopyable?: boolean };
+export type Outcome =
+  | "transferred"
+  | "postponed"
+  | { readonly failure: string; readonly isUncopyable?: boolean; readonly isRoutine?: boolean };
 
 /** See the same fields of `Outline`. */
 export interface Offer {
@@ -155,9 +158,9 @@ export class Departure {
   }
 
   /** The new node will never run the session. */
-  fail(failure: string): void {
+  fail(failure: string, isRoutine: boolean = false): void {
     this.dropIfNeedless();
-    if (this.stage !== "confirmed") this.end({ failure });
+    if (this.stage !== "confirmed") this.end({ failure, isRoutine });
   }
 
   /** Ends it if the player has left or been pinned, say, while it was waiting for the client or the new node. */

@@ -24,10 +24,10 @@ export class Departures {
     rpc.answer("transfer", async (question: TransferQuestion, from: number) => ({
       transfer: { ...(await this.answer(question, from)), nowMs: game.clock.now() },
     }));
-    exchange.on("transferEnd", ({ ticket, failure }: TransferEnd, from: number): void => {
+    exchange.on("transferEnd", ({ ticket, failure, isRoutine }: TransferEnd, from: number): void => {
       const departure = this.byTicket.get(keyOf(ticket));
       if (departure?.to !== from) return;
-      if (failure) departure.fail(failure);
+      if (failure) departure.fail(failure, isRoutine);
       else departure.confirm();
     });
   }

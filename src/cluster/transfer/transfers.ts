@@ -4,7 +4,7 @@ import { pause } from "../../base/eventually";
 import { handleOf } from "../../game/entities/handles";
 import type { HomeZone } from "../../game/entities/home-zone";
 import type { PlayerHandle } from "../../game/entities/player";
-import { type ArrivingClient, INVALID_TICKET } from "../../game/transfer/arriving-client";
+import type { ArrivingClient } from "../../game/transfer/arriving-client";
 import { encodeData } from "../../game/transfer/copy-data";
 import { mayTransfer } from "../../game/transfer/readiness";
 import type { ZoneHandle } from "../../game/zones/zone";
@@ -62,7 +62,7 @@ export class Transfers {
   async accept(client: ArrivingClient): Promise<void> {
     const { peers, game } = this.parts;
     const from = issuerOf(client.ticket);
-    if (from === undefined || !peers.nodes.includes(from)) return client.refuse(INVALID_TICKET);
+    if (from === undefined || !peers.nodes.includes(from)) return client.refuseTicket();
     const arrival = new Arrival(client, from, this.parts, (id: number) => this.departures.has(id));
     this.arrivals.add(arrival);
     const player = await arrival.run();
@@ -199,13 +199,13 @@ export class Transfers {
       log("debug", "player transferred", { player, to: attempts.target });
       return;
     }
-    const { failure: detail, isUncopyable = false } = outcome;
+    const { failure: detail, isUncopyable = false, isRoutine = false } = outcome;
     Object.assign(attempts, { failureCount: attempts.failureCount + 1, failedAtMs: clock.now(), isUncopyable });
     if (isUncopyable && attempts.hasLoggedData) return;
     attempts.hasLoggedData ||= isUncopyable;
-    telemetry.transfers.failed++;
+    if (!isRoutine) telemetry.transfers.failed++;
     if (isUncopyable) log("warn", "a player stays on this node, since its data cannot be copied", { player, detail });
-    else log("warn", "a transfer failed", { player, to: attempts.target, detail });
+    else log(isRoutine ? "debug" : "warn", "a transfer failed", { player, to: attempts.target, detail });
     if (!isUncopyable) this.avoidTarget(handle, attempts);
   }
 

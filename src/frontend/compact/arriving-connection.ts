@@ -11,7 +11,7 @@ import { appendPing, readPong } from "../../protocol/compact/ping";
 import { CompactReader } from "../../protocol/compact/reader";
 import type { FrameSink } from "../../protocol/framing";
 import type { Receiver } from "../../transport/connection";
-import type { PendingConnection } from "./pending-connection";
+import { BAD_TICKET, type PendingConnection } from "./pending-connection";
 import { CompactSession, type CompactSessionParts } from "./session";
 import { closeFrame } from "./welcome";
 
@@ -62,17 +62,16 @@ export class ArrivingConnection implements ArrivingClient, Receiver, FrameSink {
     return within(PONG_TIMEOUT_MS, this.parts.clock, this.pong.promise).catch(() => undefined);
   }
 
+  refuseTicket(): void {
+    this.pending.refuse(BAD_TICKET);
+  }
+
   refuse(message: string): void {
-    const { pending } = this;
-    const { connection } = pending;
-    const departure: Departure = { reason: "unavailable", message };
-    if (!this.isReserved) {
-      pending.refuse(departure);
-      return;
-    }
+    const { connection } = this.pending;
+    if (this.isReserved) this.sessions.unreserve(connection.address);
+    else if (!this.pending.passTo(this)) return;
     this.isReserved = false;
-    this.sessions.unreserve(connection.address);
-    const frame = closeFrame(departure);
+    const frame = closeFrame({ reason: "unavailable", message });
     if (frame) connection.write(frame, 0, frame.length);
     connection.close();
   }

@@ -4,7 +4,7 @@ import type { Tally } from "../../base/tally";
 import type { MoveParts } from "../../game/movement/move-processor";
 import { type BuiltInParts, moveValidator, sharedRoutes } from "../../game/routing/built-in-routes";
 import { createRouter, type GameRouter } from "../../game/routing/routes";
-import { INVALID_TICKET, type TransferHost } from "../../game/transfer/arriving-client";
+import type { TransferHost } from "../../game/transfer/arriving-client";
 import type { Hello } from "../../gen/ninegrid/compact_pb";
 import type { SessionParts } from "../../players/player-session";
 import type { SessionManager } from "../../players/session-manager";
@@ -67,7 +67,7 @@ export class CompactFrontend implements Frontend {
       arrive(pending: PendingConnection, hello: Hello): void {
         const client = new ArrivingConnection(pending, hello, sessionParts, sessions);
         if (transfers) void transfers.accept(client);
-        else client.refuse(INVALID_TICKET);
+        else client.refuseTicket();
       },
       admit: (pending, hello, identity) =>
         sessions.admit(new CompactSession(pending, hello, identity, sessionParts, sessions)),

@@ -6,7 +6,6 @@ import { messageOf } from "../../base/errors";
 import type { Incident, Incidents } from "../../base/incidents";
 import type { Settings } from "../../config/settings";
 import type { Cluster } from "../../game/node/cluster";
-import { INVALID_TICKET } from "../../game/transfer/arriving-client";
 import { type Hello, HelloSchema, type Resume } from "../../gen/ninegrid/compact_pb";
 import { COMPACT_VERSION, FrameType } from "../../protocol/compact/frames";
 import { CompactReader } from "../../protocol/compact/reader";
@@ -27,7 +26,7 @@ const CHECK_TIMED_OUT: Departure = {
 };
 /** Hangs up with no Close frame, after which a client soon tries again. */
 export const TRY_AGAIN: Departure = { reason: "disconnected", message: "its session was not found in time" };
-const BAD_TICKET: Departure = { reason: "unavailable", message: INVALID_TICKET };
+export const BAD_TICKET: Departure = { reason: "unavailable", message: "The ticket is not valid." };
 const decodeHello = protobufDecoder(HelloSchema);
 
 /** A session that can continue on a new connection. */

@@ -6,8 +6,6 @@ import type { HomeZone } from "../entities/home-zone";
 import type { PlayerHandle } from "../entities/player";
 import type { ReadPlayer } from "./player-state";
 
-export const INVALID_TICKET: string = "The ticket is not valid.";
-
 /** All that another node has handed over. */
 export interface ArrivingSession {
   readonly entity: Description;
@@ -30,6 +28,8 @@ export interface ArrivingClient {
   reserve(): Departure | undefined;
   /** Resolves with how many numbered frames it has received, or with undefined if it has gone. */
   ping(): Promise<number | undefined>;
+  refuseTicket(): void;
+  /** Its ticket was valid. This logs nothing, since the old node does. */
   refuse(message: string): void;
   /**
    * Starts its session, even if it has gone. `enter` must put the player into the world. Then onIn runs, and it is welcomed.
