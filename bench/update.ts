@@ -25,6 +25,7 @@ import { mapOf, worldOf } from "./walker";
 const MACHINES: number = 3;
 const JOINS_AT_ONCE: number = 25;
 const MAX_WAIT_MS: number = 15_000;
+const SETTLE_MS: number = 6000;
 /** The share of their steps that the bots must find the time for, or the run proves little. */
 const MIN_OFFERED: number = 0.5;
 
@@ -93,8 +94,8 @@ async function replaceAll(nats: string): Promise<Record<"checks" | "figures", Re
   const offered = Number((await playing).toFixed(2));
   const isAwaited = (): boolean => Object.values(traders.ledger.faults).some(({ lost }: Faults) => lost > 0);
   for (const untilMs = Date.now() + MAX_WAIT_MS; isAwaited() && Date.now() < untilMs; ) await Bun.sleep(500);
-  // For any repeats.
-  await Bun.sleep(1000);
+  // For any repeats, and for the last round of transfers, in which a player is on no node for a moment.
+  await Bun.sleep(SETTLE_MS);
 
   const { trades, tradesAcrossMachines, transfers, longestRequestMs, ...faults } = traders.counts;
   const [playersAfter, monstersAfter] = [
