@@ -38,6 +38,7 @@ export interface Bus extends Channel<Uint8Array> {
 }
 
 export const CLAIM_RENEWAL_MS: number = 10 * 60_000;
+export const CLAIMS_AT_ONCE: number = 16;
 /** A claim then outlasts its holder by over an hour, even if the holder dies just before a renewal. */
 export const CLAIM_LIFE_MS: number = 75 * 60_000;
 

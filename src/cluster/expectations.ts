@@ -3,7 +3,7 @@ import type { Reach } from "../game/node/cluster";
 import type { ZoneHandle } from "../game/zones/zone";
 import type { Description } from "../gen/ninegrid/entities_pb";
 import type { Bookmark, MessageLog } from "./message-log";
-import type { MessageRouter } from "./message-router";
+import { type MessageRouter, reaches } from "./message-router";
 import type { Occupant } from "./sector";
 import type { Sectors } from "./sectors";
 
@@ -34,11 +34,10 @@ export class Expectations {
   }
 
   /** Those whom a `Reach` selects. For a moment no node has them, and a query must not miss them then. */
-  in({ zone, group, ids }: Reach): Description[] {
-    return this.select(({ entity, groups }: Expectation): boolean => {
-      if (ids?.length) return ids.includes(entity.id);
-      return group === undefined ? (zone ?? entity.zone) === entity.zone : groups.includes(group);
-    });
+  in(reach: Reach): Description[] {
+    return this.select(({ entity, groups }: Expectation) =>
+      reaches(reach, entity, (group: string) => groups.includes(group)),
+    );
   }
 
   ofAccount(account: string): Description[] {

@@ -190,6 +190,16 @@ function lineOf({ from, account, name, text, channel, group }: Speech): SpokenLi
   return Object.freeze({ from, account, name, text, channel: CHAT_CHANNELS[channel] ?? "world", group });
 }
 
+/** Whether `playersIn` would list a player who is between nodes. */
+export function reaches(
+  { zone, group, ids }: Reach,
+  player: { readonly id: number; readonly zone: number },
+  isInGroup: (group: string) => boolean,
+): boolean {
+  if (ids?.length) return ids.includes(player.id);
+  return group === undefined ? (zone ?? player.zone) === player.zone : isInGroup(group);
+}
+
 export function contentOf({ id, body, compactBody, isUnreliable }: Message): Content {
   return { id, body, compactBody, isUnreliable };
 }

@@ -49,6 +49,16 @@ export function registration(parts: RegistrationParts): Record<keyof GameHooks, 
     return (run: Callback): void => void list.push(register(what, run));
   }
 
+  function addByZoneType<Args extends unknown[]>(
+    lists: Map<string, Hook<Args>[]>,
+    what: string,
+  ): (type: string, run: Callback) => void {
+    return (type: string, run: Callback): void => {
+      const others = lists.get(checkText("a zone type", type)) ?? [];
+      lists.set(type, [...others, register(`${what} for "${type}"`, run)]);
+    };
+  }
+
   function addRoute(route: RouteSpec, options: HandlerOptions = {}): void {
     checkKeys("a handler's options", options, ["perSecond", "timeoutMs"]);
     const taken = routes.get(route.id);
@@ -123,14 +133,8 @@ export function registration(parts: RegistrationParts): Record<keyof GameHooks, 
       };
     },
     onShutdown: addTo(hooks.shutdown, "onShutdown hook"),
-    onZoneSetup(type: string, run: Callback): void {
-      const others = hooks.zoneSetup.get(checkText("a zone type", type)) ?? [];
-      hooks.zoneSetup.set(type, [...others, register(`onZoneSetup hook for "${type}"`, run)]);
-    },
-    onRegionSetup(type: string, run: Callback): void {
-      const others = hooks.regionSetup.get(checkText("a zone type", type)) ?? [];
-      hooks.regionSetup.set(type, [...others, register(`onRegionSetup hook for "${type}"`, run)]);
-    },
+    onZoneSetup: addByZoneType(hooks.zoneSetup, "onZoneSetup hook"),
+    onRegionSetup: addByZoneType(hooks.regionSetup, "onRegionSetup hook"),
     command(name: string, options: CommandOptions, handler: Callback): void {
       parts.commands.register(name, options, register(`command "${name}"`, handler));
     },

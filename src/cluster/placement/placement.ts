@@ -144,9 +144,7 @@ export class Placement {
 
   /** The fixed regions of a large zone, the same on every node whatever the nodes are. */
   regionsOf(zone: ZoneHandle): readonly RegionPlan[] {
-    const regions = this.regionLists.get(zone) ?? regionsOf(zone.map);
-    this.regionLists.set(zone, regions);
-    return regions;
+    return this.regionLists.getOrInsertComputed(zone, () => regionsOf(zone.map));
   }
 
   /** The node that should run a region's set-up. While no node is ready, it is this one. */

@@ -37,8 +37,6 @@ interface HandOverParts {
  * its term, so it ends that term and goes on in a new one. The others then take over as they do after a death, but at once.
  */
 export class HandOver {
-  private hasBegun: boolean = false;
-  private isClosing: boolean = false;
   private givingUp: Promise<void> | undefined;
 
   constructor(
@@ -51,7 +49,6 @@ export class HandOver {
   /** It may be called again, for the persistent entities that were spawned since. It does not wait for a store that is down. */
   async run(): Promise<void> {
     const { settings, clock } = this.game;
-    this.hasBegun = true;
     this.parts.ownership.createsElsewhere = true;
     this.parts.placement.isStopping = true;
     await endsWithin(settings.storeTimeoutMs, clock, this.giveUp());
@@ -59,13 +56,12 @@ export class HandOver {
 
   /** There may have been no node to take over at first. */
   sweep(): void {
-    if (this.hasBegun && this.runsSetUps) void this.giveUp();
+    if (this.parts.ownership.createsElsewhere && this.runsSetUps) void this.giveUp();
   }
 
   /** The node's own shutdown begins. It keeps what it still has until that ends, and takes over nothing. */
   close(): void {
     const { ownership, regionSetUps, placement } = this.parts;
-    this.isClosing = true;
     ownership.isClosing = true;
     regionSetUps.isClosing = true;
     placement.isStopping = true;
@@ -77,8 +73,9 @@ export class HandOver {
 
   private get shouldGiveUp(): boolean {
     const { zones, persistence } = this.game;
-    const hasHeir = this.parts.placement.heirOf(zones.main) !== undefined;
-    return hasHeir && !this.isClosing && (this.runsSetUps || persistence.writer.byKey.size > 0);
+    const { placement, ownership } = this.parts;
+    const hasHeir = placement.heirOf(zones.main) !== undefined;
+    return hasHeir && !ownership.isClosing && (this.runsSetUps || persistence.writer.byKey.size > 0);
   }
 
   private giveUp(): Promise<void> {
@@ -114,7 +111,7 @@ export class HandOver {
   private takeOver(term: string): void {
     const { lease, ownership, regionSetUps, adoption } = this.parts;
     lease.noteReleased(term);
-    if (this.isClosing || lease.term === undefined) return;
+    if (ownership.isClosing || lease.term === undefined) return;
     regionSetUps.sweep();
     void Promise.allSettled([ownership.adoptOrphansAgain(), adoption.rescan()]);
   }

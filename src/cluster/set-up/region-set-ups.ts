@@ -1,10 +1,9 @@
 import { backOffMs } from "../../base/back-off";
-import type { Clock } from "../../base/clock";
 import { messageOf } from "../../base/errors";
 import { pause } from "../../base/eventually";
 import { inChunks } from "../../base/lists";
 import { StartupError } from "../../base/startup-error";
-import type { KeyValue } from "../../bus/bus";
+import { CLAIMS_AT_ONCE, type KeyValue } from "../../bus/bus";
 import type { Settings } from "../../config/settings";
 import type { Hooks } from "../../game/hooks/hooks";
 import type { LeaseScope } from "../../game/hooks/lease-scope";
@@ -19,14 +18,12 @@ import type { ZoneDirectory } from "../zone-directory";
 import { type RegionGame, RegionSetUp } from "./region-set-up";
 import { Settling } from "./settling";
 
-const CLAIMS_AT_ONCE: number = 16;
 const FIRST_POLL_MS: number = 10;
 /** By then a dead holder's lease has ended, and a node that was cut off knows its peers again. */
 const LEASES_TO_CHECK: number = 2;
 
 export interface RegionsGame extends RegionGame {
   readonly settings: Settings;
-  readonly clock: Clock;
   readonly hooks: Hooks;
   readonly leaseScope: LeaseScope;
 }

@@ -4,7 +4,7 @@ import { pause } from "../../base/eventually";
 import { inChunks } from "../../base/lists";
 import type { Log } from "../../base/log";
 import { StartupError } from "../../base/startup-error";
-import { ELECTION_POLL_MS } from "../../bus/bus";
+import { CLAIMS_AT_ONCE, ELECTION_POLL_MS } from "../../bus/bus";
 import type { Settings } from "../../config/settings";
 import { type LeaseScope, RunLease } from "../../game/hooks/lease-scope";
 import type { Cluster, ZonePlan } from "../../game/node/cluster";
@@ -21,7 +21,6 @@ import type { RegionSetUps } from "./region-set-ups";
 import type { ZoneClaims } from "./zone-claims";
 
 const POLL_MS: number = 50;
-const CLAIMS_AT_ONCE: number = 16;
 /** How long a zone whose owner has gone is left for its heir, which may be unable to run it. */
 const HEIR_MS: number = 2000;
 

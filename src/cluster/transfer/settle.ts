@@ -3,14 +3,13 @@
 import { messageOf } from "../../base/errors";
 import { postToListeners } from "../../game/chat/hearing";
 import type { PlayerHandle } from "../../game/entities/player";
-import type { Reach } from "../../game/node/cluster";
 import type { Description } from "../../gen/ninegrid/entities_pb";
 import type { PlayerState } from "../../gen/ninegrid/transfer_pb";
 import type { Entity, PlayerEntity } from "../../world/entity";
 import { inSight } from "../../world/grid";
 import { admits } from "../../world/visibility";
 import type { Delivery } from "../message-log";
-import { contentOf } from "../message-router";
+import { contentOf, reaches } from "../message-router";
 import type { Mirror } from "../mirror";
 import type { TransferGame, TransferParts } from "./parts";
 
@@ -61,16 +60,12 @@ function deliver(delivery: Delivery, player: PlayerHandle, game: TransferGame): 
       player.kick(delivery.reason);
   } else if (admits(delivery.visibility, entity.groups)) {
     const content = contentOf(delivery.message);
-    if (delivery.type === "post" && reaches(delivery.reach, player))
+    const isInGroup = (group: string): boolean => entity.groups.has(group);
+    if (delivery.type === "post" && reaches(delivery.reach, { id, zone: player.zone.id }, isInGroup))
       postToListeners({ ...content, line: delivery.message.line }, [entity], game);
     if (delivery.type === "nearby" && wasInView(delivery, entity))
       game.world.outbox.post(entity.viewer, { ...content, about: { ...delivery.about, wasShown: true } });
   }
-}
-
-function reaches({ zone, group, ids }: Reach, player: PlayerHandle): boolean {
-  if (ids?.length) return ids.includes(player.id);
-  return group === undefined ? (zone ?? player.zone.id) === player.zone.id : player.entity.groups.has(group);
 }
 
 function wasInView({ about, cell }: Delivery & { type: "nearby" }, player: PlayerEntity): boolean {

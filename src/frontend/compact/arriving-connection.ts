@@ -13,7 +13,6 @@ import type { FrameSink } from "../../protocol/framing";
 import type { Receiver } from "../../transport/connection";
 import { BAD_TICKET, type PendingConnection } from "./pending-connection";
 import { CompactSession, type CompactSessionParts } from "./session";
-import { closeFrame } from "./welcome";
 
 const PONG_TIMEOUT_MS: number = 3000;
 /** Room for a Pong and a Close, which are all that may come before the Welcome. */
@@ -67,13 +66,11 @@ export class ArrivingConnection implements ArrivingClient, Receiver, FrameSink {
   }
 
   refuse(message: string): void {
-    const { connection } = this.pending;
-    if (this.isReserved) this.sessions.unreserve(connection.address);
-    else if (!this.pending.passTo(this)) return;
+    const { pending } = this;
+    if (this.isReserved) this.sessions.unreserve(pending.connection.address);
+    else if (!pending.passTo(this)) return;
     this.isReserved = false;
-    const frame = closeFrame({ reason: "unavailable", message });
-    if (frame) connection.write(frame, 0, frame.length);
-    connection.close();
+    pending.closeWith({ reason: "unavailable", message });
   }
 
   admit(arrived: ArrivingSession, enter: (player: PlayerHandle) => void): PlayerHandle {

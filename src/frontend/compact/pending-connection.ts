@@ -127,9 +127,14 @@ export class PendingConnection implements Receiver, FrameSink, Handshake {
     if (!this.endHandshake()) return;
     if (reason !== "shutdown" && reason !== "disconnected")
       this.host.incidents.report(incident ?? reason, { address: connection.address, detail: message });
+    this.closeWith(departure);
+  }
+
+  /** Tells a client that has no session why, and hangs up. */
+  closeWith(departure: Departure): void {
     const frame = closeFrame(departure);
-    if (frame) connection.write(frame, 0, frame.length);
-    connection.close();
+    if (frame) this.connection.write(frame, 0, frame.length);
+    this.connection.close();
   }
 
   /** Ends the handshake, and gives the client's input to a receiver. Returns false if it had already ended. */

@@ -80,7 +80,8 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
   resume(pending: PendingConnection, { secret, received, dropped }: Resume): boolean {
     const { session, viewer, input, parts } = this;
     const { sent, receivedCount } = viewer.link;
-    if (session.isPaused || !this.secrets.some((each: Uint8Array) => Buffer.compare(each, secret) === 0)) {
+    const isGiven = (each: Uint8Array): boolean => Buffer.compare(each, secret) === 0;
+    if (session.isPaused || !this.secrets.some(isGiven)) {
       pending.refuse(TRY_AGAIN);
       return true;
     }
@@ -91,7 +92,7 @@ export class CompactSession extends PlayerSession<CompactSessionParts> implement
       return false;
     }
     this.dropConnection();
-    this.keepSecrets((each: Uint8Array) => Buffer.compare(each, secret) === 0);
+    this.keepSecrets(isGiven);
     this.attach(pending);
     viewer.link.resume(this.welcome(true, received < (input.rebase?.number ?? 0)), parts.clock.now());
     parts.telemetry.resumedCount++;
